@@ -1,0 +1,1 @@
+//! Writes Java Flight Recorder files.

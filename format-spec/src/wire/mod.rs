@@ -1,0 +1,47 @@
+//! Byte-level pieces of the format. Shared between jfrkit's crates, and not part of the stable API.
+
+mod header;
+mod metadata;
+pub mod varint;
+
+pub use header::{HEADER_SIZE, Header, MAGIC};
+pub use metadata::{Region, parse_metadata, write_metadata};
+
+/// The type id of a metadata record.
+pub const METADATA_TYPE_ID: u64 = 0;
+/// The type id of a checkpoint record, which holds constant pools.
+pub const CHECKPOINT_TYPE_ID: u64 = 1;
+
+/// The first byte of a string, which says how the rest is stored.
+pub mod string_tag {
+    pub const NULL: u8 = 0;
+    pub const EMPTY: u8 = 1;
+    pub const POOLED: u8 = 2;
+    pub const UTF8: u8 = 3;
+    pub const UTF16: u8 = 4;
+    pub const LATIN1: u8 = 5;
+}
+
+/// Appends a string as UTF-8, or with the tag for null or empty.
+#[inline]
+pub fn write_string(out: &mut Vec<u8>, text: Option<&str>) {
+    match text {
+        None => out.push(string_tag::NULL),
+        Some("") => out.push(string_tag::EMPTY),
+        Some(text) => {
+            out.push(string_tag::UTF8);
+            varint::write(out, text.len() as u64);
+            out.extend_from_slice(text.as_bytes());
+        }
+    }
+}
+
+/// Appends a record with the shortest size header. `body` starts with the type id.
+pub fn write_record(out: &mut Vec<u8>, body: &[u8]) {
+    let mut width = 1;
+    while varint::len((body.len() + width) as u64) > width {
+        width += 1;
+    }
+    varint::write(out, (body.len() + width) as u64);
+    out.extend_from_slice(body);
+}
