@@ -1,0 +1,239 @@
+//! Cuts one file into chunks, and finds the next chunk after damage.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use jfrkit_format_spec::wire::{CHECKPOINT_TYPE_ID, HEADER_SIZE, Header, MAGIC, METADATA_TYPE_ID};
+
+use super::source::Source;
+use crate::chunk::Chunk;
+use crate::error::{Error, ErrorKind, Origin, Result};
+use crate::layout::Layouts;
+use crate::limits;
+use crate::record::Record;
+
+const SCAN_WINDOW: usize = 64 << 10;
+/// HotSpot stores a copy of the header at each flush, as the one constant of a pool: key 1, and 68 elements.
+const COPY_PREFIX: [u8; 3] = [1, 1, HEADER_SIZE as u8];
+
+/// One stretch of a file.
+pub enum Piece {
+    Chunk(Box<Chunk>),
+    /// Bytes that are no readable chunk. They are given if they start with a header, for repair to work on.
+    Damage {
+        error: Error,
+        bytes: Bytes,
+    },
+}
+
+impl Piece {
+    /// Whether it takes a place in the numbering of chunks.
+    pub(super) fn is_a_chunk(&self) -> bool {
+        match self {
+            Self::Chunk(_) => true,
+            Self::Damage { bytes, .. } => !bytes.is_empty(),
+        }
+    }
+}
+
+/// The last few schemas. They are told apart by their bytes, since metadata ids are not unique.
+#[derive(Default)]
+pub(super) struct MetadataCache(Vec<(Vec<u8>, Arc<Layouts>)>);
+
+impl MetadataCache {
+    fn layouts(&mut self, body: &[u8]) -> Result<Arc<Layouts>> {
+        if let Some((_, layouts)) = self.0.iter().find(|(known, _)| known == body) {
+            return Ok(layouts.clone());
+        }
+        let layouts = Arc::new(Layouts::parse(body)?);
+        self.0.truncate(3);
+        self.0.insert(0, (body.to_vec(), layouts.clone()));
+        Ok(layouts)
+    }
+}
+
+pub(super) struct Framer {
+    name: Option<Arc<str>>,
+    source: Source,
+    /// An open chunk is followed by whatever its JVM wrote after the last flush.
+    after_open_chunk: bool,
+    ended: bool,
+}
+
+impl Framer {
+    pub(super) fn new(name: Option<Arc<str>>, source: Source) -> Self {
+        Self { name, source, after_open_chunk: false, ended: false }
+    }
+
+    pub(super) fn next(&mut self, index: usize, cache: &mut MetadataCache) -> Option<Piece> {
+        if std::mem::take(&mut self.after_open_chunk) {
+            self.skip_to_next_chunk();
+        }
+        if self.ended {
+            return None;
+        }
+        let origin = Origin { file: self.name.clone(), index, offset: self.source.offset() };
+        let first_bytes = self.source.peek(MAGIC.len());
+        if first_bytes.is_empty() {
+            self.ended = true;
+            return self.end_of_file(&origin).map(|error| Piece::Damage { error, bytes: Bytes::new() });
+        }
+        if !MAGIC.starts_with(first_bytes) {
+            return Some(Piece::Damage { error: self.junk(&origin), bytes: Bytes::new() });
+        }
+        let header = match self.framed_header() {
+            Ok(header) => header,
+            Err(error) => return Some(self.broken_chunk(error.at(&origin, 0))),
+        };
+        let bytes = self.source.consume(header.size as usize);
+        self.after_open_chunk = header.state != 0;
+        let metadata = Record::expect(&bytes, header.metadata_offset, METADATA_TYPE_ID);
+        Some(match cache.layouts(metadata.map_or(&[], |record| record.metadata_body(&bytes))) {
+            Ok(layouts) => Piece::Chunk(Box::new(Chunk::new(bytes, header, layouts, origin))),
+            Err(error) => Piece::Damage { error: error.at(&origin, header.metadata_offset as usize), bytes },
+        })
+    }
+
+    fn end_of_file(&mut self, origin: &Origin) -> Option<Error> {
+        match self.source.take_failure() {
+            Some(failure) if origin.offset == 0 => Some(Error::from(failure).in_file(self.name.clone())),
+            Some(failure) => {
+                Some(Error::new(ErrorKind::Incomplete, format!("cannot read on: {failure}")).at(origin, 0))
+            }
+            None if origin.offset == 0 => {
+                Some(Error::new(ErrorKind::NotARecording, "the file is empty").in_file(self.name.clone()))
+            }
+            None => None,
+        }
+    }
+
+    /// Passes over bytes that do not start with the magic.
+    fn junk(&mut self, origin: &Origin) -> Error {
+        let is_text = |bytes: &[u8]| {
+            matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
+                || bytes.iter().all(|byte| matches!(byte, 9..=13 | 27 | 32..))
+        };
+        if origin.offset == 0 && is_text(self.source.peek(512)) {
+            self.ended = true;
+            let cause = "this is a text file, not a flight recording";
+            return Error::new(ErrorKind::NotARecording, cause).in_file(self.name.clone());
+        }
+        if !self.skip_to_next_chunk() && origin.offset == 0 {
+            let cause =
+                "this is not a flight recording: it starts with neither FLR nor a gzip, zip, LZ4 or zstd header";
+            return Error::new(ErrorKind::NotARecording, cause).in_file(self.name.clone());
+        }
+        let cause = format!("{} bytes that are not a chunk were passed over", self.source.offset() - origin.offset);
+        Error::new(ErrorKind::Corrupt, cause).at(origin, 0)
+    }
+
+    /// The header here, if its chunk is whole and has records where the header says.
+    fn framed_header(&mut self) -> Result<Header> {
+        let header = self.settled_header().ok_or_else(|| self.cut_short("its header is cut short".to_owned()))?;
+        check(&header)?;
+        if self.source.is_buffered() && header.size > limits::BUFFERED_CHUNK_BYTES {
+            let cause = "a chunk in a stream or container is limited to 2 GiB; unpack the file and read that";
+            return Err(Error::new(ErrorKind::Limit, cause));
+        }
+        let bytes = self.source.peek(usize::try_from(header.size).unwrap_or(usize::MAX));
+        if (bytes.len() as u64) < header.size {
+            let cause = format!("the chunk is cut short: only {} of its {} bytes are there", bytes.len(), header.size);
+            return Err(self.cut_short(cause));
+        }
+        let missing =
+            |what| Err(Error::new(ErrorKind::Corrupt, format!("the header points to {what} that is not there")));
+        if Record::expect(bytes, header.metadata_offset, METADATA_TYPE_ID).is_none() {
+            return missing("metadata");
+        }
+        if header.checkpoint_offset != 0
+            && Record::expect(bytes, header.checkpoint_offset, CHECKPOINT_TYPE_ID).is_none()
+        {
+            return missing("a checkpoint");
+        }
+        Ok(header)
+    }
+
+    /// A live JVM rewrites the header at each flush, so it is read until two readings agree.
+    fn settled_header(&mut self) -> Option<Header> {
+        let mut header = Header::parse(self.source.peek(HEADER_SIZE))?;
+        for _ in 0..1000 {
+            if header.state == 0 {
+                break;
+            }
+            std::thread::yield_now();
+            let again = Header::parse(self.source.peek(HEADER_SIZE))?;
+            if std::mem::replace(&mut header, again) == again && again.state != Header::REWRITING {
+                break;
+            }
+        }
+        Some(header)
+    }
+
+    fn cut_short(&mut self, cause: String) -> Error {
+        let why = self.source.take_failure().map(|failure| format!(" ({failure})")).unwrap_or_default();
+        Error::new(ErrorKind::Incomplete, cause + &why)
+    }
+
+    /// Takes the bytes of an unreadable chunk. Its size cannot be trusted, as another chunk may start within it.
+    fn broken_chunk(&mut self, error: Error) -> Piece {
+        if error.kind() == ErrorKind::Limit {
+            self.ended = true;
+            return Piece::Damage { error, bytes: Bytes::new() };
+        }
+        let (mut len, limit) = (MAGIC.len(), limits::BUFFERED_CHUNK_BYTES as usize);
+        while !self.scan(&mut len) && (len <= limit || !self.source.is_buffered()) {}
+        Piece::Damage { error, bytes: self.source.consume(len) }
+    }
+
+    /// Whether another chunk was found.
+    fn skip_to_next_chunk(&mut self) -> bool {
+        let (limit, mut position) = (self.source.offset() + limits::JUNK_BYTES, 0);
+        while !self.scan(&mut position) {
+            if self.source.offset() > limit {
+                self.ended = true;
+                return false;
+            }
+            // What is kept lets the next window see the bytes in front of a header.
+            self.source.consume(position - COPY_PREFIX.len());
+            position = COPY_PREFIX.len();
+        }
+        self.source.consume(position);
+        !self.source.peek(1).is_empty()
+    }
+
+    /// Moves `position` on by one window, or to the next chunk or the end of the file, in which case it gives true.
+    fn scan(&mut self, position: &mut usize) -> bool {
+        let from = *position;
+        let bytes = self.source.peek(from + SCAN_WINDOW + HEADER_SIZE);
+        let window = bytes.get(from..).unwrap_or_default();
+        let found =
+            memchr::memmem::find_iter(window, &MAGIC).find(|&at| starts_a_chunk(&bytes[..from + at], &window[at..]));
+        let stop = found.map(|at| from + at).or((window.len() < SCAN_WINDOW + HEADER_SIZE).then_some(bytes.len()));
+        *position = stop.unwrap_or(from + SCAN_WINDOW);
+        stop.is_some()
+    }
+}
+
+fn starts_a_chunk(before: &[u8], bytes: &[u8]) -> bool {
+    !before.ends_with(&COPY_PREFIX) && Header::parse(bytes).is_some_and(|header| check(&header).is_ok())
+}
+
+fn check(header: &Header) -> Result<()> {
+    if !matches!(header.major, 1 | 2) {
+        let cause = format!("format version {}.{} is not supported", header.major, header.minor);
+        return Err(Error::new(ErrorKind::Unsupported, cause));
+    }
+    if header.metadata_offset == 0 {
+        return Err(Error::new(
+            ErrorKind::Incomplete,
+            "the chunk's writer stopped, or is still running, before its first flush",
+        ));
+    }
+    if !(HEADER_SIZE as u64..header.size).contains(&header.metadata_offset) || header.checkpoint_offset >= header.size {
+        return Err(Error::new(ErrorKind::Corrupt, "the header's offsets lie outside the chunk"));
+    }
+    if header.ticks_per_second <= 0 {
+        return Err(Error::new(ErrorKind::Corrupt, "the header's clock rate is not positive"));
+    }
+    Ok(())
+}

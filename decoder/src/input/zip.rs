@@ -1,0 +1,74 @@
+//! Zip archives. Every entry that is a recording is read, in the order of the archive.
+
+use std::io::{self, Cursor, Read};
+
+use bytes::Bytes;
+use flate2::CrcReader;
+use flate2::bufread::DeflateDecoder;
+use jfrkit_format_spec::wire::MAGIC;
+use zip::{CompressionMethod, ZipArchive};
+
+use super::container::Container;
+use super::source::Source;
+use crate::error::{Error, ErrorKind, Result};
+use crate::limits;
+
+pub(super) fn recordings(mut source: Source) -> Result<Vec<(Option<String>, Source)>> {
+    // The directory is at the end, so a stream has to be held whole.
+    let bytes = source.consume(if source.is_buffered() { limits::BUFFERED_CHUNK_BYTES as usize } else { usize::MAX });
+    if !source.peek(1).is_empty() {
+        return Err(Error::new(ErrorKind::Limit, "a zip archive over 2 GiB must be a file, not a stream"));
+    }
+    let damaged = |error| Error::new(ErrorKind::Corrupt, format!("the zip archive is damaged or cut short: {error}"));
+    let mut archive = ZipArchive::new(Cursor::new(&bytes[..])).map_err(damaged)?;
+    let (mut found, mut unread) = (Vec::new(), bytes.len());
+    for index in 0..archive.len() {
+        let file = archive.by_index_raw(index).map_err(damaged)?;
+        let name = file.name().map_err(damaged)?.into_owned();
+        let deflated = file.compression() == CompressionMethod::DEFLATE;
+        if file.encrypted() || !(deflated || file.compression() == CompressionMethod::STORE) {
+            let cause = format!("the zip entry {name} is encrypted, or compressed with something other than deflate");
+            return Err(Error::new(ErrorKind::Unsupported, cause));
+        }
+        let start = file.data_start().unwrap_or(u64::MAX).min(bytes.len() as u64) as usize;
+        let len = file.compressed_size().min((bytes.len() - start) as u64) as usize;
+        unread = unread.checked_sub(len).ok_or_else(|| Error::new(ErrorKind::Corrupt, "zip entries overlap"))?;
+        let entry = || Entry { stored: bytes.slice(start..start + len), deflated, crc: file.crc32(), reader: None };
+
+        let mut first_bytes = [0; 4];
+        let known = entry().read_exact(&mut first_bytes).is_ok() && first_bytes == MAGIC;
+        // A damaged recording must not be passed over in silence, but a jar or a log beside it may be.
+        let file_name = name.rsplit('/').next().unwrap_or_default();
+        let packed = file_name.contains(".jfr.") && Container::of(&first_bytes).is_some();
+        if known || packed || (file_name.ends_with(".jfr") && !file_name.starts_with('.')) {
+            found.push((Some(name.clone()), Source::stream(entry())));
+        }
+    }
+    if found.is_empty() {
+        return Err(Error::new(ErrorKind::NotARecording, "the zip archive holds no recording"));
+    }
+    Ok(found)
+}
+
+/// The zip crate's own reader borrows its archive, so it could not be kept between chunks.
+struct Entry {
+    stored: Bytes,
+    deflated: bool,
+    crc: u32,
+    /// Made at the first read, as a decompressor is large.
+    reader: Option<CrcReader<Box<dyn Read + Send>>>,
+}
+
+impl Read for Entry {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let reader = self.reader.get_or_insert_with(|| {
+            let stored = Cursor::new(self.stored.clone());
+            CrcReader::new(if self.deflated { Box::new(DeflateDecoder::new(stored)) } else { Box::new(stored) })
+        });
+        let read = reader.read(out)?;
+        if read == 0 && !out.is_empty() && reader.crc().sum() != self.crc {
+            return Err(io::Error::other("the zip entry does not match its checksum"));
+        }
+        Ok(read)
+    }
+}

@@ -1,0 +1,80 @@
+//! The index of a chunk's constants: from type and key to offset.
+
+use foldhash::HashMap;
+use jfrkit_format_spec::wire::CHECKPOINT_TYPE_ID;
+
+use crate::checkpoint::{Checkpoint, PoolPart};
+use crate::chunk::Chunk;
+use crate::error::{Error, ErrorKind};
+use crate::record::Record;
+
+/// One entry of a constant pool.
+#[derive(Clone, Copy, Debug)]
+pub struct Constant {
+    /// The offset of its value in the chunk.
+    pub offset: usize,
+    /// Its number among the constants of all of the chunk's pools, counted from 0 without gaps.
+    pub index: u32,
+}
+
+pub struct Pools {
+    by_type: Vec<HashMap<u64, Constant>>,
+    count: u32,
+    /// The first damage found. The constants before it, and those of other checkpoints, are still indexed.
+    pub damage: Option<Error>,
+}
+
+impl Pools {
+    pub(crate) fn index(chunk: &Chunk) -> Self {
+        let (bytes, layouts) = (chunk.bytes(), chunk.layouts());
+        let mut pools = Self { by_type: vec![HashMap::default(); layouts.types.len()], count: 0, damage: None };
+        // The chain runs from the newest checkpoint to the oldest, and later inserts win: the JDK's choice.
+        let (mut offset, mut unread) = (chunk.header().checkpoint_offset, bytes.len());
+        while offset != 0 {
+            let record = Record::expect(bytes, offset, CHECKPOINT_TYPE_ID).filter(|record| record.size() <= unread);
+            let Some(record) = record else {
+                let at = offset.min(bytes.len() as u64) as usize;
+                pools.note(chunk, at, "the chain of checkpoints is broken or loops");
+                break;
+            };
+            unread -= record.size();
+            let checkpoint = Checkpoint::new(bytes, record);
+            if let Err(cause) = checkpoint.walk(layouts, |part| pools.add(part)) {
+                pools.note(chunk, record.start, &cause);
+            }
+            offset = if checkpoint.delta == 0 { 0 } else { offset.wrapping_add_signed(checkpoint.delta) };
+        }
+        pools
+    }
+
+    #[inline]
+    fn add(&mut self, part: PoolPart) {
+        if let PoolPart::Entry { type_index, key, value, .. } = part {
+            let constant = self.by_type[type_index as usize].entry(key).or_insert_with(|| {
+                self.count += 1;
+                Constant { offset: value, index: self.count - 1 }
+            });
+            constant.offset = value;
+        }
+    }
+
+    fn note(&mut self, chunk: &Chunk, offset: usize, cause: &str) {
+        let error = || chunk.error(ErrorKind::Corrupt, offset, format!("{cause}, so some references read as null"));
+        self.damage.get_or_insert_with(error);
+    }
+
+    #[inline]
+    pub fn get(&self, type_index: u32, key: u64) -> Option<Constant> {
+        self.by_type[type_index as usize].get(&key).copied()
+    }
+
+    /// The keys and entries of one type, in no particular order.
+    pub fn entries(&self, type_index: u32) -> impl Iterator<Item = (u64, Constant)> {
+        self.by_type[type_index as usize].iter().map(|(&key, &constant)| (key, constant))
+    }
+
+    /// One more than the greatest [`Constant::index`].
+    pub fn count(&self) -> usize {
+        self.count as usize
+    }
+}

@@ -1,0 +1,91 @@
+//! The framing of a chunk: a run of records, each with its size and type id in front.
+
+use jfrkit_format_spec::wire::HEADER_SIZE;
+
+use crate::cursor::Cursor;
+
+/// Where one record lies in its chunk.
+#[derive(Clone, Copy, Debug)]
+pub struct Record {
+    pub type_id: u64,
+    pub start: usize,
+    /// The first byte after the type id.
+    pub payload: usize,
+    pub end: usize,
+}
+
+impl Record {
+    /// The record that starts at `start`; `None` if its size is too small, or runs past the end of `chunk`.
+    #[inline(always)]
+    pub fn at(chunk: &[u8], start: usize) -> Option<Self> {
+        let mut cursor = Cursor::new(chunk, start);
+        let size = cursor.varint();
+        let type_id = cursor.varint();
+        let end = start.checked_add(usize::try_from(size).ok()?)?;
+        (cursor.position() <= end && end <= chunk.len()).then_some(Self {
+            type_id,
+            start,
+            payload: cursor.position(),
+            end,
+        })
+    }
+
+    /// The record at an offset that a header or a checkpoint gives, if it has the expected type.
+    pub fn expect(chunk: &[u8], offset: u64, type_id: u64) -> Option<Self> {
+        let start = usize::try_from(offset).ok().filter(|start| (HEADER_SIZE..chunk.len()).contains(start))?;
+        Self::at(chunk, start).filter(|record| record.type_id == type_id)
+    }
+
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.end - self.start
+    }
+
+    /// A cursor at the payload that cannot leave the record.
+    #[inline]
+    pub fn cursor<'a>(&self, chunk: &'a [u8]) -> Cursor<'a> {
+        Cursor::new(&chunk[..self.end], self.payload)
+    }
+
+    /// A cursor at the payload that sees a little past the record, which lets it read whole words and vectors.
+    #[inline]
+    pub(crate) fn cursor_with_lookahead<'a>(&self, chunk: &'a [u8]) -> Cursor<'a> {
+        Cursor::new(&chunk[..chunk.len().min(self.end + 64)], self.payload)
+    }
+
+    /// For a metadata record, the string table and elements that follow its time, duration and id.
+    pub fn metadata_body<'a>(&self, chunk: &'a [u8]) -> &'a [u8] {
+        let mut cursor = self.cursor(chunk);
+        cursor.skip_varints(3);
+        chunk.get(cursor.position()..self.end).unwrap_or_default()
+    }
+}
+
+/// Every record of a chunk, in stored order. It stops at the first one with a bad size.
+#[derive(Clone)]
+pub struct Records<'a> {
+    chunk: &'a [u8],
+    position: usize,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(chunk: &'a [u8]) -> Self {
+        Self { chunk, position: HEADER_SIZE }
+    }
+
+    /// Where the next record starts. If the iterator has ended before the end of the chunk, this is the damage.
+    pub fn position(&self) -> usize {
+        self.position
+    }
+}
+
+impl Iterator for Records<'_> {
+    type Item = Record;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Record> {
+        let record = Record::at(self.chunk, self.position)?;
+        self.position = record.end;
+        Some(record)
+    }
+}

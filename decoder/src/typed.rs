@@ -1,0 +1,1 @@
+//! Reading events into generated and derived types.

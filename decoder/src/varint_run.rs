@@ -1,0 +1,143 @@
+//! Finds the end of a run of varints without decoding them. Stack traces are such runs, and most of a profile.
+#![allow(unsafe_code)]
+
+use jfrkit_format_spec::wire::varint;
+
+const BLOCK: usize = 64;
+/// Shorter runs do not repay the call into the vector code.
+const SHORT_RUN: usize = 2;
+
+/// The bytes taken by the first `count` varints, or `None` if there are fewer.
+#[inline]
+pub(crate) fn length(bytes: &[u8], count: usize) -> Option<usize> {
+    if count <= SHORT_RUN { one_by_one(bytes, 0, count) } else { vectorised(bytes, count) }
+}
+
+fn vectorised(bytes: &[u8], count: usize) -> Option<usize> {
+    #[cfg(target_arch = "x86_64")]
+    if x86::available() {
+        // SAFETY: the CPU has the features that the function is compiled for.
+        return unsafe { x86::length(bytes, count) };
+    }
+    portable(bytes, count)
+}
+
+#[inline]
+fn one_by_one(bytes: &[u8], mut position: usize, count: usize) -> Option<usize> {
+    for _ in 0..count {
+        position += varint::read(bytes.get(position..)?)?.1;
+    }
+    Some(position)
+}
+
+/// `high_bits` gathers bit 7 of each byte, and `select` finds the position of the n-th set bit, from 0.
+#[inline(always)]
+fn by_blocks(
+    bytes: &[u8],
+    mut count: usize,
+    high_bits: impl Fn(&[u8; BLOCK]) -> u64,
+    select: impl Fn(u64, usize) -> u32,
+) -> Option<usize> {
+    // Invariant: `position` is the start of a varint.
+    let mut position = 0;
+    while count > 0
+        && let Some(block) = bytes[position..].first_chunk()
+    {
+        let ends = last_bytes(high_bits(block));
+        let found = ends.count_ones() as usize;
+        if found >= count {
+            return Some(position + select(ends, count - 1) as usize + 1);
+        }
+        count -= found;
+        position += BLOCK - ends.leading_zeros() as usize;
+    }
+    one_by_one(bytes, position, count)
+}
+
+/// Marks the last byte of each varint, up to the first one whose ninth byte has its high bit set. Never zero.
+#[inline(always)]
+fn last_bytes(high: u64) -> u64 {
+    let two = high & (high >> 1);
+    let four = two & (two >> 2);
+    let nine = four & (four >> 4) & (high >> 8);
+    if nine == 0 {
+        return !high;
+    }
+    // The first run of nine follows a clear bit or starts the block, so it is one whole varint.
+    let start = nine & nine.wrapping_neg();
+    (!high & (start - 1)) | (start << 8)
+}
+
+fn portable(bytes: &[u8], count: usize) -> Option<usize> {
+    let high_bits = |block: &[u8; BLOCK]| {
+        block.as_chunks::<8>().0.iter().rev().fold(0, |bits, word| {
+            // The multiplication moves bit 7 of byte k to bit 56 + k.
+            bits << 8 | (u64::from_le_bytes(*word) & 0x8080_8080_8080_8080).wrapping_mul(0x0002_0408_1020_4081) >> 56
+        })
+    };
+    by_blocks(bytes, count, high_bits, |bits, n| (0..n).fold(bits, |bits, _| bits & (bits - 1)).trailing_zeros())
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::arch::x86_64::{_mm256_loadu_si256, _mm256_movemask_epi8, _pdep_u64};
+    use std::sync::LazyLock;
+
+    use super::{BLOCK, by_blocks};
+
+    #[inline]
+    pub(super) fn available() -> bool {
+        static AVAILABLE: LazyLock<bool> = LazyLock::new(|| {
+            is_x86_feature_detected!("avx2")
+                && is_x86_feature_detected!("bmi1")
+                && is_x86_feature_detected!("bmi2")
+                && is_x86_feature_detected!("lzcnt")
+                && is_x86_feature_detected!("popcnt")
+        });
+        *AVAILABLE
+    }
+
+    #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+    pub(super) fn length(bytes: &[u8], count: usize) -> Option<usize> {
+        let high_bits = |block: &[u8; BLOCK]| {
+            // SAFETY: each load reads 32 of the block's 64 bytes, and needs no alignment.
+            let (low, high) =
+                unsafe { (_mm256_loadu_si256(block.as_ptr().cast()), _mm256_loadu_si256(block[32..].as_ptr().cast())) };
+            u64::from(_mm256_movemask_epi8(low) as u32) | u64::from(_mm256_movemask_epi8(high) as u32) << 32
+        };
+        by_blocks(bytes, count, high_bits, |bits, n| _pdep_u64(1 << n, bits).trailing_zeros())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// Runs of high bytes of every length, so that ninth bytes fall on every position of a block.
+    fn runs() -> impl Strategy<Value = Vec<u8>> {
+        let run = (prop_oneof![8 => 0..4usize, 4 => 7..11usize, 1 => 11..80usize], 0x80..=0xffu8, 0..0x80u8);
+        vec(run, 0..120).prop_map(|runs| {
+            runs.into_iter().flat_map(|(len, high, last)| std::iter::repeat_n(high, len).chain([last])).collect()
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), cases: 500, ..ProptestConfig::default() })]
+
+        #[test]
+        fn every_path_agrees_with_decoding(bytes in runs(), cut in 0..12usize) {
+            let bytes = &bytes[..bytes.len().saturating_sub(cut)];
+            let mut expected = Some(0);
+            for count in 0..200 {
+                prop_assert_eq!(portable(bytes, count), expected);
+                prop_assert_eq!(vectorised(bytes, count), expected);
+                prop_assert_eq!(length(bytes, count), expected);
+                expected = expected.and_then(|end| Some(end + varint::read(&bytes[end..])?.1));
+            }
+        }
+    }
+}
