@@ -27,23 +27,29 @@
 //! No input makes the reader panic, hang or allocate from an unchecked count. Errors come from the iterators over
 //! chunks and events, which end after giving one. Reading a field of an event that you were given cannot fail.
 
+#[doc(hidden)]
 mod checkpoint;
 mod chunk;
+#[doc(hidden)]
 mod cursor;
 mod de;
 mod error;
 mod events;
 mod input;
+#[doc(hidden)]
 mod layout;
 #[doc(hidden)]
 pub mod limits;
 mod object;
 mod path;
+#[doc(hidden)]
 mod pools;
+#[doc(hidden)]
 mod record;
 mod ser;
 mod text;
 mod time;
+#[doc(hidden)]
 mod trail;
 mod typed;
 mod value;

@@ -92,6 +92,7 @@ impl Timespan {
 }
 
 /// Converts as the JDK does, through a floating-point division: exact arithmetic can differ by a nanosecond.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug)]
 pub struct Clock {
     start_nanos: i64,
@@ -99,6 +100,7 @@ pub struct Clock {
     ticks_per_nano: f64,
 }
 
+#[doc(hidden)]
 impl Clock {
     pub fn new(header: &Header) -> Self {
         let ticks_per_nano = header.ticks_per_second as f64 / 1e9;

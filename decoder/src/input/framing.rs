@@ -17,6 +17,7 @@ const SCAN_WINDOW: usize = 64 << 10;
 const COPY_PREFIX: [u8; 3] = [1, 1, HEADER_SIZE as u8];
 
 /// One stretch of a file.
+#[doc(hidden)]
 pub enum Piece {
     Chunk(Box<Chunk>),
     /// Bytes that are no readable chunk. They are given if they start with a header, for repair to work on.

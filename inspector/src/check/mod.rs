@@ -1,0 +1,1 @@
+//! Budgets on the events of a recording.

@@ -1,0 +1,114 @@
+//! What all commands share: opening inputs, standard output, messages and the exit code.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::builder::styling::AnsiColor;
+use jfrkit::decoder::{ErrorKind, Recording};
+use jfrkit::{Error, Input, Result, terminal_safe};
+
+/// Beyond this many, losses are counted and not listed.
+const LOSSES_SHOWN: usize = 20;
+
+pub(crate) struct Context {
+    threads: Option<NonZeroUsize>,
+    stdin_taken: bool,
+    incomplete: bool,
+    check_failed: bool,
+}
+
+impl Context {
+    pub(crate) fn new(threads: Option<NonZeroUsize>) -> Self {
+        Self { threads, stdin_taken: false, incomplete: false, check_failed: false }
+    }
+
+    /// A file, a folder, or `-` for standard input.
+    pub(crate) fn open(&mut self, path: &Path) -> Result<Input> {
+        let input = if path != Path::new("-") {
+            // Found out now, so that a mistyped name does not wait for the files before it.
+            path.metadata().map_err(|error| Error::in_file(path, error))?;
+            Input::open(path)
+        } else if io::stdin().is_terminal() {
+            return Err(Error::new("standard input is a terminal; pipe a recording in, or name a file"));
+        } else if std::mem::replace(&mut self.stdin_taken, true) {
+            return Err(Error::new("standard input (-) can be named only once"));
+        } else {
+            Input::new(Recording::from_reader("standard input", io::stdin()))
+        };
+        Ok(match self.threads {
+            Some(threads) => input.threads(threads.get()),
+            None => input,
+        })
+    }
+
+    /// Several recordings as one input.
+    pub(crate) fn open_all(&mut self, paths: &[impl AsRef<Path>]) -> Result<Input> {
+        let inputs = paths.iter().map(|path| self.open(path.as_ref())).collect::<Result<Vec<_>>>()?;
+        inputs.into_iter().reduce(Input::chain).ok_or_else(|| Error::new("name at least one recording"))
+    }
+
+    /// Shows the warnings and losses of an input that has been read. A loss makes the exit code 3.
+    pub(crate) fn report(&mut self, input: &Input) {
+        input.warnings().iter().for_each(warn);
+        let losses = input.losses();
+        losses.iter().take(LOSSES_SHOWN).for_each(warn);
+        if losses.len() > LOSSES_SHOWN {
+            warn(format!("and {} more losses; `jfrkit validate` lists them", losses.len() - LOSSES_SHOWN));
+        }
+        self.incomplete |= !losses.is_empty();
+    }
+
+    /// Makes the exit code 1. Call it before writing the report, so that a closed pipe cannot hide the failure.
+    pub(crate) fn fail_check(&mut self) {
+        self.check_failed = true;
+    }
+
+    pub(crate) fn exit(self, outcome: Result<()>) -> ExitCode {
+        ExitCode::from(match outcome {
+            Err(error) if !error.is_broken_pipe() => {
+                let cut_short = error.as_recording_error().is_some_and(|error| error.kind() == ErrorKind::Incomplete);
+                let hint = if cut_short { "; `jfrkit repair` may save some of it" } else { "" };
+                say(AnsiColor::Red, "error", format!("{error}{hint}"));
+                2
+            }
+            _ if self.check_failed => 1,
+            _ if self.incomplete => 3,
+            _ => 0,
+        })
+    }
+}
+
+pub(crate) fn warn(message: impl Display) {
+    say(AnsiColor::Yellow, "warning", message);
+}
+
+fn say(colour: AnsiColor, level: &str, message: impl Display) {
+    let style = colour.on_default().bold();
+    // There is nowhere left to report a failure to.
+    let _ = writeln!(anstream::stderr(), "jfrkit: {style}{level}{style:#}: {}", terminal_safe(&message.to_string()));
+}
+
+/// Gives `write` the file at `path`, written whole or not at all, or else standard output.
+pub(crate) fn write_to<T>(path: Option<&Path>, write: impl FnOnce(&mut (dyn Write + Send)) -> Result<T>) -> Result<T> {
+    if let Some(path) = path.filter(|&path| path != Path::new("-")) {
+        return jfrkit::write_atomically(path, |out| write(out));
+    }
+    let mut out = BufWriter::with_capacity(64 << 10, unbuffered_stdout()?);
+    let result = write(&mut out)?;
+    out.flush()?;
+    Ok(result)
+}
+
+/// `Stdout` would search every block for its last line end, and write it in two parts.
+#[cfg(unix)]
+fn unbuffered_stdout() -> io::Result<impl Write + Send> {
+    std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned().map(std::fs::File::from)
+}
+
+#[cfg(not(unix))]
+fn unbuffered_stdout() -> io::Result<impl Write + Send> {
+    Ok(io::stdout())
+}

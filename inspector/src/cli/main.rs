@@ -1,0 +1,64 @@
+//! The `jfrkit` command. Each module parses one command's options, makes one call to the library, and renders.
+
+mod check;
+mod context;
+mod convert;
+mod diff;
+mod locks;
+mod options;
+mod view;
+
+use std::num::NonZeroUsize;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::context::Context;
+
+/// Inspect, convert, compare and rewrite Java Flight Recorder files, without a JVM
+#[derive(Parser)]
+#[command(name = "jfrkit", version, max_term_width = 100, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Use this many threads; the output is the same [default: all cores]
+    #[arg(long, global = true, value_name = "N", display_order = 900)]
+    threads: Option<NonZeroUsize>,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  jfrkit summary recording.jfr
+  jfrkit print --json recording.jfr > recording.json
+  jfrkit view hot-methods recording.jfr
+  jfrkit diff base.jfr head.jfr
+
+A recording is a file (also gzip, zip, LZ4 or zstd), a JVM's repository folder, or - for standard input.
+
+Exit codes:
+  0  fine
+  1  a check failed
+  2  bad usage, or unreadable input
+  3  the input was incomplete; everything readable was used";
+
+#[derive(Subcommand)]
+enum Command {
+    View(view::Args),
+    Locks(locks::Args),
+    Convert(convert::Args),
+    Diff(diff::Args),
+    Check(check::Args),
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let mut context = Context::new(cli.threads);
+    let outcome = match cli.command {
+        Command::View(args) => args.run(&mut context),
+        Command::Locks(args) => args.run(&mut context),
+        Command::Convert(args) => args.run(&mut context),
+        Command::Diff(args) => args.run(&mut context),
+        Command::Check(args) => args.run(&mut context),
+    };
+    context.exit(outcome)
+}

@@ -1,0 +1,122 @@
+//! Turns events into text on all threads, even within one chunk, and writes it in order.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, mpsc};
+
+use jfrkit_decoder::Event;
+
+use super::{Input, Part};
+use crate::error::Result;
+use crate::parallel::{self, lock};
+
+/// The text of one batch should stay in a core's cache.
+const BATCH_BYTES: usize = 256 << 10;
+/// For the caches of all threads together.
+const CACHE_BYTES: usize = 48 << 20;
+
+/// One thread's writer of events.
+pub(crate) trait Render {
+    /// Called before the first event that this thread renders of each chunk.
+    fn start_chunk(&mut self, part: &Part<'_>) -> Result<()>;
+
+    fn event(&mut self, event: Event<'_>, out: &mut Vec<u8>) -> Result<()>;
+}
+
+/// A chunk, and the end time and offset of each event, in the JDK's order.
+struct Sorted<'i> {
+    number: usize,
+    part: Part<'i>,
+    events: Vec<(i64, usize)>,
+}
+
+impl<'i> Sorted<'i> {
+    fn new(number: usize, part: Part<'i>) -> Self {
+        let mut events: Vec<_> = part.events().map(|event| (event.end_ticks(), event.offset())).collect();
+        // Each thread's events are stored in runs that are in order already, which the stable sort makes use of.
+        events.sort_by_key(|&(end, _)| end);
+        if !events.is_empty() {
+            part.chunk().pools();
+        }
+        Self { number, part, events }
+    }
+}
+
+impl Input {
+    /// Renders the events chunk by chunk, and within a chunk by their end time. `renderer` is called once on each
+    /// thread, with the bytes that it may spend on caches. `write` gets whole events.
+    pub(crate) fn render<R: Render>(
+        &mut self,
+        renderer: impl Fn(usize) -> R + Sync,
+        write: impl FnMut(&[u8]) -> Result<()> + Send,
+    ) -> Result<()> {
+        let threads = self.threads;
+        let chunks = self.parts().enumerate().map(|(number, part)| Ok(Sorted::new(number, part?)));
+        if threads == 1 {
+            return render_sorted(threads, chunks, renderer, write);
+        }
+        std::thread::scope(|scope| {
+            // The next chunk is unpacked and sorted while this one is rendered.
+            let (sender, receiver) = mpsc::sync_channel(0);
+            scope.spawn(move || chunks.map(|chunk| sender.send(chunk)).all(|sent| sent.is_ok()));
+            render_sorted(threads, receiver.into_iter(), renderer, write)
+        })
+    }
+}
+
+fn render_sorted<'i, R: Render>(
+    threads: usize,
+    chunks: impl Iterator<Item = Result<Sorted<'i>>> + Send,
+    renderer: impl Fn(usize) -> R + Sync,
+    mut write: impl FnMut(&[u8]) -> Result<()> + Send,
+) -> Result<()> {
+    let events_per_batch = &AtomicUsize::new(16);
+    let spare_buffers = Mutex::new(Vec::new());
+    let new_buffer = || lock(&spare_buffers).pop().unwrap_or_else(|| Vec::with_capacity(2 * BATCH_BYTES));
+
+    let batches = chunks.flat_map(|chunk| {
+        let (mut chunk, mut start) = (Some(chunk.map(Arc::new)), 0);
+        std::iter::from_fn(move || {
+            let current = match chunk.take()? {
+                Ok(current) => current,
+                Err(error) => return Some(Err(error)),
+            };
+            let end = current.events.len().min(start + events_per_batch.load(Ordering::Relaxed));
+            chunk = (end < current.events.len()).then(|| Ok(current.clone()));
+            Some(Ok((current, std::mem::replace(&mut start, end)..end)))
+        })
+    });
+    let work = |(renderer, last_chunk): &mut (R, Option<usize>),
+                (chunk, range): (Arc<Sorted<'i>>, Range<usize>),
+                emit: &mut dyn FnMut(Vec<u8>) -> Result<()>| {
+        if last_chunk.replace(chunk.number) != Some(chunk.number) {
+            renderer.start_chunk(&chunk.part)?;
+        }
+        let (mut out, mut emitted) = (new_buffer(), 0);
+        for event in chunk.events[range.clone()].iter().filter_map(|&(_, at)| Event::at(chunk.part.chunk(), at)) {
+            let whole_events = out.len();
+            if let Err(error) = renderer.event(event, &mut out) {
+                out.truncate(whole_events);
+                return emit(out).and(Err(error));
+            }
+            if out.len() > 4 * BATCH_BYTES {
+                emitted += out.len();
+                emit(std::mem::replace(&mut out, new_buffer()))?;
+            }
+        }
+        if let Some(fitting) = (BATCH_BYTES * range.len()).checked_div(emitted + out.len()) {
+            events_per_batch.store(fitting.clamp(1, 1 << 14), Ordering::Relaxed);
+        }
+        emit(out)
+    };
+    let sink = |mut text: Vec<u8>| {
+        if !text.is_empty() {
+            write(&text)?;
+        }
+        text.clear();
+        text.shrink_to(8 * BATCH_BYTES);
+        lock(&spare_buffers).push(text);
+        Ok(())
+    };
+    parallel::in_order(threads, batches, || (renderer(CACHE_BYTES / threads), None), work, sink)
+}

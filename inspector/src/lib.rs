@@ -1,0 +1,31 @@
+//! Inspects, converts, compares and rewrites Java Flight Recorder files. Whatever the `jfrkit` command does, a program
+//! can do through this library.
+//!
+//! Every job reads an [`Input`], which holds the recordings, a [`Filter`] and, afterwards, what was lost.
+//!
+//! To read events yourself, use the [`decoder`].
+
+pub mod check;
+pub mod diff;
+mod error;
+mod files;
+mod filter;
+mod input;
+pub mod locks;
+pub mod metadata;
+mod parallel;
+mod pattern;
+pub mod profile;
+mod quantity;
+mod query;
+mod spell;
+pub mod view;
+
+pub use error::{Error, Result};
+#[doc(hidden)]
+pub use files::write_atomically;
+pub use filter::{Filter, Moment};
+pub use input::Input;
+pub use jfrkit_decoder as decoder;
+#[doc(hidden)]
+pub use spell::{terminal_safe, terminal_safe_line};

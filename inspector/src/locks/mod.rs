@@ -1,0 +1,1 @@
+//! Who holds and who waits for each lock.

@@ -1,0 +1,173 @@
+//! Runs tasks on several threads, and hands on their outputs in the order of the tasks.
+//!
+//! ```text
+//! tasks ──> workers ──> one queue for each task ──> sink
+//!                       [head][ ][ ]...
+//! ```
+//! Only the head queue is drained, by whichever worker finds that nobody else is doing so. A worker waits while too
+//! many outputs are queued and some of them are its own. The head's worker therefore waits only while the sink is busy.
+
+use std::collections::VecDeque;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::thread;
+
+use crate::error::{Error, Result};
+
+/// Rendering recurses once for each reference that it follows.
+const STACK_BYTES: usize = 16 << 20;
+
+/// `work` gets its thread's `state`, a task, and a function that takes the task's outputs. The outputs that reach
+/// `sink`, and the error, are the same for any number of threads.
+pub(crate) fn in_order<Task, State, Output: Send>(
+    threads: usize,
+    tasks: impl Iterator<Item = Result<Task>> + Send,
+    state: impl Fn() -> State + Sync,
+    work: impl Fn(&mut State, Task, &mut dyn FnMut(Output) -> Result<()>) -> Result<()> + Sync,
+    sink: impl FnMut(Output) -> Result<()> + Send,
+) -> Result<()> {
+    let tasks = Mutex::new(tasks.fuse().enumerate());
+    let queues = Queues { head: 0, queues: VecDeque::new(), queued: 0, draining: false, stopped: false, error: None };
+    let line = Line { queues: Mutex::new(queues), room: Condvar::new(), capacity: 2 * threads, sink: Mutex::new(sink) };
+    let worker = || {
+        let _guard = StopOnPanic(&line);
+        let mut state = state();
+        while let Some((number, task)) = { lock(&tasks).next() } {
+            let mut emit = |output| line.push(number, Item::Output(output));
+            let outcome = task.and_then(|task| work(&mut state, task, &mut emit));
+            let failed = outcome.is_err();
+            if line.push(number, Item::End(outcome)).is_err() || failed {
+                break;
+            }
+        }
+    };
+    thread::scope(|scope| {
+        for _ in 1..threads {
+            // If the system refuses a thread, the others do its share.
+            let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker);
+        }
+        worker();
+    });
+    lock(&line.queues).error.take().map_or(Ok(()), Err)
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+enum Item<Output> {
+    Output(Output),
+    End(Result<()>),
+}
+
+struct Queues<Output> {
+    /// The number of the task that `queues[0]` belongs to.
+    head: usize,
+    queues: VecDeque<VecDeque<Item<Output>>>,
+    /// Outputs that are queued, or in the sink.
+    queued: usize,
+    draining: bool,
+    stopped: bool,
+    error: Option<Error>,
+}
+
+struct Line<Output, Sink> {
+    queues: Mutex<Queues<Output>>,
+    room: Condvar,
+    capacity: usize,
+    sink: Mutex<Sink>,
+}
+
+impl<Output, Sink: FnMut(Output) -> Result<()>> Line<Output, Sink> {
+    fn push(&self, task: usize, item: Item<Output>) -> Result<()> {
+        let mut state = lock(&self.queues);
+        let place = task - state.head;
+        if state.queues.len() <= place {
+            state.queues.resize_with(place + 1, VecDeque::new);
+        }
+        state.queued += usize::from(matches!(item, Item::Output(_)));
+        state.queues[place].push_back(item);
+        if !state.draining {
+            state = self.drain(state);
+        }
+        let must_wait = |state: &mut Queues<Output>| {
+            let own = task.checked_sub(state.head).and_then(|place| state.queues.get(place));
+            !state.stopped && state.queued > self.capacity && own.is_some_and(|queue| !queue.is_empty())
+        };
+        let state = self.room.wait_while(state, must_wait).unwrap_or_else(PoisonError::into_inner);
+        if state.stopped { Err(Error::new("an earlier task failed")) } else { Ok(()) }
+    }
+
+    fn drain<'a>(&'a self, mut state: MutexGuard<'a, Queues<Output>>) -> MutexGuard<'a, Queues<Output>> {
+        state.draining = true;
+        while !state.stopped
+            && let Some(item) = state.queues.front_mut().and_then(VecDeque::pop_front)
+        {
+            let outcome = match item {
+                Item::Output(output) => {
+                    drop(state);
+                    let outcome = lock(&self.sink)(output);
+                    state = lock(&self.queues);
+                    state.queued -= 1;
+                    outcome
+                }
+                Item::End(outcome) => {
+                    state.queues.pop_front();
+                    state.head += 1;
+                    outcome
+                }
+            };
+            state.stopped |= outcome.is_err();
+            state.error = outcome.err();
+            self.room.notify_all();
+        }
+        state.draining = false;
+        state
+    }
+}
+
+/// Without this, the other workers would wait for ever for the task that panicked.
+struct StopOnPanic<'a, Output, Sink>(&'a Line<Output, Sink>);
+
+impl<Output, Sink> Drop for StopOnPanic<'_, Output, Sink> {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            lock(&self.0.queues).stopped = true;
+            self.0.room.notify_all();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(threads: usize, failing: &[usize]) -> (Vec<(usize, usize)>, Option<String>) {
+        let mut seen = Vec::new();
+        let work = |(): &mut (), task: usize, emit: &mut dyn FnMut((usize, usize)) -> Result<()>| {
+            (0..task % 23).try_for_each(|part| emit((task, part)))?;
+            if failing.contains(&task) { Err(Error::new(task)) } else { Ok(()) }
+        };
+        let sink = |output| {
+            seen.push(output);
+            Ok(())
+        };
+        let outcome = in_order(threads, (0..500).map(Ok), || (), work, sink);
+        (seen, outcome.err().map(|error| error.to_string()))
+    }
+
+    #[test]
+    fn outputs_and_errors_come_in_the_order_of_the_tasks() {
+        let outputs =
+            |tasks| (0..tasks).flat_map(|task| (0..task % 23).map(move |part| (task, part))).collect::<Vec<_>>();
+        for threads in [1, 2, 7] {
+            assert_eq!(run(threads, &[]), (outputs(500), None));
+            assert_eq!(run(threads, &[298, 299, 300]), (outputs(299), Some("298".to_owned())));
+        }
+    }
+
+    #[test]
+    fn a_failing_sink_stops_endless_tasks() {
+        let outcome = in_order(3, (0..).map(Ok), || (), |(), task: u64, emit| emit(task), |_| Err(Error::new("full")));
+        assert_eq!(outcome.unwrap_err().to_string(), "full");
+    }
+}

@@ -1,0 +1,1 @@
+//! Stack profiles and their exports.

@@ -1,0 +1,1 @@
+//! The aggregation engine behind views and budgets.

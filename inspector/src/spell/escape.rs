@@ -1,0 +1,68 @@
+//! Keeps text from a recording from being taken as anything but text.
+
+use std::borrow::Cow;
+use std::fmt::Write as _;
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use crate::error::Result;
+
+/// `text` with control characters spelled out, as in `\u001b`. Tabs and line ends stay.
+#[doc(hidden)]
+pub fn terminal_safe(text: &str) -> Cow<'_, str> {
+    escape_controls(text, |rest| rest.starts_with(['\n', '\t']) || rest.starts_with("\r\n"))
+}
+
+/// As [`terminal_safe`], for a name or a cell, where tabs and line ends are spelled out too.
+#[doc(hidden)]
+pub fn terminal_safe_line(text: &str) -> Cow<'_, str> {
+    escape_controls(text, |_| false)
+}
+
+fn escape_controls(text: &str, stays: impl Fn(&str) -> bool) -> Cow<'_, str> {
+    let (mut safe, mut copied) = (String::new(), 0);
+    for (at, control) in text.char_indices().filter(|&(at, c)| c.is_control() && !stays(&text[at..])) {
+        let _ = write!(safe, "{}\\u{:04x}", &text[copied..at], u32::from(control));
+        copied = at + control.len_utf8();
+    }
+    if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(safe + &text[copied..]) }
+}
+
+/// Appends `text` for an element or an attribute of XML or HTML, in ASCII. What XML cannot hold is spelled `\uxxxx`.
+pub(crate) fn push_markup(out: &mut Vec<u8>, text: &str) {
+    for (at, c) in text.char_indices() {
+        // Writing to a Vec cannot fail.
+        let _ = match c {
+            '&' => out.write_all(b"&amp;"),
+            '<' => out.write_all(b"&lt;"),
+            '>' => out.write_all(b"&gt;"),
+            '"' => out.write_all(b"&quot;"),
+            '\'' => out.write_all(b"&apos;"),
+            ' '..='~' | '\n' | '\t' => out.write_all(&[c as u8]),
+            '\r' if text[at..].starts_with("\r\n") => out.write_all(b"\r"),
+            '\r' | '\u{7f}'..='\u{fffd}' | '\u{10000}'.. => write!(out, "&#{};", u32::from(c)),
+            _ => write!(out, "\\u{:04x}", u32::from(c)),
+        };
+    }
+}
+
+/// Writes a report as indented JSON, with a final line end.
+pub(crate) fn write_json_report(mut out: impl Write, report: &impl Serialize) -> Result<()> {
+    let mut text = Vec::new();
+    report.serialize(&mut serde_json::Serializer::pretty(&mut text)).map_err(io::Error::from)?;
+    // serde_json leaves DEL and the C1 controls raw. They occur only in strings, where `\u007f` means the same.
+    writeln!(out, "{}", terminal_safe(&String::from_utf8_lossy(&text)))?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn controls_are_spelled_out() {
+        assert_eq!(terminal_safe("a\u{1b}[0m\r\n\tb\rc\u{9b}é"), "a\\u001b[0m\r\n\tb\\u000dc\\u009bé");
+        assert_eq!(terminal_safe_line("a\nb"), "a\\u000ab");
+    }
+}

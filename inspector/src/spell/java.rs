@@ -1,0 +1,65 @@
+//! Classes, methods and threads by their Java names.
+
+use std::borrow::Cow;
+
+use jfrkit_decoder::Object;
+
+/// A stored class name as source code spells it: `java/lang/String` is `java.lang.String`, and `[[I` is `int[][]`.
+pub(crate) fn type_name(stored: &str) -> String {
+    match descriptor_types(stored).next() {
+        Some(array) if stored.starts_with('[') => array,
+        _ => stored.replace('/', "."),
+    }
+}
+
+/// The types in a descriptor such as `I[Ljava/lang/String;`.
+fn descriptor_types(mut rest: &str) -> impl Iterator<Item = String> {
+    std::iter::from_fn(move || {
+        let element = rest.trim_start_matches('[');
+        let dimensions = rest.len() - element.len();
+        let mut chars = element.chars();
+        let letter = chars.next()?;
+        rest = chars.as_str();
+        let name = match letter {
+            'L' => {
+                let class;
+                (class, rest) = rest.split_once(';').unwrap_or((rest, ""));
+                class
+            }
+            'B' => "byte",
+            'C' => "char",
+            'D' => "double",
+            'F' => "float",
+            'I' => "int",
+            'J' => "long",
+            'S' => "short",
+            'Z' => "boolean",
+            _ => "<unknown-descriptor-type>",
+        };
+        Some(name.replace('/', ".") + &"[]".repeat(dimensions))
+    })
+}
+
+/// The parameters of a method descriptor without their packages: `int, String[]`.
+pub(crate) fn parameters(descriptor: &str) -> String {
+    let inside = descriptor.strip_prefix('(').and_then(|rest| rest.rsplit_once(')')).map_or("", |(inside, _)| inside);
+    let short = |name: String| name.rsplit_once('.').map_or(name.clone(), |(_, short)| short.to_owned());
+    descriptor_types(inside).map(short).collect::<Vec<_>>().join(", ")
+}
+
+/// The name of a `java.lang.Class` value.
+pub(crate) fn class_name(class: &Object<'_>) -> Option<String> {
+    Some(type_name(&class.get("name")?.as_str()?))
+}
+
+/// A method value as `java.util.List.add(int, Object)`.
+pub(crate) fn method_signature(method: &Object<'_>) -> String {
+    let text = |path| method.get(path).and_then(|value| value.as_str()).unwrap_or(Cow::Borrowed("null"));
+    format!("{}.{}({})", text("type.name").replace('/', "."), text("name"), parameters(&text("descriptor")))
+}
+
+/// The Java name of a thread value or, for a thread that has none, the operating system's.
+pub(crate) fn thread_name<'a>(thread: &Object<'a>) -> Option<Cow<'a, str>> {
+    let [java, os] = ["javaName", "osName"].map(|field| thread.get(field).and_then(|name| name.as_str()));
+    if java.as_ref().is_some_and(|name| !name.is_empty()) { java } else { os.or(java) }
+}
