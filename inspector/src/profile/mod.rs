@@ -1,1 +1,3 @@
 //! Stack profiles and their exports.
+
+pub(crate) mod normalise;

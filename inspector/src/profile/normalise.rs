@@ -1,0 +1,223 @@
+//! Takes out of names whatever changes between runs, builds or JDKs: addresses, hashes and serial numbers.
+//!
+//! Class names may be spelled with slashes or dots, and keep their spelling.
+
+use std::borrow::Cow;
+
+/// Whatever follows one of these in a class name was made up at run time.
+const GENERATED_CLASS_MARKS: [&str; 12] = [
+    "$$Lambda",
+    "$$EnhancerBySpringCGLIB",
+    "$$FastClassBySpringCGLIB",
+    "$$SpringCGLIB",
+    "$$EnhancerByCGLIB",
+    "$$FastClassByCGLIB",
+    "$$EnhancerByGuice",
+    "$$FastClassByGuice",
+    "$HibernateProxy",
+    "$MockitoMock",
+    "$ByteBuddy",
+    "$auxiliary",
+];
+
+/// Classes that are numbered in the order in which they were made.
+const NUMBERED_CLASSES: [&str; 4] =
+    ["$Proxy", "GeneratedMethodAccessor", "GeneratedConstructorAccessor", "GeneratedSerializationConstructorAccessor"];
+
+/// `package.Class.method`, a bare method name, or a native symbol.
+pub(crate) fn frame_name(name: &str) -> Cow<'_, str> {
+    let name = without_symbol_hashes(name);
+    let Some((class, method)) = name.rsplit_once('.') else { return Cow::Borrowed(method_name(name)) };
+    let (stable_class, stable_method) = (class_name(class), method_name(method));
+    if stable_class == class {
+        Cow::Borrowed(&name[..class.len() + 1 + stable_method.len()])
+    } else {
+        Cow::Owned(format!("{stable_class}.{stable_method}"))
+    }
+}
+
+/// A class name, which may be that of an array, as in `[Lpackage/Class;` or `package.Class[]`.
+pub(crate) fn class_name(name: &str) -> Cow<'_, str> {
+    let (element, array_suffix) = name.split_at(name.trim_end_matches([';', '[', ']']).len());
+    let stable = element_name(element);
+    if stable == element {
+        Cow::Borrowed(name)
+    } else if array_suffix.is_empty() {
+        stable
+    } else {
+        Cow::Owned(format!("{stable}{array_suffix}"))
+    }
+}
+
+/// Each number becomes `N`, so `pool-2-thread-13` is `pool-N-thread-N`. Digits that are part of a word, as in `G1` or
+/// `log4j`, stay.
+pub(crate) fn thread_name(name: &str) -> Cow<'_, str> {
+    if !name.bytes().any(|byte| byte.is_ascii_digit()) {
+        return Cow::Borrowed(name);
+    }
+    let mut stable = String::with_capacity(name.len());
+    let mut rest = name;
+    while let Some(start) = rest.find(char::is_alphanumeric) {
+        stable.push_str(&rest[..start]);
+        rest = &rest[start..];
+        let end = uuid_length(rest).or_else(|| rest.find(|c: char| !c.is_alphanumeric())).unwrap_or(rest.len());
+        let word = &rest[..end];
+        let stem = without_digits(word);
+        let hexadecimal = word.strip_prefix("0x").unwrap_or(word);
+        let is_hash = hexadecimal.len() >= 6 && hexadecimal.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+        if is_hash && word.contains(|c: char| c.is_ascii_digit()) {
+            stable.push('N');
+        } else if stem == word || (word.len() == 2 && word.starts_with(|c: char| c.is_ascii_uppercase())) {
+            stable.push_str(word);
+        } else {
+            stable.extend([stem, "N"]);
+        }
+        rest = &rest[end..];
+    }
+    Cow::Owned(stable + rest)
+}
+
+fn uuid_length(text: &str) -> Option<usize> {
+    let fits = |(at, byte): (usize, &u8)| {
+        if matches!(at, 8 | 13 | 18 | 23) { *byte == b'-' } else { byte.is_ascii_hexdigit() }
+    };
+    text.as_bytes().get(..36)?.iter().enumerate().all(fits).then_some(36)
+}
+
+fn element_name(name: &str) -> Cow<'_, str> {
+    let name = without_hidden_class_suffix(name);
+    if name.contains('$') {
+        let ends = GENERATED_CLASS_MARKS.iter().filter_map(|mark| Some(name.find(mark)? + mark.len()));
+        if let Some(end) = ends.filter(|&end| name[end..].starts_with('$')).min() {
+            return Cow::Borrowed(&name[..end]);
+        }
+    }
+    let stem = without_digits(name);
+    if !NUMBERED_CLASSES.iter().any(|numbered| stem.ends_with(numbered)) {
+        return Cow::Borrowed(name);
+    }
+    // Up to JDK 15 proxies are in `com.sun.proxy`, and later in `jdk.proxy1`, `jdk.proxy2` and so on.
+    for (separator, old, new) in [('.', "com.sun.proxy", "jdk.proxy"), ('/', "com/sun/proxy", "jdk/proxy")] {
+        let Some(package) = stem.strip_suffix("$Proxy").and_then(|rest| rest.strip_suffix(separator)) else { continue };
+        let array_prefix = if package.starts_with('[') { package.find('L').map_or(0, |at| at + 1) } else { 0 };
+        let (array_prefix, package) = package.split_at(array_prefix);
+        if package.starts_with(old) || without_digits(package) == new {
+            return Cow::Owned(format!("{array_prefix}{new}{separator}$Proxy"));
+        }
+    }
+    Cow::Borrowed(stem)
+}
+
+/// The JVM appends an address, a hash or both to the name of a class that cannot be looked up.
+fn without_hidden_class_suffix(mut name: &str) -> &str {
+    while let Some((rest, last)) = name.rsplit_once(['/', '.', '+']) {
+        let is_suffix = match last.strip_prefix("0x") {
+            Some(address) => !address.is_empty() && address.bytes().all(|byte| byte.is_ascii_hexdigit()),
+            // A shorter number is more likely a version, as in `libc.so.6`.
+            None => last.len() > 3 && without_digits(last).is_empty(),
+        };
+        if !is_suffix || rest.is_empty() {
+            break;
+        }
+        name = rest;
+    }
+    name
+}
+
+/// The compilers of Java, Kotlin and Scala number lambdas, so adding one renames those after it.
+fn method_name(name: &str) -> &str {
+    if !(name.contains("lambda$")
+        || name.contains("$lambda")
+        || name.contains("$anonfun$")
+        || name.starts_with("access$"))
+    {
+        return name;
+    }
+    let mut name = name;
+    while let Some((stem, number)) = name.rsplit_once(['$', '-']) {
+        // A serializable lambda has a hash before its number.
+        let is_hash = number.len() >= 6 && number.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if !(without_digits(number).is_empty() || is_hash && number.contains(|c: char| c.is_ascii_digit())) {
+            break;
+        }
+        name = stem;
+    }
+    name
+}
+
+/// Rust's `::h0123456789abcdef`, and the `.llvm.123` of link-time optimisation.
+fn without_symbol_hashes(name: &str) -> &str {
+    let name = without_digits(name).strip_suffix(".llvm.").unwrap_or(name);
+    match name.rsplit_once("::h") {
+        Some((path, hash)) if hash.len() == 16 && hash.bytes().all(|byte| byte.is_ascii_hexdigit()) => path,
+        _ => name,
+    }
+}
+
+fn without_digits(text: &str) -> &str {
+    text.trim_end_matches(|c: char| c.is_ascii_digit())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn generated_classes_line_up_across_jdks() {
+        for (name, stable) in [
+            ("Shop$$Lambda$53/143695640", "Shop$$Lambda"),
+            ("a/Shop$$Lambda$88+0x00007f86f0007400/1790421142", "a/Shop$$Lambda"),
+            ("a.Shop$$Lambda.0x00007fe05c006400", "a.Shop$$Lambda"),
+            ("Shop$$Lambda$lambda$wrap$2$2630016632.0x00007f", "Shop$$Lambda"),
+            ("java/lang/invoke/LambdaForm$MH/0x0000000800c01000", "java/lang/invoke/LambdaForm$MH"),
+            ("java.lang.invoke.LambdaForm$DMH.1323165413", "java.lang.invoke.LambdaForm$DMH"),
+            ("java/lang/String$$StringConcat/0x000000002a040800", "java/lang/String$$StringConcat"),
+            ("jdk/proxy2/$Proxy26", "jdk/proxy/$Proxy"),
+            ("com.sun.proxy.$Proxy3", "jdk.proxy.$Proxy"),
+            ("[Ljdk/proxy1/$Proxy0;", "[Ljdk/proxy/$Proxy;"),
+            ("shop.$Proxy7[]", "shop.$Proxy[]"),
+            ("jdk.internal.reflect.GeneratedMethodAccessor7", "jdk.internal.reflect.GeneratedMethodAccessor"),
+            ("a.Cart$$EnhancerBySpringCGLIB$$5f1e2d3c", "a.Cart$$EnhancerBySpringCGLIB"),
+        ] {
+            assert_eq!(class_name(name), stable);
+            assert_eq!(class_name(stable), stable);
+        }
+        for name in ["", "[B", "java.util.Base64", "Shop$1", "libc.so.6", "a.Shop$$Lambdas", "sun.nio.cs.UTF_8", "é"] {
+            assert_eq!(class_name(name), name);
+        }
+    }
+
+    #[test]
+    fn frames_lose_their_serial_numbers() {
+        for (name, stable) in [
+            ("Shop.lambda$main$3", "Shop.lambda$main"),
+            ("lambda$main$3", "lambda$main"),
+            ("Shop.lambda$sort$77a9974f$1", "Shop.lambda$sort"),
+            ("ShopKt.main$lambda-2", "ShopKt.main$lambda"),
+            ("Shop$.$anonfun$main$1", "Shop$.$anonfun$main"),
+            ("Shop$$Lambda$53.143695640.applyAsLong", "Shop$$Lambda.applyAsLong"),
+            ("jdk.proxy2.$Proxy26.show", "jdk.proxy.$Proxy.show"),
+            ("shop::parse::h0123456789abcdef", "shop::parse"),
+            ("shop.shop::parse::h0123456789abcdef.llvm.42", "shop.shop::parse"),
+            ("Object.wait0", "Object.wait0"),
+            ("shop::hash", "shop::hash"),
+        ] {
+            assert_eq!(frame_name(name), stable);
+        }
+    }
+
+    #[test]
+    fn threads_lose_their_numbers() {
+        for (name, stable) in [
+            ("pool-2-thread-13", "pool-N-thread-N"),
+            ("C2 CompilerThread0", "C2 CompilerThreadN"),
+            ("G1 Conc#0", "G1 Conc#N"),
+            ("log4j-writer", "log4j-writer"),
+            ("HttpClient@5f3a4b8c-17", "HttpClient@N-N"),
+            ("job 123e4567-e89b-12d3-a456-426614174000 é", "job N é"),
+            ("main", "main"),
+        ] {
+            assert_eq!(thread_name(name), stable);
+        }
+    }
+}
