@@ -86,7 +86,7 @@ impl<'a> Deserializer<'a> for Source<'a, '_> {
             Value::Null => true,
             Value::Timestamp(time) => time.unix_nanos().is_none(),
             Value::Timespan(span) => span.nanos().is_none(),
-            Value::Object(object) => self.1.enter(&object)?.is_none(),
+            Value::Object(object) => self.1.closes_cycle(&object),
             _ => false,
         };
         if absent { visitor.visit_none() } else { visitor.visit_some(self) }

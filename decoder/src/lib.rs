@@ -77,5 +77,5 @@ pub mod raw {
     pub use crate::pools::{Constant, Pools};
     pub use crate::record::{Record, Records};
     pub use crate::time::Clock;
-    pub use crate::trail::{Budget, Trail};
+    pub use crate::trail::{Budget, Mark, Trail};
 }

@@ -50,13 +50,22 @@ impl Trail<'_> {
     /// The trail for the fields of `object`; `None` if it encloses itself, in which case it should read as null.
     #[inline]
     pub fn enter(&self, object: &Object<'_>) -> Result<Option<Trail<'_>>> {
-        let constant = object.constant_index();
-        if constant.is_some() && std::iter::successors(Some(self), |t| t.outer).any(|t| t.constant == constant) {
-            self.budget.cycles_cut.update(|count| count + 1);
+        if self.closes_cycle(object) {
             return Ok(None);
         }
         let layout = object.layout();
-        self.deeper(constant, layout.text_size + (layout.slots.len() + 1) * 2 * self.depth as usize).map(Some)
+        self.deeper(object.constant_index(), layout.text_size + (layout.slots.len() + 1) * 2 * self.depth as usize)
+            .map(Some)
+    }
+
+    /// Whether `object` encloses itself, and so should read as null.
+    #[inline]
+    pub fn closes_cycle(&self, object: &Object<'_>) -> bool {
+        let constant = object.constant_index();
+        let closes =
+            constant.is_some() && std::iter::successors(Some(self), |t| t.outer).any(|t| t.constant == constant);
+        self.budget.cycles_cut.update(|count| count + usize::from(closes));
+        closes
     }
 
     /// The trail for the elements of `array`.
@@ -81,11 +90,29 @@ impl Trail<'_> {
         Ok(())
     }
 
-    /// Text that was made while this changed depends on what encloses it, and must not be cached.
     #[inline]
-    pub fn cycles_cut(&self) -> usize {
-        self.budget.cycles_cut.get()
+    pub fn depth(&self) -> u32 {
+        self.depth
     }
+
+    /// The budget as it stands, for [`spent_since`](Self::spent_since).
+    #[inline]
+    pub fn mark(&self) -> Mark {
+        Mark { left: self.budget.left.get(), cycles_cut: self.budget.cycles_cut.get() }
+    }
+
+    /// What was spent after `mark`, so that text from a cache can be charged the same. It is `None` if a cycle was
+    /// cut meanwhile: such text depends on what encloses it, and must not be cached.
+    #[inline]
+    pub fn spent_since(&self, mark: Mark) -> Option<usize> {
+        (mark.cycles_cut == self.budget.cycles_cut.get()).then(|| mark.left - self.budget.left.get())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Mark {
+    left: usize,
+    cycles_cut: usize,
 }
 
 #[cold]

@@ -26,6 +26,14 @@ impl Error {
         Self::new(format!("{}: {cause}", path.display()))
     }
 
+    /// Gives an error from the decoder the place of the event that caused it.
+    pub(crate) fn at(self, event: &jfrkit_decoder::Event<'_>) -> Self {
+        match *self.0 {
+            Cause::Recording(error) => event.object().chunk().locate(error, event.offset()).into(),
+            other => Self(Box::new(other)),
+        }
+    }
+
     /// Whether the output was a pipe whose reader has gone, as when `head` has seen enough.
     pub fn is_broken_pipe(&self) -> bool {
         matches!(&*self.0, Cause::Output(error) if error.kind() == io::ErrorKind::BrokenPipe)

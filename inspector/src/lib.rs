@@ -11,14 +11,18 @@ mod error;
 mod files;
 mod filter;
 mod input;
+mod known;
 pub mod locks;
 pub mod metadata;
 mod parallel;
 mod pattern;
+mod print;
 pub mod profile;
 mod quantity;
 mod query;
 mod spell;
+mod structure;
+mod summary;
 pub mod view;
 
 pub use error::{Error, Result};
@@ -27,5 +31,8 @@ pub use files::write_atomically;
 pub use filter::{Filter, Moment};
 pub use input::Input;
 pub use jfrkit_decoder as decoder;
+pub use print::Print;
 #[doc(hidden)]
 pub use spell::{terminal_safe, terminal_safe_line};
+pub use structure::Structure;
+pub use summary::Summary;

@@ -1,11 +1,15 @@
 //! The `jfrkit` command. Each module parses one command's options, makes one call to the library, and renders.
 
 mod check;
+mod chunks;
 mod context;
 mod convert;
 mod diff;
 mod locks;
+mod metadata;
 mod options;
+mod print;
+mod summary;
 mod view;
 
 use std::num::NonZeroUsize;
@@ -43,6 +47,10 @@ Exit codes:
 
 #[derive(Subcommand)]
 enum Command {
+    Print(print::Args),
+    Summary(summary::Args),
+    Metadata(metadata::Args),
+    Chunks(chunks::Args),
     View(view::Args),
     Locks(locks::Args),
     Convert(convert::Args),
@@ -54,6 +62,10 @@ fn main() -> ExitCode {
     let cli = Cli::parse();
     let mut context = Context::new(cli.threads);
     let outcome = match cli.command {
+        Command::Print(args) => args.run(&mut context),
+        Command::Summary(args) => args.run(&mut context),
+        Command::Metadata(args) => args.run(&mut context),
+        Command::Chunks(args) => args.run(&mut context),
         Command::View(args) => args.run(&mut context),
         Command::Locks(args) => args.run(&mut context),
         Command::Convert(args) => args.run(&mut context),

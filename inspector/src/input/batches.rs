@@ -97,7 +97,7 @@ fn render_sorted<'i, R: Render>(
             let whole_events = out.len();
             if let Err(error) = renderer.event(event, &mut out) {
                 out.truncate(whole_events);
-                return emit(out).and(Err(error));
+                return emit(out).and(Err(error.at(&event)));
             }
             if out.len() > 4 * BATCH_BYTES {
                 emitted += out.len();

@@ -1,6 +1,7 @@
 //! The recordings that a job reads, and what it found to be missing from them.
 
 mod batches;
+mod cache;
 mod part;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -12,6 +13,7 @@ use std::sync::Mutex;
 use jfrkit_decoder::{Chunks, Recording};
 
 pub(crate) use self::batches::Render;
+pub(crate) use self::cache::{PerType, TextCache};
 pub(crate) use self::part::Part;
 use crate::error::{Error, Result};
 use crate::filter::{Filter, Names};
@@ -125,6 +127,11 @@ impl Input {
         if !warnings.contains(&warning) {
             warnings.push(warning);
         }
+    }
+
+    /// Whether the filter chooses types by name or category.
+    pub(crate) fn chooses_types(&self) -> bool {
+        self.shared.filter.chooses_types()
     }
 
     /// Every readable chunk, one after the other.

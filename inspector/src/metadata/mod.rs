@@ -1,1 +1,83 @@
 //! The types that a recording declares.
+
+mod java;
+mod json;
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::sync::Arc;
+
+use jfrkit_decoder::raw::Layouts;
+use jfrkit_decoder::{Schema, Type};
+
+use crate::error::Result;
+use crate::input::Input;
+
+/// The types that a recording declares. Where chunks differ on a type, the first declaration of its name stands.
+///
+/// If the input's filter chooses event types, only those are listed.
+///
+/// ```
+/// use jfrkit::{Filter, Input, metadata::Metadata};
+///
+/// # let path = jfrkit_fixtures::recording("shop-jdk25.jfr");
+/// let metadata = Metadata::read(&mut Input::open(path).filter(Filter::new().categories("Shop")))?;
+/// assert_eq!(metadata.types().map(|ty| ty.name()).collect::<Vec<_>>(), ["shop.Request"]);
+/// metadata.write_text(std::io::stdout())?;
+/// # Ok::<(), jfrkit::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Metadata {
+    /// Each type's schema, and its index there.
+    types: Vec<(Arc<Layouts>, usize)>,
+}
+
+impl Metadata {
+    /// Reads the metadata of every chunk of `input`.
+    pub fn read(input: &mut Input) -> Result<Self> {
+        let (everything, mut by_name) = (!input.chooses_types(), BTreeMap::new());
+        for part in input.parts() {
+            let part = part?;
+            for ty in
+                part.chunk().schema().types().iter().filter(|ty| everything || (ty.is_event() && part.accepts(ty)))
+            {
+                by_name.entry(order(ty)).or_insert_with(|| (part.chunk().layouts().clone(), ty.index()));
+            }
+        }
+        Ok(Self { types: by_name.into_values().collect() })
+    }
+
+    /// The types: value types, annotations, settings and then events, each group by name.
+    pub fn types(&self) -> impl Iterator<Item = &Type> {
+        self.declarations().map(|(_, ty)| ty)
+    }
+
+    fn declarations(&self) -> impl Iterator<Item = (&Schema, &Type)> {
+        self.types.iter().map(|(layouts, index)| (&layouts.schema, &layouts.schema.types()[*index]))
+    }
+
+    /// Writes the types as Java classes, as the JDK's `jfr metadata` does.
+    pub fn write_text(&self, mut out: impl Write) -> Result<()> {
+        for (schema, ty) in self.declarations() {
+            out.write_all(java::declaration(schema, ty).as_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Writes the types as JSON.
+    pub fn write_json(&self, out: impl Write) -> Result<()> {
+        let types: Vec<_> = self.declarations().map(|(schema, ty)| json::declaration(schema, ty)).collect();
+        crate::spell::write_json_report(out, &serde_json::json!({ "types": types }))
+    }
+}
+
+/// The JDK's order: by kind, then by package, then by name.
+fn order(ty: &Type) -> (u8, String, Arc<str>) {
+    let kind = match ty.super_type.as_deref() {
+        None => 0,
+        Some(Type::ANNOTATION) => 1,
+        Some(Type::EVENT) => 3,
+        Some(_) => 2,
+    };
+    (kind, ty.name().rsplit_once('.').map_or("", |(package, _)| package).to_owned(), ty.name.clone())
+}

@@ -38,10 +38,13 @@ impl Decimal {
     }
 }
 
-/// Appends a finite `f32` or `f64` as Java's `toString` does: `0.001`, `9999999.0`, `1.0E7`, `4.9E-324`.
+/// Appends an `f32` or `f64` as Java's `toString` does: `0.001`, `9999999.0`, `1.0E7`, `4.9E-324`.
 pub(crate) fn push_java_float(out: &mut Vec<u8>, value: impl ryu::Float + LowerExp) {
     let mut buffer = ryu::Buffer::new();
-    let shortest = buffer.format_finite(value);
+    let shortest = buffer.format(value);
+    if shortest.ends_with(['f', 'N']) {
+        return out.extend_from_slice(shortest.replace("inf", "Infinity").as_bytes());
+    }
     let mut decimal = Decimal::parse(shortest);
     // Java always has two digits, and takes the nearest pair. That shows only where numbers are sparse.
     if decimal.len == 1 && decimal.point < -36 {

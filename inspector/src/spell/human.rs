@@ -1,8 +1,8 @@
 //! Durations, times and amounts for people to read, as the JDK's `jfr` rounds them.
 
-use jfrkit_decoder::Unit;
+use jfrkit_decoder::{Field, Unit, Value};
 
-use super::{Civil, fixed};
+use super::{Civil, fixed, push_java_float, terminal_safe};
 
 const SECOND: u128 = 1_000_000_000;
 const MINUTE: u128 = 60 * SECOND;
@@ -49,23 +49,71 @@ pub(crate) fn clock_time(unix_nanos: i128, offset_seconds: i32, exact: bool) -> 
     format!("{hour:02}:{minute:02}:{second:02}.{fraction:0digits$} ({sign}{year:04}-{month:02}-{day:02})")
 }
 
-/// An amount of data or a data rate: `1 byte`, `1.5 kB`, `12.0 Mbps`. If `exact`, it is not scaled. Other units give
-/// the bare number.
+/// An amount of data or a data rate: `1 byte`, `1.5 kB`, `12.0 Mbps`. Steps are of 1,024, for bits too. If `exact`, it
+/// is not scaled. Other units give the bare number.
 pub(crate) fn amount(value: i128, unit: Unit, exact: bool) -> String {
-    let (one, many, scaled, base) = match unit {
-        Unit::Bytes => ("byte", "bytes", "B", 1024u128),
-        Unit::BytesPerSecond => ("byte/s", "bytes/s", "B/s", 1024),
-        Unit::Bits => ("bit", "bits", "bit", 1000),
-        Unit::BitsPerSecond => ("bps", "bps", "bps", 1000),
+    let (one, many, scaled) = match (unit, exact) {
+        (Unit::Bytes, _) => ("byte", "bytes", "B"),
+        (Unit::Bits, _) => ("bit", "bits", "bit"),
+        (Unit::BytesPerSecond, _) => ("byte/s", if exact { "bytes/s" } else { "byte/s" }, "B/s"),
+        (Unit::BitsPerSecond, true) => ("bit/s", "bits/s", "bps"),
+        (Unit::BitsPerSecond, false) => ("bps", "bps", "bps"),
         _ => return value.to_string(),
     };
     match value.unsigned_abs() {
+        _ if exact => format!("{value} {}", if value > 1 { many } else { one }),
         1 => format!("{value} {one}"),
-        small if exact || small < base => format!("{value} {many}"),
+        ..1024 => format!("{value} {many}"),
         large => {
-            let power = large.ilog(base).min(6);
-            let prefix = char::from(b"kMGTPE"[power as usize - 1]);
-            format!("{} {prefix}{scaled}", fixed(value as f64 / base.pow(power) as f64, 1))
+            // Java takes the logarithm of a double, which is one step up just below a large power.
+            let power = (((large as f64).ln() / 1024f64.ln()) as usize).clamp(1, 6);
+            let prefix = char::from(b"kMGTPE"[power - 1]);
+            format!("{} {prefix}{scaled}", fixed(value as f64 / 1024f64.powi(power as i32), 1))
         }
     }
+}
+
+/// A number, time, flag or character of `field`, with its unit. What is not available, or no scalar, is `N/A`.
+pub(crate) fn scalar(field: &Field, value: Value<'_>, utc_offset: i32, exact: bool) -> String {
+    let mut plain = Vec::new();
+    let whole = match value {
+        Value::Bool(flag) => return flag.to_string(),
+        Value::Char(unit) => return terminal_safe(&String::from_utf16_lossy(&[unit])).into_owned(),
+        Value::Timespan(span) if span.is_forever() => return "Forever".to_owned(),
+        Value::Timespan(span) => {
+            return span.nanos().map_or(not_available(), if exact { exact_duration } else { duration });
+        }
+        Value::Timestamp(time) => {
+            return time.unix_nanos().map_or(not_available(), |at| clock_time(at, utc_offset, exact));
+        }
+        Value::Int(i64::MIN) => return not_available(),
+        Value::Int(number) if number == i64::from(i32::MIN) && field.type_name() == "int" => return not_available(),
+        // HotSpot writes "no limit" as 2^63 in its unsigned amounts.
+        Value::Unsigned(0x8000_0000_0000_0000) if field.unit() == Some(Unit::Bytes) => return not_available(),
+        Value::Int(number) => i128::from(number),
+        Value::Unsigned(number) => i128::from(number),
+        Value::Float(number) if number > f32::NEG_INFINITY => {
+            push_java_float(&mut plain, number);
+            (number as i64).into()
+        }
+        Value::Double(number) if number > f64::NEG_INFINITY => {
+            push_java_float(&mut plain, number);
+            (number as i64).into()
+        }
+        _ => return not_available(),
+    };
+    let plain = || if plain.is_empty() { whole.to_string() } else { String::from_utf8_lossy(&plain).into_owned() };
+    match field.unit() {
+        Some(Unit::Percentage) => fixed(value.as_f64().unwrap_or(0.0) * 100.0, if exact { 9 } else { 2 }) + "%",
+        Some(Unit::Address) => format!("0x{:08X}", whole as u64),
+        Some(Unit::Hertz) => plain() + " Hz",
+        Some(unit @ (Unit::Bytes | Unit::Bits | Unit::BytesPerSecond | Unit::BitsPerSecond)) => {
+            amount(whole, unit, exact)
+        }
+        _ => plain(),
+    }
+}
+
+fn not_available() -> String {
+    "N/A".to_owned()
 }

@@ -97,6 +97,12 @@ pub(crate) fn push_rfc3339(out: &mut Vec<u8>, unix_nanos: i128) {
     out.push(b'Z');
 }
 
+pub(crate) fn rfc3339(unix_nanos: i128) -> String {
+    let mut text = Vec::new();
+    push_rfc3339(&mut text, unix_nanos);
+    String::from_utf8_lossy(&text).into_owned()
+}
+
 /// Appends a time as Java's `OffsetDateTime` spells it, which leaves out trailing parts that are zero.
 #[inline]
 pub(crate) fn push_java_time(out: &mut Vec<u8>, time: Timestamp, offset_seconds: i32) {

@@ -1,0 +1,87 @@
+//! What a renderer keeps between events: tables for each type, and the text of constants.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+use jfrkit_decoder::raw::Trail;
+use jfrkit_decoder::{Chunk, Object, Type};
+
+use crate::error::Result;
+
+/// An entry for each type of the current chunk, made again only when the schema changes.
+pub(crate) struct PerType<T> {
+    schema: u64,
+    entries: Vec<T>,
+}
+
+impl<T> PerType<T> {
+    pub(crate) fn new() -> Self {
+        Self { schema: 0, entries: Vec::new() }
+    }
+
+    pub(crate) fn update(&mut self, chunk: &Chunk, make: impl FnMut(&Type) -> T) {
+        if std::mem::replace(&mut self.schema, chunk.layouts().identity) != self.schema {
+            self.entries = chunk.schema().types().iter().map(make).collect();
+        }
+    }
+
+    /// The entries, by type index.
+    #[inline]
+    pub(crate) fn entries(&self) -> &[T] {
+        &self.entries
+    }
+}
+
+/// The rendered text of one chunk's constants. When it is full, it starts again.
+pub(crate) struct TextCache {
+    text: Vec<u8>,
+    capacity: usize,
+    /// By constant, variant and depth: the text, and what it took from the event's budget.
+    entries: HashMap<(u32, u16, u16), (Range<u32>, u32)>,
+}
+
+const BYTES_PER_ENTRY: usize = 48;
+
+impl TextCache {
+    pub(crate) fn new(capacity: usize) -> Self {
+        Self { text: Vec::new(), capacity, entries: HashMap::default() }
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.text.clear();
+        self.entries.clear();
+    }
+
+    /// Appends the text of `object`, from the cache or else through `render`. `variant` stands for whatever else the
+    /// text depends on, such as its indentation.
+    #[inline]
+    pub(crate) fn append(
+        &mut self,
+        object: &Object<'_>,
+        variant: usize,
+        trail: &Trail<'_>,
+        out: &mut Vec<u8>,
+        render: impl FnOnce(&mut Self, &mut Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
+        let Some(index) = object.constant_index() else { return render(self, out) };
+        let key = (index as u32, variant as u16, trail.depth() as u16);
+        if let Some((range, cost)) = self.entries.get(&key) {
+            trail.spend(*cost as usize)?;
+            out.extend_from_slice(&self.text[range.start as usize..range.end as usize]);
+            return Ok(());
+        }
+        let (start, mark) = (out.len(), trail.mark());
+        render(self, out)?;
+        let text = &out[start..];
+        if let Some(cost) = trail.spent_since(mark).and_then(|cost| cost.try_into().ok())
+            && text.len() < self.capacity / 4
+        {
+            if self.text.len() + text.len() + self.entries.len() * BYTES_PER_ENTRY > self.capacity {
+                self.clear();
+            }
+            self.entries.insert(key, (self.text.len() as u32..(self.text.len() + text.len()) as u32, cost));
+            self.text.extend_from_slice(text);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,173 @@
+//! The JSON form, byte for byte as JDK 25 writes it.
+
+use jfrkit_decoder::raw::{Budget, Trail};
+use jfrkit_decoder::{Array, Event, Object, Value};
+
+use super::{Shapes, indent};
+use crate::error::Result;
+use crate::input::{Part, Render, TextCache};
+use crate::spell::{push_integer, push_java_duration, push_java_float, push_java_time};
+
+pub(super) const HEAD: &str = "{\n  \"recording\": {\n    \"events\": [";
+pub(super) const SEPARATOR: &str = ", ";
+pub(super) const TAIL: &str = "]\n  }\n}";
+
+pub(super) struct Json {
+    shapes: Shapes,
+    cache: TextCache,
+}
+
+impl Json {
+    pub(super) fn new(stack_depth: usize, cache_bytes: usize) -> Self {
+        Self { shapes: Shapes::new(stack_depth), cache: TextCache::new(cache_bytes) }
+    }
+}
+
+impl Render for Json {
+    fn start_chunk(&mut self, part: &Part<'_>) -> Result<()> {
+        self.cache.clear();
+        self.shapes.update(part.chunk(), |name| {
+            let mut quoted = Vec::new();
+            push_string(&mut quoted, &name.encode_utf16().collect::<Vec<_>>());
+            quoted
+        });
+        Ok(())
+    }
+
+    fn event(&mut self, event: Event<'_>, out: &mut Vec<u8>) -> Result<()> {
+        out.extend_from_slice(b", {\n      \"type\": ");
+        out.extend_from_slice(&self.shapes.types.entries()[event.object().type_index()].name);
+        out.extend_from_slice(b", \n      \"values\": ");
+        Writer(&self.shapes).fields(event.object(), 3, &Budget::for_event(&event).trail(), &mut self.cache, out)?;
+        out.extend_from_slice(b"\n    }");
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Writer<'s>(&'s Shapes);
+
+impl Writer<'_> {
+    /// `level` is the indentation of the line on which the object starts.
+    fn fields(
+        self,
+        object: Object<'_>,
+        level: usize,
+        trail: &Trail<'_>,
+        cache: &mut TextCache,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let Some(trail) = trail.enter(&object)? else {
+            out.extend_from_slice(b"null");
+            return Ok(());
+        };
+        out.extend_from_slice(b"{\n");
+        let keys = &self.0.types.entries()[object.type_index()].keys;
+        for ((_, value), key) in object.fields().zip(keys) {
+            indent(out, level + 1);
+            out.extend_from_slice(key);
+            out.extend_from_slice(b": ");
+            self.value(value, level + 1, &trail, cache, out)?;
+            out.extend_from_slice(b", \n");
+        }
+        out.truncate(out.len() - if keys.is_empty() { 1 } else { 3 });
+        out.push(b'\n');
+        indent(out, level);
+        out.push(b'}');
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn value(
+        self,
+        value: Value<'_>,
+        level: usize,
+        trail: &Trail<'_>,
+        cache: &mut TextCache,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        match value {
+            Value::Bool(true) => out.extend_from_slice(b"true"),
+            Value::Bool(false) => out.extend_from_slice(b"false"),
+            Value::Int(number) => push_integer(out, number),
+            Value::Unsigned(number) => push_integer(out, number),
+            Value::Float(number) if number.is_finite() => push_java_float(out, number),
+            Value::Double(number) if number.is_finite() => push_java_float(out, number),
+            Value::Char(unit) => push_string(out, &[unit]),
+            Value::Text(text) => {
+                let start = out.len();
+                match text.stored() {
+                    ascii if ascii.is_ascii() => push_string(out, ascii),
+                    _ => push_string(out, &text.to_utf16()),
+                }
+                trail.spend(out.len() - start)?;
+            }
+            Value::Timestamp(time) => {
+                out.push(b'"');
+                push_java_time(out, time, self.0.utc_offset);
+                out.push(b'"');
+            }
+            Value::Timespan(span) => {
+                out.push(b'"');
+                push_java_duration(out, span);
+                out.push(b'"');
+            }
+            Value::Object(object) if self.0.types.entries()[object.type_index()].worth_caching => {
+                cache.append(&object, level, trail, out, |cache, out| self.fields(object, level, trail, cache, out))?;
+            }
+            Value::Object(object) => self.fields(object, level, trail, cache, out)?,
+            Value::Array(array) => self.elements(array, level, trail, cache, out)?,
+            _ => out.extend_from_slice(b"null"),
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn elements(
+        self,
+        array: Array<'_>,
+        level: usize,
+        trail: &Trail<'_>,
+        cache: &mut TextCache,
+        out: &mut Vec<u8>,
+    ) -> Result<()> {
+        let trail = trail.enter_array(&array)?;
+        out.push(b'[');
+        for (index, element) in array.iter().take(self.0.shown(&array)).enumerate() {
+            if index > 0 {
+                out.extend_from_slice(b", ");
+            }
+            self.value(element, level, &trail, cache, out)?;
+        }
+        out.push(b']');
+        Ok(())
+    }
+}
+
+/// Appends ASCII bytes or UTF-16 units as a string with the JDK's escapes.
+#[inline]
+fn push_string(out: &mut Vec<u8>, units: &[impl Copy + Into<u16>]) {
+    out.push(b'"');
+    for &unit in units {
+        let unit = unit.into();
+        let letter = match unit {
+            0x22 | 0x2f | 0x5c => unit as u8,
+            0x20..=0x7f => {
+                out.push(unit as u8);
+                continue;
+            }
+            0x08 => b'b',
+            0x09 => b't',
+            0x0a => b'n',
+            0x0c => b'f',
+            0x0d => b'r',
+            _ => {
+                let [a, b, c, d] = [12, 8, 4, 0].map(|shift| b"0123456789abcdef"[usize::from(unit >> shift & 15)]);
+                out.extend_from_slice(&[b'\\', b'u', a, b, c, d]);
+                continue;
+            }
+        };
+        out.extend_from_slice(&[b'\\', letter]);
+    }
+    out.push(b'"');
+}

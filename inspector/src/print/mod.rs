@@ -1,0 +1,150 @@
+//! Events in the three forms of the JDK's `jfr print`.
+
+mod context;
+mod json;
+mod text;
+mod xml;
+
+use std::io::Write;
+
+use jfrkit_decoder::raw::Stored;
+use jfrkit_decoder::{Array, Chunk, Type};
+
+use crate::error::Result;
+use crate::input::{Input, PerType};
+use crate::known::Known;
+
+/// Prints events as the JDK's `jfr print` does: chunk by chunk, and within a chunk by their end time.
+///
+/// ```
+/// use jfrkit::{Filter, Input, Print};
+///
+/// # let path = jfrkit_fixtures::recording("shop-jdk25.jfr");
+/// let mut input = Input::open(path).filter(Filter::new().events("shop.Request"));
+/// let mut json = Vec::new();
+/// Print::json().stack_depth(64).write(&mut input, &mut json)?;
+/// let document: serde_json::Value = serde_json::from_slice(&json).unwrap();
+/// assert_eq!(document["recording"]["events"][0]["values"]["route"], "/items/0");
+/// # Ok::<(), jfrkit::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Print {
+    form: Form,
+    stack_depth: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Form {
+    Text { exact: bool },
+    Json,
+    Xml,
+}
+
+impl Print {
+    fn new(form: Form) -> Self {
+        Self { form, stack_depth: 5 }
+    }
+
+    /// Text for people, with rounded times and amounts.
+    pub fn text() -> Self {
+        Self::new(Form::Text { exact: false })
+    }
+
+    /// Text for people, with full precision.
+    pub fn exact() -> Self {
+        Self::new(Form::Text { exact: true })
+    }
+
+    /// One JSON document.
+    pub fn json() -> Self {
+        Self::new(Form::Json)
+    }
+
+    /// One XML document.
+    pub fn xml() -> Self {
+        Self::new(Form::Xml)
+    }
+
+    /// Shows this many frames of each stack trace, instead of 5.
+    pub fn stack_depth(self, stack_depth: usize) -> Self {
+        Self { stack_depth, ..self }
+    }
+
+    /// Prints the events of `input`. Nothing is written if it has no readable chunk.
+    pub fn write(self, input: &mut Input, mut out: impl Write + Send) -> Result<()> {
+        // Each event's text starts with the separator, which the first must lose.
+        let (mut head, mut separator, tail) = match self.form {
+            Form::Text { .. } => ("", "", ""),
+            Form::Json => (json::HEAD, json::SEPARATOR, json::TAIL),
+            Form::Xml => (xml::HEAD, "", xml::TAIL),
+        };
+        let write = |events: &[u8]| {
+            out.write_all(std::mem::take(&mut head).as_bytes())?;
+            Ok(out.write_all(&events[std::mem::take(&mut separator).len()..])?)
+        };
+        match self.form {
+            Form::Text { exact } => input.render(|cache| text::Text::new(self.stack_depth, exact, cache), write),
+            Form::Json => input.render(|cache| json::Json::new(self.stack_depth, cache), write),
+            Form::Xml => input.render(|cache| xml::Xml::new(self.stack_depth, cache), write),
+        }?;
+        write!(out, "{head}{tail}")?;
+        Ok(out.flush()?)
+    }
+}
+
+/// What the JSON and XML forms need to know of a type.
+struct Shape {
+    /// The type's name, escaped.
+    name: Vec<u8>,
+    /// The name of each field, escaped.
+    keys: Vec<Vec<u8>>,
+    is_frame: bool,
+    /// Most stack traces occur once, so they would only push their methods out of the cache.
+    worth_caching: bool,
+}
+
+impl Shape {
+    fn new(ty: &Type, escape: impl Fn(&str) -> Vec<u8>) -> Self {
+        Self {
+            name: escape(ty.name()),
+            keys: ty.fields().iter().map(|field| escape(field.name())).collect(),
+            is_frame: Known::of(ty) == Some(Known::StackFrame),
+            worth_caching: Known::of(ty) != Some(Known::StackTrace),
+        }
+    }
+}
+
+/// What the JSON and XML forms need to know of a chunk.
+struct Shapes {
+    types: PerType<Shape>,
+    utc_offset: i32,
+    stack_depth: usize,
+}
+
+impl Shapes {
+    fn new(stack_depth: usize) -> Self {
+        Self { types: PerType::new(), utc_offset: 0, stack_depth }
+    }
+
+    fn update(&mut self, chunk: &Chunk, escape: impl Fn(&str) -> Vec<u8>) {
+        self.types.update(chunk, |ty| Shape::new(ty, &escape));
+        self.utc_offset = chunk.utc_offset_seconds();
+    }
+
+    /// How many elements of an array to show.
+    fn shown(&self, array: &Array<'_>) -> usize {
+        match array.stored().0 {
+            Stored::Inline(ty) | Stored::Pooled(ty) if self.types.entries()[ty as usize].is_frame => self.stack_depth,
+            _ => usize::MAX,
+        }
+    }
+}
+
+#[inline]
+fn indent(out: &mut Vec<u8>, level: usize) {
+    // A copy of a fixed size is two instructions, where one of a varying size is a call.
+    let end = out.len() + 2 * level;
+    out.extend_from_slice(&[b' '; 32]);
+    out.resize(end, b' ');
+}
