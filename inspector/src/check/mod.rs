@@ -1,1 +1,169 @@
-//! Budgets on the events of a recording.
+//! Absolute budgets on the events of a recording.
+//!
+//! ```
+//! use jfrkit::Input;
+//! use jfrkit::check::{Budgets, Status};
+//!
+//! let budgets: Budgets = r#"
+//!     [[budget]]
+//!     event = "shop.Request"
+//!     where = ["status >= 500"]
+//!     count = 0
+//! "#
+//! .parse()?;
+//! # let path = jfrkit_fixtures::recording("shop-jdk25.jfr");
+//! let report = budgets.check("shop.jfr", &mut Input::open(path))?;
+//! assert_eq!(report.status(), Status::Broken);
+//! assert_eq!(report.outcomes()[0].measured(), Some(2.0));
+//! # Ok::<(), jfrkit::Error>(())
+//! ```
+
+mod coverage;
+mod fit;
+mod judge;
+mod report;
+mod rules;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::str::FromStr;
+
+use self::coverage::Coverage;
+use self::judge::Counts;
+pub use self::report::{Outcome, Report, Status};
+use self::rules::{Budget, RulesFile};
+use crate::error::{Error, Result};
+use crate::files;
+use crate::input::Input;
+use crate::query::{self, Aggregate, Cell, Query, Select, Source, Table};
+
+/// The rules of a budgets file. They also parse from the text of one.
+#[derive(Clone, Debug)]
+pub struct Budgets(Vec<Budget>);
+
+impl FromStr for Budgets {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let file: RulesFile = toml::from_str(text).map_err(|error| {
+            let hint = if error.message().contains("expected a sequence") {
+                "\nbegin each budget with [[budget]], in double brackets"
+            } else if error.message().contains("duplicate key") || error.message().contains("dotted key") {
+                "\na key can stand once in a budget; beside p99, write \"p99.9\" in quotes"
+            } else {
+                ""
+            };
+            Error::new(format!("{}{hint}", error.to_string().trim_end()))
+        })?;
+        if file.budget.is_empty() {
+            return Err(Error::new("there is no [[budget]], so nothing would be checked"));
+        }
+        Ok(Self(file.budget))
+    }
+}
+
+impl Budgets {
+    /// Reads a rules file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        files::read_text(path)?.parse().map_err(|error| Error::in_file(path, error))
+    }
+
+    /// Judges all of `input` as one run, which the report calls `name`.
+    ///
+    /// A budget that the recording cannot answer does not make this fail: its limits are [`Status::Undecided`].
+    pub fn check(&self, name: &str, input: &mut Input) -> Result<Report> {
+        let queries: Vec<_> = self.0.iter().map(query_of).collect();
+        let mut found: Vec<(Table, Coverage)> = queries.iter().map(|_| Default::default()).collect();
+        let mut known_types = BTreeSet::new();
+        input.map_chunks(
+            |part| {
+                let types = part.chunk().schema().event_types().map(|ty| query::modern_name(ty.name()).into_owned());
+                Ok((query::scan(&queries, part), Coverage::of(&self.0, part), types.collect::<Vec<_>>()))
+            },
+            |(tables, coverages, types)| {
+                known_types.extend(types);
+                for ((query, found), later) in queries.iter().zip(&mut found).zip(tables.into_iter().zip(coverages)) {
+                    found.0.merge(query, later.0);
+                    found.1.merge(later.1);
+                }
+                Ok(())
+            },
+        )?;
+
+        let mut outcomes = Vec::new();
+        for ((budget, query), (table, seen)) in self.0.iter().zip(&queries).zip(found) {
+            let cells = table.finish_one(query);
+            let count = |column: usize| cells[column].as_integer().unwrap_or(0) as u64;
+            let counts = Counts {
+                recorded: count(RECORDED),
+                with_stack: needs_stack(budget).then(|| count(WITH_STACK)),
+                matching: count(MATCHING),
+                any_negative: cells[LEAST].as_f64().is_some_and(|least| least < 0.0),
+            };
+            let obstacle = judge::obstacle(budget, &seen, &counts, &known_types);
+            if obstacle.is_none() && !budget.as_recorded && !seen.was_on && !seen.was_off {
+                let event = &budget.event;
+                input.warn(format!(
+                    "{name} does not hold the settings of {event}, so a threshold may have left some out; \
+                     record jdk.ActiveSetting too, or set `as_recorded = true`"
+                ));
+            }
+            for (limit, measured) in budget.limits.iter().zip(&cells[FIRST_LIMIT..]) {
+                let measured = match limit.aggregate {
+                    _ if obstacle.is_some() => Cell::Null,
+                    Aggregate::Sum if counts.matching == 0 => Cell::Int(0, None),
+                    _ => measured.clone(),
+                };
+                let (status, cause) = match &obstacle {
+                    Some(cause) => (Status::Undecided, Some(cause.clone())),
+                    None => judge::judge(budget, limit, &measured, &seen, &counts),
+                };
+                let near_limit = limit.amount.order_of(&measured).is_some_and(|order| order.is_ne())
+                    && measured.with_number(limit.amount.quantity.value).spelled(0) == measured.spelled(0);
+                outcomes.push(Outcome {
+                    recording: name.to_owned(),
+                    name: budget.name.clone(),
+                    subject: budget.subject(limit),
+                    operator: limit.operator.to_string(),
+                    limit: limit.amount.quantity.value,
+                    typed_limit: limit.typed.clone(),
+                    measured,
+                    events: counts.matching,
+                    status,
+                    cause,
+                    near_limit,
+                });
+            }
+        }
+        Ok(Report { outcomes })
+    }
+}
+
+// The columns of a budget's query.
+const RECORDED: usize = 0;
+const WITH_STACK: usize = 1;
+const MATCHING: usize = 2;
+const LEAST: usize = 3;
+const FIRST_LIMIT: usize = 4;
+
+fn needs_stack(budget: &Budget) -> bool {
+    budget.conditions.iter().any(|condition| condition.field.split('.').next() == Some("stackTrace"))
+}
+
+fn query_of(budget: &Budget) -> Query<'_> {
+    let field = budget.field.as_deref().map(Select::Field);
+    let mut columns = vec![Aggregate::Count, Aggregate::Count, Aggregate::Count, Aggregate::Min];
+    let mut of_all = vec![(RECORDED, Select::One)];
+    of_all.extend(needs_stack(budget).then_some((WITH_STACK, Select::FrameAt(0))));
+    let mut of_matching = vec![(MATCHING, Select::One)];
+    let has_sum = budget.limits.iter().any(|limit| limit.aggregate == Aggregate::Sum);
+    of_matching.extend(field.filter(|_| has_sum).map(|field| (LEAST, field)));
+    for limit in &budget.limits {
+        of_matching.push((columns.len(), field.filter(|_| limit.aggregate != Aggregate::Count).unwrap_or(Select::One)));
+        columns.push(limit.aggregate);
+    }
+    let source = |conditions, inputs| Source { event: &budget.event, conditions, key: Vec::new(), inputs };
+    let sources = vec![source(Vec::new(), of_all), source(budget.conditions.clone(), of_matching)];
+    Query { sources, columns, row_per_event: false }
+}

@@ -1,12 +1,77 @@
-use jfrkit::{Error, Result};
+use std::path::PathBuf;
 
-use crate::context::Context;
+use jfrkit::check::{Budgets, Report, Status};
+use jfrkit::{Error, Filter, Result};
 
+use crate::context::{Context, write_to};
+use crate::options::TimeOptions;
+
+/// Check recordings against absolute budgets, such as a limit on GC pauses
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = AFTER_HELP)]
+pub(crate) struct Args {
+    /// The TOML file with the budgets
+    #[arg(long, value_name = "FILE")]
+    rules: PathBuf,
+    /// How to write the report
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    time: TimeOptions,
+    /// The recordings; each is judged by itself
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+const AFTER_HELP: &str = r#"Examples:
+  jfrkit check --rules budgets.toml recording.jfr
+  jfrkit check --rules budgets.toml --since 30s --format json run-*.jfr
+
+A rules file:
+  [[budget]]
+  event = "jdk.GCPhasePause"
+  field = "duration"
+  p99 = "20 ms"                  # at most; also sum, mean, max, min, and "< 20 ms" or ">= 1"
+
+  [[budget]]
+  event = "jdk.JavaErrorThrow"
+  where = ["thrownClass != java.lang.NoSuchMethodError"]
+  count = 0
+
+The exit code is 1 if a budget is broken, and 2 if a recording cannot answer one."#;
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
 
 impl Args {
-    pub(crate) fn run(self, _context: &mut Context) -> Result<()> {
-        Err(Error::new("this command is not built yet"))
+    pub(crate) fn run(self, context: &mut Context) -> Result<()> {
+        let budgets = Budgets::load(&self.rules)?;
+        let inputs = self.files.iter().map(|path| context.open(path)).collect::<Result<Vec<_>>>()?;
+        let check = |(path, input): (&PathBuf, jfrkit::Input)| {
+            let mut input = input.filter(self.time.narrow(Filter::new()));
+            let report = budgets.check(&path.display().to_string(), &mut input);
+            context.report(&input);
+            report
+        };
+        let report: Report = self.files.iter().zip(inputs).map(check).collect::<Result<_>>()?;
+        if report.status() != Status::Holds {
+            context.fail_check();
+        }
+        let written = write_to(self.output.as_deref(), |out| match self.format {
+            Format::Text => report.write_text(out),
+            Format::Json => report.write_json(out),
+        });
+        match report.outcomes().iter().find_map(|outcome| Some((outcome.subject(), outcome.cause()?))) {
+            Some((subject, cause)) if written.as_ref().err().is_none_or(Error::is_broken_pipe) => {
+                Err(Error::new(format!("the {subject} cannot be judged: {cause}")))
+            }
+            _ => written,
+        }
     }
 }

@@ -1,0 +1,174 @@
+//! The rules file.
+
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{self, Deserializer, MapAccess, Visitor};
+
+use crate::error::{Error, Result};
+use crate::pattern::did_you_mean;
+use crate::quantity::Dimension;
+use crate::query::{Aggregate, Amount, Condition, Operator};
+
+const KEYS: [&str; 11] =
+    ["name", "event", "field", "where", "as_recorded", "count", "sum", "min", "mean", "max", "p99"];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RulesFile {
+    #[serde(default)]
+    pub(super) budget: Vec<Budget>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Budget {
+    pub(super) name: Option<String>,
+    pub(super) event: String,
+    pub(super) field: Option<String>,
+    pub(super) conditions: Vec<Condition>,
+    pub(super) as_recorded: bool,
+    pub(super) limits: Vec<Limit>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Limit {
+    /// As in the file: `count`, `p99.9`.
+    pub(super) statistic: String,
+    pub(super) aggregate: Aggregate,
+    pub(super) operator: Operator,
+    pub(super) amount: Amount,
+    pub(super) typed: String,
+}
+
+impl Budget {
+    /// What a limit is on, in words: `p99 of jdk.GCPhasePause duration`.
+    pub(super) fn subject(&self, limit: &Limit) -> String {
+        let field = self.field.iter().filter(|_| limit.aggregate != Aggregate::Count).map(|field| format!(" {field}"));
+        let conditions = self.conditions.iter().enumerate();
+        let conditions = conditions.map(|(at, test)| format!(" {} {test}", if at == 0 { "where" } else { "and" }));
+        format!("{} of {}{}", limit.statistic, self.event, field.chain(conditions).collect::<String>())
+    }
+
+    fn set(&mut self, key: &str, value: toml::Value) -> Result<()> {
+        let text = |value: &toml::Value| match value.as_str().map(str::trim) {
+            Some(text) if !text.is_empty() => Ok(text.to_owned()),
+            _ => Err(Error::new(format!("`{key}` takes text in quotes that is not empty"))),
+        };
+        match (key, value) {
+            ("name", value) => self.name = Some(text(&value)?),
+            ("event", value) => self.event = text(&value)?,
+            ("field", value) => self.field = Some(text(&value)?),
+            ("where", toml::Value::Array(list)) => {
+                self.conditions = list.iter().map(|item| text(item)?.parse()).collect::<Result<_>>()?;
+            }
+            ("where", toml::Value::Table(_)) => {
+                return Err(Error::new("`where` takes a list of conditions, as in [\"status >= 500\"]"));
+            }
+            ("where", value) => self.conditions = vec![text(&value)?.parse()?],
+            ("as_recorded", value) => {
+                self.as_recorded = value.as_bool().ok_or_else(|| Error::new("`as_recorded` takes true or false"))?;
+            }
+            // To TOML, the key `p99.9` is a table `p99` with a key `9`.
+            (_, toml::Value::Table(decimals)) if percent(key).is_some() && !decimals.is_empty() => {
+                decimals.into_iter().try_for_each(|(decimals, value)| self.set(&format!("{key}.{decimals}"), value))?;
+            }
+            (_, value) => self.limits.push(Limit::new(key, &value)?),
+        }
+        Ok(())
+    }
+
+    fn validate(&self) -> Result<()> {
+        let on_field = self.limits.iter().find(|limit| limit.aggregate != Aggregate::Count);
+        Err(Error::new(match (on_field, &self.field) {
+            _ if self.event.is_empty() => "this budget needs an `event`, such as \"jdk.GCPhasePause\"".to_owned(),
+            _ if self.limits.is_empty() => {
+                "this budget sets no limit; add `count`, `sum`, `min`, `mean`, `max` or a percentile such as `p99`"
+                    .into()
+            }
+            (Some(limit), None) => format!("`{}` needs a `field`, such as \"duration\"", limit.statistic),
+            (None, Some(_)) => "`count` counts events and does not use `field`; test a field with `where`".to_owned(),
+            _ => return Ok(()),
+        }))
+    }
+}
+
+fn percent(key: &str) -> Option<f64> {
+    key.strip_prefix('p').filter(|digits| digits.bytes().all(|c| c.is_ascii_digit() || c == b'.'))?.parse().ok()
+}
+
+impl Limit {
+    fn new(key: &str, value: &toml::Value) -> Result<Self> {
+        let aggregate = match (key, percent(key)) {
+            ("count", _) => Aggregate::Count,
+            ("sum", _) => Aggregate::Sum,
+            ("min", _) => Aggregate::Min,
+            ("mean", _) => Aggregate::Mean,
+            ("max", _) => Aggregate::Max,
+            (_, Some(percent)) if percent > 0.0 && percent <= 100.0 => Aggregate::Percentile(percent),
+            (_, Some(_)) => {
+                return Err(Error::new(format!(
+                    "`{key}` is no percentile; they are over 0 and up to 100, as in p99.9"
+                )));
+            }
+            _ => {
+                let (known, hint) = (KEYS[..KEYS.len() - 1].join(", "), did_you_mean(key, KEYS));
+                return Err(Error::new(format!("unknown key `{key}` (a budget has {known} and percentiles){hint}")));
+            }
+        };
+        let text = match value {
+            toml::Value::String(text) => text.trim().to_owned(),
+            toml::Value::Integer(number) => number.to_string(),
+            toml::Value::Float(number) => number.to_string(),
+            _ => return Err(Error::new(format!("`{key}` takes a limit such as 10, \"20 ms\" or \">= 1\""))),
+        };
+        let (operator, typed) = match Operator::split(&text) {
+            Some(split) => split,
+            None if aggregate == Aggregate::Min => {
+                return Err(Error::new(format!("`min` is ambiguous alone; write \">= {text}\" or \"<= {text}\"")));
+            }
+            None => (Operator::AtMost, text.as_str()),
+        };
+        let amount: Amount = typed.parse()?;
+        let is_count = amount.quantity.dimension == Dimension::Number && amount.quantity.value >= 0.0;
+        if aggregate == Aggregate::Count && !(is_count && amount.quantity.value.fract() == 0.0) {
+            return Err(Error::new(format!("`count` takes a whole number of events, and `{typed}` is not one")));
+        }
+        Ok(Self { statistic: key.to_owned(), aggregate, operator, amount, typed: typed.to_owned() })
+    }
+}
+
+// By hand, as percentiles make the set of keys open. Errors raised here get their line from the TOML parser.
+impl<'de> Deserialize<'de> for Budget {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Budget {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a [[budget]] table")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            map.next_value_seed(Entry { budget: &mut self, key: &key })?;
+        }
+        self.validate().map_err(de::Error::custom)?;
+        Ok(self)
+    }
+}
+
+struct Entry<'a> {
+    budget: &'a mut Budget,
+    key: &'a str,
+}
+
+impl<'de> de::DeserializeSeed<'de> for Entry<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        self.budget.set(self.key, toml::Value::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}

@@ -1,0 +1,212 @@
+//! Comparisons, such as `duration >= 20 ms` or `route = /items/*`.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::str::FromStr;
+
+use foldhash::HashMap;
+use jfrkit_decoder::{Event, Schema, Type};
+
+use super::Cell;
+use super::names::Names;
+use super::select::{Reader, Select, Token};
+use crate::error::{Error, Result};
+use crate::pattern::Patterns;
+use crate::quantity::{Dimension, Quantity};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operator {
+    Equal,
+    NotEqual,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+impl Operator {
+    /// Longer spellings come before their prefixes.
+    const SPELLINGS: [(&str, Self); 9] = [
+        ("<=", Self::AtMost),
+        (">=", Self::AtLeast),
+        ("!=", Self::NotEqual),
+        ("==", Self::Equal),
+        ("=", Self::Equal),
+        ("<", Self::Less),
+        (">", Self::Greater),
+        ("≤", Self::AtMost),
+        ("≥", Self::AtLeast),
+    ];
+
+    /// The operator that `text` starts with, and the rest.
+    pub(crate) fn split(text: &str) -> Option<(Self, &str)> {
+        Self::SPELLINGS.iter().find_map(|&(sign, operator)| Some((operator, text.strip_prefix(sign)?.trim_start())))
+    }
+
+    pub(crate) fn is_equality(self) -> bool {
+        matches!(self, Self::Equal | Self::NotEqual)
+    }
+
+    #[inline]
+    pub(crate) fn accepts(self, order: Ordering) -> bool {
+        match self {
+            Self::Equal => order.is_eq(),
+            Self::NotEqual => order.is_ne(),
+            Self::Less => order.is_lt(),
+            Self::AtMost => order.is_le(),
+            Self::Greater => order.is_gt(),
+            Self::AtLeast => order.is_ge(),
+        }
+    }
+}
+
+impl fmt::Display for Operator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let spelled = Self::SPELLINGS.iter().find(|&&(sign, operator)| operator == *self && sign != "==");
+        f.write_str(spelled.map_or("", |(sign, _)| sign))
+    }
+}
+
+/// A number to compare cells with.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Amount {
+    pub(crate) quantity: Quantity,
+    /// Ids and addresses have more digits than a float holds.
+    exact: Option<i128>,
+}
+
+impl Amount {
+    fn whole(exact: i128, dimension: Dimension) -> Self {
+        Self { quantity: Quantity { value: exact as f64, dimension }, exact: Some(exact) }
+    }
+
+    /// How `cell` compares with this amount; `None` if it is not a number.
+    #[inline]
+    pub(crate) fn order_of(&self, cell: &Cell) -> Option<Ordering> {
+        let limit = self.quantity.value;
+        match (cell, cell.as_integer().zip(self.exact)) {
+            (_, Some((value, exact))) => Some(value.cmp(&exact)),
+            // A `float` field that holds 0.1 is equal to 10%.
+            (&Cell::Float(value, _), _) if f64::from(value as f32) == value && limit.fract() != 0.0 => {
+                (value as f32).partial_cmp(&(limit as f32))
+            }
+            _ => cell.as_f64()?.partial_cmp(&limit),
+        }
+    }
+}
+
+impl FromStr for Amount {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let hexadecimal = || i128::from_str_radix(text.strip_prefix("0x")?, 16).ok();
+        if let Some(exact) = text.parse().ok().or_else(hexadecimal) {
+            return Ok(Self::whole(exact, Dimension::Number));
+        }
+        let quantity: Quantity = text.parse()?;
+        Ok(match quantity.dimension {
+            Dimension::Nanoseconds => Self::whole(quantity.value.round() as i128, quantity.dimension),
+            _ => Self { quantity, exact: None },
+        })
+    }
+}
+
+/// A test of one field. What the value means depends on what the field holds.
+#[derive(Clone, Debug)]
+pub(crate) struct Condition {
+    pub(crate) field: String,
+    pub(crate) operator: Operator,
+    pub(crate) value: String,
+    amount: Option<Amount>,
+}
+
+impl Condition {
+    pub(crate) fn new(field: &str, operator: Operator, value: &str) -> Self {
+        let time = || value.parse::<jiff::Timestamp>().ok().map(|time| time.as_nanosecond());
+        let amount = value.parse().ok().or_else(|| time().map(|nanos| Amount::whole(nanos, Dimension::Number)));
+        Self { field: field.to_owned(), operator, value: value.to_owned(), amount }
+    }
+
+    /// A value that is not available passes only `!=`.
+    #[inline]
+    fn accepts(&self, cell: &Cell) -> bool {
+        match self.amount.as_ref().and_then(|amount| amount.order_of(cell)) {
+            Some(order) => self.operator.accepts(order),
+            None => self.operator.is_equality() && self.matches(cell) == (self.operator == Operator::Equal),
+        }
+    }
+
+    fn matches(&self, cell: &Cell) -> bool {
+        let matches = |text| Patterns::matches(&self.value, text);
+        match cell {
+            Cell::Bool(value) => self.value.eq_ignore_ascii_case(if *value { "true" } else { "false" }),
+            Cell::Method(method) => matches(method) || method.rsplit_once('(').is_some_and(|(name, _)| matches(name)),
+            Cell::List(cells) => cells.iter().any(|cell| self.matches(cell)),
+            _ => cell.as_str().is_some_and(matches),
+        }
+    }
+}
+
+impl FromStr for Condition {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let wrong = |cause: &str| Error::new(format!("the condition `{text}` {cause}"));
+        let (field, rest) = text.split_at(text.find(['=', '!', '<', '>', '≤', '≥']).unwrap_or(text.len()));
+        let (field, Some((operator, value))) = (field.trim(), Operator::split(rest.trim_end())) else {
+            return Err(wrong("needs one of =, !=, <, <=, > and >=, as in `status >= 500`"));
+        };
+        let quoted =
+            ['"', '\''].iter().find_map(|&q| value.strip_prefix(q)?.strip_suffix(q).filter(|v| !v.contains(q)));
+        let joins = |word: &str| word.eq_ignore_ascii_case("and") || word.eq_ignore_ascii_case("or");
+        // Each of these would otherwise be taken as text that matches nothing.
+        match quoted {
+            _ if field.is_empty() => Err(wrong("names no field")),
+            Some(value) => Ok(Self::new(field, operator, value)),
+            None if value.is_empty() => Err(wrong("has no value; write '' for empty text")),
+            None if value.split_whitespace().any(joins) || ["&&", "||"].iter().any(|sign| value.contains(sign)) => {
+                Err(wrong("joins several; put each in the list by itself, or quote the value if it is all text"))
+            }
+            None if value.contains(['=', '"', '\'', '“', '‘']) || value.starts_with(['>', '~', '[']) => {
+                Err(wrong("has a stray sign in its value; put the value in straight quotes if it is all text"))
+            }
+            None => Ok(Self::new(field, operator, value)),
+        }
+    }
+}
+
+impl fmt::Display for Condition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {} {}", self.field, self.operator, if self.value.is_empty() { "''" } else { &self.value })
+    }
+}
+
+/// A condition that is bound to one event type of one chunk.
+pub(super) struct Test<'q, 'c> {
+    condition: &'q Condition,
+    reader: Reader<'q>,
+    verdicts: HashMap<Token<'c>, bool>,
+}
+
+impl<'q, 'c> Test<'q, 'c> {
+    const VERDICTS_KEPT: usize = 1 << 17;
+
+    pub(super) fn new(condition: &'q Condition, schema: &Schema, ty: &Type) -> Self {
+        let reader = Reader::new(Select::Field(&condition.field), schema, ty);
+        Self { condition, reader, verdicts: HashMap::default() }
+    }
+
+    #[inline]
+    pub(super) fn accepts(&mut self, event: Event<'c>, names: &mut Names) -> bool {
+        let value = self.reader.value(event, names);
+        let token = Token::of(&value).filter(|token| matches!(token, Token::Constant(_) | Token::Ascii(_)));
+        if let Some(&verdict) = token.and_then(|token| self.verdicts.get(&token)) {
+            return verdict;
+        }
+        let verdict = self.condition.accepts(&self.reader.resolve(value, event, names));
+        if let Some(token) = token.filter(|_| self.verdicts.len() < Self::VERDICTS_KEPT) {
+            self.verdicts.insert(token, verdict);
+        }
+        verdict
+    }
+}

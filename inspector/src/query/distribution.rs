@@ -1,0 +1,118 @@
+//! The values of a field, for percentiles, in bounded memory.
+
+/// Up to this many distinct values are kept exactly.
+const EXACT_VALUES: usize = 1 << 18;
+/// Beyond that, values are rounded up to this many bits, which is within 0.013%.
+const SIGNIFICANT_BITS: u32 = 13;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Distribution {
+    /// Ascending distinct values, each with its count.
+    runs: Vec<(f64, u64)>,
+    unsorted: Vec<f64>,
+    rounded: bool,
+}
+
+impl Distribution {
+    #[inline]
+    pub(super) fn add(&mut self, value: f64) {
+        self.unsorted.push(value);
+        if self.unsorted.len() >= EXACT_VALUES {
+            self.settle();
+        }
+    }
+
+    pub(super) fn merge(&mut self, other: Self) {
+        if !other.runs.is_empty() {
+            self.rounded |= other.rounded;
+            self.runs.extend(other.runs);
+            self.settle();
+        }
+        other.unsorted.into_iter().for_each(|value| self.add(value));
+    }
+
+    /// Sorts what has been added. The other methods need this first.
+    pub(super) fn settle(&mut self) {
+        self.unsorted.sort_unstable_by(f64::total_cmp);
+        self.runs.extend(self.unsorted.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u64)));
+        self.unsorted.clear();
+        self.runs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        self.join_equal_runs();
+        self.rounded |= self.runs.len() > EXACT_VALUES;
+        if let Some(&(greatest, _)) = self.runs.last().filter(|_| self.rounded) {
+            self.runs.iter_mut().for_each(|(value, _)| *value = round_up(*value).min(greatest));
+            self.join_equal_runs();
+        }
+    }
+
+    fn join_equal_runs(&mut self) {
+        self.runs.dedup_by(|later, kept| {
+            kept.1 += if later.0 == kept.0 { later.1 } else { 0 };
+            later.0 == kept.0
+        });
+    }
+
+    fn count(&self) -> u64 {
+        self.runs.iter().map(|&(_, count)| count).sum()
+    }
+
+    /// The value at a rank from 1, or else the nearest that there is.
+    fn at(&self, rank: u64) -> Option<f64> {
+        let mut passed = 0;
+        let reaches = |&&(_, count): &&(f64, u64)| {
+            passed += count;
+            passed >= rank
+        };
+        self.runs.iter().find(reaches).or(self.runs.last()).map(|&(value, _)| value)
+    }
+
+    /// The least value that `percent` of all values do not exceed.
+    pub(super) fn nearest_rank(&self, percent: f64) -> Option<f64> {
+        // In integers, since 99.9% of 1,000 is a little over 999 in floating point.
+        let billionths = (percent * 1e7).round() as u128;
+        self.at((billionths * u128::from(self.count())).div_ceil(1_000_000_000) as u64)
+    }
+
+    /// Between the two values around the rank `percent` of (count + 1).
+    pub(super) fn interpolated(&self, percent: f64) -> Option<f64> {
+        let rank = percent / 100.0 * (self.count() + 1) as f64;
+        let (low, high) = (self.at(rank as u64)?, self.at(rank as u64 + 1)?);
+        Some(if low == high || rank.fract() == 0.0 { low } else { low + rank.fract() * (high - low) })
+    }
+}
+
+fn round_up(value: f64) -> f64 {
+    let dropped = (1u64 << (52 - SIGNIFICANT_BITS)) - 1;
+    f64::from_bits((value.to_bits() + if value > 0.0 { dropped } else { 0 }) & !dropped)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn of(values: impl IntoIterator<Item = u32>) -> Distribution {
+        let mut distribution = Distribution::default();
+        values.into_iter().for_each(|value| distribution.add(value.into()));
+        distribution.settle();
+        distribution
+    }
+
+    #[test]
+    fn ranks_are_exact() {
+        let thousand = of((1..=1000).rev());
+        let ranks = [0.01, 50.0, 99.0, 99.9, 99.91, 100.0].map(|percent| thousand.nearest_rank(percent).unwrap());
+        assert_eq!(ranks, [1.0, 500.0, 990.0, 999.0, 1000.0, 1000.0]);
+        assert_eq!(of([10, 20, 30, 40]).interpolated(50.0), Some(25.0));
+        assert_eq!(of([]).nearest_rank(50.0), None);
+    }
+
+    #[test]
+    fn many_values_take_bounded_memory_and_round_up() {
+        let mut all = of(1..=400_000);
+        all.merge(of(400_001..=600_000));
+        all.settle();
+        assert!(all.runs.len() < 70_000);
+        assert!((594_000.0..594_078.0).contains(&all.nearest_rank(99.0).unwrap()));
+        assert_eq!(all.nearest_rank(100.0), Some(600_000.0));
+    }
+}

@@ -1,0 +1,91 @@
+//! One pass over a chunk's events, for any number of queries.
+
+use foldhash::HashMap;
+use jfrkit_decoder::{Event, Schema, Type};
+
+use super::condition::Test;
+use super::names::Names;
+use super::select::{Reader, Token};
+use super::{Query, Source, Table, is_named};
+use crate::input::Part;
+
+/// The table of each query, for this chunk alone.
+pub(crate) fn scan(queries: &[Query<'_>], part: &Part<'_>) -> Vec<Table> {
+    let schema = part.chunk().schema();
+    let feeds_of = |ty: &Type| {
+        let sources = queries.iter().enumerate().flat_map(|(at, query)| query.sources.iter().map(move |s| (at, s)));
+        let sources = sources.filter(|(_, source)| source.event == "*" || is_named(ty, source.event));
+        sources.map(|(query, source)| Feed::new(query, source, schema, ty)).collect::<Vec<_>>()
+    };
+    let wanted = |ty: &Type| {
+        queries.iter().flat_map(|query| &query.sources).any(|source| source.event == "*" || is_named(ty, source.event))
+    };
+    // Bound at a type's first event, as most types have none.
+    let mut feeds: Vec<Option<Vec<Feed<'_, '_>>>> = schema.types().iter().map(|_| None).collect();
+    let mut tables: Vec<Table> = queries.iter().map(|_| Table::default()).collect();
+    let mut names = Names::new(usize::MAX);
+    for event in part.events_where(wanted) {
+        for feed in feeds[event.object().type_index()].get_or_insert_with(|| feeds_of(event.ty())) {
+            feed.add(event, &queries[feed.query], &mut tables[feed.query], &mut names);
+        }
+    }
+    tables
+}
+
+/// A source that is bound to one event type of one chunk.
+struct Feed<'q, 'c> {
+    query: usize,
+    tests: Vec<Test<'q, 'c>>,
+    key: Vec<Reader<'q>>,
+    inputs: Vec<(usize, Reader<'q>)>,
+    tokens: Vec<Token<'c>>,
+    rows: HashMap<Vec<Token<'c>>, usize>,
+    /// Set once it is known, if every event goes to one row.
+    only_row: Option<usize>,
+}
+
+impl<'q, 'c> Feed<'q, 'c> {
+    fn new(query: usize, source: &'q Source<'q>, schema: &Schema, ty: &Type) -> Self {
+        Self {
+            query,
+            tests: source.conditions.iter().map(|condition| Test::new(condition, schema, ty)).collect(),
+            key: source.key.iter().map(|&select| Reader::new(select, schema, ty)).collect(),
+            inputs: source.inputs.iter().map(|&(column, select)| (column, Reader::new(select, schema, ty))).collect(),
+            tokens: Vec::new(),
+            rows: HashMap::default(),
+            only_row: None,
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, event: Event<'c>, query: &Query<'_>, table: &mut Table, names: &mut Names) {
+        table.events += 1;
+        if !self.tests.iter_mut().all(|test| test.accepts(event, names)) {
+            return;
+        }
+        let row = self.only_row.unwrap_or_else(|| self.row(event, query, table, names));
+        let states = &mut table.rows[row];
+        let end_time = || event.start_time().unix_nanos().unwrap_or(0) + event.duration().nanos().unwrap_or(0);
+        for (column, reader) in &mut self.inputs {
+            query.columns[*column].add(&mut states[*column], reader.cell(event, names), end_time);
+        }
+    }
+
+    fn row(&mut self, event: Event<'c>, query: &Query<'_>, table: &mut Table, names: &mut Names) -> usize {
+        if query.row_per_event {
+            return table.row(query, Vec::new());
+        }
+        self.tokens.clear();
+        self.tokens.extend(self.key.iter_mut().map_while(|reader| Token::of(&reader.value(event, names))));
+        let has_tokens = self.tokens.len() == self.key.len();
+        if let Some(&row) = self.rows.get(&self.tokens).filter(|_| has_tokens) {
+            return row;
+        }
+        let row = table.row(query, self.key.iter_mut().map(|reader| reader.cell(event, names)).collect());
+        if has_tokens {
+            self.rows.insert(self.tokens.clone(), row);
+        }
+        self.only_row = self.key.is_empty().then_some(row);
+        row
+    }
+}

@@ -1,0 +1,161 @@
+//! What a query reads from an event.
+
+use foldhash::HashMap;
+use jfrkit_decoder::raw::first_field;
+use jfrkit_decoder::{Event, Field, FieldPath, Object, Primitive, Schema, Type, Unit, Value, limits};
+
+use super::names::{Names, Role};
+use super::{Cell, modern_name};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Select<'q> {
+    /// A field, or a path of fields with dots between them.
+    Field(&'q str),
+    /// The number 1, for counting events.
+    One,
+    /// The label of the event's type.
+    TypeLabel,
+    /// The label of the event type whose id is in this field.
+    LabelOfId(&'q str),
+    /// The first method on the event's stack that passes the test.
+    Frame(fn(&Object<'_>) -> bool),
+    /// The method at this position on the event's stack, from 0 at the top.
+    FrameAt(usize),
+}
+
+/// What a field holds, as far as comparing and aligning it goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Number(Option<Unit>),
+    Span,
+    Time,
+    Bool,
+    /// A string, or something that is known by its name.
+    Text,
+    Stack,
+    /// An array, or a structure without a name.
+    Compound,
+}
+
+impl Kind {
+    /// The field at the end of `path`, and what it holds.
+    pub(crate) fn of<'s>(schema: &'s Schema, mut ty: &'s Type, mut path: &str) -> Option<(&'s Field, Self)> {
+        let field = loop {
+            match first_field(schema, ty, path)? {
+                (index, None) => break &ty.fields()[index],
+                (_, Some(next)) => (ty, path) = next,
+            }
+        };
+        let unwrap = |field: &&'s Field| {
+            Some(schema.type_of(field)).filter(|ty| ty.is_simple() && !field.is_array()).map(|ty| &ty.fields()[0])
+        };
+        let inner = std::iter::successors(Some(field), unwrap).take(limits::INLINE_DEPTH).last()?;
+        let ty = schema.type_of(inner);
+        let kind = match (ty.primitive(), inner.unit()) {
+            _ if inner.is_array() => Self::Compound,
+            (Some(Primitive::Boolean), _) => Self::Bool,
+            (Some(Primitive::String | Primitive::Char), _) => Self::Text,
+            (Some(Primitive::Float | Primitive::Double), Some(Unit::Timespan(_) | Unit::Timestamp(_))) => {
+                Self::Number(None)
+            }
+            (Some(_), Some(Unit::Timespan(_))) => Self::Span,
+            (Some(_), Some(Unit::Timestamp(_))) => Self::Time,
+            (Some(_), unit) => Self::Number(unit),
+            (None, _) => match Role::of(ty) {
+                Role::StackTrace => Self::Stack,
+                Role::Other if ty.field("name").is_none() => Self::Compound,
+                _ => Self::Text,
+            },
+        };
+        Some((field, kind))
+    }
+}
+
+/// Stands for a value within one chunk, and is cheaper to get and to hash than its cell.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Token<'c> {
+    Null,
+    Constant(usize),
+    Number(i64),
+    Ascii(&'c [u8]),
+}
+
+impl<'c> Token<'c> {
+    #[inline]
+    pub(super) fn of(value: &Value<'c>) -> Option<Self> {
+        match *value {
+            Value::Null => Some(Self::Null),
+            Value::Object(object) => object.constant_index().map(Self::Constant),
+            Value::Int(number) => Some(Self::Number(number)),
+            Value::Unsigned(number) => Some(Self::Number(number as i64)),
+            Value::Bool(value) => Some(Self::Number(value.into())),
+            Value::Text(text) => text.stored().is_ascii().then(|| Self::Ascii(text.stored())),
+            _ => None,
+        }
+    }
+}
+
+/// A [`Select`] that is bound to one event type of one chunk.
+pub(crate) struct Reader<'q> {
+    select: Select<'q>,
+    path: FieldPath,
+    unit: Option<Unit>,
+    /// Whether each method met so far passes the test of [`Select::Frame`].
+    passes: HashMap<usize, bool>,
+}
+
+impl<'q> Reader<'q> {
+    pub(crate) fn new(select: Select<'q>, schema: &Schema, ty: &Type) -> Self {
+        let path = if let Select::Field(path) | Select::LabelOfId(path) = select { path } else { "stackTrace" };
+        let unit = match Kind::of(schema, ty, path) {
+            Some((_, Kind::Number(unit))) => unit,
+            Some((field, Kind::Compound)) => field.unit(),
+            _ => None,
+        };
+        Self { select, path: FieldPath::new(path), unit, passes: HashMap::default() }
+    }
+
+    /// The stored value that decides the cell. A field that the type lacks is null.
+    #[inline]
+    pub(super) fn value<'c>(&mut self, event: Event<'c>, names: &mut Names) -> Value<'c> {
+        match self.select {
+            Select::One | Select::TypeLabel => Value::Int(1),
+            Select::Field(_) | Select::LabelOfId(_) => self.path.get(event).unwrap_or(Value::Null),
+            Select::Frame(_) | Select::FrameAt(_) => self.frame(event, names).map_or(Value::Null, Value::Object),
+        }
+    }
+
+    fn frame<'c>(&mut self, event: Event<'c>, names: &mut Names) -> Option<Object<'c>> {
+        let mut methods = names.methods(self.path.get(event)?.as_object()?);
+        match self.select {
+            Select::Frame(test) => methods.find(|method| match method.constant_index() {
+                Some(index) => *self.passes.entry(index).or_insert_with(|| test(method)),
+                None => test(method),
+            }),
+            Select::FrameAt(position) => methods.nth(position),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub(super) fn resolve(&self, value: Value<'_>, event: Event<'_>, names: &mut Names) -> Cell {
+        match self.select {
+            Select::TypeLabel => Cell::text(type_label(event.ty())),
+            Select::LabelOfId(_) => {
+                let ty = value.as_u64().and_then(|id| event.object().chunk().schema().type_with_id(id));
+                ty.map_or_else(|| names.cell(value, None), |ty| Cell::text(type_label(ty)))
+            }
+            _ => names.cell(value, self.unit),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn cell(&mut self, event: Event<'_>, names: &mut Names) -> Cell {
+        let value = self.value(event, names);
+        self.resolve(value, event, names)
+    }
+}
+
+pub(crate) fn type_label(ty: &Type) -> String {
+    ty.label().map_or_else(|| modern_name(ty.name()).into_owned(), str::to_owned)
+}
