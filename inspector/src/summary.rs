@@ -80,10 +80,12 @@ impl Summary {
         for ty in chunk.schema().event_types().filter(|ty| part.accepts(ty)) {
             summary.add(ty.name().to_owned(), tallies[ty.index()]);
         }
-        for (name, index) in [("jdk.Metadata", metadata), ("jdk.Checkpoint", checkpoints), ("(undeclared)", undeclared)]
+        let prefix = if chunk.version().0 == 1 { "com.oracle.jdk" } else { "jdk" };
+        let others = [format!("{prefix}.Metadata"), format!("{prefix}.Checkpoint"), "(undeclared)".to_owned()];
+        for (name, index) in others.into_iter().zip([metadata, checkpoints, undeclared])
         {
             if index != undeclared || tallies[index].count > 0 {
-                summary.add(name.to_owned(), tallies[index]);
+                summary.add(name, tallies[index]);
             }
         }
         summary

@@ -56,18 +56,18 @@ impl MetadataCache {
 pub(super) struct Framer {
     name: Option<Arc<str>>,
     source: Source,
-    /// An open chunk is followed by whatever its JVM wrote after the last flush.
-    after_open_chunk: bool,
+    /// The bytes up to the next chunk are accounted for, such as those that a JVM wrote after its last flush.
+    resynchronise: bool,
     ended: bool,
 }
 
 impl Framer {
     pub(super) fn new(name: Option<Arc<str>>, source: Source) -> Self {
-        Self { name, source, after_open_chunk: false, ended: false }
+        Self { name, source, resynchronise: false, ended: false }
     }
 
     pub(super) fn next(&mut self, index: usize, cache: &mut MetadataCache) -> Option<Piece> {
-        if std::mem::take(&mut self.after_open_chunk) {
+        if std::mem::take(&mut self.resynchronise) {
             self.skip_to_next_chunk();
         }
         if self.ended {
@@ -87,7 +87,7 @@ impl Framer {
             Err(error) => return Some(self.broken_chunk(error.at(&origin, 0))),
         };
         let bytes = self.source.consume(header.size as usize);
-        self.after_open_chunk = header.state != 0;
+        self.resynchronise = header.state != 0;
         let metadata = Record::expect(&bytes, header.metadata_offset, METADATA_TYPE_ID);
         Some(match cache.layouts(metadata.map_or(&[], |record| record.metadata_body(&bytes))) {
             Ok(layouts) => Piece::Chunk(Box::new(Chunk::new(bytes, header, layouts, origin))),
@@ -136,8 +136,16 @@ impl Framer {
             let cause = "a chunk in a stream or container is limited to 2 GiB; unpack the file and read that";
             return Err(Error::new(ErrorKind::Limit, cause));
         }
-        let bytes = self.source.peek(usize::try_from(header.size).unwrap_or(usize::MAX));
-        if (bytes.len() as u64) < header.size {
+        let size = usize::try_from(header.size).unwrap_or(usize::MAX);
+        let ahead = self.source.peek(size.saturating_add(MAGIC.len()));
+        let (mut bytes, after) = ahead.split_at(size.min(ahead.len()));
+        if !MAGIC.starts_with(after) && header.state == 0 {
+            // Either junk follows, or the chunk was cut and another one appended.
+            let mut next = MAGIC.len();
+            while !self.scan(&mut next) && next < size {}
+            bytes = self.source.peek(size.min(next));
+        }
+        if bytes.len() < size {
             let cause = format!("the chunk is cut short: only {} of its {} bytes are there", bytes.len(), header.size);
             return Err(self.cut_short(cause));
         }
@@ -178,7 +186,8 @@ impl Framer {
     /// Takes the bytes of an unreadable chunk. Its size cannot be trusted, as another chunk may start within it.
     fn broken_chunk(&mut self, error: Error) -> Piece {
         if error.kind() == ErrorKind::Limit {
-            self.ended = true;
+            self.source.consume(MAGIC.len());
+            self.resynchronise = true;
             return Piece::Damage { error, bytes: Bytes::new() };
         }
         let (mut len, limit) = (MAGIC.len(), limits::BUFFERED_CHUNK_BYTES as usize);
@@ -229,6 +238,9 @@ fn check(header: &Header) -> Result<()> {
             ErrorKind::Incomplete,
             "the chunk's writer stopped, or is still running, before its first flush",
         ));
+    }
+    if header.size >= 1 << 48 {
+        return Err(Error::new(ErrorKind::Corrupt, "the header's size is impossible"));
     }
     if !(HEADER_SIZE as u64..header.size).contains(&header.metadata_offset) || header.checkpoint_offset >= header.size {
         return Err(Error::new(ErrorKind::Corrupt, "the header's offsets lie outside the chunk"));

@@ -86,8 +86,10 @@ impl Source {
         match &mut self.store {
             Store::Memory(bytes) => bytes.split_to(len),
             Store::Mapped(file) => file.share(from..from + len),
-            Store::Stream { buffer, start, .. } if *start + len == buffer.len() => {
-                Bytes::from(std::mem::take(buffer)).slice(std::mem::take(start)..)
+            // Whichever is smaller is copied: the part that is handed out, or the look-ahead that stays.
+            Store::Stream { buffer, start, .. } if len >= buffer.len() / 2 => {
+                let ahead = buffer.split_off(*start + len);
+                Bytes::from(std::mem::replace(buffer, ahead)).slice(std::mem::take(start)..)
             }
             Store::Stream { buffer, start, .. } => {
                 *start += len;

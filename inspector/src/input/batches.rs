@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 
-use jfrkit_decoder::Event;
+use jfrkit_decoder::{Chunk, Event};
 
 use super::{Input, Part};
 use crate::error::Result;
@@ -17,6 +17,9 @@ const CACHE_BYTES: usize = 48 << 20;
 
 /// One thread's writer of events.
 pub(crate) trait Render {
+    /// A chance to change the order of a chunk's events, given as their end ticks and offsets in sorted order.
+    fn reorder(_chunk: &Chunk, _events: &mut [(i64, usize)]) {}
+
     /// Called before the first event that this thread renders of each chunk.
     fn start_chunk(&mut self, part: &Part<'_>) -> Result<()>;
 
@@ -31,10 +34,11 @@ struct Sorted<'i> {
 }
 
 impl<'i> Sorted<'i> {
-    fn new(number: usize, part: Part<'i>) -> Self {
+    fn new<R: Render>(number: usize, part: Part<'i>) -> Self {
         let mut events: Vec<_> = part.events().map(|event| (event.end_ticks(), event.offset())).collect();
         // Each thread's events are stored in runs that are in order already, which the stable sort makes use of.
         events.sort_by_key(|&(end, _)| end);
+        R::reorder(part.chunk(), &mut events);
         if !events.is_empty() {
             part.chunk().pools();
         }
@@ -51,7 +55,7 @@ impl Input {
         write: impl FnMut(&[u8]) -> Result<()> + Send,
     ) -> Result<()> {
         let threads = self.threads;
-        let chunks = self.parts().enumerate().map(|(number, part)| Ok(Sorted::new(number, part?)));
+        let chunks = self.parts().enumerate().map(|(number, part)| Ok(Sorted::new::<R>(number, part?)));
         if threads == 1 {
             return render_sorted(threads, chunks, renderer, write);
         }

@@ -9,7 +9,8 @@ pub(super) fn declaration(schema: &Schema, ty: &Type) -> String {
     if ty.name().contains('.') {
         text += &format!("@Name(\"{}\")\n", ty.name());
     }
-    text.extend(ty.annotations().iter().map(|each| annotation(schema, each) + "\n"));
+    let others = ty.annotations().iter().filter(|each| each.name() != "jdk.jfr.Name");
+    text.extend(others.map(|each| annotation(schema, each) + "\n"));
     let extends = ty.super_type.as_ref().map(|name| format!(" extends {name}")).unwrap_or_default();
     text += &format!("class {}{extends} {{\n", ty.short_name());
     let fields: Vec<_> = ty.fields().iter().map(|each| field(schema, each, ty)).collect();

@@ -3,6 +3,7 @@
 mod context;
 mod json;
 mod text;
+mod ties;
 mod xml;
 
 use std::io::Write;

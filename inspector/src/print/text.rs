@@ -5,10 +5,10 @@ use std::cell::OnceCell;
 
 use foldhash::HashMap;
 use jfrkit_decoder::raw::{Budget, Trail};
-use jfrkit_decoder::{Array, Event, Field, Object, Value};
+use jfrkit_decoder::{Array, Chunk, Event, Field, Object, TimeUnit, Value};
 
 use super::context::{Contexts, gives_context, is_contextual};
-use super::indent;
+use super::{indent, ties};
 use crate::error::Result;
 use crate::input::{Part, PerType, Render, TextCache};
 use crate::known::Known;
@@ -70,6 +70,13 @@ impl Text {
 }
 
 impl Render for Text {
+    fn reorder(chunk: &Chunk, events: &mut [(i64, usize)]) {
+        for (end, _) in events.iter_mut() {
+            *end = chunk.clock().timestamp(*end, TimeUnit::Ticks).unix_nanos().map_or(i64::MIN, |nanos| nanos as i64);
+        }
+        ties::as_from_a_heap(events);
+    }
+
     fn start_chunk(&mut self, part: &Part<'_>) -> Result<()> {
         self.cache.clear();
         self.contexts.load(part);
@@ -103,6 +110,11 @@ impl Render for Text {
                 ("eventThread" | "stackTrace", Value::Null) => {}
                 ("eventThread", _) => last[0] = Some((key, field, value)),
                 ("stackTrace", _) => last[1] = Some((key, field, value)),
+                (_, Value::Object(object)) if writer.shape(&object).known == Some(Known::OldObject) => {
+                    out.line(1, key);
+                    old_object(object, number(&event.object(), "arrayElements"), 1, trail, out)?;
+                    out.push("\n");
+                }
                 _ => writer.field(key, field, value, 1, trail, out)?,
             }
         }
@@ -171,7 +183,7 @@ impl Writer {
             Some(Known::Method) => out.name(&object, trail, || spell::method_signature(&object)),
             Some(Known::StackFrame) => frame(object, trail, out),
             Some(Known::StackTrace) => self.stack_trace(object, level, trail, out),
-            Some(Known::OldObject) => old_object(object, level, trail, out),
+            Some(Known::OldObject) => old_object(object, None, level, trail, out),
             Some(Known::Package | Known::Module) | None => {
                 let Some(trail) = trail.enter(&object)? else {
                     out.push("N/A");
@@ -201,11 +213,12 @@ impl Writer {
     fn stack_trace(&self, stack: Object<'_>, level: usize, trail: &Trail<'_>, out: &mut Out<'_>) -> Result<()> {
         out.push("[\n");
         let frames = stack.get("frames").and_then(|frames| frames.as_array());
-        let mut shown = 0;
+        let (mut shown, mut passed) = (0, 0);
         for each in frames.iter().flat_map(Array::iter).filter_map(|frame| frame.as_object()) {
             if shown == self.stack_depth {
                 break;
             }
+            passed += 1;
             if each.get("method.hidden").and_then(|hidden| hidden.as_bool()) != Some(true) {
                 out.line(level + 1, "");
                 frame(each, trail, out)?;
@@ -213,7 +226,8 @@ impl Writer {
                 shown += 1;
             }
         }
-        if shown == self.stack_depth || stack.get("truncated").and_then(|cut| cut.as_bool()) == Some(true) {
+        // As in the JDK, hidden frames count towards this mark, though not towards the depth.
+        if passed == self.stack_depth || stack.get("truncated").and_then(|cut| cut.as_bool()) == Some(true) {
             out.line(level + 1, "...\n");
         }
         out.line(level, "]");
@@ -270,10 +284,10 @@ fn frame(frame: Object<'_>, trail: &Trail<'_>, out: &mut Out<'_>) -> Result<()> 
 }
 
 /// A leak candidate, and the chain of references that keeps it alive.
-fn old_object(first: Object<'_>, level: usize, trail: &Trail<'_>, out: &mut Out<'_>) -> Result<()> {
+fn old_object(first: Object<'_>, mut length: Option<i64>, level: usize, trail: &Trail<'_>, out: &mut Out<'_>) -> Result<()> {
     out.push(" [\n");
     out.line(level + 1, "");
-    let (mut object, mut length, mut seen) = (first, None, Vec::new());
+    let (mut object, mut seen) = (first, Vec::new());
     loop {
         let mut line = child(&object, "type").and_then(|class| spell::class_name(&class)).unwrap_or_default();
         if let Some(length @ 1..) = length {

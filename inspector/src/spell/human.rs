@@ -88,8 +88,6 @@ pub(crate) fn scalar(field: &Field, value: Value<'_>, utc_offset: i32, exact: bo
         }
         Value::Int(i64::MIN) => return not_available(),
         Value::Int(number) if number == i64::from(i32::MIN) && field.type_name() == "int" => return not_available(),
-        // HotSpot writes "no limit" as 2^63 in its unsigned amounts.
-        Value::Unsigned(0x8000_0000_0000_0000) if field.unit() == Some(Unit::Bytes) => return not_available(),
         Value::Int(number) => i128::from(number),
         Value::Unsigned(number) => i128::from(number),
         Value::Float(number) if number > f32::NEG_INFINITY => {
@@ -107,9 +105,11 @@ pub(crate) fn scalar(field: &Field, value: Value<'_>, utc_offset: i32, exact: bo
         Some(Unit::Percentage) => fixed(value.as_f64().unwrap_or(0.0) * 100.0, if exact { 9 } else { 2 }) + "%",
         Some(Unit::Address) => format!("0x{:08X}", whole as u64),
         Some(Unit::Hertz) => plain() + " Hz",
-        Some(unit @ (Unit::Bytes | Unit::Bits | Unit::BytesPerSecond | Unit::BitsPerSecond)) => {
-            amount(whole, unit, exact)
-        }
+        // An unsigned amount is shown with a sign, since HotSpot means -1 by its largest.
+        Some(unit @ (Unit::Bytes | Unit::Bits | Unit::BytesPerSecond | Unit::BitsPerSecond)) => match whole as i64 {
+            i64::MIN if !exact => not_available(),
+            signed => amount(signed.into(), unit, exact),
+        },
         _ => plain(),
     }
 }

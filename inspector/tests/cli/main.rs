@@ -2,8 +2,11 @@
 
 mod check;
 mod diff;
+mod convert;
+mod inputs;
 mod locks;
 mod metadata;
+mod print;
 mod profiles;
 mod support;
 mod view;

@@ -1,0 +1,140 @@
+use std::io::{Cursor, Read, Seek, SeekFrom, Write};
+
+use jfrkit_decoder::{ErrorKind, Recording};
+use jfrkit_fixtures::{ChunkBuilder, Payload};
+
+use crate::{fixture, outline, shop_chunks};
+
+const SHOP: [Result<usize, String>; 2] = [Ok(10), Ok(14)];
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn lz4(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = lz4_flex::frame::FrameEncoder::new(Vec::new());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn zstd(bytes: &[u8]) -> Vec<u8> {
+    ruzstd::encoding::compress_to_vec(bytes, ruzstd::encoding::CompressionLevel::Fastest)
+}
+
+fn zip(entries: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in entries {
+        writer.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        writer.write_all(bytes).unwrap();
+    }
+    writer.finish().unwrap().into_inner()
+}
+
+/// Gives a few bytes at a time, as a pipe may.
+struct Trickle(Cursor<Vec<u8>>);
+
+impl Read for Trickle {
+    fn read(&mut self, out: &mut [u8]) -> std::io::Result<usize> {
+        let len = out.len().min(61);
+        self.0.read(&mut out[..len])
+    }
+}
+
+#[test]
+fn every_container_reads_the_same_from_every_source() {
+    let (whole, (first, second)) = (fixture("shop-jdk25.jfr"), shop_chunks());
+    let skippable_frame = [0x50, 0x2a, 0x4d, 0x18, 2, 0, 0, 0, 9, 9];
+    let forms = [
+        whole.clone(),
+        [gzip(&first), gzip(&second)].concat(),
+        [lz4(&first), lz4(&second)].concat(),
+        [&skippable_frame[..], &zstd(&first), &skippable_frame, &zstd(&second)].concat(),
+        zip(&[("README.txt", b"hello"), ("a", &first), ("__MACOSX/._b.jfr", b"\0\x05"), ("b.jfr.gz", &gzip(&second))]),
+        gzip(&gzip(&whole)),
+    ];
+    let folder = tempfile::tempdir().unwrap();
+    for (index, bytes) in forms.into_iter().enumerate() {
+        let path = folder.path().join("misleading.txt");
+        std::fs::write(&path, &bytes).unwrap();
+        assert_eq!(outline(Recording::open(&path).unwrap().chunks()), SHOP, "form {index}");
+        assert_eq!(outline(Recording::from_reader("pipe", Trickle(Cursor::new(bytes.clone()))).chunks()), SHOP);
+        assert_eq!(outline(Recording::from_bytes(bytes).chunks()), SHOP);
+    }
+}
+
+#[test]
+fn a_cut_or_corrupt_container_is_reported_after_its_whole_chunks() {
+    let whole = fixture("shop-jdk25.jfr");
+    let (packed, mut bad_sum, mut bad_zstd_sum) = (gzip(&whole), gzip(&whole), zstd(&whole));
+    bad_sum[packed.len() - 6] ^= 1;
+    *bad_zstd_sum.last_mut().unwrap() ^= 1;
+    for (bytes, whole_chunks) in [(packed[..packed.len() * 3 / 4].to_vec(), 1), (bad_sum, 2), (bad_zstd_sum, 2)] {
+        let found = outline(Recording::from_bytes(bytes).chunks());
+        assert_eq!(found[..whole_chunks], SHOP[..whole_chunks]);
+        assert!(matches!(found[whole_chunks..], [Err(_)]), "{found:?}");
+    }
+}
+
+#[test]
+fn a_repository_is_read_in_the_order_of_its_names() {
+    let (base, (first, second)) = (tempfile::tempdir().unwrap(), shop_chunks());
+    let run = base.path().join("2026_01_01_10_00_00_42");
+    std::fs::create_dir(&run).unwrap();
+    std::fs::write(run.join("2026_01_01_10_00_05.jfr"), second).unwrap();
+    std::fs::write(run.join("2026_01_01_10_00_00.jfr"), &first).unwrap();
+    std::fs::write(run.join("notes.txt"), "not a chunk").unwrap();
+    assert_eq!(outline(Recording::open(&run).unwrap().chunks()), SHOP);
+    assert_eq!(outline(Recording::open(base.path()).unwrap().chunks()), SHOP);
+
+    std::fs::create_dir(base.path().join("other")).unwrap();
+    std::fs::write(base.path().join("other/a.jfr"), first).unwrap();
+    assert!(Recording::open(base.path()).unwrap_err().to_string().contains("2 folders of recordings"));
+}
+
+#[test]
+fn other_files_are_called_what_they_are() {
+    let cases: [(&[u8], &str); 6] = [
+        (b"", "the file is empty"),
+        (&gzip(b""), "the file is empty"),
+        ("{\"caf\u{e9}\": 1}\r\n".as_bytes(), "text file"),
+        (b"\xff\xfea\0b\0", "text file"),
+        (b"\x7fELF\x02\x01\x01\0", "not a flight recording"),
+        (&zip(&[("a.txt", b"a")]), "holds no recording"),
+    ];
+    for (bytes, cause) in cases {
+        let error = Recording::from_reader("x.jfr", Cursor::new(bytes.to_vec())).chunks().next().unwrap().unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::NotARecording);
+        assert!(error.to_string().starts_with("x.jfr: ") && error.to_string().contains(cause), "{error}");
+    }
+    assert_eq!(Recording::open("no/such.jfr").unwrap_err().kind(), ErrorKind::Io);
+}
+
+#[test]
+fn chunks_and_offsets_can_pass_4_gib() {
+    // One sparse record of an undeclared type, in front of the event and the metadata.
+    const GAP: u64 = 5 << 30;
+    let mut chunk = ChunkBuilder::new().event_type("t.E", &[]).event("t.E", 1, Payload::new()).build();
+    for field in [8, 24] {
+        let moved = u64::from_be_bytes(chunk[field..field + 8].try_into().unwrap()) + GAP;
+        chunk[field..field + 8].copy_from_slice(&moved.to_be_bytes());
+    }
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(&[&chunk[..68], &[0x80, 0x80, 0x80, 0x80, 0x14, 99]].concat()).unwrap();
+    file.seek(SeekFrom::Start(68 + GAP)).unwrap();
+    file.write_all(&[&chunk[68..], &fixture("shop-jdk25.jfr"), b"FLR\0"].concat()).unwrap();
+
+    assert_eq!(outline(Recording::open(&file).unwrap().chunks())[..3], [Ok(1), Ok(10), Ok(14)]);
+    let error = Recording::open(&file).unwrap().chunks().last().unwrap().unwrap_err();
+    assert_eq!((error.chunk(), error.offset()), (Some(3), Some(file.as_file().metadata().unwrap().len() - 4)));
+}
+
+#[test]
+fn a_file_that_grows_after_it_is_opened_is_read_to_its_new_end() {
+    let (mut file, (first, second)) = (tempfile::NamedTempFile::new().unwrap(), shop_chunks());
+    file.write_all(&first[..100]).unwrap();
+    let recording = Recording::open(&file).unwrap();
+    file.write_all(&[&first[100..], &second].concat()).unwrap();
+    assert_eq!(outline(recording.chunks()), SHOP);
+}
