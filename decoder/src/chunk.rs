@@ -114,6 +114,11 @@ impl Chunk {
         &self.header
     }
 
+    /// The name of the chunk's file, as errors give it.
+    pub fn file_name(&self) -> Option<&str> {
+        self.origin.file.as_deref()
+    }
+
     /// The offset of the chunk in its file.
     pub fn offset(&self) -> u64 {
         self.origin.offset

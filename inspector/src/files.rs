@@ -1,10 +1,11 @@
 //! Reading the text files that people write, and writing files whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
+use tempfile::TempPath;
 
 use crate::error::{Error, Result};
 
@@ -28,28 +29,76 @@ pub(crate) fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
 
 /// Gives `write` a temporary file beside `path`, which takes that name only if `write` succeeds.
 #[doc(hidden)]
-pub fn write_atomically<T>(path: &Path, write: impl FnOnce(&mut BufWriter<&File>) -> Result<T>) -> Result<T> {
-    let failed = |error: std::io::Error| Error::in_file(path, error.kind());
-    let fill = |file: &File| {
+pub fn write_atomically<T>(path: &Path, write: impl FnOnce(&mut (dyn Write + Send)) -> Result<T>) -> Result<T> {
+    let fill = |file: &mut (dyn Write + Send)| {
         let mut out = BufWriter::with_capacity(256 << 10, file);
         let result = write(&mut out)?;
         out.flush()?;
         Ok(result)
     };
-    // A link is followed, and a device or a pipe, such as /dev/stdout, must not be replaced.
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return fill(&File::options().write(true).open(path).map_err(failed)?);
+    // A device or a pipe, such as /dev/null, must not be replaced.
+    if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+        return fill(&mut File::options().write(true).open(path).map_err(|error| Error::in_file(path, error))?);
     }
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let create = |temporary: &Path| File::options().write(true).create_new(true).open(temporary);
-    let temporary = tempfile::Builder::new().prefix(".jfrkit-").suffix(".tmp").make_in(folder, create);
-    let temporary = temporary.map_err(|error| Error::in_file(path, format!("cannot write in its folder: {error}")))?;
-    if let Some(existing) = existing {
-        temporary.as_file().set_permissions(existing.permissions()).map_err(failed)?;
+    let mut file = PendingFile::new(path)?;
+    let result = fill(&mut file)?;
+    file.publish().map(|()| result)
+}
+
+/// A file that is written under a temporary name, and removed if it is dropped before it is published.
+pub(crate) struct PendingFile {
+    file: File,
+    closed: ClosedFile,
+}
+
+/// A [`PendingFile`] that is complete, and no longer holds a descriptor.
+pub(crate) struct ClosedFile {
+    temporary: TempPath,
+    target: PathBuf,
+}
+
+impl PendingFile {
+    pub(crate) fn new(path: &Path) -> Result<Self> {
+        // A link is followed, not replaced.
+        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        // Made by hand, to get the usual permissions rather than the private ones of a temporary file.
+        let create = |temporary: &Path| {
+            let file = File::options().write(true).create_new(true).open(temporary)?;
+            fs::metadata(&target).map_or(Ok(()), |existing| file.set_permissions(existing.permissions())).map(|()| file)
+        };
+        let made = tempfile::Builder::new().prefix(".jfrkit-").suffix(".tmp").make_in(folder, create);
+        let (file, temporary) =
+            made.map_err(|error| Error::in_file(path, format!("cannot write in its folder: {error}")))?.into_parts();
+        Ok(Self { file, closed: ClosedFile { temporary, target } })
     }
-    let result = fill(temporary.as_file())?;
-    temporary.persist(&target).map_err(|error| failed(error.error))?;
-    Ok(result)
+
+    pub(crate) fn close(self) -> ClosedFile {
+        self.closed
+    }
+
+    pub(crate) fn publish(self) -> Result<()> {
+        self.close().publish()
+    }
+}
+
+impl Write for PendingFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+impl ClosedFile {
+    /// Changes the name that the file will get, within its folder.
+    pub(crate) fn renamed(self, name: &str) -> Self {
+        Self { target: self.target.with_file_name(name), ..self }
+    }
+
+    pub(crate) fn publish(self) -> Result<()> {
+        self.temporary.persist(&self.target).map_err(|error| Error::in_file(&self.target, error.error))
+    }
 }

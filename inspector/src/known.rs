@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use jfrkit_decoder::Type;
+use jfrkit_decoder::{FieldPath, Object, Type};
+
+use crate::spell;
 
 /// A type's name as JDK 11 and later spell it. Format 1.0 has `com.oracle.jdk.X` and `com.oracle.jfr.types.X`.
 pub(crate) fn modern_name(ty: &Type) -> Cow<'_, str> {
@@ -42,6 +44,55 @@ impl Known {
             "jdk.types.StackTrace" => Self::StackTrace,
             "jdk.types.OldObject" => Self::OldObject,
             _ => return None,
+        })
+    }
+
+    /// Whether [`name`](Self::name) stands for values of this type.
+    pub(crate) fn has_name(self) -> bool {
+        !matches!(self, Self::StackTrace | Self::OldObject)
+    }
+
+    /// What a value goes by: `main`, `java.lang.String`, `Shop.serve`, or for a frame `Shop.serve:28`.
+    pub(crate) fn name(self, value: &Object<'_>) -> Option<String> {
+        let (text, child) = (|path| value.get(path)?.as_str(), |path| value.get(path)?.as_object());
+        match self {
+            Self::Thread => spell::thread_name(value).map(Cow::into_owned),
+            Self::Class => spell::class_name(value),
+            Self::ClassLoader => text("name").map(Cow::into_owned).or_else(|| spell::class_name(&child("type")?)),
+            Self::ThreadGroup | Self::Module => text("name").map(Cow::into_owned),
+            Self::Package => text("name").map(|name| name.replace('/', ".")),
+            Self::Method => Some(spell::method_name(Some(value))),
+            Self::StackFrame => {
+                let line = value.get("lineNumber").and_then(|line| line.as_i64()).filter(|&line| line > 0);
+                Some(
+                    spell::method_name(child("method").as_ref())
+                        + &line.map(|line| format!(":{line}")).unwrap_or_default(),
+                )
+            }
+            Self::StackTrace | Self::OldObject => None,
+        }
+    }
+}
+
+/// Reads stack traces.
+pub(crate) struct FrameReader {
+    frames: FieldPath,
+    method: FieldPath,
+    line: FieldPath,
+}
+
+impl FrameReader {
+    pub(crate) fn new() -> Self {
+        Self { frames: FieldPath::new("frames"), method: FieldPath::new("method"), line: FieldPath::new("lineNumber") }
+    }
+
+    /// The method and the line of each frame, innermost first.
+    pub(crate) fn frames<'a>(&mut self, stack: Object<'a>) -> impl Iterator<Item = (Option<Object<'a>>, Option<i32>)> {
+        let frames = self.frames.get(stack).and_then(|frames| frames.as_array());
+        frames.into_iter().flatten().map(|frame| {
+            let Some(frame) = frame.as_object() else { return (None, None) };
+            let line = self.line.get(frame).and_then(|line| line.as_i64()?.try_into().ok()).filter(|&line| line > 0);
+            (self.method.get(frame).and_then(|method| method.as_object()), line)
         })
     }
 }

@@ -20,9 +20,11 @@ mod print;
 pub mod profile;
 mod quantity;
 mod query;
+mod snapshot;
 mod spell;
 mod structure;
 mod summary;
+pub mod table;
 pub mod view;
 
 pub use error::{Error, Result};
@@ -32,6 +34,7 @@ pub use filter::{Filter, Moment};
 pub use input::Input;
 pub use jfrkit_decoder as decoder;
 pub use print::Print;
+pub use snapshot::Snapshot;
 #[doc(hidden)]
 pub use spell::{terminal_safe, terminal_safe_line};
 pub use structure::Structure;

@@ -82,8 +82,7 @@ impl Summary {
         }
         let prefix = if chunk.version().0 == 1 { "com.oracle.jdk" } else { "jdk" };
         let others = [format!("{prefix}.Metadata"), format!("{prefix}.Checkpoint"), "(undeclared)".to_owned()];
-        for (name, index) in others.into_iter().zip([metadata, checkpoints, undeclared])
-        {
+        for (name, index) in others.into_iter().zip([metadata, checkpoints, undeclared]) {
             if index != undeclared || tallies[index].count > 0 {
                 summary.add(name, tallies[index]);
             }

@@ -8,7 +8,10 @@ use crate::{only_chunk, outline, shop_chunks};
 fn past_damage(bytes: Vec<u8>) -> Vec<Result<usize, String>> {
     let streamed = outline(Recording::from_reader("in", Cursor::new(bytes.clone())).chunks_past_damage());
     let found = outline(Recording::from_bytes(bytes).chunks_past_damage());
-    assert_eq!(streamed, found.iter().cloned().map(|each| each.map_err(|error| format!("in: {error}"))).collect::<Vec<_>>());
+    assert_eq!(
+        streamed,
+        found.iter().cloned().map(|each| each.map_err(|error| format!("in: {error}"))).collect::<Vec<_>>()
+    );
     found
 }
 
@@ -49,7 +52,11 @@ fn damage_to_one_chunk_does_not_cost_the_others() {
     ];
     for (index, broken) in broken.iter().enumerate() {
         let bytes = [&second[..], broken, &second].concat();
-        assert!(matches!(past_damage(bytes.clone())[..], [Ok(14), Err(_), Ok(14)]), "case {index}: {:?}", past_damage(bytes));
+        assert!(
+            matches!(past_damage(bytes.clone())[..], [Ok(14), Err(_), Ok(14)]),
+            "case {index}: {:?}",
+            past_damage(bytes)
+        );
         assert!(matches!(outline(Recording::from_bytes(bytes).chunks())[..], [Ok(14), Err(_)]), "case {index}");
     }
 }

@@ -68,7 +68,8 @@ fn types_cannot_contain_themselves_or_multiply() {
 fn counts_are_checked_against_the_bytes_that_are_there() {
     for ty in ["long[]", "String[]", "Empty[]", "String"] {
         let huge = Payload::new().bytes(if ty == "String" { &[4] } else { &[] }).int(i64::MAX);
-        let chunk = only_chunk(ChunkBuilder::new().event_type("t.E", &[&format!("a: {ty}")]).event("t.E", 1, huge).build());
+        let chunk =
+            only_chunk(ChunkBuilder::new().event_type("t.E", &[&format!("a: {ty}")]).event("t.E", 1, huge).build());
         assert_eq!(chunk.events().next().unwrap().unwrap_err().kind(), ErrorKind::Corrupt, "{ty}");
     }
 }

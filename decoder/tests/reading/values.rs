@@ -10,7 +10,8 @@ fn numbers_have_the_values_that_java_wrote() {
     let chunk = only_chunk(fixture("values-jdk25.jfr"));
     let events: Vec<_> = chunk.events_named("values.Numbers").map(Result::unwrap).collect();
     let signed = ["b", "s", "i", "l"].map(|name| events[2].get(name).unwrap().as_i64().unwrap());
-    let unsigned = ["Byte", "Short", "Int", "Long"].map(|name| events[2].get(&format!("unsigned{name}")).unwrap().as_u64());
+    let unsigned =
+        ["Byte", "Short", "Int", "Long"].map(|name| events[2].get(&format!("unsigned{name}")).unwrap().as_u64());
     assert_eq!((signed, unsigned), ([-1; 4], [255, 65_535, u32::MAX.into(), u64::MAX].map(Some)));
     assert_eq!(events[8].get("l").unwrap().as_i64(), Some(i64::MIN));
     assert!(matches!(events[3].get("f"), Some(Value::Float(0.12345))));
@@ -32,9 +33,11 @@ fn times_are_instants_and_durations() {
 
 #[test]
 fn one_path_follows_the_schema_of_each_chunk() {
-    let other = ChunkBuilder::new()
-        .event_type("shop.Request", &["_dd.tag: String", "bytes: short"])
-        .event("shop.Request", 1, Payload::new().text("x").int(7));
+    let other = ChunkBuilder::new().event_type("shop.Request", &["_dd.tag: String", "bytes: short"]).event(
+        "shop.Request",
+        1,
+        Payload::new().text("x").int(7),
+    );
     let joined = [fixture("shop-jdk11.jfr"), other.build(), fixture("shop-jdk25.jfr")].concat();
     let [mut bytes, mut thread, mut tag] = ["bytes", "eventThread.javaName", "_dd.tag"].map(FieldPath::new);
     let (mut total, mut on_main, mut tagged) = (0, 0, 0);
@@ -52,7 +55,9 @@ fn one_path_follows_the_schema_of_each_chunk() {
 fn a_null_on_the_way_differs_from_a_field_that_does_not_exist() {
     let chunk = only_chunk(fixture("values-jdk25.jfr"));
     let event = chunk.events_named("values.Text").next().unwrap().unwrap();
-    for (path, null) in [("type.name", Some(true)), ("type.nome", None), ("text.length", None), ("stackTrace.frames.method", None)] {
+    for (path, null) in
+        [("type.name", Some(true)), ("type.nome", None), ("text.length", None), ("stackTrace.frames.method", None)]
+    {
         assert_eq!(event.get(path).map(|value| value.is_null()), null, "{path}");
         assert_eq!(FieldPath::new(path).get(event).map(|value| value.is_null()), null, "{path}");
     }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::styling::AnsiColor;
@@ -16,13 +16,14 @@ const LOSSES_SHOWN: usize = 20;
 pub(crate) struct Context {
     threads: Option<NonZeroUsize>,
     stdin_taken: bool,
+    inputs: Vec<PathBuf>,
     incomplete: bool,
     check_failed: bool,
 }
 
 impl Context {
     pub(crate) fn new(threads: Option<NonZeroUsize>) -> Self {
-        Self { threads, stdin_taken: false, incomplete: false, check_failed: false }
+        Self { threads, stdin_taken: false, inputs: Vec::new(), incomplete: false, check_failed: false }
     }
 
     /// A file, a folder, or `-` for standard input.
@@ -30,6 +31,7 @@ impl Context {
         let input = if path != Path::new("-") {
             // Found out now, so that a mistyped name does not wait for the files before it.
             path.metadata().map_err(|error| Error::in_file(path, error))?;
+            self.inputs.extend(path.canonicalize());
             Input::open(path)
         } else if io::stdin().is_terminal() {
             return Err(Error::new("standard input is a terminal; pipe a recording in, or name a file"));
@@ -48,6 +50,14 @@ impl Context {
     pub(crate) fn open_all(&mut self, paths: &[impl AsRef<Path>]) -> Result<Input> {
         let inputs = paths.iter().map(|path| self.open(path.as_ref())).collect::<Result<Vec<_>>>()?;
         inputs.into_iter().reduce(Input::chain).ok_or_else(|| Error::new("name at least one recording"))
+    }
+
+    /// Refuses an output that would replace one of the recordings opened so far.
+    pub(crate) fn protect_inputs(&self, output: Option<&Path>) -> Result<()> {
+        match output.filter(|output| output.canonicalize().is_ok_and(|output| self.inputs.contains(&output))) {
+            Some(output) => Err(Error::in_file(output, "this is also an input; write to another file")),
+            None => Ok(()),
+        }
     }
 
     /// Shows the warnings and losses of an input that has been read. A loss makes the exit code 3.
@@ -94,12 +104,28 @@ fn say(colour: AnsiColor, level: &str, message: impl Display) {
 /// Gives `write` the file at `path`, written whole or not at all, or else standard output.
 pub(crate) fn write_to<T>(path: Option<&Path>, write: impl FnOnce(&mut (dyn Write + Send)) -> Result<T>) -> Result<T> {
     if let Some(path) = path.filter(|&path| path != Path::new("-")) {
-        return jfrkit::write_atomically(path, |out| write(out));
+        return jfrkit::write_atomically(path, write);
     }
-    let mut out = BufWriter::with_capacity(64 << 10, unbuffered_stdout()?);
+    let stdout: Box<dyn Write + Send> =
+        if io::stdout().is_terminal() { Box::new(Terminal) } else { Box::new(unbuffered_stdout()?) };
+    let mut out = BufWriter::with_capacity(64 << 10, stdout);
     let result = write(&mut out)?;
     out.flush()?;
     Ok(result)
+}
+
+/// Data formats keep some control characters as they are: CSV all of them, and the JDK's JSON DEL. On a terminal,
+/// they are spelled out too.
+struct Terminal;
+
+impl Write for Terminal {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        io::stdout().write_all(terminal_safe(&String::from_utf8_lossy(bytes)).as_bytes()).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stdout().flush()
+    }
 }
 
 /// `Stdout` would search every block for its last line end, and write it in two parts.

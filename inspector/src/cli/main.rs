@@ -9,6 +9,8 @@ mod locks;
 mod metadata;
 mod options;
 mod print;
+mod progress;
+mod snapshot;
 mod summary;
 mod view;
 
@@ -56,6 +58,7 @@ enum Command {
     Convert(convert::Args),
     Diff(diff::Args),
     Check(check::Args),
+    Snapshot(snapshot::Args),
 }
 
 fn main() -> ExitCode {
@@ -66,6 +69,7 @@ fn main() -> ExitCode {
         Command::Summary(args) => args.run(&mut context),
         Command::Metadata(args) => args.run(&mut context),
         Command::Chunks(args) => args.run(&mut context),
+        Command::Snapshot(args) => args.run(&mut context),
         Command::View(args) => args.run(&mut context),
         Command::Locks(args) => args.run(&mut context),
         Command::Convert(args) => args.run(&mut context),

@@ -1,7 +1,6 @@
-use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
-use jfrkit::{Print, Result, terminal_safe};
+use jfrkit::{Print, Result};
 
 use crate::context::{Context, write_to};
 use crate::options::TypeOptions;
@@ -38,24 +37,8 @@ impl Args {
         let print = forms.into_iter().find_map(|(chosen, form)| chosen.then_some(form)).unwrap_or(Print::text());
         let print = print.stack_depth(self.stack_depth);
         let mut input = context.open(&self.file)?.filter(self.types.filter());
-        write_to(None, |out| match self.json && io::stdout().is_terminal() {
-            true => print.write(&mut input, EscapeDelete(out)),
-            false => print.write(&mut input, out),
-        })?;
+        write_to(None, |out| print.write(&mut input, out))?;
         context.report(&input);
         Ok(())
-    }
-}
-
-/// The JDK's JSON is ASCII, with one control character left raw: DEL. Its escape means the same in JSON.
-struct EscapeDelete<W>(W);
-
-impl<W: Write> Write for EscapeDelete<W> {
-    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
-        self.0.write_all(terminal_safe(&String::from_utf8_lossy(json)).as_bytes()).map(|()| json.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
     }
 }

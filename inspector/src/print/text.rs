@@ -284,7 +284,13 @@ fn frame(frame: Object<'_>, trail: &Trail<'_>, out: &mut Out<'_>) -> Result<()> 
 }
 
 /// A leak candidate, and the chain of references that keeps it alive.
-fn old_object(first: Object<'_>, mut length: Option<i64>, level: usize, trail: &Trail<'_>, out: &mut Out<'_>) -> Result<()> {
+fn old_object(
+    first: Object<'_>,
+    mut length: Option<i64>,
+    level: usize,
+    trail: &Trail<'_>,
+    out: &mut Out<'_>,
+) -> Result<()> {
     out.push(" [\n");
     out.line(level + 1, "");
     let (mut object, mut seen) = (first, Vec::new());

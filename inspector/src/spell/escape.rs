@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
+use jfrkit_decoder::Text;
 use serde::Serialize;
 
 use crate::error::Result;
@@ -45,6 +46,44 @@ pub(crate) fn push_markup(out: &mut Vec<u8>, text: &str) {
             _ => write!(out, "\\u{:04x}", u32::from(c)),
         };
     }
+}
+
+/// Appends a JSON string in UTF-8. What a terminal acts on, or a program takes for a line end, is escaped.
+pub(crate) fn push_json_string(out: &mut Vec<u8>, text: &str) {
+    out.push(b'"');
+    let mut copied = 0;
+    for (at, c) in
+        text.char_indices().filter(|&(_, c)| c.is_control() || matches!(c, '"' | '\\' | '\u{2028}' | '\u{2029}'))
+    {
+        out.extend_from_slice(&text.as_bytes()[copied..at]);
+        copied = at + c.len_utf8();
+        // Writing to a Vec cannot fail.
+        let _ = match c {
+            '"' | '\\' | '\n' | '\r' | '\t' => write!(out, "{}", c.escape_default()),
+            _ => write!(out, "\\u{:04x}", u32::from(c)),
+        };
+    }
+    out.extend_from_slice(&text.as_bytes()[copied..]);
+    out.push(b'"');
+}
+
+/// As [`push_json_string`], without decoding a string that needs no escape.
+#[inline]
+pub(crate) fn push_json_text(out: &mut Vec<u8>, text: Text<'_>) {
+    let is_plain = |byte: u8| (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\\');
+    if !text.stored().iter().fold(true, |plain, &byte| plain & is_plain(byte)) {
+        return push_json_string(out, &text.to_str());
+    }
+    out.push(b'"');
+    out.extend_from_slice(text.stored());
+    out.push(b'"');
+}
+
+/// `text` with an apostrophe in front if a spreadsheet would run it as a formula.
+pub(crate) fn spreadsheet_safe(text: &str) -> Cow<'_, str> {
+    let is_formula =
+        text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    if is_formula { format!("'{text}").into() } else { text.into() }
 }
 
 /// Writes a report as indented JSON, with a final line end.

@@ -63,3 +63,16 @@ pub(crate) fn thread_name<'a>(thread: &Object<'a>) -> Option<Cow<'a, str>> {
     let [java, os] = ["javaName", "osName"].map(|field| thread.get(field).and_then(|name| name.as_str()));
     if java.as_ref().is_some_and(|name| !name.is_empty()) { java } else { os.or(java) }
 }
+
+/// A method value as `java.util.List.add`. Native code goes by its symbol alone, without the library that profilers
+/// put in the place of its class.
+pub(crate) fn method_name(method: Option<&Object<'_>>) -> String {
+    let text = |path| method?.get(path)?.as_str().filter(|text| !text.is_empty());
+    let name = text("name").unwrap_or(Cow::Borrowed("[unknown]"));
+    match text("type.name") {
+        Some(class) if !matches!(text("descriptor").as_deref(), Some("()L;" | "(Lk;)L;")) => {
+            class.replace('/', ".") + "." + &name
+        }
+        _ => name.into_owned(),
+    }
+}

@@ -16,7 +16,8 @@ fn with_stdin(command: &[&str], input: &[u8]) -> crate::support::Run {
 #[test]
 fn unreadable_input_is_exit_2_with_no_output() {
     let shop = std::fs::read(recording("shop-jdk25.jfr")).unwrap();
-    let cases: [(&[u8], &str); 3] = [(b"", "is empty"), (b"hello\n", "text file"), (&shop[..5000], "chunk 1, offset 0: the chunk is cut short")];
+    let cases: [(&[u8], &str); 3] =
+        [(b"", "is empty"), (b"hello\n", "text file"), (&shop[..5000], "chunk 1, offset 0: the chunk is cut short")];
     for command in READERS {
         for (input, cause) in cases {
             assert_eq!(with_stdin(command, input).fails(2, cause).stdout, "");
@@ -50,7 +51,8 @@ fn a_closed_pipe_ends_quietly() {
     let scratch = Scratch::new();
     let file = scratch.file("large.jfr", std::fs::read(recording("shop-jdk25.jfr")).unwrap().repeat(40));
     let mut command = Command::new(env!("CARGO_BIN_EXE_jfrkit"));
-    let mut child = command.args(["print", "--json"]).arg(file).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child =
+        command.args(["print", "--json"]).arg(file).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
@@ -60,7 +62,12 @@ fn a_closed_pipe_ends_quietly() {
 #[test]
 fn a_full_disk_is_an_error() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_jfrkit"));
-    let output = command.arg("summary").arg(recording("shop-jdk25.jfr")).stdout(std::fs::File::create("/dev/full").unwrap()).output().unwrap();
+    let output = command
+        .arg("summary")
+        .arg(recording("shop-jdk25.jfr"))
+        .stdout(std::fs::File::create("/dev/full").unwrap())
+        .output()
+        .unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("No space left"));
 }

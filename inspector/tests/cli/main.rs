@@ -1,8 +1,8 @@
 //! Tests of the `jfrkit` command, as its users run it.
 
 mod check;
-mod diff;
 mod convert;
+mod diff;
 mod inputs;
 mod locks;
 mod metadata;

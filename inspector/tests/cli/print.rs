@@ -42,7 +42,15 @@ fn random_values_are_spelled_as_the_jdk_does() {
     let scratch = Scratch::new();
     let file = scratch.path("random.jfr");
     let mut java = jdk.command("java");
-    assert!(java.arg("-Duser.timezone=America/St_Johns").arg(program("Values.java")).arg(&file).arg("1500").status().unwrap().success());
+    assert!(
+        java.arg("-Duser.timezone=America/St_Johns")
+            .arg(program("Values.java"))
+            .arg(&file)
+            .arg("1500")
+            .status()
+            .unwrap()
+            .success()
+    );
     assert_forms_match(&jdk, &file, &FORMS);
 }
 
@@ -86,7 +94,8 @@ fn no_control_character_is_written_raw() {
         .constants("java.lang.Thread", [(1, Payload::new().text(nasty).int(1))])
         .event(nasty, 1, Payload::new().text(nasty).int(1).int(27))
         .build();
-    let others: [&[&str]; 4] = [&["summary", "--json"], &["metadata", "--json"], &["chunks"], &["print", "--events", "a[2Jb"]];
+    let others: [&[&str]; 4] =
+        [&["summary", "--json"], &["metadata", "--json"], &["chunks"], &["print", "--events", "a[2Jb"]];
     for form in FORMS.iter().chain(&others) {
         let run = run(&[form, &["-"][..]].concat(), &chunk);
         assert_eq!(run.code, 0);
@@ -98,14 +107,17 @@ fn no_control_character_is_written_raw() {
 fn xml_is_well_formed_whatever_the_text() {
     let xml = jfrkit!("print", "--xml", "--events", "Text", recording("values-jdk25.jfr")).ok();
     let document = roxmltree::Document::parse(&xml).unwrap();
-    let texts: Vec<_> = document.descendants().filter(|node| node.attribute("name") == Some("text")).map(|node| node.text()).collect();
+    let texts: Vec<_> =
+        document.descendants().filter(|node| node.attribute("name") == Some("text")).map(|node| node.text()).collect();
     assert_eq!(texts[4..6], [Some("café 日本 😀 \u{fffd}"), Some("</a> & \"b\" 'c' \\")]);
 }
 
 #[test]
 fn the_number_of_threads_never_changes_the_output() {
     let builder = ChunkBuilder::new().event_type("t.E", &["n: int", "text: String"]);
-    let event = |builder: ChunkBuilder, n: i64| builder.event("t.E", n * 7919 % 1000, Payload::new().int(n).text(&"x".repeat(n as usize % 300)));
+    let event = |builder: ChunkBuilder, n: i64| {
+        builder.event("t.E", n * 7919 % 1000, Payload::new().int(n).text(&"x".repeat(n as usize % 300)))
+    };
     let chunk = (0..20_000).fold(builder, event).build();
     let input = [&chunk[..], &std::fs::read(recording("shop-jdk11.jfr")).unwrap(), &chunk].concat();
     let print = |threads| run(&["print", "--json", "--threads", threads, "-"], &input).ok();
@@ -120,7 +132,8 @@ fn the_number_of_threads_never_changes_the_output() {
 #[test]
 fn a_filter_that_matches_nothing_warns_and_suggests() {
     let shop = recording("shop-jdk25.jfr");
-    let run = jfrkit!("print", "--json", "--events", "GarbageColection", shop).fails(0, "did you mean `jdk.GarbageCollection`?");
+    let run = jfrkit!("print", "--json", "--events", "GarbageColection", shop)
+        .fails(0, "did you mean `jdk.GarbageCollection`?");
     assert_eq!(run.stdout, "{\n  \"recording\": {\n    \"events\": []\n  }\n}");
     jfrkit!("metadata", "--categories", "shop", shop).fails(0, "no category matches `shop`; did you mean `Shop`?");
     assert_eq!(jfrkit!("print", "--categories", "WF", shop).ok().matches("shop.Request {").count(), 20);
@@ -129,13 +142,18 @@ fn a_filter_that_matches_nothing_warns_and_suggests() {
 #[test]
 fn summaries_merge_types_by_name_and_chunks_account_for_every_byte() {
     let joined = ["shop-jdk11.jfr", "shop-jdk25.jfr"].map(|name| std::fs::read(recording(name)).unwrap()).concat();
-    let json = |command| serde_json::from_str::<serde_json::Value>(&run(&[command, "--json", "-"], &joined).ok()).unwrap();
+    let json =
+        |command| serde_json::from_str::<serde_json::Value>(&run(&[command, "--json", "-"], &joined).ok()).unwrap();
     let summary = json("summary");
-    assert_eq!((&summary["chunks"], &summary["types"][0]["name"], &summary["types"][0]["count"]), (&4.into(), &"shop.Request".into(), &40.into()));
+    assert_eq!(
+        (&summary["chunks"], &summary["types"][0]["name"], &summary["types"][0]["count"]),
+        (&4.into(), &"shop.Request".into(), &40.into())
+    );
 
     let mut end = 0;
     for chunk in json("chunks")["chunks"].as_array().unwrap() {
-        let records: u64 = chunk["records"].as_array().unwrap().iter().map(|record| record["bytes"].as_u64().unwrap()).sum();
+        let records: u64 =
+            chunk["records"].as_array().unwrap().iter().map(|record| record["bytes"].as_u64().unwrap()).sum();
         assert_eq!(chunk["offset"], end);
         end += 68 + records + chunk["eventBytes"].as_u64().unwrap();
     }

@@ -1,0 +1,61 @@
+use std::path::PathBuf;
+
+use jfrkit::{Error, Result, Snapshot};
+
+use crate::context::{Context, warn, write_to};
+use crate::options::TypeOptions;
+
+/// Print a stable text of a recording, or compare it with a golden file
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  jfrkit snapshot --events 'shop.*' run.jfr --update golden.txt
+  jfrkit snapshot --events 'shop.*' run.jfr --check golden.txt
+  jfrkit snapshot --mask 'Request.bytes,*Id' --no-stacks run.jfr")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    types: TypeOptions,
+    /// Mask these fields too: names or Type.field, with commas between them; * and ? are wildcards
+    #[arg(long, value_name = "FIELDS")]
+    mask: Vec<String>,
+    /// Leave out stack traces
+    #[arg(long, conflicts_with_all = ["stack_depth", "lines"])]
+    no_stacks: bool,
+    /// Show this many frames of each stack trace [default: all]
+    #[arg(long, value_name = "N")]
+    stack_depth: Option<usize>,
+    /// Show the line number of each frame
+    #[arg(long)]
+    lines: bool,
+    /// Compare with this file; if they differ, show how and exit with 1
+    #[arg(long, value_name = "GOLDEN", conflicts_with = "update")]
+    check: Option<PathBuf>,
+    /// Write the snapshot to this file
+    #[arg(long, value_name = "GOLDEN")]
+    update: Option<PathBuf>,
+    /// The recording
+    file: PathBuf,
+}
+
+impl Args {
+    pub(crate) fn run(self, context: &mut Context) -> Result<()> {
+        let depth = if self.no_stacks { 0 } else { self.stack_depth.unwrap_or(usize::MAX) };
+        let snapshot = self.mask.iter().fold(Snapshot::new(), |snapshot, fields| snapshot.mask(fields));
+        let mut input = context.open(&self.file)?.filter(self.types.filter());
+        context.protect_inputs(self.update.as_deref())?;
+        let text = snapshot.stack_depth(depth).lines(self.lines).take(&mut input)?;
+        context.report(&input);
+        let Some(golden) = self.check else {
+            return write_to(self.update.as_deref(), |out| Ok(out.write_all(text.as_bytes())?));
+        };
+        if !golden.exists() {
+            return Err(Error::in_file(&golden, "there is no such golden file; make it with --update"));
+        }
+        if let Some(diff) = Snapshot::compare(&golden, &text)? {
+            context.fail_check();
+            write_to(None, |out| Ok(out.write_all(diff.as_bytes())?))?;
+            warn(format!("the recording differs from {}; if that is intended, use --update", golden.display()));
+        }
+        Ok(())
+    }
+}

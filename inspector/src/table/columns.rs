@@ -1,0 +1,146 @@
+//! The columns of an event type.
+
+use foldhash::HashSet;
+use jfrkit_decoder::{Field, Object, Primitive, Schema, Type, Unit, Value, limits};
+
+use crate::error::Result;
+use crate::known::Known;
+
+/// Values nested deeper than this, or past this many columns, stay whole in one JSON column.
+const FLATTENED_LEVELS: usize = 2;
+const FLATTENED_COLUMNS: usize = 1000;
+
+/// What a column holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    Boolean,
+    Integer,
+    /// An unsigned `long`. Narrower unsigned integers fit [`Kind::Integer`].
+    Unsigned,
+    Float,
+    Double,
+    Timestamp,
+    Duration,
+    /// A string, a character, or a value that goes by its name.
+    Text,
+    Stack,
+    /// An array, or a value that is not flattened.
+    Json,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Column {
+    pub(super) name: String,
+    pub(super) kind: Kind,
+    pub(super) unit: Option<Unit>,
+}
+
+/// What becomes of one field.
+#[derive(Debug)]
+enum Node {
+    Column,
+    Flattened { nodes: Vec<Node>, columns: usize },
+}
+
+#[derive(Debug)]
+pub(super) struct Columns {
+    pub(super) list: Vec<Column>,
+    nodes: Vec<Node>,
+}
+
+impl Columns {
+    pub(super) fn of(schema: &Schema, ty: &Type) -> Self {
+        let mut list = Vec::new();
+        let nodes = flatten(schema, ty, "", 0, &mut list);
+        // JSON Lines takes `type` for itself, and SQL engines do not tell cases apart.
+        let mut taken = HashSet::from_iter(["type".to_owned()]);
+        for (index, column) in list.iter_mut().enumerate() {
+            let mut suffix = "_".to_owned();
+            while column.name.is_empty() || !taken.insert(column.name.to_lowercase()) {
+                column.name += &std::mem::replace(&mut suffix, index.to_string());
+            }
+        }
+        Self { list, nodes }
+    }
+
+    /// Calls `visit` with the index and the value of each column.
+    #[inline(always)]
+    pub(super) fn visit<'a>(
+        &self,
+        event: Object<'a>,
+        mut visit: impl FnMut(usize, Value<'a>) -> Result<()>,
+    ) -> Result<()> {
+        let mut index = 0;
+        for ((_, value), node) in event.fields().zip(&self.nodes) {
+            match node {
+                Node::Column => {
+                    visit(index, value)?;
+                    index += 1;
+                }
+                nested => visit_nested(nested, value, &mut index, &mut visit)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+fn visit_nested<'a>(
+    node: &Node,
+    value: Value<'a>,
+    index: &mut usize,
+    visit: &mut dyn FnMut(usize, Value<'a>) -> Result<()>,
+) -> Result<()> {
+    match (node, value) {
+        (Node::Column, _) => visit(std::mem::replace(index, *index + 1), value),
+        (Node::Flattened { nodes, .. }, Value::Object(object)) => {
+            object.fields().zip(nodes).try_for_each(|((_, value), node)| visit_nested(node, value, index, visit))
+        }
+        (Node::Flattened { columns, .. }, _) => {
+            (0..*columns).try_for_each(|_| visit_nested(&Node::Column, Value::Null, index, visit))
+        }
+    }
+}
+
+fn flatten(schema: &Schema, ty: &Type, prefix: &str, level: usize, list: &mut Vec<Column>) -> Vec<Node> {
+    let node = |outer: &Field| {
+        let (field, name) = (unwrapped(schema, outer), format!("{prefix}{}", outer.name()));
+        let (inner, kind) = (schema.type_of(field), kind_of(schema, field));
+        let fits = level < FLATTENED_LEVELS && list.len() + inner.fields().len() <= FLATTENED_COLUMNS;
+        if kind == Kind::Json && !field.is_array() && !inner.is_simple() && fits {
+            let before = list.len();
+            let nodes = flatten(schema, inner, &format!("{name}."), level + 1, list);
+            return Node::Flattened { nodes, columns: list.len() - before };
+        }
+        list.push(Column { name, kind, unit: field.unit() });
+        Node::Column
+    };
+    ty.fields().iter().map(node).collect()
+}
+
+/// The field inside any wrappers.
+fn unwrapped<'s>(schema: &'s Schema, field: &'s Field) -> &'s Field {
+    let inside = |field: &&'s Field| {
+        Some(schema.type_of(field)).filter(|ty| ty.is_simple() && !field.is_array()).map(|ty| &ty.fields()[0])
+    };
+    std::iter::successors(Some(field), inside).take(limits::INLINE_DEPTH).last().unwrap_or(field)
+}
+
+fn kind_of(schema: &Schema, field: &Field) -> Kind {
+    let ty = schema.type_of(field);
+    match (ty.primitive(), field.unit().filter(|_| !field.is_pooled())) {
+        _ if field.is_array() => Kind::Json,
+        (None, _) => match Known::of(ty) {
+            Some(Known::StackTrace) => Kind::Stack,
+            Some(known) if known.has_name() => Kind::Text,
+            _ => Kind::Json,
+        },
+        (Some(Primitive::Boolean), _) => Kind::Boolean,
+        (Some(Primitive::Char | Primitive::String), _) => Kind::Text,
+        (Some(Primitive::Float), _) => Kind::Float,
+        (Some(Primitive::Double), _) => Kind::Double,
+        (_, Some(Unit::Timestamp(_))) => Kind::Timestamp,
+        (_, Some(Unit::Timespan(_))) => Kind::Duration,
+        (Some(Primitive::Long), _) if field.is_unsigned() && !field.is_pooled() => Kind::Unsigned,
+        _ => Kind::Integer,
+    }
+}

@@ -1,0 +1,226 @@
+//! One CSV table for each event type.
+//!
+//! Rows of all types are rendered into one stream, each behind its table's number and its length, and sorted into
+//! their files as they are written.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+use std::sync::{Mutex, OnceLock};
+
+use foldhash::HashMap;
+use jfrkit_decoder::raw::{Budget, Trail};
+use jfrkit_decoder::{Event, Schema, Type, Value};
+
+use super::columns::{Columns, Kind};
+use super::json::JsonWriter;
+use super::{Job, file_name};
+use crate::error::{Error, Result};
+use crate::files::PendingFile;
+use crate::input::{Input, Part, PerType, Render};
+use crate::parallel::lock;
+use crate::spell::{self, push_rfc3339};
+
+#[derive(Clone, PartialEq)]
+struct Table {
+    name: String,
+    header: Vec<u8>,
+}
+
+impl Table {
+    fn new(schema: &Schema, ty: &Type) -> (Self, Columns) {
+        let (columns, mut header) = (Columns::of(schema, ty), Vec::new());
+        for column in &columns.list {
+            push_text(&mut header, &column.name);
+            header.push(b',');
+        }
+        end_row(&mut header, 0);
+        (Self { name: ty.name().to_owned(), header }, columns)
+    }
+}
+
+#[derive(Default)]
+struct Tables {
+    list: Mutex<Vec<Table>>,
+    /// Set if there may be only one. It then holds the table to write if there turn out to be no events.
+    single: Option<OnceLock<Table>>,
+}
+
+pub(super) fn write_table(input: &mut Input, job: &Job, mut out: impl Write + Send) -> Result<()> {
+    let tables = Tables { single: Some(OnceLock::new()), ..Tables::default() };
+    let mut current = None;
+    rows(input, job, &tables, |number, row| {
+        match current.replace(number) {
+            None => out.write_all(&lock(&tables.list)[number].header)?,
+            Some(first) if first != number => {
+                let list = lock(&tables.list);
+                return Err(several_tables([&*list[first].name, &list[number].name].into()));
+            }
+            Some(_) => {}
+        }
+        Ok(out.write_all(row)?)
+    })?;
+    if current.is_none() {
+        input.warn("there were no events to write");
+        out.write_all(tables.single.as_ref().and_then(OnceLock::get).map_or(&[], |table| &table.header))?;
+    }
+    Ok(out.flush()?)
+}
+
+fn several_tables(names: BTreeSet<&str>) -> Error {
+    let folder = "write a table for each with `-o FOLDER/`";
+    Error::new(match Vec::from_iter(names)[..] {
+        [only] => format!("the chunks declare different fields for {only}; {folder}"),
+        ref names => format!(
+            "a CSV table holds one event type, and there are events of {}{}; choose one with --events, or {folder}",
+            names[..names.len().min(5)].join(", "),
+            if names.len() > 5 { format!(" and {} more", names.len() - 5) } else { String::new() },
+        ),
+    })
+}
+
+pub(super) fn write_folder(input: &mut Input, job: &Job, folder: &Path) -> Result<()> {
+    let tables = Tables::default();
+    let mut files: HashMap<usize, BufWriter<PendingFile>> = HashMap::default();
+    let mut uses_of_name: HashMap<String, usize> = HashMap::default();
+    rows(input, job, &tables, |number, row| {
+        if let Some(file) = files.get_mut(&number) {
+            return Ok(file.write_all(row)?);
+        }
+        let table = lock(&tables.list)[number].clone();
+        let name = file_name::escape(&table.name);
+        let uses = uses_of_name.entry(name.to_lowercase()).and_modify(|uses| *uses += 1).or_insert(1);
+        let name = if *uses == 1 { format!("{name}.csv") } else { format!("{name}~{uses}.csv") };
+        file_name::create_folder(folder)?;
+        let file =
+            files.entry(number).or_insert(BufWriter::with_capacity(64 << 10, PendingFile::new(&folder.join(name))?));
+        Ok(file.write_all(&[&table.header, row].concat())?)
+    })?;
+    if files.is_empty() {
+        input.warn("there were no events to write");
+    }
+    let files = files.into_values().map(|file| file.into_inner().map_err(|error| error.into_error()));
+    files.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(PendingFile::publish)
+}
+
+fn rows(
+    input: &mut Input,
+    job: &Job,
+    tables: &Tables,
+    mut write: impl FnMut(usize, &[u8]) -> Result<()> + Send,
+) -> Result<()> {
+    let renderer = |cache| Csv { writer: JsonWriter::new(job, cache), tables, types: PerType::new(), json: Vec::new() };
+    input.render(renderer, |mut stream| {
+        while let Some(([number, len], rest)) = stream.split_first_chunk::<8>().map(|(tag, rest)| (untag(*tag), rest)) {
+            write(number, &rest[..len])?;
+            stream = &rest[len..];
+        }
+        Ok(())
+    })
+}
+
+fn tag(number: usize, len: usize) -> [u8; 8] {
+    ((number as u64) << 40 | len as u64).to_le_bytes()
+}
+
+fn untag(tag: [u8; 8]) -> [usize; 2] {
+    [(u64::from_le_bytes(tag) >> 40) as usize, (u64::from_le_bytes(tag) & ((1 << 40) - 1)) as usize]
+}
+
+struct Csv<'j> {
+    writer: JsonWriter<'j>,
+    tables: &'j Tables,
+    types: PerType<OnceCell<(usize, Columns)>>,
+    json: Vec<u8>,
+}
+
+impl Render for Csv<'_> {
+    fn start_chunk(&mut self, part: &Part<'_>) -> Result<()> {
+        self.writer.start_chunk(part.chunk());
+        self.types.update(part.chunk(), |_| OnceCell::new());
+        let (Some(fallback), schema) = (&self.tables.single, part.chunk().schema()) else { return Ok(()) };
+        let mut chosen = schema.event_types().filter(|ty| part.accepts(ty));
+        if let (Some(only), None) = (chosen.next(), chosen.next()) {
+            fallback.get_or_init(|| Table::new(schema, only).0);
+            return Ok(());
+        }
+        // Found out before the chunk's first row is written.
+        let names: BTreeSet<_> = part.events().map(|event| event.name()).collect();
+        if names.len() > 1 { Err(several_tables(names)) } else { Ok(()) }
+    }
+
+    fn event(&mut self, event: Event<'_>, out: &mut Vec<u8>) -> Result<()> {
+        let (number, columns) = self.types.entries()[event.object().type_index()].get_or_init(|| {
+            let ((table, columns), mut list) =
+                (Table::new(event.object().chunk().schema(), event.ty()), lock(&self.tables.list));
+            let number = list.iter().position(|known| *known == table).unwrap_or_else(|| {
+                list.push(table);
+                list.len() - 1
+            });
+            (number, columns)
+        });
+        out.extend_from_slice(&[0; 8]);
+        let (start, budget) = (out.len(), Budget::for_event(&event));
+        columns.visit(event.object(), |index, value| {
+            push_cell(&mut self.writer, &mut self.json, columns.list[index].kind, value, &budget.trail(), out)?;
+            out.push(b',');
+            Ok(())
+        })?;
+        end_row(out, start);
+        let tag = tag(*number, out.len() - start);
+        out[start - 8..start].copy_from_slice(&tag);
+        Ok(())
+    }
+}
+
+fn push_cell(
+    writer: &mut JsonWriter<'_>,
+    json: &mut Vec<u8>,
+    kind: Kind,
+    value: Value<'_>,
+    trail: &Trail<'_>,
+    out: &mut Vec<u8>,
+) -> Result<()> {
+    let start = out.len();
+    match (kind, value) {
+        (_, Value::Null) => {}
+        (Kind::Json | Kind::Stack, _) => {
+            json.clear();
+            writer.value(value, trail, json)?;
+            push_text(out, &String::from_utf8_lossy(json));
+            return Ok(());
+        }
+        (_, Value::Text(text)) => push_text(out, &text.to_str()),
+        (_, Value::Char(unit)) => push_text(out, &String::from_utf16_lossy(&[unit])),
+        (_, Value::Object(object)) => writer.name(&object).into_iter().for_each(|name| push_text(out, &name)),
+        (_, Value::Timestamp(time)) => {
+            writer.job.unix_nanos(time).into_iter().for_each(|nanos| push_rfc3339(out, nanos))
+        }
+        _ => {
+            writer.value(value, trail, out)?;
+            if &out[start..] == b"null" {
+                out.truncate(start);
+            }
+        }
+    }
+    Ok(trail.spend(out.len() - start)?)
+}
+
+/// An empty string is quoted, which tells it from a null.
+fn push_text(out: &mut Vec<u8>, text: &str) {
+    let text = spell::spreadsheet_safe(text);
+    if text.is_empty() || text.contains([',', '"', '\n', '\r', ';', '\t']) {
+        out.push(b'"');
+        out.extend_from_slice(text.replace('"', "\"\"").as_bytes());
+        out.push(b'"');
+    } else {
+        out.extend_from_slice(text.as_bytes());
+    }
+}
+
+/// Ends the row that began at `start`, whose cells were each written with a comma after them.
+fn end_row(out: &mut Vec<u8>, start: usize) {
+    out.truncate(start.max(out.len().saturating_sub(1)));
+    out.push(b'\n');
+}

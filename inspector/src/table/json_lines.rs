@@ -1,0 +1,70 @@
+//! One JSON object for each event.
+
+use std::cell::OnceCell;
+
+use jfrkit_decoder::Event;
+use jfrkit_decoder::raw::Budget;
+
+use super::Job;
+use super::columns::Columns;
+use super::json::JsonWriter;
+use crate::error::Result;
+use crate::input::{Part, PerType, Render};
+use crate::spell::push_json_string;
+
+pub(super) struct JsonLines<'j> {
+    writer: JsonWriter<'j>,
+    templates: PerType<OnceCell<Template>>,
+}
+
+/// The text between the values of one event type.
+struct Template {
+    columns: Columns,
+    /// `{"type":"shop.Request"`
+    start: Vec<u8>,
+    /// `,"route":`
+    keys: Vec<Vec<u8>>,
+}
+
+impl Template {
+    fn new(event: &Event<'_>) -> Self {
+        let around = |before: &str, text: &str, after: &str| {
+            let mut out = before.as_bytes().to_vec();
+            push_json_string(&mut out, text);
+            [&out, after.as_bytes()].concat()
+        };
+        let columns = Columns::of(event.object().chunk().schema(), event.ty());
+        let keys = columns.list.iter().map(|column| around(",", &column.name, ":")).collect();
+        Self { start: around("{\"type\":", event.name(), ""), keys, columns }
+    }
+}
+
+impl<'j> JsonLines<'j> {
+    pub(super) fn new(job: &'j Job, cache_bytes: usize) -> Self {
+        Self { writer: JsonWriter::new(job, cache_bytes), templates: PerType::new() }
+    }
+}
+
+impl Render for JsonLines<'_> {
+    fn start_chunk(&mut self, part: &Part<'_>) -> Result<()> {
+        self.writer.start_chunk(part.chunk());
+        self.templates.update(part.chunk(), |_| OnceCell::new());
+        Ok(())
+    }
+
+    fn event(&mut self, event: Event<'_>, out: &mut Vec<u8>) -> Result<()> {
+        let template = self.templates.entries()[event.object().type_index()].get_or_init(|| Template::new(&event));
+        let budget = Budget::for_event(&event);
+        out.extend_from_slice(&template.start);
+        template.columns.visit(
+            event.object(),
+            #[inline(always)]
+            |index, value| {
+                out.extend_from_slice(&template.keys[index]);
+                self.writer.value(value, &budget.trail(), out)
+            },
+        )?;
+        out.extend_from_slice(b"}\n");
+        Ok(())
+    }
+}

@@ -1,0 +1,93 @@
+//! The Parquet schema of an event type.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use jfrkit_decoder::{Schema, Type, Unit};
+use parquet::basic::{Compression, Encoding, LogicalType, Repetition, TimeUnit, Type as Physical};
+use parquet::errors::Result;
+use parquet::file::metadata::KeyValue;
+use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::types::{ColumnPath, Type as Node};
+
+use crate::table::columns::{Column, Columns, Kind};
+
+pub(super) struct Table {
+    pub(super) name: String,
+    pub(super) columns: Columns,
+}
+
+impl PartialEq for Table {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.columns.list == other.columns.list
+    }
+}
+
+pub(super) fn properties() -> WriterPropertiesBuilder {
+    WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_statistics_enabled(EnabledStatistics::Chunk)
+        .set_offset_index_disabled(true)
+}
+
+impl Table {
+    pub(super) fn new(schema: &Schema, ty: &Type) -> Self {
+        Self { name: ty.name().to_owned(), columns: Columns::of(schema, ty) }
+    }
+
+    pub(super) fn writer<W: Write + Send>(&self, out: W) -> Result<SerializedFileWriter<W>> {
+        let columns = &self.columns.list;
+        let schema =
+            Node::group_type_builder("event").with_fields(columns.iter().map(node).collect::<Result<_>>()?).build()?;
+        let units = columns.iter().filter_map(|column| Some((column.name.clone(), unit_name(column)?.into())));
+        let metadata = [
+            ("jfrkit.type", self.name.clone()),
+            ("jfrkit.units", serde_json::Value::Object(units.collect()).to_string()),
+        ];
+        let metadata = metadata.map(|(key, value)| KeyValue::new(key.to_owned(), value));
+        let mut properties = properties().set_key_value_metadata(Some(metadata.into()));
+        // Measurements rarely repeat, so a dictionary would only cost time.
+        for column in columns
+            .iter()
+            .filter(|column| matches!(column.kind, Kind::Timestamp | Kind::Duration | Kind::Integer | Kind::Unsigned))
+        {
+            let path = ColumnPath::new(vec![column.name.clone()]);
+            properties = properties
+                .set_column_dictionary_enabled(path.clone(), false)
+                .set_column_encoding(path, Encoding::DELTA_BINARY_PACKED);
+        }
+        SerializedFileWriter::new(out, Arc::new(schema), Arc::new(properties.build()))
+    }
+}
+
+fn node(column: &Column) -> Result<Arc<Node>> {
+    let (physical, logical) = match column.kind {
+        Kind::Boolean => (Physical::BOOLEAN, None),
+        Kind::Integer | Kind::Duration | Kind::Stack => (Physical::INT64, None),
+        Kind::Unsigned => (Physical::INT64, Some(LogicalType::integer(64, false))),
+        Kind::Float => (Physical::FLOAT, None),
+        Kind::Double => (Physical::DOUBLE, None),
+        // Spark has no finer timestamps.
+        Kind::Timestamp => (Physical::INT64, Some(LogicalType::timestamp(true, TimeUnit::MICROS))),
+        Kind::Text | Kind::Json => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
+    };
+    let builder = Node::primitive_type_builder(&column.name, physical).with_repetition(Repetition::OPTIONAL);
+    builder.with_logical_type(logical).build().map(Arc::new)
+}
+
+fn unit_name(column: &Column) -> Option<&'static str> {
+    Some(match (column.kind, column.unit) {
+        (Kind::Duration, _) => "nanoseconds",
+        (Kind::Stack, _) => "stack id",
+        (Kind::Json, _) => "json",
+        (_, Some(Unit::Bytes)) => "bytes",
+        (_, Some(Unit::Bits)) => "bits",
+        (_, Some(Unit::BytesPerSecond)) => "bytes per second",
+        (_, Some(Unit::BitsPerSecond)) => "bits per second",
+        (_, Some(Unit::Hertz)) => "hertz",
+        (_, Some(Unit::Percentage)) => "fraction",
+        (_, Some(Unit::Address)) => "address",
+        _ => return None,
+    })
+}
