@@ -35,6 +35,11 @@ impl<'a> Cursor<'a> {
     }
 
     #[inline]
+    pub(crate) fn seek(&mut self, position: usize) {
+        self.position = position;
+    }
+
+    #[inline]
     pub fn failed(&self) -> bool {
         self.position > self.bytes.len()
     }
@@ -84,7 +89,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// A count of items that each take a byte or more, so that no loop or allocation can outgrow the input.
-    #[inline]
+    #[inline(always)]
     pub fn count(&mut self) -> usize {
         let count = self.varint();
         if count > self.rest().len() as u64 {
@@ -94,7 +99,7 @@ impl<'a> Cursor<'a> {
         count as usize
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn skip_varints(&mut self, count: usize) {
         match varint_run::length(self.rest(), count) {
             Some(len) => self.position += len,
@@ -102,7 +107,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn string(&mut self) -> StoredString<'a> {
         let encoding = match self.byte() {
             string_tag::NULL => return StoredString::Null,
@@ -117,10 +122,21 @@ impl<'a> Cursor<'a> {
             }
         };
         let mut len = self.count();
-        if encoding == Encoding::Utf16 && !self.rest()[..len].is_ascii() {
+        if encoding == Encoding::Utf16 && !starts_with_ascii(self.rest(), len) {
             len = varint_run::length(self.rest(), len).unwrap_or(FAILED);
         }
         StoredString::Inline(Text::new(self.take(len), encoding))
+    }
+}
+
+/// Whether the first `len` bytes are ASCII. Most strings are short, and take one comparison.
+#[inline(always)]
+fn starts_with_ascii(bytes: &[u8], len: usize) -> bool {
+    match bytes.first_chunk() {
+        Some(window) if len <= 16 => {
+            (u128::from_le_bytes(*window) & u128::from_le_bytes([0x80; 16])).trailing_zeros() as usize >= 8 * len
+        }
+        _ => bytes[..len].is_ascii(),
     }
 }
 

@@ -26,6 +26,7 @@ use crate::value::Value;
 pub struct Event<'a> {
     object: Object<'a>,
     start: usize,
+    end: usize,
 }
 
 impl<'a> Event<'a> {
@@ -77,11 +78,11 @@ impl<'a> Event<'a> {
 #[doc(hidden)]
 impl<'a> Event<'a> {
     /// The event at an [`offset`](Self::offset) that an event of this chunk gave.
-    #[inline]
+    #[inline(always)]
     pub fn at(chunk: &'a Chunk, offset: usize) -> Option<Self> {
         let record = Record::at(chunk.bytes(), offset)?;
         let type_index = chunk.layouts().event_type(record.type_id)?;
-        Some(Self { object: Object::inline(chunk, type_index, record.payload), start: offset })
+        Some(Self { object: Object::inline(chunk, type_index, record.payload), start: offset, end: record.end })
     }
 
     /// The offset of the event's record in its chunk.
@@ -90,13 +91,19 @@ impl<'a> Event<'a> {
         self.start
     }
 
+    /// The size of the event's record.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.end - self.start
+    }
+
     #[inline]
     pub fn object(&self) -> Object<'a> {
         self.object
     }
 
     /// Start plus duration as stored, by which the JDK orders events.
-    #[inline]
+    #[inline(always)]
     pub fn end_ticks(&self) -> i64 {
         let layout = self.object.layout();
         let mut cursor = self.object.cursor();
@@ -160,7 +167,7 @@ impl<'a> Events<'a> {
 impl<'a> Iterator for Events<'a> {
     type Item = Result<Event<'a>>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let (bytes, layouts) = (self.chunk.bytes(), &**self.chunk.layouts());
         for record in &mut self.records {
@@ -174,7 +181,7 @@ impl<'a> Iterator for Events<'a> {
             if cursor.position() <= record.end {
                 self.any_found = true;
                 let object = Object::inline(self.chunk, type_index, record.payload);
-                return Some(Ok(Event { object, start: record.start }));
+                return Some(Ok(Event { object, start: record.start, end: record.end }));
             }
             self.first_malformed.get_or_insert(record);
             self.malformed += 1;

@@ -247,6 +247,12 @@ impl Layouts {
 }
 
 impl Layout {
+    /// Whether values of the type read as objects, being neither primitives nor wrappers.
+    #[inline]
+    pub(crate) fn is_object(&self) -> bool {
+        !self.simple && matches!(self.entry, Stored::Inline(_))
+    }
+
     fn new(schema: &Schema, index: usize) -> Self {
         let ty = &schema.types()[index];
         let fields = if ty.primitive().is_some() { &[] } else { ty.fields() };

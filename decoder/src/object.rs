@@ -63,7 +63,7 @@ impl<'a> Object<'a> {
     /// The value of the field at this position in [`Type::fields`].
     #[inline]
     pub fn field_at(&self, index: usize) -> Option<Value<'a>> {
-        let slot = *self.layout().slots.get(index)?;
+        let slot = self.layout().slots.get(index)?;
         Some(value::read(self.chunk, slot, &mut self.cursor_at(index), false, 0))
     }
 
@@ -90,6 +90,26 @@ impl<'a> Object<'a> {
     #[inline]
     pub fn layout(&self) -> &'a Layout {
         &self.chunk.layouts().types[self.type_index as usize]
+    }
+
+    /// Calls `visit` with the index and the value of each field. For hot loops: a closure that is marked
+    /// `#[inline(always)]` is compiled into each case of the decoding.
+    #[inline(always)]
+    pub fn try_for_each_field<E>(&self, mut visit: impl FnMut(usize, Value<'a>) -> Result<(), E>) -> Result<(), E> {
+        let (slots, mut cursor) = (&self.layout().slots[..], self.cursor());
+        for (index, slot) in slots.iter().enumerate() {
+            let advance = index + 1 < slots.len();
+            value::read_into(
+                self.chunk,
+                slot,
+                &mut cursor,
+                advance,
+                0,
+                #[inline(always)]
+                |value| visit(index, value),
+            )?;
+        }
+        Ok(())
     }
 
     /// A cursor at the first field.
@@ -129,7 +149,7 @@ impl<'a> Iterator for Fields<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        let (field, &slot) = self.fields.next()?;
+        let (field, slot) = self.fields.next()?;
         Some((field, value::read(self.chunk, slot, &mut self.cursor, self.fields.len() > 0, 0)))
     }
 
@@ -152,8 +172,8 @@ pub struct Array<'a> {
 
 impl<'a> Array<'a> {
     #[inline]
-    pub(crate) fn new(chunk: &'a Chunk, element: Stored, cursor: Cursor<'a>) -> Self {
-        Self { chunk, element, offset: cursor.position() }
+    pub(crate) fn new(chunk: &'a Chunk, element: Stored, offset: usize) -> Self {
+        Self { chunk, element, offset }
     }
 
     /// The number of elements.
@@ -215,7 +235,7 @@ impl<'a> Iterator for Elements<'a> {
     #[inline]
     fn next(&mut self) -> Option<Value<'a>> {
         self.left = self.left.checked_sub(1)?;
-        Some(value::read(self.chunk, self.slot, &mut self.cursor, self.left > 0, 0))
+        Some(value::read(self.chunk, &self.slot, &mut self.cursor, self.left > 0, 0))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

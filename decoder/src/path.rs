@@ -66,7 +66,7 @@ impl FieldPath {
             }
             let mut cursor = object.cursor();
             layouts.skip(&hop.earlier_fields, &mut cursor);
-            value = value::read(chunk, hop.slot, &mut cursor, false, 0);
+            value = value::read(chunk, &hop.slot, &mut cursor, false, 0);
         }
         Some(value)
     }

@@ -109,7 +109,12 @@ impl Clock {
 
     #[inline]
     fn nanos(&self, ticks: i64) -> i64 {
-        (ticks as f64 / self.ticks_per_nano) as i64
+        // The division is slow, and changes nothing when ticks are nanoseconds and the number fits a double.
+        if self.ticks_per_nano == 1.0 && ticks.unsigned_abs() < 1 << 53 {
+            ticks
+        } else {
+            (ticks as f64 / self.ticks_per_nano) as i64
+        }
     }
 
     #[inline]

@@ -7,7 +7,6 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::events::Event;
 use crate::limits;
 use crate::object::{Array, Object};
-use crate::record::Record;
 
 /// What one event may still expand to.
 pub struct Budget {
@@ -24,9 +23,8 @@ impl Budget {
     /// What an event stores itself is no expansion, so a large event gets a larger budget.
     #[inline]
     pub fn for_event(event: &Event<'_>) -> Self {
-        let stored = Record::at(event.object().chunk().bytes(), event.offset()).map_or(0, |record| record.size());
         Self {
-            left: Cell::new(limits::EXPANDED_BYTES.saturating_add(stored.saturating_mul(64))),
+            left: Cell::new(limits::EXPANDED_BYTES.saturating_add(event.size().saturating_mul(64))),
             cycles_cut: Cell::new(0),
         }
     }

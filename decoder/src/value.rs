@@ -5,6 +5,7 @@ use crate::cursor::{Cursor, StoredString};
 use crate::layout::{Meaning, Slot, Stored};
 use crate::limits;
 use crate::object::{Array, Object};
+use crate::pools::Constant;
 use crate::text::Text;
 use crate::time::{Timespan, Timestamp};
 
@@ -124,49 +125,81 @@ impl<'a> Value<'a> {
 /// Reads one field. The cursor is left after it only if `advance` is set, as stepping over an array takes time.
 /// `hops` counts the wrappers and references passed so far, which can form a cycle.
 #[inline(always)]
-pub(crate) fn read<'a>(chunk: &'a Chunk, slot: Slot, cursor: &mut Cursor<'a>, advance: bool, hops: usize) -> Value<'a> {
-    let start = *cursor;
-    let nested = match slot.stored {
-        _ if slot.array => Value::Array(Array::new(chunk, slot.stored, start)),
-        Stored::Inline(type_index) => inline(chunk, Object::inline(chunk, type_index, start.position()), hops),
-        Stored::Pooled(type_index) => return constant(chunk, type_index, cursor.varint(), hops),
-        Stored::Boolean => return Value::Bool(cursor.byte() != 0),
-        Stored::Char => return Value::Char(cursor.varint() as u16),
-        Stored::Float => return Value::Float(f32::from_be_bytes(cursor.fixed())),
-        Stored::Double => return Value::Double(f64::from_be_bytes(cursor.fixed())),
+pub(crate) fn read<'a>(
+    chunk: &'a Chunk,
+    slot: &Slot,
+    cursor: &mut Cursor<'a>,
+    advance: bool,
+    hops: usize,
+) -> Value<'a> {
+    read_into(chunk, slot, cursor, advance, hops, |value| value)
+}
+
+/// As [`read`]. Each arm calls `then` itself: once that is inlined, its own `match` on the value folds away.
+#[inline(always)]
+pub(crate) fn read_into<'a, R>(
+    chunk: &'a Chunk,
+    slot: &Slot,
+    cursor: &mut Cursor<'a>,
+    advance: bool,
+    hops: usize,
+    then: impl FnOnce(Value<'a>) -> R,
+) -> R {
+    let start = cursor.position();
+    let mut step_over = |value| {
+        if advance {
+            cursor.seek(end_of(chunk, slot, start));
+        }
+        value
+    };
+    let other = match slot.stored {
+        _ if slot.array => step_over(Value::Array(Array::new(chunk, slot.stored, start))),
+        Stored::Inline(type_index) => step_over(inline(chunk, Object::inline(chunk, type_index, start), hops)),
+        Stored::Boolean => return then(Value::Bool(cursor.byte() != 0)),
+        Stored::Char => Value::Char(cursor.varint() as u16),
+        Stored::Float => Value::Float(f32::from_be_bytes(cursor.fixed())),
+        Stored::Double => Value::Double(f64::from_be_bytes(cursor.fixed())),
         Stored::Integer { bits, unsigned, meaning } => {
             let spare = 64 - u32::from(bits);
             let high = if bits == 8 { cursor.byte().into() } else { cursor.varint() } << spare;
             let number = if unsigned { (high >> spare) as i64 } else { high as i64 >> spare };
             return match meaning {
-                Meaning::Number if unsigned => Value::Unsigned(number as u64),
-                Meaning::Number => Value::Int(number),
-                Meaning::Timestamp(unit) => Value::Timestamp(chunk.clock().timestamp(number, unit)),
-                Meaning::Timespan(unit) => Value::Timespan(chunk.clock().timespan(number, unit)),
+                Meaning::Number if unsigned => then(Value::Unsigned(number as u64)),
+                Meaning::Number => then(Value::Int(number)),
+                Meaning::Timestamp(unit) => then(Value::Timestamp(chunk.clock().timestamp(number, unit))),
+                Meaning::Timespan(unit) => then(Value::Timespan(chunk.clock().timespan(number, unit))),
             };
         }
-        Stored::String => {
-            return match (cursor.string(), chunk.layouts().string_type) {
-                (StoredString::Inline(text), _) => Value::Text(text),
-                (StoredString::Pooled(key), Some(strings)) => constant(chunk, strings, key, hops),
-                _ => Value::Null,
-            };
-        }
+        Stored::Pooled(type_index) => match chunk.pools().get(type_index, cursor.varint()) {
+            None => return then(Value::Null),
+            Some(found) if chunk.layouts().types[type_index as usize].is_object() => {
+                return then(Value::Object(Object::constant(chunk, type_index, found)));
+            }
+            Some(found) => entry(chunk, type_index, found, hops),
+        },
+        Stored::String => match (cursor.string(), chunk.layouts().string_type) {
+            (StoredString::Inline(text), _) => return then(Value::Text(text)),
+            (StoredString::Pooled(key), Some(strings)) => constant(chunk, strings, key, hops),
+            _ => Value::Null,
+        },
     };
-    if advance {
-        *cursor = after(chunk, slot, start);
-    }
-    nested
+    then(other)
 }
 
-fn after<'a>(chunk: &Chunk, slot: Slot, mut cursor: Cursor<'a>) -> Cursor<'a> {
-    chunk.layouts().skip_slot(slot, &mut cursor);
-    cursor
+#[inline(never)]
+fn end_of(chunk: &Chunk, slot: &Slot, start: usize) -> usize {
+    let mut cursor = Cursor::new(chunk.bytes(), start);
+    chunk.layouts().skip_slot(*slot, &mut cursor);
+    cursor.position()
 }
 
 #[inline]
 fn constant(chunk: &Chunk, type_index: u32, key: u64, hops: usize) -> Value<'_> {
-    let Some(found) = chunk.pools().get(type_index, key) else { return Value::Null };
+    chunk.pools().get(type_index, key).map_or(Value::Null, |found| entry(chunk, type_index, found, hops))
+}
+
+#[inline]
+fn entry(chunk: &Chunk, type_index: u32, found: Constant, hops: usize) -> Value<'_> {
     match chunk.layouts().types[type_index as usize].entry {
         Stored::Inline(_) => inline(chunk, Object::constant(chunk, type_index, found), hops),
         stored => hop(chunk, Slot { stored, array: false }, found.offset, hops),
@@ -184,5 +217,5 @@ fn hop(chunk: &Chunk, slot: Slot, offset: usize, hops: usize) -> Value<'_> {
     if hops > limits::INLINE_DEPTH {
         return Value::Null;
     }
-    read(chunk, slot, &mut Cursor::new(chunk.bytes(), offset), false, hops + 1)
+    read(chunk, &slot, &mut Cursor::new(chunk.bytes(), offset), false, hops + 1)
 }

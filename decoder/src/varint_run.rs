@@ -4,13 +4,31 @@
 use jfrkit_format_spec::wire::varint;
 
 const BLOCK: usize = 64;
-/// Shorter runs do not repay the call into the vector code.
-const SHORT_RUN: usize = 2;
 
 /// The bytes taken by the first `count` varints, or `None` if there are fewer.
-#[inline]
+#[inline(always)]
 pub(crate) fn length(bytes: &[u8], count: usize) -> Option<usize> {
-    if count <= SHORT_RUN { one_by_one(bytes, 0, count) } else { vectorised(bytes, count) }
+    within_two_words(bytes, count).or_else(|| vectorised(bytes, count))
+}
+
+/// The fields of an event mostly lie within 16 bytes, and do not repay a call into the vector code.
+#[inline(always)]
+fn within_two_words(bytes: &[u8], count: usize) -> Option<usize> {
+    let ([first, second], 1..=8) = (bytes.first_chunk::<16>()?.as_chunks().0, count) else { return None };
+    let ends = last_bytes(high_bits_of_word(first) | high_bits_of_word(second) << 8);
+    let end = select_by_clearing(ends, count - 1) as usize;
+    (end < 16).then_some(end + 1)
+}
+
+#[inline(always)]
+fn high_bits_of_word(word: &[u8; 8]) -> u64 {
+    // The multiplication moves bit 7 of byte k to bit 56 + k.
+    (u64::from_le_bytes(*word) & 0x8080_8080_8080_8080).wrapping_mul(0x0002_0408_1020_4081) >> 56
+}
+
+#[inline(always)]
+fn select_by_clearing(bits: u64, n: usize) -> u32 {
+    (0..n).fold(bits, |bits, _| bits & bits.wrapping_sub(1)).trailing_zeros()
 }
 
 fn vectorised(bytes: &[u8], count: usize) -> Option<usize> {
@@ -70,12 +88,9 @@ fn last_bytes(high: u64) -> u64 {
 
 fn portable(bytes: &[u8], count: usize) -> Option<usize> {
     let high_bits = |block: &[u8; BLOCK]| {
-        block.as_chunks::<8>().0.iter().rev().fold(0, |bits, word| {
-            // The multiplication moves bit 7 of byte k to bit 56 + k.
-            bits << 8 | (u64::from_le_bytes(*word) & 0x8080_8080_8080_8080).wrapping_mul(0x0002_0408_1020_4081) >> 56
-        })
+        block.as_chunks().0.iter().rev().fold(0, |bits, word| bits << 8 | high_bits_of_word(word))
     };
-    by_blocks(bytes, count, high_bits, |bits, n| (0..n).fold(bits, |bits, _| bits & (bits - 1)).trailing_zeros())
+    by_blocks(bytes, count, high_bits, select_by_clearing)
 }
 
 #[cfg(target_arch = "x86_64")]

@@ -186,7 +186,7 @@ pub(crate) struct EventTest<'f> {
 }
 
 impl EventTest<'_> {
-    pub(crate) fn accepts(&mut self, event: &Event<'_>) -> bool {
+    pub(crate) fn accepts(&mut self, event: Event<'_>) -> bool {
         if self.since.is_some() || self.until.is_some() {
             let start = event.start_time().unix_nanos().unwrap_or(0);
             let end = start + event.duration().nanos().unwrap_or(0);
@@ -195,7 +195,7 @@ impl EventTest<'_> {
             }
         }
         let Some(threads) = self.threads else { return true };
-        let Some(thread) = self.thread_of.get(event) else { return threads.accepts(|_| false) };
+        let Some(thread) = self.thread_of.get(&event) else { return threads.accepts(|_| false) };
         let verdict = || {
             let name = spell::thread_name(&thread);
             threads.accepts(|pattern| name.as_ref().is_some_and(|name| Patterns::matches(pattern, name)))

@@ -35,7 +35,10 @@ struct Sorted<'i> {
 
 impl<'i> Sorted<'i> {
     fn new<R: Render>(number: usize, part: Part<'i>) -> Self {
-        let mut events: Vec<_> = part.events().map(|event| (event.end_ticks(), event.offset())).collect();
+        let mut events = Vec::new();
+        for event in part.events() {
+            events.push((event.end_ticks(), event.offset()));
+        }
         // Each thread's events are stored in runs that are in order already, which the stable sort makes use of.
         events.sort_by_key(|&(end, _)| end);
         R::reorder(part.chunk(), &mut events);
@@ -97,7 +100,8 @@ fn render_sorted<'i, R: Render>(
             renderer.start_chunk(&chunk.part)?;
         }
         let (mut out, mut emitted) = (new_buffer(), 0);
-        for event in chunk.events[range.clone()].iter().filter_map(|&(_, at)| Event::at(chunk.part.chunk(), at)) {
+        for &(_, offset) in &chunk.events[range.clone()] {
+            let Some(event) = Event::at(chunk.part.chunk(), offset) else { continue };
             let whole_events = out.len();
             if let Err(error) = renderer.event(event, &mut out) {
                 out.truncate(whole_events);

@@ -37,7 +37,7 @@ pub(crate) struct TextCache {
     text: Vec<u8>,
     capacity: usize,
     /// By constant, variant and depth: the text, and what it took from the event's budget.
-    entries: HashMap<(u32, u16, u16), (Range<u32>, u32)>,
+    entries: HashMap<u64, (Range<u32>, u32)>,
 }
 
 const BYTES_PER_ENTRY: usize = 48;
@@ -54,7 +54,7 @@ impl TextCache {
 
     /// Appends the text of `object`, from the cache or else through `render`. `variant` stands for whatever else the
     /// text depends on, such as its indentation.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn append(
         &mut self,
         object: &Object<'_>,
@@ -64,7 +64,7 @@ impl TextCache {
         render: impl FnOnce(&mut Self, &mut Vec<u8>) -> Result<()>,
     ) -> Result<()> {
         let Some(index) = object.constant_index() else { return render(self, out) };
-        let key = (index as u32, variant as u16, trail.depth() as u16);
+        let key = index as u64 | (variant as u64) << 32 | u64::from(trail.depth()) << 48;
         if let Some((range, cost)) = self.entries.get(&key) {
             trail.spend(*cost as usize)?;
             out.extend_from_slice(&self.text[range.start as usize..range.end as usize]);
@@ -72,8 +72,12 @@ impl TextCache {
         }
         let (start, mark) = (out.len(), trail.mark());
         render(self, out)?;
-        let text = &out[start..];
-        if let Some(cost) = trail.spent_since(mark).and_then(|cost| cost.try_into().ok())
+        self.keep(key, &out[start..], trail.spent_since(mark));
+        Ok(())
+    }
+
+    fn keep(&mut self, key: u64, text: &[u8], cost: Option<usize>) {
+        if let Some(cost) = cost.and_then(|cost| cost.try_into().ok())
             && text.len() < self.capacity / 4
         {
             if self.text.len() + text.len() + self.entries.len() * BYTES_PER_ENTRY > self.capacity {
@@ -82,6 +86,5 @@ impl TextCache {
             self.entries.insert(key, (self.text.len() as u32..(self.text.len() + text.len()) as u32, cost));
             self.text.extend_from_slice(text);
         }
-        Ok(())
     }
 }

@@ -1,6 +1,7 @@
-use jfrkit_decoder::{Chunk, Event, Type};
+use jfrkit_decoder::{Chunk, Event, Events, Type};
 
 use super::Shared;
+use crate::filter::EventTest;
 
 /// A chunk of an [`Input`](super::Input). Its events are filtered, and damage among them is noted as a loss.
 pub(crate) struct Part<'i> {
@@ -36,18 +37,39 @@ impl<'i> Part<'i> {
 
     /// As [`events`](Self::events), of the types that `wanted` accepts too.
     pub(crate) fn events_where(&self, mut wanted: impl FnMut(&Type) -> bool) -> impl Iterator<Item = Event<'_>> {
-        let mut test = self.shared.filter.event_test(self.recording_start_nanos);
-        self.unfiltered_events(move |ty| wanted(ty) && self.accepts(ty))
-            .filter(move |event| test.as_mut().is_none_or(|test| test.accepts(event)))
+        let test = self.shared.filter.event_test(self.recording_start_nanos);
+        Filtered { part: self, events: self.chunk.events_where(|ty| wanted(ty) && self.accepts(ty)), test }
     }
 
     /// For events that describe the recording, such as its settings, which a job needs whatever the filter says.
     pub(crate) fn unfiltered_events(&self, wanted: impl FnMut(&Type) -> bool) -> impl Iterator<Item = Event<'_>> {
-        self.chunk.events_where(wanted).map_while(|event| event.map_err(|error| self.lose(error)).ok())
+        Filtered { part: self, events: self.chunk.events_where(wanted), test: None }
     }
 
     pub(crate) fn lose(&self, error: jfrkit_decoder::Error) {
         self.shared.lose(self.file, error);
+    }
+}
+
+/// Written out, rather than made of adapters, so that it is inlined into each job's loop.
+struct Filtered<'p> {
+    part: &'p Part<'p>,
+    events: Events<'p>,
+    test: Option<EventTest<'p>>,
+}
+
+impl<'p> Iterator for Filtered<'p> {
+    type Item = Event<'p>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Event<'p>> {
+        loop {
+            match self.events.next()? {
+                Ok(event) if self.test.as_mut().is_none_or(|test| test.accepts(event)) => return Some(event),
+                Ok(_) => {}
+                Err(error) => self.part.lose(error),
+            }
+        }
     }
 }
 

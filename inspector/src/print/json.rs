@@ -3,10 +3,10 @@
 use jfrkit_decoder::raw::{Budget, Trail};
 use jfrkit_decoder::{Array, Event, Object, Value};
 
-use super::{Shapes, indent};
+use super::Shapes;
 use crate::error::Result;
 use crate::input::{Part, Render, TextCache};
-use crate::spell::{push_integer, push_java_duration, push_java_float, push_java_time};
+use crate::spell::{Snippet, push_integer, push_java_duration, push_java_float};
 
 pub(super) const HEAD: &str = "{\n  \"recording\": {\n    \"events\": [";
 pub(super) const SEPARATOR: &str = ", ";
@@ -61,19 +61,19 @@ impl Writer<'_> {
             out.extend_from_slice(b"null");
             return Ok(());
         };
-        out.extend_from_slice(b"{\n");
-        let keys = &self.0.types.entries()[object.type_index()].keys;
-        for ((_, value), key) in object.fields().zip(keys) {
-            indent(out, level + 1);
-            out.extend_from_slice(key);
-            out.extend_from_slice(b": ");
-            self.value(value, level + 1, &trail, cache, out)?;
-            out.extend_from_slice(b", \n");
-        }
-        out.truncate(out.len() - if keys.is_empty() { 1 } else { 3 });
-        out.push(b'\n');
-        indent(out, level);
-        out.push(b'}');
+        let shape = &self.0.types.entries()[object.type_index()];
+        let punctuation: &[Snippet] = match shape.punctuation.get(level) {
+            Some(kept) => kept.get_or_init(|| punctuation(&shape.keys, level)),
+            None => &punctuation(&shape.keys, level),
+        };
+        object.try_for_each_field(
+            #[inline(always)]
+            |index, value| {
+                punctuation[index].push(out);
+                self.value(value, level + 1, &trail, cache, out)
+            },
+        )?;
+        punctuation[shape.keys.len()].push(out);
         Ok(())
     }
 
@@ -97,14 +97,14 @@ impl Writer<'_> {
             Value::Text(text) => {
                 let start = out.len();
                 match text.stored() {
-                    ascii if ascii.is_ascii() => push_string(out, ascii),
+                    ascii if ascii.is_ascii() => push_ascii(out, ascii),
                     _ => push_string(out, &text.to_utf16()),
                 }
                 trail.spend(out.len() - start)?;
             }
             Value::Timestamp(time) => {
                 out.push(b'"');
-                push_java_time(out, time, self.0.utc_offset);
+                self.0.times.push_java(out, time);
                 out.push(b'"');
             }
             Value::Timespan(span) => {
@@ -141,6 +141,40 @@ impl Writer<'_> {
         }
         out.push(b']');
         Ok(())
+    }
+}
+
+/// What stands before each value of an object, and after the last.
+fn punctuation(keys: &[Vec<u8>], level: usize) -> Vec<Snippet> {
+    let spaces = vec![b' '; 2 * level];
+    let before = |(index, key): (usize, &Vec<u8>)| {
+        Snippet::new(&[if index == 0 { b"{\n  " } else { b", \n  " }, &spaces, key, b": "])
+    };
+    let end = Snippet::new(&[if keys.is_empty() { b"{\n" } else { b"\n" }, &spaces, b"}"]);
+    keys.iter().enumerate().map(before).chain([end]).collect()
+}
+
+/// As [`push_string`], without a branch for each byte if the string is short and has no control characters.
+#[inline]
+fn push_ascii(out: &mut Vec<u8>, text: &[u8]) {
+    const ROOM: usize = 128;
+    if text.len() >= ROOM / 2 {
+        return push_string(out, text);
+    }
+    let start = out.len();
+    out.extend_from_slice(&[b'\\'; ROOM]);
+    let room = &mut out[start..start + ROOM];
+    let (mut end, mut printable) = (1, true);
+    for &byte in text {
+        end += usize::from(matches!(byte, b'"' | b'/' | b'\\'));
+        room[end % ROOM] = byte;
+        end += 1;
+        printable &= byte >= b' ';
+    }
+    (room[0], room[end]) = (b'"', b'"');
+    out.truncate(if printable { start + end + 1 } else { start });
+    if !printable {
+        push_string(out, text);
     }
 }
 

@@ -6,6 +6,7 @@ mod text;
 mod ties;
 mod xml;
 
+use std::cell::OnceCell;
 use std::io::Write;
 
 use jfrkit_decoder::raw::Stored;
@@ -14,6 +15,7 @@ use jfrkit_decoder::{Array, Chunk, Type};
 use crate::error::Result;
 use crate::input::{Input, PerType};
 use crate::known::Known;
+use crate::spell::{Snippet, TimeWriter};
 
 /// Prints events as the JDK's `jfr print` does: chunk by chunk, and within a chunk by their end time.
 ///
@@ -100,6 +102,8 @@ struct Shape {
     name: Vec<u8>,
     /// The name of each field, escaped.
     keys: Vec<Vec<u8>>,
+    /// For JSON, the text around the values at each of the first levels of indentation.
+    punctuation: [OnceCell<Vec<Snippet>>; 16],
     is_frame: bool,
     /// Most stack traces occur once, so they would only push their methods out of the cache.
     worth_caching: bool,
@@ -110,6 +114,7 @@ impl Shape {
         Self {
             name: escape(ty.name()),
             keys: ty.fields().iter().map(|field| escape(field.name())).collect(),
+            punctuation: Default::default(),
             is_frame: Known::of(ty) == Some(Known::StackFrame),
             worth_caching: Known::of(ty) != Some(Known::StackTrace),
         }
@@ -119,18 +124,18 @@ impl Shape {
 /// What the JSON and XML forms need to know of a chunk.
 struct Shapes {
     types: PerType<Shape>,
-    utc_offset: i32,
+    times: TimeWriter,
     stack_depth: usize,
 }
 
 impl Shapes {
     fn new(stack_depth: usize) -> Self {
-        Self { types: PerType::new(), utc_offset: 0, stack_depth }
+        Self { types: PerType::new(), times: TimeWriter::new(0), stack_depth }
     }
 
     fn update(&mut self, chunk: &Chunk, escape: impl Fn(&str) -> Vec<u8>) {
         self.types.update(chunk, |ty| Shape::new(ty, &escape));
-        self.utc_offset = chunk.utc_offset_seconds();
+        self.times = TimeWriter::new(chunk.utc_offset_seconds());
     }
 
     /// How many elements of an array to show.

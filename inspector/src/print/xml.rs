@@ -6,7 +6,7 @@ use jfrkit_decoder::{Event, Object, Value};
 use super::{Shapes, indent};
 use crate::error::Result;
 use crate::input::{Part, Render, TextCache};
-use crate::spell::{push_integer, push_java_duration, push_java_float, push_java_time, push_markup};
+use crate::spell::{push_integer, push_java_duration, push_java_float, push_markup};
 
 pub(super) const HEAD: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
     <recording xmlns:xsi=\"http://www.w3.org/2001/XMLSchema-instance\">\n  <events>\n";
@@ -100,7 +100,7 @@ impl Writer<'_> {
             }
             Place::Index(index) => {
                 out.extend_from_slice(b" index=\"");
-                push_integer(out, index);
+                push_integer(out, index as u64);
             }
         }
         match value {
@@ -120,7 +120,7 @@ impl Writer<'_> {
             }
             Value::Array(array) => {
                 out.extend_from_slice(b"\" size=\"");
-                push_integer(out, array.len());
+                push_integer(out, array.len() as u64);
                 out.extend_from_slice(b"\">\n");
                 let trail = trail.enter_array(&array)?;
                 for (index, element) in array.iter().take(self.0.shown(&array)).enumerate() {
@@ -150,7 +150,7 @@ impl Writer<'_> {
             Value::Double(number) => push_java_float(out, number),
             Value::Char(unit) => push_markup(out, &String::from_utf16_lossy(&[unit])),
             Value::Text(text) => push_markup(out, &text.to_str()),
-            Value::Timestamp(time) => push_java_time(out, time, self.0.utc_offset),
+            Value::Timestamp(time) => self.0.times.push_java(out, time),
             Value::Timespan(span) => push_java_duration(out, span),
             _ => {}
         }

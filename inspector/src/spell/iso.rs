@@ -1,8 +1,12 @@
 //! Times and durations in ISO 8601.
 
+use std::cell::Cell;
+use std::io::Write;
+
 use jfrkit_decoder::{Timespan, Timestamp};
 
-use super::push_integer;
+use super::digits::{ascii, eight_digits, push_integer};
+use super::snippet::{Snippet, push_start};
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 
@@ -39,31 +43,10 @@ impl Civil {
             nanos,
         }
     }
-
-    /// `2023-11-14`, with a sign if the year has more than four digits or is negative.
-    #[inline]
-    pub(crate) fn push_date(&self, out: &mut Vec<u8>) {
-        match self.year {
-            0..=9999 => {
-                out.extend_from_slice([pair(self.year as u32 / 100), pair(self.year as u32 % 100)].as_flattened())
-            }
-            year => out.extend_from_slice(format!("{year:+05}").as_bytes()),
-        }
-        let ([m1, m2], [d1, d2]) = (pair(self.month), pair(self.day));
-        out.extend_from_slice(&[b'-', m1, m2, b'-', d1, d2]);
-    }
-
-    /// `T22:13:20.000000500`
-    #[inline]
-    fn time(&self) -> [u8; 19] {
-        let ([h1, h2], [m1, m2], [s1, s2]) = (pair(self.hour), pair(self.minute), pair(self.second));
-        let [a, b, c, d, e, f, g, h, i] = nine_digits(self.nanos);
-        [b'T', h1, h2, b':', m1, m2, b':', s1, s2, b'.', a, b, c, d, e, f, g, h, i]
-    }
 }
 
 /// Whole seconds, rounded down, and the nanoseconds left.
-#[inline]
+#[inline(always)]
 fn split(nanos: i128) -> (i64, u32) {
     match i64::try_from(nanos) {
         Ok(nanos) => (nanos.div_euclid(NANOS_PER_SECOND), nanos.rem_euclid(NANOS_PER_SECOND) as u32),
@@ -71,59 +54,85 @@ fn split(nanos: i128) -> (i64, u32) {
     }
 }
 
-#[inline]
-fn pair(value: u32) -> [u8; 2] {
-    [b'0' + (value / 10) as u8, b'0' + (value % 10) as u8]
+/// Appends a point and the first `digits` of nine decimals.
+#[inline(always)]
+fn push_fraction(out: &mut Vec<u8>, nanos: u32, digits: impl FnOnce(u64) -> usize) {
+    let last_eight = eight_digits(u64::from(nanos % 100_000_000));
+    out.extend_from_slice(&[b'.', b'0' + (nanos / 100_000_000) as u8]);
+    push_start(out, &ascii(last_eight), digits(last_eight) - 1);
 }
 
-#[inline]
-fn nine_digits(value: u32) -> [u8; 9] {
-    // Each step splits every lane of the word in two: 4 + 4 digits, then pairs, then single digits.
-    let low = u64::from(value % 100_000_000);
-    let fours = (low / 10_000) | ((low % 10_000) << 32);
-    let hundreds = ((fours * 10_486) >> 20) & 0x7f_0000_007f;
-    let pairs = hundreds | ((fours - hundreds * 100) << 16);
-    let tens = ((pairs * 103) >> 10) & 0x000f_000f_000f_000f;
-    let [b, c, d, e, f, g, h, i] = (tens | ((pairs - tens * 10) << 8) | 0x3030_3030_3030_3030).to_le_bytes();
-    [b'0' + (value / 100_000_000) as u8, b, c, d, e, f, g, h, i]
+/// Writes times in one zone. It keeps the text of the last second, which the next time nearly always shares.
+pub(crate) struct TimeWriter {
+    offset_seconds: i32,
+    /// `Z`, or `+05:30`.
+    zone: Snippet,
+    second: Cell<Option<i64>>,
+    /// `2023-11-14T22:13:20`, and its length. The year can have a sign and twelve digits.
+    text: Cell<([u8; 32], usize)>,
 }
 
-/// Appends a time in UTC with nine decimals, so that such strings sort as their times do.
-#[inline]
+impl TimeWriter {
+    pub(crate) fn new(offset_seconds: i32) -> Self {
+        let (sign, offset) = (if offset_seconds < 0 { '-' } else { '+' }, offset_seconds.unsigned_abs());
+        let zone = format!("{sign}{:02}:{:02}:{:02}", offset / 3600, offset / 60 % 60, offset % 60);
+        let zone = if offset == 0 { "Z" } else { zone.strip_suffix(":00").unwrap_or(&zone) };
+        Self { offset_seconds, zone: Snippet::new(&[zone.as_bytes()]), second: Cell::new(None), text: Cell::default() }
+    }
+
+    /// Appends the date and the time to the second, and gives the nanoseconds left.
+    #[inline(always)]
+    fn push_second(&self, out: &mut Vec<u8>, unix_nanos: i128) -> u32 {
+        let (second, nanos) = split(unix_nanos);
+        if self.second.replace(Some(second)) != Some(second) {
+            self.spell_second(unix_nanos);
+        }
+        let (text, len) = self.text.get();
+        push_start(out, &text, len);
+        nanos
+    }
+
+    fn spell_second(&self, unix_nanos: i128) {
+        let Civil { year, month, day, hour, minute, second, .. } = Civil::new(unix_nanos, self.offset_seconds);
+        let mut text = [0; 32];
+        let mut rest = &mut text[..];
+        // The longest text fits.
+        let _ = if (0..=9999).contains(&year) { write!(rest, "{year:04}") } else { write!(rest, "{year:+05}") };
+        let _ = write!(rest, "-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}");
+        let len = 32 - rest.len();
+        self.text.set((text, len));
+    }
+
+    /// Appends a time with nine decimals, so that such strings sort as their times do.
+    #[inline(always)]
+    pub(crate) fn push_rfc3339(&self, out: &mut Vec<u8>, unix_nanos: i128) {
+        let nanos = self.push_second(out, unix_nanos);
+        push_fraction(out, nanos, |_| 9);
+        self.zone.push(out);
+    }
+
+    /// Appends a time as Java's `OffsetDateTime` spells it, which leaves out trailing parts that are zero.
+    #[inline]
+    pub(crate) fn push_java(&self, out: &mut Vec<u8>, time: Timestamp) {
+        let Some(nanos) = time.unix_nanos() else { return out.extend_from_slice(b"-999999999-01-01T00:00+18:00") };
+        match self.push_second(out, nanos) {
+            0 if out.ends_with(b":00") => out.truncate(out.len() - 3),
+            0 => {}
+            nanos => push_fraction(out, nanos, |last_eight| 9 - last_eight.leading_zeros() as usize / 24 * 3),
+        }
+        self.zone.push(out);
+    }
+}
+
 pub(crate) fn push_rfc3339(out: &mut Vec<u8>, unix_nanos: i128) {
-    let civil = Civil::new(unix_nanos, 0);
-    civil.push_date(out);
-    out.extend_from_slice(&civil.time());
-    out.push(b'Z');
+    TimeWriter::new(0).push_rfc3339(out, unix_nanos);
 }
 
+/// A time in UTC, as [`TimeWriter::push_rfc3339`] spells it.
 pub(crate) fn rfc3339(unix_nanos: i128) -> String {
     let mut text = Vec::new();
     push_rfc3339(&mut text, unix_nanos);
     String::from_utf8_lossy(&text).into_owned()
-}
-
-/// Appends a time as Java's `OffsetDateTime` spells it, which leaves out trailing parts that are zero.
-#[inline]
-pub(crate) fn push_java_time(out: &mut Vec<u8>, time: Timestamp, offset_seconds: i32) {
-    let Some(nanos) = time.unix_nanos() else { return out.extend_from_slice(b"-999999999-01-01T00:00+18:00") };
-    let civil = Civil::new(nanos, offset_seconds);
-    civil.push_date(out);
-    out.extend_from_slice(&civil.time());
-    let zeros = match civil.nanos {
-        nanos if nanos % 1000 != 0 => 0,
-        nanos if nanos % 1_000_000 != 0 => 3,
-        1.. => 6,
-        0 if civil.second != 0 => 10,
-        0 => 13,
-    };
-    out.truncate(out.len() - zeros);
-    if offset_seconds == 0 {
-        return out.push(b'Z');
-    }
-    let (sign, offset) = (if offset_seconds < 0 { b'-' } else { b'+' }, offset_seconds.unsigned_abs());
-    let ([h1, h2], [m1, m2], [s1, s2]) = (pair(offset / 3600), pair(offset / 60 % 60), pair(offset % 60));
-    out.extend_from_slice(&[sign, h1, h2, b':', m1, m2, b':', s1, s2][..if offset % 60 == 0 { 6 } else { 9 }]);
 }
 
 /// Appends a duration as Java's `Duration` spells it: `PT0S`, `PT25H1M1.00000001S`, `PT-1M-1.5S`.
@@ -152,10 +161,7 @@ pub(crate) fn push_java_duration(out: &mut Vec<u8>, span: Timespan) {
     if seconds % 60 != 0 || fraction != 0 {
         push_part(out, seconds % 60);
         if fraction != 0 {
-            let digits = nine_digits(fraction);
-            out.push(b'.');
-            out.extend_from_slice(&digits);
-            out.truncate(out.len() - digits.iter().rev().take_while(|&&digit| digit == b'0').count());
+            push_fraction(out, fraction, |last_eight| 9 - last_eight.leading_zeros() as usize / 8);
         }
         out.push(b'S');
     }
@@ -173,10 +179,8 @@ mod tests {
 
         #[test]
         fn times_agree_with_a_date_library(nanos in -62_000_000_000_000_000_000..253_000_000_000_000_000_000i128) {
-            let mut out = Vec::new();
-            push_rfc3339(&mut out, nanos);
             let expected = format!("{:.9}", jiff::Timestamp::from_nanosecond(nanos).unwrap());
-            prop_assert_eq!(String::from_utf8(out).unwrap(), expected);
+            prop_assert_eq!(rfc3339(nanos), expected);
         }
     }
 }

@@ -45,13 +45,17 @@ enum Node {
 #[derive(Debug)]
 pub(super) struct Columns {
     pub(super) list: Vec<Column>,
+    /// Empty if each field is one column.
     nodes: Vec<Node>,
 }
 
 impl Columns {
     pub(super) fn of(schema: &Schema, ty: &Type) -> Self {
         let mut list = Vec::new();
-        let nodes = flatten(schema, ty, "", 0, &mut list);
+        let mut nodes = flatten(schema, ty, "", 0, &mut list);
+        if nodes.iter().all(|node| matches!(node, Node::Column)) {
+            nodes.clear();
+        }
         // JSON Lines takes `type` for itself, and SQL engines do not tell cases apart.
         let mut taken = HashSet::from_iter(["type".to_owned()]);
         for (index, column) in list.iter_mut().enumerate() {
@@ -70,17 +74,14 @@ impl Columns {
         event: Object<'a>,
         mut visit: impl FnMut(usize, Value<'a>) -> Result<()>,
     ) -> Result<()> {
-        let mut index = 0;
-        for ((_, value), node) in event.fields().zip(&self.nodes) {
-            match node {
-                Node::Column => {
-                    visit(index, value)?;
-                    index += 1;
-                }
-                nested => visit_nested(nested, value, &mut index, &mut visit)?,
-            }
+        if self.nodes.is_empty() {
+            return event.try_for_each_field(visit);
         }
-        Ok(())
+        let mut index = 0;
+        event
+            .fields()
+            .zip(&self.nodes)
+            .try_for_each(|((_, value), node)| visit_nested(node, value, &mut index, &mut visit))
     }
 }
 

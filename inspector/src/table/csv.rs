@@ -20,7 +20,7 @@ use crate::error::{Error, Result};
 use crate::files::PendingFile;
 use crate::input::{Input, Part, PerType, Render};
 use crate::parallel::lock;
-use crate::spell::{self, push_rfc3339};
+use crate::spell;
 
 #[derive(Clone, PartialEq)]
 struct Table {
@@ -195,7 +195,7 @@ fn push_cell(
         (_, Value::Char(unit)) => push_text(out, &String::from_utf16_lossy(&[unit])),
         (_, Value::Object(object)) => writer.name(&object).into_iter().for_each(|name| push_text(out, &name)),
         (_, Value::Timestamp(time)) => {
-            writer.job.unix_nanos(time).into_iter().for_each(|nanos| push_rfc3339(out, nanos))
+            writer.job.unix_nanos(time).into_iter().for_each(|nanos| writer.times.push_rfc3339(out, nanos))
         }
         _ => {
             writer.value(value, trail, out)?;

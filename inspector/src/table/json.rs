@@ -7,7 +7,7 @@ use super::{Job, span_nanos};
 use crate::error::Result;
 use crate::input::{PerType, TextCache};
 use crate::known::{FrameReader, Known};
-use crate::spell::{self, push_integer, push_json_string, push_rfc3339};
+use crate::spell::{self, TimeWriter, push_integer, push_json_string};
 
 const QUOTED_NAME: usize = 0;
 /// A method's name as a frame starts, without the closing quote.
@@ -15,6 +15,7 @@ const FRAME_START: usize = 1;
 
 pub(super) struct JsonWriter<'j> {
     pub(super) job: &'j Job,
+    pub(super) times: TimeWriter,
     known: PerType<Option<Known>>,
     frames: FrameReader,
     cache: TextCache,
@@ -22,7 +23,13 @@ pub(super) struct JsonWriter<'j> {
 
 impl<'j> JsonWriter<'j> {
     pub(super) fn new(job: &'j Job, cache_bytes: usize) -> Self {
-        Self { job, known: PerType::new(), frames: FrameReader::new(), cache: TextCache::new(cache_bytes) }
+        Self {
+            job,
+            times: TimeWriter::new(0),
+            known: PerType::new(),
+            frames: FrameReader::new(),
+            cache: TextCache::new(cache_bytes),
+        }
     }
 
     pub(super) fn start_chunk(&mut self, chunk: &Chunk) {
@@ -56,7 +63,7 @@ impl<'j> JsonWriter<'j> {
             }
             Value::Timestamp(time) if let Some(nanos) = self.job.unix_nanos(time) => {
                 out.push(b'"');
-                push_rfc3339(out, nanos);
+                self.times.push_rfc3339(out, nanos);
                 out.push(b'"');
             }
             Value::Timespan(span) if let Some(nanos) = span_nanos(span) => push_integer(out, nanos),

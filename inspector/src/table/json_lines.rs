@@ -10,7 +10,7 @@ use super::columns::Columns;
 use super::json::JsonWriter;
 use crate::error::Result;
 use crate::input::{Part, PerType, Render};
-use crate::spell::push_json_string;
+use crate::spell::{Snippet, push_json_string};
 
 pub(super) struct JsonLines<'j> {
     writer: JsonWriter<'j>,
@@ -21,9 +21,9 @@ pub(super) struct JsonLines<'j> {
 struct Template {
     columns: Columns,
     /// `{"type":"shop.Request"`
-    start: Vec<u8>,
+    start: Snippet,
     /// `,"route":`
-    keys: Vec<Vec<u8>>,
+    keys: Vec<Snippet>,
 }
 
 impl Template {
@@ -31,7 +31,7 @@ impl Template {
         let around = |before: &str, text: &str, after: &str| {
             let mut out = before.as_bytes().to_vec();
             push_json_string(&mut out, text);
-            [&out, after.as_bytes()].concat()
+            Snippet::new(&[&out, after.as_bytes()])
         };
         let columns = Columns::of(event.object().chunk().schema(), event.ty());
         let keys = columns.list.iter().map(|column| around(",", &column.name, ":")).collect();
@@ -55,13 +55,14 @@ impl Render for JsonLines<'_> {
     fn event(&mut self, event: Event<'_>, out: &mut Vec<u8>) -> Result<()> {
         let template = self.templates.entries()[event.object().type_index()].get_or_init(|| Template::new(&event));
         let budget = Budget::for_event(&event);
-        out.extend_from_slice(&template.start);
+        let trail = budget.trail();
+        template.start.push(out);
         template.columns.visit(
             event.object(),
             #[inline(always)]
             |index, value| {
-                out.extend_from_slice(&template.keys[index]);
-                self.writer.value(value, &budget.trail(), out)
+                template.keys[index].push(out);
+                self.writer.value(value, &trail, out)
             },
         )?;
         out.extend_from_slice(b"}\n");
