@@ -7,6 +7,8 @@ pub mod varint;
 pub use header::{HEADER_SIZE, Header, MAGIC};
 pub use metadata::{Region, parse_metadata, write_metadata};
 
+use crate::typed::private::Output;
+
 /// The type id of a metadata record.
 pub const METADATA_TYPE_ID: u64 = 0;
 /// The type id of a checkpoint record, which holds constant pools.
@@ -24,14 +26,14 @@ pub mod string_tag {
 
 /// Appends a string as UTF-8, or with the tag for null or empty.
 #[inline]
-pub fn write_string(out: &mut Vec<u8>, text: Option<&str>) {
+pub fn write_string(out: &mut impl Output, text: Option<&str>) {
     match text {
-        None => out.push(string_tag::NULL),
-        Some("") => out.push(string_tag::EMPTY),
+        None => out.byte(string_tag::NULL),
+        Some("") => out.byte(string_tag::EMPTY),
         Some(text) => {
-            out.push(string_tag::UTF8);
-            varint::write(out, text.len() as u64);
-            out.extend_from_slice(text.as_bytes());
+            out.byte(string_tag::UTF8);
+            out.varint(text.len() as u64);
+            out.bytes(text.as_bytes());
         }
     }
 }

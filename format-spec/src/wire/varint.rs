@@ -12,15 +12,21 @@ pub const fn len(value: u64) -> usize {
 
 /// Appends `value` in its shortest form.
 #[inline]
-pub fn write(out: &mut Vec<u8>, mut value: u64) {
+pub fn write(out: &mut Vec<u8>, value: u64) {
+    emit(value, |byte| out.push(byte));
+}
+
+/// Gives each byte of `value` in its shortest form.
+#[inline(always)]
+pub fn emit(mut value: u64, mut put: impl FnMut(u8)) {
     for _ in 1..MAX_LEN {
         if value < 0x80 {
             break;
         }
-        out.push(value as u8 | 0x80);
+        put(value as u8 | 0x80);
         value >>= 7;
     }
-    out.push(value as u8);
+    put(value as u8);
 }
 
 /// Reads the varint at the start of `bytes`: its value and length, or `None` if it is cut short.
