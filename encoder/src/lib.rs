@@ -1,1 +1,30 @@
-//! Writes Java Flight Recorder files.
+//! Writes Java Flight Recorder files that `jfr`, Mission Control and jfrkit read.
+//!
+//! | Layer | What it is |
+//! |---|---|
+//! | [`Event`](trait@Event) | A struct as an event type: derive it, or [include](include_events) it from a metadata file |
+//! | [`Writer`] | One thread writes events with explicit times, threads and stacks to any `Write` |
+
+mod chunk;
+mod error;
+mod writer;
+
+pub use error::{Error, ErrorKind, Result};
+pub use jfrkit_derive::{EncoderEvent as Event, EncoderValueType as ValueType};
+#[doc(hidden)]
+pub use jfrkit_format_spec::__private;
+pub use jfrkit_format_spec::__private::traits::Event;
+pub use jfrkit_format_spec::{
+    Class, ClassLoader, FrameType, Method, Module, Package, Recorded, SizeBounds, SizeHeader, StackFrame, StackTrace,
+    Symbol, Thread, ThreadGroup, ThreadState, TimeUnit, Unit, include_events,
+};
+pub use writer::{Context, FieldDefinition, FieldType, TypeDefinition, TypeHandle, Value, Writer};
+
+/// The manual's examples are tests.
+#[cfg(doctest)]
+mod manual {
+    #[doc = include_str!("../../docs/metadata-file.md")]
+    struct MetadataFile;
+    #[doc = include_str!("../../docs/writing-events.md")]
+    struct WritingEvents;
+}

@@ -1,0 +1,145 @@
+//! One chunk's constant pools.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use foldhash::HashMap;
+use jfrkit_format_spec::__private::{Encode, Layout, Pools, TypeInfo};
+use jfrkit_format_spec::FrameType;
+use jfrkit_format_spec::wire::varint;
+
+use super::TypeSource;
+
+/// async-profiler's converter knows frame types by these keys, not by their text.
+const FRAME_TYPES: [&str; 7] = ["Interpreted", "JIT compiled", "Inlined", "Native", "C++", "Kernel", "C1 compiled"];
+/// A caller that makes a new `Arc` for each event must not keep them all alive.
+const MAX_SHARED: usize = 1 << 16;
+
+/// The source of keys. None is given twice, because JDK 17 and later carry a key's old value into the next chunk.
+#[derive(Clone)]
+pub(crate) struct Keys(Arc<AtomicU64>);
+
+impl Keys {
+    pub(crate) fn new() -> Self {
+        Self(Arc::new(AtomicU64::new(FRAME_TYPES.len() as u64)))
+    }
+
+    pub(crate) fn next(&self) -> u64 {
+        self.0.fetch_add(1, Ordering::Relaxed)
+    }
+}
+
+struct Pool {
+    id: TypeSource,
+    count: u64,
+    /// Key, value, key, value, as a checkpoint stores them.
+    entries: Vec<u8>,
+    by_value: HashMap<Box<[u8]>, u64>,
+}
+
+pub(crate) struct Constants {
+    keys: Keys,
+    pub(crate) origin: i64,
+    /// In order of first use, so that the bytes do not depend on addresses.
+    pools: Vec<Pool>,
+    positions: HashMap<TypeSource, usize>,
+    shared: HashMap<usize, (u64, Box<dyn Any + Send>)>,
+    spare_buffers: Vec<Vec<u8>>,
+    size: usize,
+}
+
+impl Constants {
+    pub(crate) fn new(keys: Keys, origin: i64) -> Self {
+        let (pools, positions, shared, spare_buffers) = Default::default();
+        Self { keys, origin, pools, positions, shared, spare_buffers, size: 0 }
+    }
+
+    /// The bytes that the entries take.
+    #[inline]
+    pub(crate) fn size(&self) -> usize {
+        self.size
+    }
+
+    pub(crate) fn clear(&mut self) {
+        *self = Self::new(self.keys.clone(), self.origin);
+    }
+
+    /// Each pool's type, count and entries. None is empty, which JDK 17 and later would reject.
+    pub(crate) fn pools(&self) -> impl Iterator<Item = (TypeSource, u64, &[u8])> {
+        self.pools.iter().map(|pool| (pool.id, pool.count, &pool.entries[..]))
+    }
+
+    #[inline]
+    pub(crate) fn key_of<T: Encode + Send + Sync + 'static>(&mut self, value: &Arc<T>) -> u64 {
+        self.shared(Arc::as_ptr(value).addr()).unwrap_or_else(|| value.key(self, Layout::POOLED))
+    }
+
+    pub(crate) fn intern_encoded(&mut self, id: TypeSource, value: &[u8]) -> u64 {
+        if let Some(&key) = self.positions.get(&id).and_then(|&position| self.pools[position].by_value.get(value)) {
+            return key;
+        }
+        let is_frame_type = id == TypeSource::Static(FrameType::info().address());
+        // The text follows a tag and a one-byte length.
+        let fixed = FRAME_TYPES.iter().position(|name| is_frame_type && value.get(2..) == Some(name.as_bytes()));
+        let key = fixed.map_or_else(|| self.keys.next(), |key| key as u64);
+        self.append(id, key, value).by_value.insert(value.into(), key);
+        key
+    }
+
+    /// Adds a value whose key was given out beforehand.
+    #[allow(dead_code)]
+    pub(crate) fn define<T: Encode>(&mut self, key: u64, value: &T) {
+        self.with_encoded(&mut |out, pools| value.encode(out, pools, Layout::INLINE), |constants, encoded| {
+            constants.append(TypeSource::Static(T::info().address()), key, encoded);
+        });
+    }
+
+    fn with_encoded<R>(&mut self, encode: &mut Encoder<'_>, then: impl FnOnce(&mut Self, &[u8]) -> R) -> R {
+        let mut buffer = self.spare_buffers.pop().unwrap_or_default();
+        encode(&mut buffer, self);
+        let result = then(self, &buffer);
+        buffer.clear();
+        self.spare_buffers.push(buffer);
+        result
+    }
+
+    fn append(&mut self, id: TypeSource, key: u64, value: &[u8]) -> &mut Pool {
+        let position = *self.positions.entry(id).or_insert_with(|| {
+            self.pools.push(Pool { id, count: 0, entries: Vec::new(), by_value: HashMap::default() });
+            self.pools.len() - 1
+        });
+        let pool = &mut self.pools[position];
+        varint::write(&mut pool.entries, key);
+        pool.entries.extend_from_slice(value);
+        pool.count += 1;
+        self.size += varint::len(key) + value.len();
+        pool
+    }
+}
+
+type Encoder<'a> = dyn FnMut(&mut Vec<u8>, &mut dyn Pools) + 'a;
+
+impl Pools for Constants {
+    fn origin(&self) -> i64 {
+        self.origin
+    }
+
+    fn intern(&mut self, ty: &'static TypeInfo<'static>, encode: &mut Encoder<'_>) -> u64 {
+        self.with_encoded(encode, |constants, encoded| {
+            constants.intern_encoded(TypeSource::Static(ty.address()), encoded)
+        })
+    }
+
+    #[inline]
+    fn shared(&mut self, address: usize) -> Option<u64> {
+        self.shared.get(&address).map(|(key, _)| *key)
+    }
+
+    fn share(&mut self, address: usize, key: u64, owner: Box<dyn Any + Send>) {
+        if self.shared.len() >= MAX_SHARED {
+            self.shared.clear();
+        }
+        self.shared.insert(address, (key, owner));
+    }
+}

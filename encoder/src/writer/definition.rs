@@ -1,0 +1,283 @@
+//! Types that are defined at run time.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use jfrkit_codegen::model::{EventDecl, FieldDecl, TypeDecl};
+use jfrkit_codegen::rules;
+use jfrkit_format_spec::__private::{Encode, EventInfo, FieldInfo, Layout, Shape, TypeInfo, TypeRef, unit_name};
+use jfrkit_format_spec::{Class, StackTrace, Thread, TimeUnit, Unit};
+
+use crate::chunk::{TypeSource, Types};
+use crate::error::{Error, Result};
+
+/// The type of a field that is defined at run time.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the names are Rust's")]
+pub enum FieldType {
+    Bool,
+    Char,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+    F32,
+    F64,
+    String,
+    /// Always pooled.
+    Thread,
+    /// Always pooled.
+    Class,
+    /// Always pooled.
+    StackTrace,
+    /// A value type that was built before.
+    Struct(TypeHandle),
+}
+
+impl FieldType {
+    /// The name in the metadata model, the description and the shape; `Err` for a struct.
+    fn built_in(&self) -> Result<(&'static str, TypeRef, Shape), &TypeHandle> {
+        fn of<T: Encode>(name: &'static str) -> (&'static str, TypeRef, Shape) {
+            (name, TypeRef::Static(T::info), T::SHAPE)
+        }
+        Ok(match self {
+            Self::Bool => of::<bool>("bool"),
+            Self::Char => of::<char>("char"),
+            Self::I8 => of::<i8>("i8"),
+            Self::I16 => of::<i16>("i16"),
+            Self::I32 => of::<i32>("i32"),
+            Self::I64 => of::<i64>("i64"),
+            Self::U8 => of::<u8>("u8"),
+            Self::U16 => of::<u16>("u16"),
+            Self::U32 => of::<u32>("u32"),
+            Self::U64 => of::<u64>("u64"),
+            Self::F32 => of::<f32>("f32"),
+            Self::F64 => of::<f64>("f64"),
+            Self::String => of::<String>("string"),
+            Self::Thread => of::<Thread>(""),
+            Self::Class => of::<Class>(""),
+            Self::StackTrace => of::<StackTrace>(""),
+            Self::Struct(handle) => return Err(handle),
+        })
+    }
+}
+
+/// A field of a [`TypeDefinition`]. The options are those of a metadata file.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct FieldDefinition {
+    pub(super) decl: FieldDecl,
+    pub(super) ty: FieldType,
+    unit: Option<Unit>,
+}
+
+impl FieldDefinition {
+    /// A field that holds one value.
+    pub fn new(name: impl Into<String>, ty: FieldType) -> Self {
+        let pooled = matches!(ty, FieldType::Thread | FieldType::Class | FieldType::StackTrace);
+        let model_name = ty.built_in().map_or("", |(name, ..)| name).into();
+        Self { decl: FieldDecl { name: name.into(), ty: model_name, pooled, ..FieldDecl::default() }, ty, unit: None }
+    }
+
+    /// A name for people.
+    pub fn label(mut self, label: impl Into<String>) -> Self {
+        self.decl.label = Some(label.into());
+        self
+    }
+
+    /// A longer explanation.
+    pub fn description(mut self, description: impl Into<String>) -> Self {
+        self.decl.description = Some(description.into());
+        self
+    }
+
+    /// What the number means. A timestamp in ticks takes nanoseconds since the epoch.
+    pub fn unit(mut self, unit: Unit) -> Self {
+        (self.unit, self.decl.unit) = (Some(unit), unit_name(unit).map(str::to_owned));
+        self
+    }
+
+    /// Holds any number of values.
+    pub fn array(mut self) -> Self {
+        self.decl.array = true;
+        self
+    }
+
+    /// Stores each distinct string or struct once per chunk.
+    pub fn pooled(mut self) -> Self {
+        self.decl.pooled = true;
+        self
+    }
+
+    /// Cuts a longer string, in bytes, or a longer array.
+    pub fn max_len(mut self, len: usize) -> Self {
+        self.decl.max_len = Some(len);
+        self
+    }
+
+    pub(super) fn layout(&self) -> Layout {
+        let ticks = self.unit == Some(Unit::Timestamp(TimeUnit::Ticks));
+        Layout { pooled: self.decl.pooled, max_len: self.decl.max_len, max_item_len: None, ticks }
+    }
+
+    fn check(&self, omitted: Option<[bool; 3]>) -> Result<(), String> {
+        if self.unit.is_some() && self.decl.unit.is_none() {
+            return Err("the JDK reads a point in time only in ticks or milliseconds".into());
+        }
+        match &self.ty {
+            FieldType::Struct(ty) if ty.omitted().is_some() => {
+                Err(format!("{} is an event, not a value type", ty.name()))
+            }
+            _ => self.decl.check(omitted),
+        }
+    }
+}
+
+/// An event type or value type that is known only at run time. See
+/// [`Writer::write_values`](crate::Writer::write_values).
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct TypeDefinition {
+    decl: TypeDecl,
+    fields: Vec<FieldDefinition>,
+}
+
+impl TypeDefinition {
+    /// An event type with the standard fields. The name is Java identifiers joined by dots.
+    pub fn event(name: impl Into<String>) -> Self {
+        let mut definition = Self::value_type(name);
+        definition.decl.event = Some(EventDecl::default());
+        definition
+    }
+
+    /// A struct, for [`FieldType::Struct`].
+    pub fn value_type(name: impl Into<String>) -> Self {
+        Self { decl: TypeDecl { name: name.into(), ..TypeDecl::default() }, fields: Vec::new() }
+    }
+
+    /// A name for people.
+    pub fn label(mut self, label: impl Into<String>) -> Self {
+        self.decl.label = Some(label.into());
+        self
+    }
+
+    /// A longer explanation.
+    pub fn description(mut self, description: impl Into<String>) -> Self {
+        self.decl.description = Some(description.into());
+        self
+    }
+
+    /// The path under which viewers list the event, outermost first.
+    pub fn category(mut self, path: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.decl.category = path.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Leaves the event's duration out.
+    pub fn omit_duration(self) -> Self {
+        self.omit(0)
+    }
+
+    /// Leaves the event's thread out.
+    pub fn omit_thread(self) -> Self {
+        self.omit(1)
+    }
+
+    /// Leaves the event's stack trace out.
+    pub fn omit_stack_trace(self) -> Self {
+        self.omit(2)
+    }
+
+    fn omit(mut self, field: usize) -> Self {
+        self.decl.event.iter_mut().for_each(|event| event.omitted[field] = true);
+        self
+    }
+
+    /// Adds a field after the others.
+    pub fn field(mut self, field: FieldDefinition) -> Self {
+        self.fields.push(field);
+        self
+    }
+
+    /// Checks the definition by the rules of a metadata file.
+    pub fn build(self) -> Result<TypeHandle> {
+        static NEXT_SERIAL: AtomicU64 = AtomicU64::new(0);
+        let name = &self.decl.name;
+        rules::check_type_name(name).map_err(Error::invalid)?;
+        if self.decl.event.is_none() && self.fields.is_empty() {
+            return Err(Error::invalid(format!("{name}: {}", rules::EMPTY_VALUE_TYPE)));
+        }
+        let mut names = std::collections::HashSet::new();
+        for field in &self.fields {
+            let checked = match names.insert(&field.decl.name) {
+                true => field.check(self.decl.event.as_ref().map(|event| event.omitted)),
+                false => Err("the field is declared twice".into()),
+            };
+            checked.map_err(|cause| Error::invalid(format!("{name}.{}: {cause}", field.decl.name)))?;
+        }
+        Ok(TypeHandle { serial: NEXT_SERIAL.fetch_add(1, Ordering::Relaxed), definition: Arc::new(self) })
+    }
+}
+
+/// A checked [`TypeDefinition`]. It is cheap to clone, and serves any number of writers.
+#[derive(Clone, Debug)]
+pub struct TypeHandle {
+    serial: u64,
+    definition: Arc<TypeDefinition>,
+}
+
+impl TypeHandle {
+    /// The type's full name.
+    pub fn name(&self) -> &str {
+        &self.definition.decl.name
+    }
+
+    pub(super) fn fields(&self) -> &[FieldDefinition] {
+        &self.definition.fields
+    }
+
+    /// `None` for a value type.
+    pub(super) fn omitted(&self) -> Option<[bool; 3]> {
+        self.definition.decl.event.as_ref().map(|event| event.omitted)
+    }
+
+    pub(super) fn source(&self) -> TypeSource {
+        TypeSource::Defined(self.serial)
+    }
+
+    pub(super) fn declare(&self, types: &mut Types) -> Result<u64> {
+        if let Some(id) = types.id_of(self.source()) {
+            return Ok(id);
+        }
+        let mut fields = Vec::new();
+        for field in self.fields() {
+            let (ty, shape) = match field.ty.built_in() {
+                Ok((_, ty, shape)) => (ty, shape),
+                Err(handle) => (TypeRef::Declared(handle.declare(types)?), Shape::STRUCT),
+            };
+            let shape = Shape { array: field.decl.array, ..shape };
+            let (label, description) = (field.decl.label.as_deref(), field.decl.description.as_deref());
+            fields.push(FieldInfo {
+                label,
+                description,
+                ..FieldInfo::new(&field.decl.name, ty, shape, field.layout(), field.unit)
+            });
+        }
+        let decl = &self.definition.decl;
+        let event = |omitted| EventInfo { omitted, enabled: true, stack_trace: true, threshold: None, period: None };
+        let info = TypeInfo {
+            label: decl.label.as_deref(),
+            description: decl.description.as_deref(),
+            category: &decl.category.iter().map(String::as_str).collect::<Vec<_>>(),
+            event: self.omitted().map(event),
+            fields: &fields,
+            ..TypeInfo::named(&decl.name)
+        };
+        types.declare(&info, self.source())
+    }
+}

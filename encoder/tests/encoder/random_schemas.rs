@@ -1,0 +1,130 @@
+//! Random types and events, through the writer and the decoder.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use jfrkit_decoder::Value as Read;
+use jfrkit_encoder::{Context, FieldDefinition, FieldType, SizeBounds, TypeDefinition, TypeHandle, Value, Writer};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::support::{cases, chunks};
+
+#[derive(Clone, Debug)]
+struct RandomField {
+    ty: FieldType,
+    array: bool,
+    pooled: bool,
+    values: BoxedStrategy<Value<'static>>,
+}
+
+fn plain<T: Into<Value<'static>> + Arbitrary + 'static>(ty: FieldType) -> RandomField {
+    RandomField { ty, array: false, pooled: false, values: any::<T>().prop_map_into().boxed() }
+}
+
+fn define(is_event: bool, fields: &[RandomField]) -> (TypeHandle, BoxedStrategy<Vec<Value<'static>>>) {
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    let name = format!("random.Type{}", COUNT.fetch_add(1, Ordering::Relaxed));
+    let mut definition = if is_event { TypeDefinition::event(name) } else { TypeDefinition::value_type(name) };
+    for (index, field) in fields.iter().enumerate() {
+        let mut defined = FieldDefinition::new(format!("field{index}"), field.ty.clone());
+        defined = if field.array { defined.array() } else { defined };
+        definition = definition.field(if field.pooled { defined.pooled() } else { defined });
+    }
+    (definition.build().unwrap(), fields.iter().map(|field| field.values.clone()).collect::<Vec<_>>().boxed())
+}
+
+fn varied(field: RandomField, array: bool, pooled: bool) -> RandomField {
+    use FieldType::{String, Struct, U8, U16, U32, U64};
+    let pooled = pooled && matches!(field.ty, String | Struct(_));
+    let array = array && !matches!(field.ty, U8 | U16 | U32 | U64);
+    let nullable = pooled || matches!(field.ty, String);
+    let one = if nullable { prop_oneof![1 => Just(Value::Null), 4 => field.values].boxed() } else { field.values };
+    RandomField {
+        ty: field.ty,
+        array,
+        pooled,
+        values: if array { vec(one, 0..4).prop_map(Value::Array).boxed() } else { one },
+    }
+}
+
+fn field() -> impl Strategy<Value = RandomField> {
+    let letters = proptest::char::range('\0', '\u{ffff}').prop_map_into().boxed();
+    let scalars = proptest::sample::select(vec![
+        plain::<bool>(FieldType::Bool),
+        RandomField { values: letters, ..plain::<char>(FieldType::Char) },
+        plain::<i8>(FieldType::I8),
+        plain::<i16>(FieldType::I16),
+        plain::<i32>(FieldType::I32),
+        plain::<i64>(FieldType::I64),
+        plain::<u8>(FieldType::U8),
+        plain::<u16>(FieldType::U16),
+        plain::<u32>(FieldType::U32),
+        plain::<u64>(FieldType::U64),
+        plain::<f32>(FieldType::F32),
+        plain::<f64>(FieldType::F64),
+        plain::<String>(FieldType::String),
+        plain::<String>(FieldType::String),
+    ]);
+    let vary = |(field, (array, pooled))| varied(field, array, pooled);
+    (scalars, any::<(bool, bool)>()).prop_map(vary).prop_recursive(3, 12, 3, move |inner| {
+        let structs = vec(inner, 1..4).prop_map(|fields| {
+            let (ty, values) = define(false, &fields);
+            RandomField {
+                ty: FieldType::Struct(ty),
+                array: false,
+                pooled: false,
+                values: values.prop_map(Value::Struct).boxed(),
+            }
+        });
+        (structs, any::<(bool, bool)>()).prop_map(vary)
+    })
+}
+
+fn events() -> impl Strategy<Value = Vec<(TypeHandle, Vec<Value<'static>>, i32)>> {
+    vec(vec(field(), 0..7), 1..4).prop_flat_map(|types| {
+        let defined = types.iter().map(|fields| define(true, fields));
+        vec(proptest::strategy::Union::new(defined.map(|(ty, values)| (Just(ty), values, any::<i32>()))), 1..12)
+    })
+}
+
+fn as_written(value: Read<'_>) -> Value<'static> {
+    match value {
+        Read::Null => Value::Null,
+        Read::Bool(value) => value.into(),
+        Read::Char(unit) => char::from_u32(unit.into()).unwrap().into(),
+        Read::Int(value) => value.into(),
+        Read::Unsigned(value) => value.into(),
+        Read::Float(value) => value.into(),
+        Read::Double(value) => value.into(),
+        Read::Text(text) => text.to_str().into_owned().into(),
+        Read::Object(object) => Value::Struct(object.fields().map(|(_, value)| as_written(value)).collect()),
+        Read::Array(array) => Value::Array(array.iter().map(as_written).collect()),
+        other => panic!("{other:?} was not written"),
+    }
+}
+
+proptest! {
+    #![proptest_config(cases(200))]
+
+    #[test]
+    fn round_trip(events in events(), chunk_size in 1..2000_usize) {
+        let mut writer = Writer::new(Vec::new()).max_chunk_size(chunk_size);
+        for (ty, values, start) in &events {
+            writer.write_values(ty, values, Context::at_unix_nanos((*start).into())).unwrap();
+        }
+        let mut expected = events.iter();
+        for chunk in chunks(&writer.finish().unwrap()) {
+            for event in chunk.events() {
+                let (event, (ty, values, start)) = (event.unwrap(), expected.next().unwrap());
+                prop_assert_eq!(event.name(), ty.name());
+                prop_assert_eq!(event.start_time().unix_nanos(), Some((*start).into()));
+                prop_assert_eq!(&event.fields().skip(4).map(|(_, value)| as_written(value)).collect::<Vec<_>>(), values);
+
+                let size = chunk.records().find(|record| record.start == event.offset()).unwrap().size();
+                let bounds = SizeBounds::of_declared(chunk.schema(), event.ty());
+                prop_assert!(bounds.min() <= size && size <= bounds.max().unwrap_or(usize::MAX));
+            }
+        }
+        prop_assert!(expected.next().is_none());
+    }
+}
