@@ -10,13 +10,21 @@ use crate::options::TypeOptions;
 #[command(after_help = "\
 Examples:
   jfrkit metadata --events CPULoad,GarbageCollection recording.jfr
-  jfrkit metadata --json --categories GC recording.jfr")]
+  jfrkit metadata --json --categories GC recording.jfr
+  jfrkit metadata --toml --events 'shop.*' recording.jfr > shop.toml
+  jfrkit metadata --sizes recording.jfr")]
 pub(crate) struct Args {
     #[command(flatten)]
     types: TypeOptions,
     /// Print JSON
-    #[arg(long)]
+    #[arg(long, group = "form")]
     json: bool,
+    /// Print a metadata file, from which jfrkit-codegen generates Rust types
+    #[arg(long, group = "form")]
+    toml: bool,
+    /// Print each event type's least and greatest encoded size, and its size header
+    #[arg(long, group = "form")]
+    sizes: bool,
     /// The recording
     file: PathBuf,
 }
@@ -25,7 +33,12 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
         let mut input = context.open(&self.file)?.filter(self.types.filter());
         let metadata = Metadata::read(&mut input)?;
-        write_to(None, |out| if self.json { metadata.write_json(out) } else { metadata.write_text(out) })?;
+        write_to(None, |out| match self {
+            Self { json: true, .. } => metadata.write_json(out),
+            Self { toml: true, .. } => metadata.write_toml(out),
+            Self { sizes: true, .. } => metadata.write_sizes(out),
+            _ => metadata.write_text(out),
+        })?;
         context.report(&input);
         Ok(())
     }

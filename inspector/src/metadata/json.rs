@@ -22,6 +22,7 @@ pub(super) fn declaration(schema: &Schema, ty: &Type) -> Value {
         "annotations": annotations(schema, ty.annotations()),
         "fields": ty.fields().iter().map(field).collect::<Vec<_>>(),
         "settings": settings.collect::<Map<_, _>>(),
+        "size": ty.is_event().then(|| super::sizes::json(schema, ty)),
     })
 }
 

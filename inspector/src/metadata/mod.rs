@@ -2,6 +2,8 @@
 
 mod java;
 mod json;
+mod sizes;
+mod toml;
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -30,21 +32,28 @@ use crate::input::Input;
 pub struct Metadata {
     /// Each type's schema, and its index there.
     types: Vec<(Arc<Layouts>, usize)>,
+    /// Each distinct schema, in the order of the chunks.
+    schemas: Vec<Arc<Layouts>>,
 }
 
 impl Metadata {
     /// Reads the metadata of every chunk of `input`.
     pub fn read(input: &mut Input) -> Result<Self> {
         let (everything, mut by_name) = (!input.chooses_types(), BTreeMap::new());
+        let mut schemas = Vec::<Arc<Layouts>>::new();
         for part in input.parts() {
             let part = part?;
+            if schemas.iter().any(|known| known.schema.types() == part.chunk().schema().types()) {
+                continue;
+            }
+            schemas.push(part.chunk().layouts().clone());
             for ty in
                 part.chunk().schema().types().iter().filter(|ty| everything || (ty.is_event() && part.accepts(ty)))
             {
                 by_name.entry(order(ty)).or_insert_with(|| (part.chunk().layouts().clone(), ty.index()));
             }
         }
-        Ok(Self { types: by_name.into_values().collect() })
+        Ok(Self { types: by_name.into_values().collect(), schemas })
     }
 
     /// The types: value types, annotations, settings and then events, each group by name.
@@ -62,6 +71,22 @@ impl Metadata {
             out.write_all(java::declaration(schema, ty).as_bytes())?;
         }
         Ok(())
+    }
+
+    fn events(&self) -> impl Iterator<Item = (&Schema, &Type)> {
+        self.declarations().filter(|(_, ty)| ty.is_event())
+    }
+
+    /// Writes the event types, and the value types that they need, as a metadata file for `jfrkit-codegen`. A field
+    /// that only some chunks declare is optional.
+    pub fn write_toml(&self, mut out: impl Write) -> Result<()> {
+        let schemas: Vec<_> = self.schemas.iter().map(|layouts| &layouts.schema).collect();
+        Ok(out.write_all(toml::metadata_file(&schemas, self.events().map(|(_, ty)| ty.name())).as_bytes())?)
+    }
+
+    /// Writes each event type's least and greatest encoded size, and the size header that `jfrkit-encoder` gives it.
+    pub fn write_sizes(&self, mut out: impl Write) -> Result<()> {
+        Ok(out.write_all(sizes::table(self.events()).as_bytes())?)
     }
 
     /// Writes the types as JSON.
