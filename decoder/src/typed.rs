@@ -131,7 +131,7 @@ impl Source for Stored<'_> {
         let (chunk, mut cursor) = (object.chunk(), object.cursor());
         for (index, (&slot, &is_wanted)) in object.layout().slots.iter().zip(wanted).enumerate() {
             if is_wanted {
-                out.push(Self(value::read(chunk, slot, &mut cursor, index + 1 < wanted.len(), 0)));
+                out.push(Self(value::read(chunk, &slot, &mut cursor, index + 1 < wanted.len(), 0)));
             } else {
                 chunk.layouts().skip_slot(slot, &mut cursor);
             }
