@@ -37,13 +37,15 @@ pub struct Chunk {
     layouts: Arc<Layouts>,
     pools: OnceLock<Pools>,
     origin: Origin,
+    /// These two differ from what `header` says only for a chunk that was converted from format 0.9.
     pub(crate) stored_version: (u16, u16),
+    pub(crate) lost_in_conversion: Option<Error>,
 }
 
 impl Chunk {
     pub(crate) fn new(bytes: Bytes, header: Header, layouts: Arc<Layouts>, origin: Origin) -> Self {
         let (clock, stored_version) = (Clock::new(&header), (header.major, header.minor));
-        Self { bytes, header, clock, layouts, pools: OnceLock::new(), origin, stored_version }
+        Self { bytes, header, clock, layouts, pools: OnceLock::new(), origin, stored_version, lost_in_conversion: None }
     }
 
     /// The position among the recording's chunks, from 0.
@@ -80,10 +82,13 @@ impl Chunk {
     }
 
     /// What the chunk lacks, if its JVM is still running or was killed. Its events are those up to the last flush.
+    /// For format 0.9, this is also any damage within the chunk.
     pub fn missing(&self) -> Option<Error> {
         let cause = "the chunk was never finished (its JVM is still running, or was killed), \
                      so the events after its last flush are missing";
-        (self.header.state != 0).then(|| self.error(ErrorKind::Incomplete, self.bytes.len(), cause))
+        (self.header.state != 0)
+            .then(|| self.error(ErrorKind::Incomplete, self.bytes.len(), cause))
+            .or_else(|| self.lost_in_conversion.clone())
     }
 
     /// All events, in stored order. That is not the order of their times.

@@ -28,6 +28,8 @@
 //! chunks and events, which end after giving one. Reading a field of an event that you were given cannot fail.
 
 #[doc(hidden)]
+mod assemble;
+#[doc(hidden)]
 mod checkpoint;
 mod chunk;
 #[doc(hidden)]
@@ -38,6 +40,7 @@ mod events;
 mod input;
 #[doc(hidden)]
 mod layout;
+mod legacy;
 #[doc(hidden)]
 pub mod limits;
 mod object;
@@ -69,6 +72,7 @@ pub use value::Value;
 /// The stored form of a chunk. For jfrkit's own crates, and not part of the stable API.
 #[doc(hidden)]
 pub mod raw {
+    pub use crate::assemble::Assembler;
     pub use crate::checkpoint::{Checkpoint, PoolPart};
     pub use crate::cursor::{Cursor, StoredString};
     pub use crate::input::Piece;

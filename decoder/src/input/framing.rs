@@ -9,8 +9,8 @@ use super::source::Source;
 use crate::chunk::Chunk;
 use crate::error::{Error, ErrorKind, Origin, Result};
 use crate::layout::Layouts;
-use crate::limits;
 use crate::record::Record;
+use crate::{legacy, limits};
 
 const SCAN_WINDOW: usize = 64 << 10;
 /// HotSpot stores a copy of the header at each flush, as the one constant of a pool: key 1, and 68 elements.
@@ -28,6 +28,10 @@ pub enum Piece {
 }
 
 impl Piece {
+    fn of(chunk: Result<Chunk>, bytes: Bytes) -> Self {
+        chunk.map_or_else(|error| Self::Damage { error, bytes }, |chunk| Self::Chunk(Box::new(chunk)))
+    }
+
     /// Whether it takes a place in the numbering of chunks.
     pub(super) fn is_a_chunk(&self) -> bool {
         match self {
@@ -42,7 +46,9 @@ impl Piece {
 pub(super) struct MetadataCache(Vec<(Vec<u8>, Arc<Layouts>)>);
 
 impl MetadataCache {
-    fn layouts(&mut self, body: &[u8]) -> Result<Arc<Layouts>> {
+    fn layouts(&mut self, chunk: &[u8], header: &Header) -> Result<Arc<Layouts>> {
+        let record = Record::expect(chunk, header.metadata_offset, METADATA_TYPE_ID);
+        let body = record.map_or(&[][..], |record| record.metadata_body(chunk));
         if let Some((_, layouts)) = self.0.iter().find(|(known, _)| known == body) {
             return Ok(layouts.clone());
         }
@@ -82,17 +88,53 @@ impl Framer {
         if !MAGIC.starts_with(first_bytes) {
             return Some(Piece::Damage { error: self.junk(&origin), bytes: Bytes::new() });
         }
+        if let Some(metadata_offset) = legacy::metadata_offset(self.source.peek(legacy::HEADER_SIZE)) {
+            return Some(self.legacy_chunk(metadata_offset, origin, cache));
+        }
         let header = match self.framed_header() {
             Ok(header) => header,
             Err(error) => return Some(self.broken_chunk(error.at(&origin, 0))),
         };
         let bytes = self.source.consume(header.size as usize);
         self.resynchronise = header.state != 0;
-        let metadata = Record::expect(&bytes, header.metadata_offset, METADATA_TYPE_ID);
-        Some(match cache.layouts(metadata.map_or(&[], |record| record.metadata_body(&bytes))) {
-            Ok(layouts) => Piece::Chunk(Box::new(Chunk::new(bytes, header, layouts, origin))),
-            Err(error) => Piece::Damage { error: error.at(&origin, header.metadata_offset as usize), bytes },
-        })
+        let layouts =
+            cache.layouts(&bytes, &header).map_err(|error| error.at(&origin, header.metadata_offset as usize));
+        Some(Piece::of(layouts.map(|layouts| Chunk::new(bytes.clone(), header, layouts, origin)), bytes))
+    }
+
+    fn legacy_chunk(&mut self, metadata_offset: u64, origin: Origin, cache: &mut MetadataCache) -> Piece {
+        let bytes = match self.legacy_size(metadata_offset) {
+            Ok(size) => self.source.consume(size),
+            Err(error) => return self.broken_chunk(error.at(&origin, 0)),
+        };
+        let chunk = legacy::convert(&bytes, metadata_offset as usize).and_then(|converted| {
+            let header = Header::parse(&converted.chunk).ok_or_else(|| Error::new(ErrorKind::Corrupt, "no header"))?;
+            let layouts = cache.layouts(&converted.chunk, &header)?;
+            let mut chunk = Chunk::new(converted.chunk.into(), header, layouts, origin.clone());
+            chunk.stored_version = legacy::VERSION;
+            chunk.lost_in_conversion = converted.damage.map(|(at, cause)| chunk.error(ErrorKind::Corrupt, at, cause));
+            Ok(chunk)
+        });
+        Piece::of(chunk.map_err(|error| error.at(&origin, metadata_offset as usize)), bytes)
+    }
+
+    /// A 0.9 header has no size, but the metadata record is the chunk's last.
+    fn legacy_size(&mut self, metadata_offset: u64) -> Result<usize> {
+        if metadata_offset < legacy::HEADER_SIZE as u64 {
+            return Err(Error::new(ErrorKind::Incomplete, "the chunk was never finished, so it has no metadata"));
+        }
+        if metadata_offset > limits::BUFFERED_CHUNK_BYTES {
+            return Err(Error::new(ErrorKind::Limit, "a chunk in format 0.9 is limited to 2 GiB"));
+        }
+        let start = metadata_offset as usize;
+        let record = self.source.peek(start + 8).get(start..).and_then(<[u8]>::first_chunk::<8>).copied();
+        let size = match record.map(u64::from_be_bytes).map(|both| ((both >> 32) as usize, both as u32)) {
+            Some((size @ 8..=limits::METADATA_BYTES, 0)) => Some(start + size),
+            Some(_) => return Err(Error::new(ErrorKind::Corrupt, "the header points to metadata that is not there")),
+            None => None,
+        };
+        size.filter(|&size| self.source.peek(size).len() == size)
+            .ok_or_else(|| self.cut_short("the chunk is cut short, before the end of its metadata".to_owned()))
     }
 
     fn end_of_file(&mut self, origin: &Origin) -> Option<Error> {
@@ -225,7 +267,9 @@ impl Framer {
 }
 
 fn starts_a_chunk(before: &[u8], bytes: &[u8]) -> bool {
-    !before.ends_with(&COPY_PREFIX) && Header::parse(bytes).is_some_and(|header| check(&header).is_ok())
+    !before.ends_with(&COPY_PREFIX)
+        && (legacy::metadata_offset(bytes).is_some()
+            || Header::parse(bytes).is_some_and(|header| check(&header).is_ok()))
 }
 
 fn check(header: &Header) -> Result<()> {

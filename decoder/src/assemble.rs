@@ -1,0 +1,107 @@
+//! Puts a chunk together from records that are already encoded. For code that rewrites or converts recordings.
+
+use jfrkit_format_spec::wire::{self, CHECKPOINT_TYPE_ID, HEADER_SIZE, Header, METADATA_TYPE_ID, varint};
+
+/// A checkpoint is ended once it is this large, as some readers take a record's size for an `int`.
+const CHECKPOINT_BYTES: usize = 64 << 20;
+
+/// A chunk in the making: events, and constants that are gathered into checkpoints.
+pub struct Assembler {
+    header: Header,
+    chunk: Vec<u8>,
+    /// For the next checkpoint: each pool's type id, number of entries, and entries.
+    pools: Vec<(u64, u64, Vec<u8>)>,
+    pool_bytes: usize,
+}
+
+impl Assembler {
+    /// A chunk with the version and the clock of `header`. The rest is filled in by [`finish`](Self::finish).
+    pub fn new(header: Header) -> Self {
+        let header = Header { checkpoint_offset: 0, state: 0, flags: Header::COMPRESSED_INTEGERS, ..header };
+        Self { header, chunk: vec![0; HEADER_SIZE], pools: Vec::new(), pool_bytes: 0 }
+    }
+
+    pub fn reserve(&mut self, bytes: usize) {
+        self.chunk.reserve(bytes);
+    }
+
+    /// Adds a whole record, with its size in front.
+    #[inline]
+    pub fn copy_record(&mut self, record: &[u8]) {
+        self.chunk.extend_from_slice(record);
+    }
+
+    /// Adds a record from its type id onwards.
+    #[inline]
+    pub fn add_record(&mut self, body: &[u8]) {
+        wire::write_record(&mut self.chunk, body);
+    }
+
+    /// Adds a constant. Those of one type should come together.
+    #[inline]
+    pub fn add_constant(&mut self, type_id: u64, key: u64, value: &[u8]) {
+        if self.pools.last().is_none_or(|&(last, ..)| last != type_id) {
+            self.pools.push((type_id, 0, Vec::new()));
+        }
+        if let Some((_, count, entries)) = self.pools.last_mut() {
+            *count += 1;
+            varint::write(entries, key);
+            entries.extend_from_slice(value);
+        }
+        self.pool_bytes += value.len() + varint::MAX_LEN;
+        if self.pool_bytes > CHECKPOINT_BYTES {
+            self.end_checkpoint();
+        }
+    }
+
+    fn end_checkpoint(&mut self) {
+        let pools = std::mem::take(&mut self.pools);
+        self.pool_bytes = 0;
+        let mut heads = vec![Vec::new(); pools.len() + 1];
+        varint::write(&mut heads[0], pools.len() as u64);
+        for (head, &(type_id, count, _)) in heads[1..].iter_mut().zip(&pools) {
+            varint::write(head, type_id);
+            varint::write(head, count);
+        }
+        let parts = heads[1..].iter().zip(&pools).flat_map(|(head, (_, _, entries))| [&head[..], entries]);
+        self.add_checkpoint(self.header.start_ticks, 0, &[&heads[0][..]].into_iter().chain(parts).collect::<Vec<_>>());
+    }
+
+    /// Adds a checkpoint, linked to the one before it. `pools`, end to end, are their count and the pools.
+    pub fn add_checkpoint(&mut self, ticks: i64, mask: u8, pools: &[&[u8]]) {
+        let start = self.chunk.len() as u64;
+        let previous = std::mem::replace(&mut self.header.checkpoint_offset, start);
+        let mut head = Vec::new();
+        for number in
+            [CHECKPOINT_TYPE_ID, ticks as u64, 0, if previous == 0 { 0 } else { previous.wrapping_sub(start) }]
+        {
+            varint::write(&mut head, number);
+        }
+        head.push(mask);
+        let len = head.len() + pools.iter().map(|part| part.len()).sum::<usize>();
+        // The size counts its own bytes.
+        let width =
+            (1..varint::MAX_LEN).find(|&width| varint::len((len + width) as u64) <= width).unwrap_or(varint::MAX_LEN);
+        varint::write(&mut self.chunk, (len + width) as u64);
+        self.chunk.extend(head);
+        pools.iter().for_each(|part| self.chunk.extend_from_slice(part));
+    }
+
+    /// The finished chunk. The JDK parses its metadata only if `metadata_id` differs from that of the chunk before.
+    pub fn finish(mut self, metadata_id: u64, metadata_body: &[u8]) -> Vec<u8> {
+        // async-profiler's converter needs a checkpoint, even if it has no pools.
+        if !self.pools.is_empty() || self.header.checkpoint_offset == 0 {
+            self.end_checkpoint();
+        }
+        let mut record = Vec::new();
+        for number in [METADATA_TYPE_ID, self.header.start_ticks as u64, 0, metadata_id] {
+            varint::write(&mut record, number);
+        }
+        record.extend_from_slice(metadata_body);
+        self.header.metadata_offset = self.chunk.len() as u64;
+        self.add_record(&record);
+        self.header.size = self.chunk.len() as u64;
+        self.chunk[..HEADER_SIZE].copy_from_slice(&self.header.to_bytes());
+        self.chunk
+    }
+}
