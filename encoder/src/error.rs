@@ -23,18 +23,19 @@ pub enum ErrorKind {
 
 /// Why writing or recording failed.
 #[derive(Clone)]
-pub struct Error(Arc<Details>);
+pub struct Error(Box<Details>);
 
+#[derive(Clone)]
 struct Details {
     kind: ErrorKind,
     message: String,
-    io: Option<io::Error>,
+    io: Option<Arc<io::Error>>,
 }
 
 impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self(Arc::new(Details { kind, message: message.into(), io: None }))
+        Self(Box::new(Details { kind, message: message.into(), io: None }))
     }
 
     #[cold]
@@ -45,11 +46,19 @@ impl Error {
     /// `action` completes "cannot ...".
     #[cold]
     pub(crate) fn io(action: impl fmt::Display, error: io::Error) -> Self {
-        Self(Arc::new(Details { kind: ErrorKind::Io, message: format!("cannot {action}: {error}"), io: Some(error) }))
+        Self(Box::new(Details {
+            kind: ErrorKind::Io,
+            message: format!("cannot {action}: {error}"),
+            io: Some(error.into()),
+        }))
     }
 
     pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
         move |error| Self::io(format_args!("write {}", path.display()), error)
+    }
+
+    pub(crate) fn with_note(self, note: &str) -> Self {
+        Self(Box::new(Details { message: format!("{self}; {note}"), ..*self.0 }))
     }
 
     /// The broad cause.
@@ -59,7 +68,7 @@ impl Error {
 
     /// What the operating system or the destination reported, for [`ErrorKind::Io`].
     pub fn io_error(&self) -> Option<&io::Error> {
-        self.0.io.as_ref()
+        self.0.io.as_deref()
     }
 }
 

@@ -4,9 +4,16 @@
 //! |---|---|
 //! | [`Event`](trait@Event) | A struct as an event type: derive it, or [include](include_events) it from a metadata file |
 //! | [`Writer`] | One thread writes events with explicit times, threads and stacks to any `Write` |
+//! | [`Recorder`] | Records a running program: what any thread [commits](commit()), and a CPU profile |
+//! | [`sync`] | Locks that record their contention |
+//! | `TracingLayer` | Spans and events of the `tracing` crate; needs the feature `tracing` |
 
 mod chunk;
 mod error;
+mod recorder;
+pub mod sync;
+#[cfg(feature = "tracing")]
+mod tracing;
 mod writer;
 
 pub use error::{Error, ErrorKind, Result};
@@ -18,6 +25,9 @@ pub use jfrkit_format_spec::{
     Class, ClassLoader, FrameType, Method, Module, Package, Recorded, SizeBounds, SizeHeader, StackFrame, StackTrace,
     Symbol, Thread, ThreadGroup, ThreadState, TimeUnit, Unit, include_events,
 };
+pub use recorder::{Period, Recorder, RecorderBuilder, Sampling, Settings, Summary, Timer, commit, is_enabled};
+#[cfg(feature = "tracing")]
+pub use tracing::TracingLayer;
 pub use writer::{Context, FieldDefinition, FieldType, TypeDefinition, TypeHandle, Value, Writer};
 
 /// The manual's examples are tests.

@@ -88,7 +88,6 @@ impl Constants {
     }
 
     /// Adds a value whose key was given out beforehand.
-    #[allow(dead_code)]
     pub(crate) fn define<T: Encode>(&mut self, key: u64, value: &T) {
         self.with_encoded(&mut |out, pools| value.encode(out, pools, Layout::INLINE), |constants, encoded| {
             constants.append(TypeSource::Static(T::info().address()), key, encoded);

@@ -14,7 +14,6 @@ use jfrkit_format_spec::__private::{MAX_RECORD_SIZE, TypeInfo};
 use jfrkit_format_spec::Event;
 
 pub use context::Context;
-#[allow(unused_imports)]
 pub(crate) use context::{nanos, unix_nanos};
 pub use definition::{FieldDefinition, FieldType, TypeDefinition, TypeHandle};
 pub use values::Value;

@@ -2,9 +2,20 @@
 
 mod bounds;
 mod every_type;
+mod flight;
 mod jdk_reads;
+mod locks;
+mod models;
+mod process;
 mod random_schemas;
+mod recorder;
+#[cfg(native)]
+mod sampler;
+#[cfg(native)]
+mod stacks;
 mod support;
+#[cfg(feature = "tracing")]
+mod tracing_layer;
 mod typed_reading;
 mod writer;
 mod written_fixtures;

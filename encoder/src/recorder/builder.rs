@@ -1,0 +1,183 @@
+use std::collections::HashMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use jfrkit_format_spec::__private::{Record, TypeInfo};
+use jfrkit_format_spec::Event;
+
+use super::Recorder;
+use super::commit::commit_without_stack_trace;
+use super::events::MonitorEnter;
+use super::periodic::Hook;
+use super::settings::{Sampling, Settings};
+use crate::error::Result;
+use crate::writer::DEFAULT_CHUNK_SIZE;
+
+/// Retention drops whole chunks, so under a limit a chunk is at most this fraction of it.
+const CHUNKS_PER_LIMIT: u32 = 4;
+
+pub(super) struct Options {
+    pub(super) settings: HashMap<String, Settings>,
+    max_chunk_size: usize,
+    max_chunk_age: Duration,
+    pub(super) max_size: Option<u64>,
+    pub(super) max_age: Option<Duration>,
+    pub(super) flush_interval: Duration,
+    pub(super) buffer_size: usize,
+    pub(super) lossless: bool,
+    pub(super) repository: Option<PathBuf>,
+    pub(super) panic_dump: Option<PathBuf>,
+}
+
+impl Options {
+    pub(super) fn chunk_size(&self) -> usize {
+        let share = self.max_size.and_then(|size| usize::try_from(size / u64::from(CHUNKS_PER_LIMIT)).ok());
+        self.max_chunk_size.min(share.unwrap_or(usize::MAX))
+    }
+
+    pub(super) fn chunk_age(&self) -> Duration {
+        self.max_age.map_or(self.max_chunk_age, |age| self.max_chunk_age.min(age / CHUNKS_PER_LIMIT))
+    }
+
+    /// The backlog at which the writer thread is woken before its time.
+    pub(super) fn wake_size(&self) -> usize {
+        (self.buffer_size / 4).min(self.chunk_size() / 2).min(1 << 20)
+    }
+}
+
+/// Sets up a [`Recorder`].
+#[must_use]
+pub struct RecorderBuilder {
+    pub(super) options: Options,
+    pub(super) sampling: Option<Sampling>,
+    pub(super) hooks: Vec<Hook>,
+    /// Declared from the start, so that the recording shows their settings even if none is committed.
+    pub(super) configured: Vec<&'static TypeInfo<'static>>,
+}
+
+impl RecorderBuilder {
+    pub(super) fn new() -> Self {
+        let options = Options {
+            settings: HashMap::new(),
+            max_chunk_size: DEFAULT_CHUNK_SIZE,
+            max_chunk_age: Duration::from_secs(60),
+            max_size: None,
+            max_age: None,
+            flush_interval: Duration::from_secs(1),
+            buffer_size: 32 << 20,
+            lossless: false,
+            repository: None,
+            panic_dump: None,
+        };
+        Self { options, sampling: None, hooks: Vec::new(), configured: Vec::new() }
+    }
+
+    /// Runs the CPU-time sampler. See [`Recorder::start_sampling`].
+    pub fn sampling(mut self, sampling: Sampling) -> Self {
+        self.sampling = Some(sampling);
+        self
+    }
+
+    /// Changes an event type's settings.
+    pub fn configure<E: Event>(mut self, settings: Settings) -> Self {
+        self.configured.push(E::info());
+        self.configure_named(E::info().name, settings)
+    }
+
+    /// Changes the settings of the type with this full name, such as `jdk.ExecutionSample`. Types are met only as they
+    /// are committed, so an unknown name is not an error.
+    pub fn configure_named(mut self, name: &str, settings: Settings) -> Self {
+        let known = self.options.settings.entry(name.to_owned()).or_default();
+        *known = settings.or(*known);
+        self
+    }
+
+    /// Records waits for the locks in [`sync`](crate::sync) that last at least this long; 1 ms by default.
+    pub fn lock_threshold(self, threshold: Duration) -> Self {
+        self.configure_named(MonitorEnter::info().name, Settings::new().threshold(threshold))
+    }
+
+    /// Commits what `hook` returns at the type's [`Period`](crate::Period), or else as each chunk begins and ends.
+    ///
+    /// The hook runs on the writer thread, so it must be quick, and must not wait for a thread that uses the recorder.
+    pub fn periodic<E: Event>(mut self, mut hook: impl FnMut() -> E + Send + 'static) -> Self {
+        self.hooks.push(Hook::new(E::info(), move || commit_without_stack_trace(&hook())));
+        self
+    }
+
+    /// Ends a chunk once it has about this many bytes; 12 MiB by default.
+    pub fn max_chunk_size(mut self, bytes: usize) -> Self {
+        self.options.max_chunk_size = bytes;
+        self
+    }
+
+    /// Ends a chunk once it is this old; a minute by default.
+    pub fn max_chunk_age(mut self, age: Duration) -> Self {
+        self.options.max_chunk_age = age;
+        self
+    }
+
+    /// Drops the oldest chunks to stay within this many bytes. The newest is always kept.
+    pub fn max_size(mut self, bytes: u64) -> Self {
+        self.options.max_size = Some(bytes);
+        self
+    }
+
+    /// Drops the chunks that ended longer ago than this.
+    pub fn max_age(mut self, age: Duration) -> Self {
+        self.options.max_age = Some(age);
+        self
+    }
+
+    /// How often events reach the disk; every second by default.
+    pub fn flush_interval(mut self, interval: Duration) -> Self {
+        self.options.flush_interval = interval;
+        self
+    }
+
+    /// How many bytes of events may wait for the writer thread, over all threads; 32 MiB by default. Memory is taken
+    /// only as it is needed.
+    pub fn buffer_size(mut self, bytes: usize) -> Self {
+        self.options.buffer_size = bytes;
+        self
+    }
+
+    /// Whether a commit waits when the buffer is full. By default its event is dropped, and counted in `jdk.DataLoss`.
+    pub fn lossless(mut self, lossless: bool) -> Self {
+        self.options.lossless = lossless;
+        self
+    }
+
+    /// The folder in which [`start`](Self::start) makes its [repository](Recorder::repository); by default that of the
+    /// recording.
+    pub fn repository_in(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.options.repository = Some(folder.into());
+        self
+    }
+
+    /// At every panic, even one that is caught, records `rust.Panic` and dumps the recording to this file. The panic
+    /// hook that was set before still runs.
+    pub fn dump_on_panic(mut self, path: impl Into<PathBuf>) -> Self {
+        self.options.panic_dump = Some(path.into());
+        self
+    }
+
+    /// Starts recording to disk. The file at `path` is written when the recorder stops.
+    pub fn start(self, path: impl AsRef<Path>) -> Result<Recorder> {
+        Recorder::start(self, Some(path.as_ref()))
+    }
+
+    /// Starts recording into memory, for [`Recorder::dump`] or a panic to write out. Without a
+    /// [`max_size`](Self::max_size), the last 64 MiB are kept.
+    pub fn start_in_memory(mut self) -> Result<Recorder> {
+        self.options.max_size.get_or_insert(64 << 20);
+        Recorder::start(self, None)
+    }
+}
+
+impl fmt::Debug for RecorderBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RecorderBuilder").field("sampling", &self.sampling).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,75 @@
+//! The events that the recorder writes itself. Those named `jdk.` have the JDK's fields, so that its views find them.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use jfrkit_format_spec::{Class, Event, Thread};
+
+#[derive(Event)]
+#[jfr(name = "jdk.ActiveSetting", label = "Setting", category = "Flight Recorder")]
+#[jfr(omit = ["duration", "thread", "stack_trace"])]
+pub(super) struct ActiveSetting<'a> {
+    #[jfr(label = "Event Id")]
+    pub(super) id: i64,
+    #[jfr(label = "Name")]
+    pub(super) name: &'a str,
+    #[jfr(label = "Value")]
+    pub(super) value: &'a str,
+}
+
+#[derive(Event)]
+#[jfr(name = "jdk.ActiveRecording", label = "Recording", category = "Flight Recorder", write_only)]
+#[jfr(omit = ["duration", "thread", "stack_trace"])]
+pub(super) struct ActiveRecording {
+    pub(super) id: i64,
+    pub(super) name: String,
+    pub(super) destination: Option<String>,
+    pub(super) disk: bool,
+    #[jfr(unit = "milliseconds")]
+    pub(super) max_age: i64,
+    #[jfr(unit = "milliseconds")]
+    pub(super) flush_interval: i64,
+    #[jfr(unit = "bytes")]
+    pub(super) max_size: i64,
+    pub(super) recording_start: SystemTime,
+    #[jfr(unit = "milliseconds")]
+    pub(super) recording_duration: i64,
+}
+
+#[derive(Event)]
+#[jfr(name = "jdk.DataLoss", label = "Data Loss", category = "Flight Recorder", write_only)]
+#[jfr(omit = ["duration", "thread", "stack_trace"])]
+pub(super) struct DataLoss {
+    #[jfr(label = "Lost Now", unit = "bytes")]
+    pub(super) amount: u64,
+    #[jfr(label = "Lost In All", unit = "bytes")]
+    pub(super) total: u64,
+}
+
+#[derive(Event)]
+#[jfr(name = "jdk.JavaMonitorEnter", label = "Lock Contention", category = "Locks", threshold = "1 ms", write_only)]
+pub(crate) struct MonitorEnter {
+    #[jfr(label = "Lock Type", pooled)]
+    pub(crate) monitor_class: Class,
+    #[jfr(label = "Previous Owner", pooled)]
+    pub(crate) previous_owner: Option<Arc<Thread>>,
+    #[jfr(label = "Lock Address", unit = "address", relation = "jdk.types.JavaMonitorAddress")]
+    pub(crate) address: u64,
+}
+
+#[derive(Event)]
+#[jfr(name = "jdk.ThreadDump", label = "Thread Dump", category = "Locks", period = "endChunk", write_only)]
+#[jfr(omit = ["duration", "thread", "stack_trace"])]
+pub(crate) struct ThreadDump {
+    #[jfr(label = "Thread Dump")]
+    pub(crate) result: String,
+}
+
+#[derive(Event)]
+#[jfr(name = "rust.Panic", label = "Panic", category = "Rust", omit = "duration")]
+pub(super) struct Panic<'a> {
+    #[jfr(label = "Message", max_len = 65536)]
+    pub(super) message: Option<&'a str>,
+    #[jfr(label = "Location")]
+    pub(super) location: Option<String>,
+}

@@ -1,0 +1,18 @@
+//! What needs Linux on x86-64 or AArch64: stack traces, symbols and the CPU-time sampler.
+
+mod modules;
+mod names;
+mod sampler;
+mod stack_bounds;
+mod symbols;
+mod threads;
+mod unwind;
+
+pub(super) use sampler::Sampler;
+pub(super) use symbols::Symbols;
+pub(crate) use threads::current_thread;
+pub(super) use unwind::OwnStack;
+
+pub(super) fn notice_new_libraries() {
+    modules::Modules::current();
+}

@@ -1,0 +1,150 @@
+//! The executable and the loaded libraries, with their unwind tables.
+//!
+//! A [`Modules`] never changes, and holds copies of the libraries' tables, so it stays safe to use after `dlclose`.
+
+#![allow(unsafe_code)]
+
+use std::borrow::Cow;
+use std::ffi::{CStr, OsStr, c_int, c_void};
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::slice;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use framehop::{ExplicitModuleSectionInfo, MustNotAllocateDuringUnwind, Unwinder, UnwinderNative};
+
+use crate::sync::unpoisoned;
+
+/// Stacks are named up to a flush after they were taken, by when their library may be gone.
+const UNLOADED_KEPT: usize = 64;
+
+type Bytes = Cow<'static, [u8]>;
+type Tables = framehop::Module<Bytes>;
+
+static CURRENT: Mutex<Option<Arc<Modules>>> = Mutex::new(None);
+static CURRENT_VERSION: AtomicU64 = AtomicU64::new(0);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Module {
+    /// Empty for the executable.
+    pub(super) path: PathBuf,
+    /// What was added to the file's addresses when it was loaded.
+    pub(super) bias: u64,
+    pub(super) code: Range<u64>,
+}
+
+pub(super) struct Modules {
+    /// How often the loader had added or removed a library.
+    pub(super) version: u64,
+    /// By address.
+    loaded: Vec<(Module, Tables)>,
+    /// Newest first.
+    unloaded: Vec<Module>,
+    pub(super) unwinder: UnwinderNative<Bytes, MustNotAllocateDuringUnwind>,
+}
+
+impl Modules {
+    /// Asks the loader, so not for a signal handler.
+    pub(super) fn current() -> Arc<Self> {
+        let known = unpoisoned(&CURRENT).clone();
+        let (mut version, mut loaded) = (None, Vec::new());
+        for_each_object(&mut |info| {
+            let is_executable = version.is_none();
+            version = Some(info.dlpi_adds.wrapping_add(info.dlpi_subs));
+            let is_news = known.as_ref().map(|known| known.version) != version;
+            loaded.extend(is_news.then(|| load(info, is_executable, known.as_deref())).flatten());
+            is_news
+        });
+        let version = version.unwrap_or_default();
+        if let Some(known) = known.as_ref().filter(|known| known.version == version) {
+            return known.clone();
+        }
+
+        loaded.sort_by_key(|(module, _)| module.code.start);
+        let mut unwinder = UnwinderNative::new();
+        loaded.iter().for_each(|(_, tables)| unwinder.add_module(tables.clone()));
+        let earlier =
+            known.iter().flat_map(|known| known.loaded.iter().map(|(module, _)| module).chain(&known.unloaded));
+        let gone = earlier.filter(|module| loaded.iter().all(|(other, _)| other != *module));
+        let unloaded = gone.take(UNLOADED_KEPT).cloned().collect();
+        let modules = Arc::new(Self { version, loaded, unloaded, unwinder });
+        // Should a racing thread store an older list over this one, the next call mends that.
+        let mut current = unpoisoned(&CURRENT);
+        CURRENT_VERSION.store(version, Ordering::Relaxed);
+        current.insert(modules).clone()
+    }
+
+    /// Whether some thread has seen a newer list.
+    #[inline]
+    pub(super) fn is_outdated(&self) -> bool {
+        self.version != CURRENT_VERSION.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn loaded_at(&self, address: u64) -> Option<&Module> {
+        let after = self.loaded.partition_point(|(module, _)| module.code.end <= address);
+        self.loaded.get(after).map(|(module, _)| module).filter(|module| module.code.contains(&address))
+    }
+
+    pub(super) fn ever_at(&self, address: u64) -> Option<&Module> {
+        self.loaded_at(address).or_else(|| self.unloaded.iter().find(|module| module.code.contains(&address)))
+    }
+}
+
+type Visitor<'a> = &'a mut dyn FnMut(&libc::dl_phdr_info) -> bool;
+
+/// Visits the executable and then each library, while `visit` returns true. The loader unmaps nothing meanwhile.
+fn for_each_object(mut visit: Visitor<'_>) {
+    unsafe extern "C" fn each(info: *mut libc::dl_phdr_info, _: usize, visit: *mut c_void) -> c_int {
+        // SAFETY: the loader passes a valid description, and the pointer that it was given below.
+        c_int::from(unsafe { !(*visit.cast::<Visitor<'_>>())(&*info) })
+    }
+    // SAFETY: `visit` outlives the call, and `each` casts the pointer back to its type.
+    unsafe { libc::dl_iterate_phdr(Some(each), (&raw mut visit).cast()) };
+}
+
+/// Only from within [`for_each_object`].
+fn load(info: &libc::dl_phdr_info, is_executable: bool, known: Option<&Modules>) -> Option<(Module, Tables)> {
+    if info.dlpi_phdr.is_null() || info.dlpi_name.is_null() {
+        return None;
+    }
+    // SAFETY: the loader's program headers and name are valid during the visit.
+    let (headers, name) =
+        unsafe { (slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()), CStr::from_ptr(info.dlpi_name)) };
+    let bias = info.dlpi_addr;
+    let segments = |kind, flag| {
+        let chosen = headers.iter().filter(move |header| header.p_type == kind && header.p_flags & flag == flag);
+        chosen.map(|header| header.p_vaddr..header.p_vaddr + header.p_filesz)
+    };
+    let code = segments(libc::PT_LOAD, libc::PF_X).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))?;
+    let path = if is_executable { Path::new("") } else { Path::new(OsStr::from_bytes(name.to_bytes())) };
+    let module = Module { path: path.into(), bias, code: code.start.wrapping_add(bias)..code.end.wrapping_add(bias) };
+    if let Some(same) = known.and_then(|known| known.loaded.iter().find(|(other, _)| *other == module)) {
+        return Some(same.clone());
+    }
+
+    // From `start` up to `end`, or to the end of its segment.
+    let section = |start: u64, end: u64| {
+        let range = start..segments(libc::PT_LOAD, libc::PF_R).find(|segment| segment.contains(&start))?.end.min(end);
+        let first = std::ptr::with_exposed_provenance::<u8>(start.wrapping_add(bias) as usize);
+        // SAFETY: the range lies in a readable segment. A library's is mapped during the visit, and is copied before
+        // that ends; the executable's is mapped for good. Unwind tables are never written to.
+        let bytes = unsafe { slice::from_raw_parts(first, (range.end - start) as usize) };
+        Some((range, if is_executable { Cow::Borrowed(bytes) } else { Cow::Owned(bytes.to_vec()) }))
+    };
+    let index = segments(libc::PT_GNU_EH_FRAME, 0).next().and_then(|range| section(range.start, range.end));
+    let frames = index.as_ref().and_then(|(range, bytes)| section(frames_start(range.start, bytes)?, u64::MAX));
+    let ((eh_frame_hdr_svma, eh_frame_hdr), (eh_frame_svma, eh_frame)) = (index.unzip(), frames.unzip());
+    let sections =
+        ExplicitModuleSectionInfo { eh_frame_hdr_svma, eh_frame_hdr, eh_frame_svma, eh_frame, ..Default::default() };
+    let tables = Tables::new(String::new(), module.code.clone(), bias, sections);
+    Some((module, tables))
+}
+
+/// Where `.eh_frame` is, as `.eh_frame_hdr` says. Every linker spells that as 32 bits, relative to their own place.
+fn frames_start(index_address: u64, index: &[u8]) -> Option<u64> {
+    const RELATIVE_I32: u8 = 0x1b;
+    let &[1, RELATIVE_I32, _, _, a, b, c, d, ..] = index else { return None };
+    (index_address + 4).checked_add_signed(i32::from_ne_bytes([a, b, c, d]).into())
+}

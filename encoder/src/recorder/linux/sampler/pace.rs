@@ -1,0 +1,74 @@
+//! The sampling period, fixed or following a target rate.
+
+use std::time::{Duration, Instant};
+
+use jfrkit_codegen::rules::spell_duration;
+
+use super::timer::process_cpu_time;
+use crate::error::{Error, Result};
+use crate::recorder::Sampling;
+
+const MIN_PERIOD: Duration = Duration::from_millis(1);
+/// Keeps the arithmetic of timers in range.
+const MAX_PERIOD: Duration = Duration::from_secs(3600);
+/// How long the load is measured before the period follows it.
+const WINDOW: Duration = Duration::from_millis(250);
+/// Setting every thread's timer has a cost, so smaller changes are not followed.
+const TOLERANCE: f64 = 0.1;
+
+pub(super) struct Pace {
+    sampling: Sampling,
+    pub(super) period: Duration,
+    window_start: (Instant, Duration),
+}
+
+impl Pace {
+    pub(super) fn new(sampling: Sampling) -> Result<Self> {
+        let period = match sampling {
+            Sampling::Period(period) if (MIN_PERIOD..=MAX_PERIOD).contains(&period) => period,
+            Sampling::Period(_) => return Err(Error::invalid("a sampling period is between 1 ms and an hour")),
+            Sampling::Rate(0) => return Err(Error::invalid("a sampling rate is at least 1 a second")),
+            Sampling::Rate(rate) => period_for(1.0, rate),
+        };
+        Ok(Self { sampling, period, window_start: (Instant::now(), process_cpu_time()) })
+    }
+
+    /// As the JDK's `throttle` setting spells it.
+    pub(super) fn throttle(&self) -> String {
+        match self.sampling {
+            Sampling::Period(period) => spell_duration(period),
+            Sampling::Rate(rate) => format!("{rate}/s"),
+        }
+    }
+
+    /// Whether the period has changed.
+    pub(super) fn adapt(&mut self) -> bool {
+        let (started, cpu_time) = self.window_start;
+        let (Sampling::Rate(rate), true) = (self.sampling, started.elapsed() >= WINDOW) else { return false };
+        self.window_start = (Instant::now(), process_cpu_time());
+        let busy_cores = self.window_start.1.saturating_sub(cpu_time).div_duration_f64(self.window_start.0 - started);
+        let wanted = period_for(busy_cores, rate);
+        let is_far = (wanted.div_duration_f64(self.period) - 1.0).abs() > TOLERANCE;
+        if is_far {
+            self.period = wanted;
+        }
+        is_far
+    }
+}
+
+/// In whole microseconds.
+fn period_for(busy_cores: f64, rate: u32) -> Duration {
+    Duration::from_micros((busy_cores * 1e6 / f64::from(rate)) as u64).clamp(MIN_PERIOD, MAX_PERIOD)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_period_shares_the_rate_among_the_busy_cores() {
+        assert_eq!(period_for(1.0, 100), Duration::from_millis(10));
+        assert_eq!(period_for(8.0, 500), Duration::from_millis(16));
+        assert_eq!(period_for(0.001, 100), MIN_PERIOD);
+    }
+}

@@ -1,0 +1,273 @@
+//! Records a running program.
+//!
+//! ```text
+//! commit ─▶ switchboard ─▶ producer ─▶ block ─▶ backlog ─▶ drain ─▶ open_chunk ─▶ store
+//!           is it on?      │ per thread                    writer thread │
+//! sampler ─────────────────┘ └─▶ stack_pool, of the pinned generation ───┘
+//! ```
+
+mod backlog;
+mod block;
+mod builder;
+mod clock;
+pub(crate) mod commit;
+mod drain;
+pub(crate) mod events;
+mod generation;
+mod open_chunk;
+mod panic;
+mod periodic;
+#[cfg_attr(native, path = "linux/mod.rs")]
+#[cfg_attr(not(native), path = "portable.rs")]
+pub(crate) mod platform;
+mod producer;
+mod session;
+mod settings;
+mod stack;
+mod stack_pool;
+mod store;
+mod switchboard;
+
+/// The lock-free modules take these from their parent, so that tests can give them loom's.
+mod atomics {
+    pub(super) use std::sync::Mutex;
+    pub(super) use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering, fence};
+    pub(super) use std::thread::yield_now;
+}
+
+use std::io::{Write, stderr};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex, mpsc};
+use std::thread::JoinHandle;
+use std::time::{Duration, SystemTime};
+use std::{fmt, fs, io};
+
+use jfrkit_format_spec::__private::Record;
+
+pub use builder::RecorderBuilder;
+pub use commit::{Timer, commit, is_enabled};
+pub use settings::{Period, Sampling, Settings};
+
+use self::drain::Request;
+use self::events::{ActiveRecording, ActiveSetting, DataLoss, MonitorEnter, ThreadDump};
+use self::platform::Sampler;
+use self::session::Session;
+use self::store::{Snapshot, Store};
+use self::switchboard::Claim;
+use crate::error::{Error, Result};
+use crate::sync::unpoisoned;
+
+/// A running recording of this process: what any thread [commits](commit()), CPU samples and lock contention. One runs
+/// at a time.
+///
+/// End it with [`stop`](Self::stop). Dropping it does the same, but can report a failure only on standard error.
+///
+/// ```
+/// use jfrkit_encoder::{Event, Recorder};
+///
+/// #[derive(Event)]
+/// #[jfr(name = "app.Ready")]
+/// struct Ready {
+///     port: u16,
+/// }
+///
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("app.jfr");
+/// let recorder = Recorder::builder().start(&path)?;
+/// jfrkit_encoder::commit(&Ready { port: 8080 });
+/// let summary = recorder.stop()?;
+/// assert!(path.exists() && summary.dropped_events() == 0);
+/// # Ok::<(), jfrkit_encoder::Error>(())
+/// ```
+#[must_use = "the recording ends when this is dropped"]
+pub struct Recorder {
+    session: Arc<Session>,
+    /// `None` once stopped.
+    writer: Option<JoinHandle<Snapshot>>,
+    sampler: Mutex<Option<Sampler>>,
+    /// The destination and the repository.
+    paths: Option<(PathBuf, PathBuf)>,
+    claim: Claim,
+}
+
+/// What a recording has lost, apart from what retention dropped.
+#[derive(Clone, Copy, Debug)]
+pub struct Summary {
+    dropped_events: u64,
+    dropped_bytes: u64,
+}
+
+impl Summary {
+    /// The events that found the buffer full.
+    pub fn dropped_events(&self) -> u64 {
+        self.dropped_events
+    }
+
+    /// Their size, which is the total of `jdk.DataLoss`.
+    pub fn dropped_bytes(&self) -> u64 {
+        self.dropped_bytes
+    }
+}
+
+impl Recorder {
+    /// A recorder's options, all at their defaults.
+    pub fn builder() -> RecorderBuilder {
+        RecorderBuilder::new()
+    }
+
+    fn start(builder: RecorderBuilder, destination: Option<&Path>) -> Result<Self> {
+        let RecorderBuilder { mut options, sampling, mut hooks, configured } = builder;
+        let claim = Claim::new()?;
+        // The program may change its directory later.
+        let absolute = |path: &Path| std::path::absolute(path).map_err(Error::writing(path));
+        options.panic_dump = options.panic_dump.as_deref().map(absolute).transpose()?;
+        let folder = options.repository.as_deref().map(absolute).transpose()?;
+        let destination = destination.map(absolute).transpose()?;
+
+        let (sender, requests) = mpsc::channel();
+        let session = Arc::new(Session::new(claim.serial, options, sender));
+        hooks.push(periodic::Hook::new(ThreadDump::info(), crate::sync::record_thread_dump_if_used));
+        let own = [ActiveRecording::info(), ActiveSetting::info(), DataLoss::info(), MonitorEnter::info()];
+        for info in own.into_iter().chain(hooks.iter().map(|hook| hook.info)).chain(configured) {
+            session.declare(info)?;
+        }
+        if session.options.panic_dump.is_some() {
+            panic::install_hook();
+        }
+
+        let repository =
+            destination.as_ref().map(|path| store::create_repository(path, folder.as_deref())).transpose()?;
+        let description = describe(&session, destination.as_deref());
+        let (store, ticks) = (Store::new(repository.clone()), session.clock.now());
+        let start = drain::Start { session: session.clone(), store, hooks, description, ticks };
+        let mut recorder =
+            Self { session, writer: None, sampler: Mutex::new(None), paths: destination.zip(repository), claim };
+        recorder.claim.connect(Some(recorder.session.clone()));
+        let started = sampling.map_or(Ok(()), |sampling| recorder.start_sampling(sampling));
+        match started.and_then(|()| spawn("jfrkit-writer", move || drain::run(start, requests))) {
+            Ok(writer) => recorder.writer = Some(writer),
+            Err(error) => {
+                recorder.session.backlog.end();
+                // It is empty, and the first error is the one to report.
+                let _ = recorder.repository().map(fs::remove_dir);
+                return Err(error);
+            }
+        }
+        Ok(recorder)
+    }
+
+    /// The folder that holds the chunks until the recorder stops, unless it records into memory. It outlives a process
+    /// that is killed, and its `.jfr` files, joined in name order, are then the recording.
+    pub fn repository(&self) -> Option<&Path> {
+        self.paths.as_ref().map(|(_, repository)| &**repository)
+    }
+
+    /// Starts the CPU-time sampler, or restarts it with other options.
+    ///
+    /// It fails with [`Unsupported`](crate::ErrorKind::Unsupported) except on Linux for x86-64 and AArch64, and with
+    /// [`Busy`](crate::ErrorKind::Busy) if other code handles `SIGPROF`.
+    pub fn start_sampling(&self, sampling: Sampling) -> Result<()> {
+        let mut sampler = unpoisoned(&self.sampler);
+        *sampler = None;
+        *sampler = Some(Sampler::start(self.session.clone(), sampling)?);
+        Ok(())
+    }
+
+    /// Stops the sampler, if it is running. Its samples stay in the recording.
+    pub fn stop_sampling(&self) {
+        *unpoisoned(&self.sampler) = None;
+    }
+
+    /// Returns once every event that was committed before the call is in the repository.
+    pub fn flush(&self) -> Result<()> {
+        self.ask(Request::Flush)?;
+        self.session.check()
+    }
+
+    /// Writes all that is retained to a file, and goes on recording. If something has failed since the start, the file
+    /// is still written, and that failure is returned.
+    pub fn dump(&self, path: impl AsRef<Path>) -> Result<()> {
+        self.ask(Request::Snapshot)?.save(path.as_ref())?;
+        self.session.check()
+    }
+
+    /// As [`dump`](Self::dump), to any destination.
+    pub fn dump_to(&self, mut out: impl Write) -> Result<()> {
+        self.ask(Request::Snapshot)?.write_to(&mut out).map_err(|error| Error::io("write the recording", error))?;
+        self.session.check()
+    }
+
+    fn ask<T>(&self, request: impl FnOnce(mpsc::Sender<T>) -> Request) -> Result<T> {
+        let (reply, replied) = mpsc::channel();
+        self.session.requests.send(request(reply)).ok().and_then(|()| replied.recv().ok()).ok_or_else(writer_died)
+    }
+
+    /// Ends the recording, writes its file and removes the repository. If something has failed since the start, what
+    /// was saved is still written, and that failure is returned.
+    pub fn stop(mut self) -> Result<Summary> {
+        self.finish()?;
+        let [dropped_events, dropped_bytes] =
+            [&self.session.dropped_events, &self.session.dropped_bytes].map(|count| count.load(Ordering::Relaxed));
+        Ok(Summary { dropped_events, dropped_bytes })
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.stop_sampling();
+        let Some(writer) = self.writer.take() else { return Ok(()) };
+        // If the thread has died, joining it says so.
+        let _ = self.session.requests.send(Request::Stop);
+        let snapshot = writer.join();
+        self.claim.connect(None);
+        let snapshot = snapshot.map_err(|_| writer_died())?;
+        if let Some((destination, repository)) = &self.paths {
+            // With no chunk saved, a file would not be a recording.
+            if !snapshot.is_empty() {
+                let note = format!("the chunks are still in {}", repository.display());
+                snapshot.save(destination).map_err(|error| error.with_note(&note))?;
+            }
+            if let Err(error) = fs::remove_dir_all(repository) {
+                self.session.fail(Error::io(format_args!("remove {}", repository.display()), error));
+            }
+        }
+        self.session.check()
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        if let Err(error) = self.finish() {
+            let _ = writeln!(stderr(), "jfrkit: {error}");
+        }
+    }
+}
+
+impl fmt::Debug for Recorder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Recorder").field("repository", &self.repository()).finish_non_exhaustive()
+    }
+}
+
+fn spawn<T: Send + 'static>(name: &str, run: impl FnOnce() -> T + Send + 'static) -> Result<JoinHandle<T>> {
+    std::thread::Builder::new().name(name.into()).spawn(run).map_err(|error| Error::io("start a thread", error))
+}
+
+fn writer_died() -> Error {
+    Error::io("go on recording", io::Error::other("the writer thread has panicked"))
+}
+
+fn describe(session: &Session, destination: Option<&Path>) -> ActiveRecording {
+    let millis = |span: Option<Duration>| span.and_then(|span| span.as_millis().try_into().ok()).unwrap_or(i64::MAX);
+    ActiveRecording {
+        id: session.serial.into(),
+        name: "jfrkit".into(),
+        // Recordings get passed around, so the folder is left out.
+        destination: destination.and_then(Path::file_name).map(|name| name.to_string_lossy().into_owned()),
+        disk: destination.is_some(),
+        max_age: millis(session.options.max_age),
+        flush_interval: millis(Some(session.options.flush_interval)),
+        max_size: session.options.max_size.map_or(0, |size| size.try_into().unwrap_or(i64::MAX)),
+        recording_start: SystemTime::now(),
+        recording_duration: i64::MAX,
+    }
+}

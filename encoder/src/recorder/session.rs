@@ -1,0 +1,183 @@
+//! What the threads of one recording share.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::SystemTime;
+
+use jfrkit_format_spec::__private::TypeInfo;
+use jfrkit_format_spec::Thread;
+
+use super::backlog::Backlog;
+use super::builder::Options;
+use super::clock::{CLOCK, Clock};
+use super::drain::Request;
+use super::generation::{Generations, PinCounter};
+use super::settings::{ActiveSettings, Settings};
+use super::stack_pool::StackPool;
+use crate::chunk::{Constants, Keys, Types};
+use crate::error::{Error, Result};
+use crate::sync::unpoisoned;
+use crate::writer::unix_nanos;
+
+/// 4 MiB for each generation: some 18,000 distinct stacks of 25 frames.
+const STACK_POOL_WORDS: usize = 1 << 19;
+const STACK_POOL_BUCKETS: usize = 1 << 13;
+const STACK_POOL_STRIPES: usize = 64;
+
+pub(super) struct Session {
+    /// Tells this recording from the earlier ones of the process.
+    pub(super) serial: u32,
+    pub(super) options: Options,
+    pub(super) clock: &'static Clock,
+    /// The time of tick 0, in nanoseconds since the epoch.
+    pub(super) origin: i64,
+    pub(super) keys: Keys,
+    /// Stands for every stack that came when the pool was full.
+    pub(super) overflow_stack: u64,
+    pub(super) generations: Generations,
+    pools: [Pools; 2],
+    pub(super) backlog: Backlog,
+    pub(super) committers: Mutex<Vec<Arc<Committer>>>,
+    pub(super) catalogue: Mutex<Catalogue>,
+    /// To wake when a thread commits for the first time.
+    pub(super) sampler_thread: Mutex<Option<std::thread::Thread>>,
+    pub(super) dropped_events: AtomicU64,
+    pub(super) dropped_bytes: AtomicU64,
+    failure: Mutex<Option<Error>>,
+    pub(super) requests: mpsc::Sender<Request>,
+    /// Whether a [`Request::Wake`] is on its way.
+    pub(super) waking: AtomicBool,
+}
+
+pub(super) struct Pools {
+    pub(super) stacks: StackPool,
+    /// The values of events' pooled fields.
+    pub(super) constants: Mutex<Constants>,
+}
+
+/// A thread that commits.
+#[repr(align(64))]
+pub(super) struct Committer {
+    pub(super) pin: PinCounter,
+    pub(super) thread: Arc<Thread>,
+    /// The same in every chunk, so that an event with no other reference can go into any.
+    pub(super) key: u64,
+}
+
+/// The event types that the recording has met, and their settings.
+#[derive(Default)]
+pub(super) struct Catalogue {
+    pub(super) types: Types,
+    /// In order of arrival.
+    pub(super) settings: Vec<SpelledSetting>,
+    positions: HashMap<(u64, &'static str), usize>,
+}
+
+#[derive(Clone)]
+pub(super) struct SpelledSetting {
+    pub(super) type_id: u64,
+    pub(super) name: &'static str,
+    pub(super) value: String,
+    /// Whether the open chunk has it.
+    pub(super) written: bool,
+}
+
+impl Catalogue {
+    pub(super) fn set(&mut self, type_id: u64, name: &'static str, value: String) {
+        let position = *self.positions.entry((type_id, name)).or_insert(self.settings.len());
+        let setting = SpelledSetting { type_id, name, value, written: false };
+        match self.settings.get_mut(position) {
+            Some(known) if known.value == setting.value => {}
+            Some(known) => *known = setting,
+            None => self.settings.push(setting),
+        }
+    }
+}
+
+impl Session {
+    pub(super) fn new(serial: u32, options: Options, requests: mpsc::Sender<Request>) -> Self {
+        CLOCK.calibrate();
+        let (keys, origin) = (Keys::new(), unix_nanos(SystemTime::now()).wrapping_sub(CLOCK.now()));
+        let pools = [(); 2].map(|()| Pools {
+            stacks: StackPool::new(STACK_POOL_WORDS, STACK_POOL_BUCKETS, STACK_POOL_STRIPES),
+            constants: Mutex::new(Constants::new(keys.clone(), origin)),
+        });
+        Self {
+            serial,
+            backlog: Backlog::new(options.buffer_size),
+            options,
+            clock: &CLOCK,
+            origin,
+            overflow_stack: keys.next(),
+            keys,
+            generations: Generations::default(),
+            pools,
+            committers: Mutex::default(),
+            catalogue: Mutex::default(),
+            sampler_thread: Mutex::default(),
+            dropped_events: AtomicU64::new(0),
+            dropped_bytes: AtomicU64::new(0),
+            failure: Mutex::default(),
+            requests,
+            waking: AtomicBool::new(false),
+        }
+    }
+
+    #[inline]
+    pub(super) fn pools(&self, generation: u64) -> &Pools {
+        &self.pools[generation as usize % 2]
+    }
+
+    #[inline]
+    pub(super) fn intern_stack(&self, pools: &Pools, stack: &[u64]) -> u64 {
+        let new_key = || {
+            if pools.stacks.is_half_full() {
+                self.wake_writer();
+            }
+            self.keys.next()
+        };
+        pools.stacks.intern(stack, new_key).unwrap_or(self.overflow_stack)
+    }
+
+    pub(super) fn settings_of(&self, info: &TypeInfo<'_>) -> ActiveSettings {
+        let event = info.event.as_ref().expect("only events have settings");
+        self.options.settings.get(info.name).copied().unwrap_or_else(Settings::new).applied_to(event)
+    }
+
+    /// Adds an event type to the recording, and gives its id.
+    pub(super) fn declare(&self, info: &'static TypeInfo<'static>) -> Result<u64> {
+        let mut catalogue = unpoisoned(&self.catalogue);
+        let id = catalogue.types.declare_static(info)?;
+        self.settings_of(info).spelled().for_each(|(name, value)| catalogue.set(id, name, value));
+        Ok(id)
+    }
+
+    pub(super) fn register(&self, thread: Arc<Thread>) -> Arc<Committer> {
+        let committer = Arc::new(Committer { pin: PinCounter::default(), thread, key: self.keys.next() });
+        unpoisoned(&self.committers).push(committer.clone());
+        unpoisoned(&self.sampler_thread).iter().for_each(std::thread::Thread::unpark);
+        committer
+    }
+
+    pub(super) fn wake_writer(&self) {
+        if !self.waking.swap(true, Ordering::Relaxed) {
+            // If the writer thread has gone, there is nothing to wake.
+            let _ = self.requests.send(Request::Wake);
+        }
+    }
+
+    pub(super) fn count_dropped(&self, events: u64, bytes: usize) {
+        self.dropped_events.fetch_add(events, Ordering::Relaxed);
+        self.dropped_bytes.fetch_add(bytes as u64, Ordering::Relaxed);
+    }
+
+    /// Keeps the first failure, for the next flush, dump or stop to return.
+    pub(super) fn fail(&self, error: Error) {
+        unpoisoned(&self.failure).get_or_insert(error);
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        unpoisoned(&self.failure).clone().map_or(Ok(()), Err)
+    }
+}

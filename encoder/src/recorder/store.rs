@@ -1,0 +1,161 @@
+//! Where finished chunks are kept: in memory, or one to a file in a repository folder.
+//!
+//! A file gets its name only once it is complete, so whenever the process dies, every `.jfr` file there is whole.
+
+use std::collections::VecDeque;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::time::Instant;
+
+use super::builder::Options;
+use crate::chunk::write_parts;
+use crate::error::{Error, Result};
+
+pub(super) struct StoredChunk {
+    content: Content,
+    size: u64,
+    ended: Instant,
+    /// Its file goes once no dump is reading it.
+    expired: AtomicBool,
+}
+
+enum Content {
+    Memory(Vec<u8>),
+    File(PathBuf),
+}
+
+impl Drop for StoredChunk {
+    fn drop(&mut self) {
+        if let (Content::File(path), true) = (&self.content, *self.expired.get_mut()) {
+            // A file that stays is only older data.
+            let _ = fs::remove_file(path);
+        }
+    }
+}
+
+pub(super) struct Store {
+    repository: Option<PathBuf>,
+    chunks: VecDeque<Arc<StoredChunk>>,
+    size: u64,
+    sealed: u64,
+}
+
+impl Store {
+    pub(super) fn new(repository: Option<PathBuf>) -> Self {
+        Self { repository, chunks: VecDeque::new(), size: 0, sealed: 0 }
+    }
+
+    pub(super) fn is_on_disk(&self) -> bool {
+        self.repository.is_some()
+    }
+
+    /// Saves the open chunk as it is so far, in place of its last version.
+    pub(super) fn save(&self, parts: &[&[u8]]) -> Result<Option<PathBuf>> {
+        let Some(repository) = &self.repository else { return Ok(None) };
+        let path = repository.join(format!("{:010}.jfr", self.sealed));
+        replace(&path, |file| write_parts(file, parts)).map_err(Error::writing(&path))?;
+        Ok(Some(path))
+    }
+
+    pub(super) fn seal(&mut self, parts: &[&[u8]]) -> Result<()> {
+        let content = self.save(parts)?.map_or_else(|| Content::Memory(parts.concat()), Content::File);
+        let size = parts.iter().map(|part| part.len() as u64).sum();
+        self.chunks.push_back(Arc::new(StoredChunk {
+            content,
+            size,
+            ended: Instant::now(),
+            expired: AtomicBool::new(false),
+        }));
+        self.size += size;
+        self.sealed += 1;
+        Ok(())
+    }
+
+    pub(super) fn expire(&mut self, options: &Options) {
+        while self.chunks.len() > 1
+            && (options.max_size.is_some_and(|size| self.size > size)
+                || options.max_age.is_some_and(|age| self.chunks[0].ended.elapsed() > age))
+            && let Some(oldest) = self.chunks.pop_front()
+        {
+            self.size -= oldest.size;
+            oldest.expired.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub(super) fn snapshot(&self) -> Snapshot {
+        Snapshot(self.chunks.iter().cloned().collect())
+    }
+}
+
+/// The chunks at one moment. The thread that asked copies them, so the writer thread goes on draining.
+pub(super) struct Snapshot(Vec<Arc<StoredChunk>>);
+
+impl Snapshot {
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn write_to(&self, out: &mut impl Write) -> io::Result<()> {
+        for chunk in &self.0 {
+            match &chunk.content {
+                Content::Memory(bytes) => out.write_all(bytes)?,
+                Content::File(path) => drop(io::copy(&mut File::open(path)?, out)?),
+            }
+        }
+        out.flush()
+    }
+
+    /// Writes the file whole or not at all. Something that is not a file, such as a pipe, is written in place.
+    pub(super) fn save(&self, path: &Path) -> Result<()> {
+        let written = if is_special(path) {
+            File::create(path).and_then(|mut file| self.write_to(&mut file))
+        } else {
+            // Through a symbolic link, not over it.
+            let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+            replace(&target, |file| self.write_to(file).and_then(|()| file.sync_all()))
+        };
+        written.map_err(Error::writing(path))
+    }
+}
+
+fn is_special(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| !metadata.is_file())
+}
+
+fn with_suffix(path: &Path, suffix: String) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    let part = with_suffix(path, format!(".{}-{}.part", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed)));
+    File::create(&part).and_then(|mut file| write(&mut file)).and_then(|()| fs::rename(&part, path)).inspect_err(|_| {
+        // The first error is the one to report.
+        let _ = fs::remove_file(&part);
+    })
+}
+
+/// Makes `NAME.chunks`, or `NAME.chunks.2` and so on if an earlier run has left one.
+pub(super) fn create_repository(destination: &Path, folder: Option<&Path>) -> Result<PathBuf> {
+    let failed = Error::writing(destination);
+    let (Some(parent), Some(name), false) = (destination.parent(), destination.file_name(), destination.is_dir())
+    else {
+        return Err(failed(io::ErrorKind::IsADirectory.into()));
+    };
+    parent.metadata().map_err(failed)?;
+    let default = || if is_special(destination) { std::env::temp_dir() } else { parent.to_owned() };
+    let first = with_suffix(&folder.map_or_else(default, Path::to_owned).join(name), ".chunks".into());
+    let (mut path, mut count) = (first.clone(), 1);
+    loop {
+        match fs::create_dir(&path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => count += 1,
+            created => return created.map(|()| path.clone()).map_err(Error::writing(&path)),
+        }
+        path = with_suffix(&first, format!(".{count}"));
+    }
+}

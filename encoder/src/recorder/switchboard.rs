@@ -1,0 +1,111 @@
+//! Which recording is running, and each event type's settings in a form that a commit reads with one load.
+
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+
+use jfrkit_format_spec::__private::TypeInfo;
+
+use super::session::Session;
+use crate::error::{Error, ErrorKind, Result};
+use crate::sync::unpoisoned;
+use crate::writer::nanos;
+
+type Info = &'static TypeInfo<'static>;
+
+const UNKNOWN: u64 = 0;
+const OFF: u64 = 1;
+const ON: u64 = 2;
+const STACK_TRACE: u64 = 4;
+const TYPE_ID_SHIFT: u32 = 3;
+
+/// The state of an enabled type: its recording's serial number, its id there, and flags.
+#[derive(Clone, Copy)]
+pub(super) struct Enabled(u64);
+
+impl Enabled {
+    #[inline(always)]
+    pub(super) fn serial(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    #[inline(always)]
+    pub(super) fn type_id(self) -> u64 {
+        u64::from(self.0 as u32 >> TYPE_ID_SHIFT)
+    }
+
+    #[inline(always)]
+    pub(super) fn wants_stack_trace(self) -> bool {
+        self.0 & STACK_TRACE != 0
+    }
+}
+
+struct Switchboard {
+    session: Option<Arc<Session>>,
+    /// Held from the start of one recording to the end of its stop.
+    claimed: bool,
+    last_serial: u32,
+    /// The types whose state is not `UNKNOWN`.
+    known: Vec<Info>,
+}
+
+static SWITCHBOARD: Mutex<Switchboard> =
+    Mutex::new(Switchboard { session: None, claimed: false, last_serial: 0, known: Vec::new() });
+
+#[inline(always)]
+pub(super) fn state_of(info: Info) -> Option<Enabled> {
+    // Acquire, to see the threshold that was stored before it.
+    match info.switch.state.load(Ordering::Acquire) {
+        OFF => None,
+        UNKNOWN => look_up(info),
+        state => Some(Enabled(state)),
+    }
+}
+
+#[cold]
+fn look_up(info: Info) -> Option<Enabled> {
+    let mut board = unpoisoned(&SWITCHBOARD);
+    let state = board.session.as_ref().and_then(|session| {
+        let settings = session.settings_of(info);
+        let id = session.declare(info).map_err(|error| session.fail(error)).ok().filter(|_| settings.enabled)?;
+        info.switch.threshold_nanos.store(nanos(settings.threshold.unwrap_or_default()) as u64, Ordering::Relaxed);
+        let stack_trace = if settings.stack_trace == Some(true) { STACK_TRACE } else { 0 };
+        Some(u64::from(session.serial) << 32 | id << TYPE_ID_SHIFT | stack_trace | ON)
+    });
+    info.switch.state.store(state.unwrap_or(OFF), Ordering::Release);
+    board.known.push(info);
+    state.map(Enabled)
+}
+
+pub(super) fn running() -> Option<Arc<Session>> {
+    unpoisoned(&SWITCHBOARD).session.clone()
+}
+
+/// The right to be the process's one recorder.
+pub(super) struct Claim {
+    pub(super) serial: u32,
+}
+
+impl Claim {
+    pub(super) fn new() -> Result<Self> {
+        let mut board = unpoisoned(&SWITCHBOARD);
+        if std::mem::replace(&mut board.claimed, true) {
+            return Err(Error::new(ErrorKind::Busy, "a recorder is running in this process already: stop it first"));
+        }
+        board.last_serial = board.last_serial.wrapping_add(1);
+        Ok(Self { serial: board.last_serial })
+    }
+
+    /// From now on commits go to `session`, or nowhere.
+    pub(super) fn connect(&self, session: Option<Arc<Session>>) {
+        let mut board = unpoisoned(&SWITCHBOARD);
+        board.session = session;
+        board.known.drain(..).for_each(|info| info.switch.state.store(UNKNOWN, Ordering::Relaxed));
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        self.connect(None);
+        unpoisoned(&SWITCHBOARD).claimed = false;
+    }
+}
