@@ -7,8 +7,9 @@ use foldhash::HashMap;
 use super::fit::fit;
 use super::rules::Budget;
 use crate::input::Part;
+use crate::known::modern_name;
 use crate::quantity::Quantity;
-use crate::query::{is_named, modern_name};
+use crate::query::is_named;
 
 /// Their `throttle` is their sampling rate: a budget on them is a budget on samples anyway.
 const SAMPLES: [&str; 2] = ["jdk.ObjectAllocationSample", "jdk.CPUTimeSample"];
@@ -45,7 +46,7 @@ impl Coverage {
         let of_budget = |budget: &Budget| {
             let mut coverage = Self { data_lost, ..Self::default() };
             for ty in schema.event_types().filter(|ty| is_named(ty, &budget.event)) {
-                let name = modern_name(ty.name());
+                let name = modern_name(ty);
                 coverage.misfit = coverage.misfit.or_else(|| fit(budget, schema, ty).err());
                 for (setting, value) in settings.get(&ty.id()).into_iter().flatten() {
                     if setting != "threshold" || ty.field("duration").is_some() {

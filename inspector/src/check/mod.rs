@@ -28,6 +28,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::str::FromStr;
 
+use jiff::tz::TimeZone;
+
 use self::coverage::Coverage;
 use self::judge::Counts;
 pub use self::report::{Outcome, Report, Status};
@@ -35,6 +37,7 @@ use self::rules::{Budget, RulesFile};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::input::Input;
+use crate::known::modern_name;
 use crate::query::{self, Aggregate, Cell, Query, Select, Source, Table};
 
 /// The rules of a budgets file. They also parse from the text of one.
@@ -78,7 +81,7 @@ impl Budgets {
         let mut known_types = BTreeSet::new();
         input.map_chunks(
             |part| {
-                let types = part.chunk().schema().event_types().map(|ty| query::modern_name(ty.name()).into_owned());
+                let types = part.chunk().schema().event_types().map(|ty| modern_name(ty).into_owned());
                 Ok((query::scan(&queries, part), Coverage::of(&self.0, part), types.collect::<Vec<_>>()))
             },
             |(tables, coverages, types)| {
@@ -120,7 +123,8 @@ impl Budgets {
                     None => judge::judge(budget, limit, &measured, &seen, &counts),
                 };
                 let near_limit = limit.amount.order_of(&measured).is_some_and(|order| order.is_ne())
-                    && measured.with_number(limit.amount.quantity.value).spelled(0) == measured.spelled(0);
+                    && measured.with_number(limit.amount.quantity.value).spelled(&TimeZone::UTC)
+                        == measured.spelled(&TimeZone::UTC);
                 outcomes.push(Outcome {
                     recording: name.to_owned(),
                     name: budget.name.clone(),
@@ -163,7 +167,7 @@ fn query_of(budget: &Budget) -> Query<'_> {
         of_matching.push((columns.len(), field.filter(|_| limit.aggregate != Aggregate::Count).unwrap_or(Select::One)));
         columns.push(limit.aggregate);
     }
-    let source = |conditions, inputs| Source { event: &budget.event, conditions, key: Vec::new(), inputs };
+    let source = |conditions, inputs| Source { event: &budget.event, conditions, inputs };
     let sources = vec![source(Vec::new(), of_all), source(budget.conditions.clone(), of_matching)];
     Query { sources, columns, row_per_event: false }
 }

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use jiff::tz::TimeZone;
 use serde::Serialize;
 
 use crate::error::Result;
@@ -71,9 +72,11 @@ impl Outcome {
         let name = self.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
         let measured = match &self.measured {
             Cell::Null => "has no events".to_owned(),
-            Cell::Span(nanos) if self.near_limit => format!("is {} ns", Cell::Int(*nanos, None).spelled(0)),
+            Cell::Span(nanos) if self.near_limit => {
+                format!("is {} ns", Cell::Int(*nanos, None).spelled(&TimeZone::UTC))
+            }
             cell if self.near_limit => format!("is exactly {}", cell.as_f64().unwrap_or_default()),
-            cell => format!("is {}", cell.spelled(0)),
+            cell => format!("is {}", cell.spelled(&TimeZone::UTC)),
         };
         match self.status {
             Status::Holds => format!("ok         {name}{subject} {measured} (budget {operator} {typed_limit})"),

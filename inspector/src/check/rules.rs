@@ -81,6 +81,7 @@ impl Budget {
         let on_field = self.limits.iter().find(|limit| limit.aggregate != Aggregate::Count);
         Err(Error::new(match (on_field, &self.field) {
             _ if self.event.is_empty() => "this budget needs an `event`, such as \"jdk.GCPhasePause\"".to_owned(),
+            _ if self.event.contains(['*', '?', ',']) => "`event` takes one type, without wildcards".to_owned(),
             _ if self.limits.is_empty() => {
                 "this budget sets no limit; add `count`, `sum`, `min`, `mean`, `max` or a percentile such as `p99`"
                     .into()
@@ -97,6 +98,17 @@ fn percent(key: &str) -> Option<f64> {
 }
 
 impl Limit {
+    fn place(&self) -> f64 {
+        match self.aggregate {
+            Aggregate::Count => -4.0,
+            Aggregate::Sum => -3.0,
+            Aggregate::Min => -2.0,
+            Aggregate::Mean => -1.0,
+            Aggregate::Percentile(percent) => percent,
+            _ => f64::INFINITY,
+        }
+    }
+
     fn new(key: &str, value: &toml::Value) -> Result<Self> {
         let aggregate = match (key, percent(key)) {
             ("count", _) => Aggregate::Count,
@@ -156,6 +168,8 @@ impl<'de> Visitor<'de> for Budget {
             map.next_value_seed(Entry { budget: &mut self, key: &key })?;
         }
         self.validate().map_err(de::Error::custom)?;
+        // The keys of a TOML table have no order.
+        self.limits.sort_by(|a, b| a.place().total_cmp(&b.place()));
         Ok(self)
     }
 }

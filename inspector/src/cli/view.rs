@@ -1,12 +1,97 @@
-use jfrkit::{Error, Result};
+use std::fmt::Write;
+use std::path::PathBuf;
 
-use crate::context::Context;
+use jfrkit::Result;
+use jfrkit::view::{self, View};
 
+use crate::context::{Context, write_to};
+use crate::options::{TimeOptions, TypeOptions};
+
+/// Show a table, such as the hottest methods, the garbage collections, or the events of one type
 #[derive(clap::Args)]
-pub(crate) struct Args {}
+#[command(after_help = after_help())]
+pub(crate) struct Args {
+    /// A view from the list below, an event type's name, types, all-views or all-events
+    view: String,
+    /// The recording
+    file: PathBuf,
+    /// How to write the table; JSON and CSV have exact values
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The width of the text in characters [default: to suit the table, up to about 120]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=10_000))]
+    width: Option<u16>,
+    /// Which end to leave out of a text that does not fit [default: end, for most views]
+
+    #[arg(long, value_enum, value_name = "END")]
+    truncate: Option<Truncate>,
+    /// The most lines in a cell, and so the most frames of a stack trace [default: depends on the view]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    cell_height: Option<u32>,
+    /// Say where each column comes from, and how the rows are chosen
+    #[arg(long)]
+    verbose: bool,
+    #[command(flatten)]
+    types: TypeOptions,
+    #[command(flatten)]
+    time: TimeOptions,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Csv,
+    Markdown,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Truncate {
+    Beginning,
+    End,
+}
+
+fn after_help() -> String {
+    let mut help = String::new();
+    for (heading, mut names) in View::sections() {
+        names.sort_unstable();
+        let rows = names.len().div_ceil(3);
+        let _ = writeln!(help, "{heading} views:");
+        for row in 0..rows {
+            let line: String = names.iter().skip(row).step_by(rows).map(|name| format!("{name:32}")).collect();
+            let _ = writeln!(help, "  {}", line.trim_end());
+        }
+        help.push('\n');
+    }
+    help + "Examples:
+  jfrkit view hot-methods recording.jfr
+  jfrkit view --width 160 --cell-height 5 contention-by-site recording.jfr
+  jfrkit view --format csv gc recording.jfr > gc.csv
+  jfrkit view types recording.jfr
+  jfrkit view --truncate beginning jdk.FileRead recording.jfr"
+}
 
 impl Args {
-    pub(crate) fn run(self, _context: &mut Context) -> Result<()> {
-        Err(Error::new("this command is not built yet"))
+    pub(crate) fn run(self, context: &mut Context) -> Result<()> {
+        let view = View::new(self.view).verbose(self.verbose).format(match self.format {
+            Format::Text => view::Format::Text,
+            Format::Json => view::Format::Json,
+            Format::Csv => view::Format::Csv,
+            Format::Markdown => view::Format::Markdown,
+        });
+        let view = match self.truncate {
+            Some(Truncate::Beginning) => view.truncate(view::Truncate::Beginning),
+            Some(Truncate::End) => view.truncate(view::Truncate::End),
+            None => view,
+        };
+        let view = self.width.map(usize::from).into_iter().fold(view, View::width);
+        let view = self.cell_height.map(|lines| lines as usize).into_iter().fold(view, View::cell_height);
+        let mut input = context.open(&self.file)?.filter(self.time.narrow(self.types.filter()));
+        let written = write_to(self.output.as_deref(), |out| view.write(&mut input, out));
+        context.report(&input);
+        written
     }
 }

@@ -8,6 +8,8 @@ use super::distribution::Distribution;
 /// Null values are left out of all but `First` and `Last`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Aggregate {
+    /// Not reduced: events with different values go to different rows.
+    Key,
     Count,
     Sum,
     Mean,
@@ -15,12 +17,12 @@ pub(crate) enum Aggregate {
     Max,
     /// By nearest rank, in percent: always a value that occurred.
     Percentile(f64),
-    /// A percentile that lies between the two nearest values, as the JDK's do.
+    /// A percentile of whole numbers that lies between the two nearest values, as the JDK's do.
     Interpolated(f64),
     /// The value of the event that ended first.
     First,
     Last,
-    /// The last value less the first.
+    /// The last value less the first. A time that stands alone began something that has not ended: forever.
     Change,
     /// The number of different values.
     CountDistinct,
@@ -41,7 +43,8 @@ pub(super) enum State {
     Total(Cell, u64),
     Kept(Cell),
     At(Timed),
-    Ends(Box<[Timed; 2]>),
+    /// The first and the last, and whether they are of different events.
+    Ends(Box<[Timed; 2]>, bool),
     /// With one of the values, for its unit.
     Values(Box<(Cell, Distribution)>),
     Set(BTreeSet<Cell>),
@@ -66,11 +69,11 @@ impl Aggregate {
         match self {
             Self::Count => State::Count(1),
             Self::Sum | Self::Mean => State::Total(cell, 1),
-            Self::Min | Self::Max | Self::CommonStart => State::Kept(cell),
+            Self::Key | Self::Min | Self::Max | Self::CommonStart => State::Kept(cell),
             Self::First | Self::Last => State::At((end_time(), cell)),
             Self::Change => {
                 let timed = (end_time(), cell);
-                State::Ends(Box::new([timed.clone(), timed]))
+                State::Ends(Box::new([timed.clone(), timed]), false)
             }
             Self::CountDistinct | Self::Distinct => State::Set([cell].into()),
             Self::Percentile(_) | Self::Interpolated(_) => {
@@ -90,7 +93,8 @@ impl Aggregate {
             (State::Values(values), State::Values(more)) => values.1.merge(more.1),
             (State::Set(set), State::Set(more)) => set.extend(more),
             (State::At(kept), State::At(other)) if (other.0 < kept.0) == (self == Self::First) => *kept = other,
-            (State::Ends(ends), State::Ends(other)) => {
+            (State::Ends(ends, several), State::Ends(other, _)) => {
+                *several = true;
                 let [first, last] = *other;
                 if first.0 < ends[0].0 {
                     ends[0] = first;
@@ -119,7 +123,8 @@ impl Aggregate {
                 sum.as_f64().map_or(Cell::Null, |total| sum.with_number(total / count as f64))
             }
             (State::Total(cell, _) | State::Kept(cell) | State::At((_, cell)), _) => cell,
-            (State::Ends(ends), _) => ends[1].1.minus(&ends[0].1),
+            (State::Ends(ends, false), _) if matches!(ends[0].1, Cell::Time(_)) => Cell::Forever,
+            (State::Ends(ends, _), _) => ends[1].1.minus(&ends[0].1),
             (State::Set(set), Self::CountDistinct) => Cell::Int(set.len() as i128, None),
             (State::Set(set), _) => Cell::List(set.into_iter().collect()),
             (State::Values(values), _) => {
@@ -127,7 +132,7 @@ impl Aggregate {
                 values.settle();
                 let value = match self {
                     Self::Percentile(percent) => values.nearest_rank(percent),
-                    Self::Interpolated(percent) => values.interpolated(percent),
+                    Self::Interpolated(percent) => values.interpolated(percent).map(f64::trunc),
                     _ => None,
                 };
                 value.map_or(Cell::Null, |value| like.with_number(value))

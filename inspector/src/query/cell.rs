@@ -22,8 +22,8 @@ pub(crate) enum Cell {
     Text(Arc<str>),
     /// Spelled with its package.
     Class(Arc<str>),
-    /// Spelled with its class and parameters.
-    Method(Arc<str>),
+    /// Spelled with its class and parameters, and a hash of its descriptor, as two methods can be spelled alike.
+    Method(Arc<str>, i64),
     /// A name, and the id that tells threads of one name apart.
     Thread(Arc<str>, i64),
     /// The methods of a stack from the top down, or the elements of an array.
@@ -41,7 +41,7 @@ impl Cell {
 
     pub(crate) fn as_str(&self) -> Option<&str> {
         match self {
-            Self::Text(text) | Self::Class(text) | Self::Method(text) | Self::Thread(text, _) => Some(text),
+            Self::Text(text) | Self::Class(text) | Self::Method(text, _) | Self::Thread(text, _) => Some(text),
             _ => None,
         }
     }
@@ -98,9 +98,10 @@ impl Cell {
             Self::Span(_) => 3,
             Self::Forever => 4,
             Self::Time(_) => 5,
-            Self::Text(_) | Self::Class(_) | Self::Method(_) => 6,
-            Self::Thread(..) => 7,
-            Self::List(_) => 8,
+            Self::Text(_) | Self::Class(_) => 6,
+            Self::Method(..) => 7,
+            Self::Thread(..) => 8,
+            Self::List(_) => 9,
         }
     }
 }
@@ -124,7 +125,9 @@ impl Ord for Cell {
             (Self::Int(a, _), Self::Float(b, _)) => mixed(*a, *b),
             (Self::Float(a, _), Self::Int(b, _)) => mixed(*b, *a).reverse(),
             (Self::Bool(a), Self::Bool(b)) => a.cmp(b),
-            (Self::Thread(a, a_id), Self::Thread(b, b_id)) => (a, a_id).cmp(&(b, b_id)),
+            (Self::Thread(a, a_id), Self::Thread(b, b_id)) | (Self::Method(a, a_id), Self::Method(b, b_id)) => {
+                (a, a_id).cmp(&(b, b_id))
+            }
             (Self::List(a), Self::List(b)) => a.cmp(b),
             _ => (self.rank(), self.as_str()).cmp(&(other.rank(), other.as_str())),
         }
@@ -149,7 +152,7 @@ impl Hash for Cell {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self {
             Self::Bool(value) => value.hash(state),
-            Self::Thread(_, id) => id.hash(state),
+            Self::Thread(name, id) | Self::Method(name, id) => (name, id).hash(state),
             Self::List(cells) => cells.hash(state),
             _ => (self.as_str(), self.as_f64().map(f64::to_bits)).hash(state),
         }

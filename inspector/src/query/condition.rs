@@ -140,7 +140,9 @@ impl Condition {
         let matches = |text| Patterns::matches(&self.value, text);
         match cell {
             Cell::Bool(value) => self.value.eq_ignore_ascii_case(if *value { "true" } else { "false" }),
-            Cell::Method(method) => matches(method) || method.rsplit_once('(').is_some_and(|(name, _)| matches(name)),
+            Cell::Method(method, _) => {
+                matches(method) || method.rsplit_once('(').is_some_and(|(name, _)| matches(name))
+            }
             Cell::List(cells) => cells.iter().any(|cell| self.matches(cell)),
             _ => cell.as_str().is_some_and(matches),
         }

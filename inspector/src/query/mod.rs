@@ -15,8 +15,6 @@ mod scan;
 mod select;
 mod spelling;
 
-use std::borrow::Cow;
-
 use foldhash::HashMap;
 use jfrkit_decoder::Type;
 
@@ -24,35 +22,31 @@ pub(crate) use self::aggregate::Aggregate;
 use self::aggregate::State;
 pub(crate) use self::cell::Cell;
 pub(crate) use self::condition::{Amount, Condition, Operator};
+pub(crate) use self::names::Names;
 pub(crate) use self::scan::scan;
-pub(crate) use self::select::{Kind, Select};
+pub(crate) use self::select::{Kind, Reader, Select, type_label};
+use crate::known::modern_name;
 
 #[derive(Debug)]
 pub(crate) struct Query<'q> {
     pub(crate) sources: Vec<Source<'q>>,
     pub(crate) columns: Vec<Aggregate>,
-    /// Whether every event is a row of its own, whatever its key.
+    /// Whether every event is a row of its own. Such a query has no key.
     pub(crate) row_per_event: bool,
 }
 
 #[derive(Debug)]
 pub(crate) struct Source<'q> {
-    /// As [`is_named`] takes it, or `*` for every type.
+    /// As [`is_named`] takes it.
     pub(crate) event: &'q str,
     pub(crate) conditions: Vec<Condition>,
-    pub(crate) key: Vec<Select<'q>>,
-    /// The columns that this source fills, by position, and with what.
+    /// The columns that this source fills, by position, and with what. It must fill every key column.
     pub(crate) inputs: Vec<(usize, Select<'q>)>,
 }
 
-/// Format 1.0 has `com.oracle.jdk.X` for `jdk.X`.
-pub(crate) fn modern_name(name: &str) -> Cow<'_, str> {
-    name.strip_prefix("com.oracle.").filter(|rest| rest.starts_with("jdk.")).unwrap_or(name).into()
-}
-
-/// Whether `name` is the type's full name or, if it has no dot, the type's short name.
+/// Whether `name` is the type's full name or, if it has no dot, the type's short name. `*` names every type.
 pub(crate) fn is_named(ty: &Type, name: &str) -> bool {
-    modern_name(ty.name()) == modern_name(name) || ty.short_name() == name
+    name == "*" || ty.name() == name || modern_name(ty) == name || ty.short_name() == name
 }
 
 /// The rows of a query so far, in the order in which they were first met.
@@ -60,8 +54,6 @@ pub(crate) fn is_named(ty: &Type, name: &str) -> bool {
 pub(crate) struct Table {
     by_key: HashMap<Vec<Cell>, usize>,
     rows: Vec<Vec<State>>,
-    /// The events of the sources' types, before any condition.
-    pub(crate) events: u64,
 }
 
 impl Table {
@@ -76,10 +68,7 @@ impl Table {
 
     /// Adds the table of a later chunk.
     pub(crate) fn merge(&mut self, query: &Query<'_>, later: Self) {
-        self.events += later.events;
-        let mut keys = vec![Vec::new(); later.rows.len()];
-        later.by_key.into_iter().for_each(|(key, row)| keys[row] = key);
-        for (key, states) in keys.into_iter().zip(later.rows) {
+        for (key, states) in later.into_rows() {
             let row = self.row(query, key);
             for ((aggregate, state), later) in query.columns.iter().zip(&mut self.rows[row]).zip(states) {
                 aggregate.merge(state, later);
@@ -88,8 +77,21 @@ impl Table {
     }
 
     pub(crate) fn finish(self, query: &Query<'_>) -> Vec<Vec<Cell>> {
-        let finish = |row: Vec<State>| query.columns.iter().zip(row).map(|(how, state)| how.finish(state)).collect();
-        self.rows.into_iter().map(finish).collect()
+        let finish = |(key, states): (Vec<Cell>, Vec<State>)| {
+            let mut key = key.into_iter();
+            let cell = |(&aggregate, state): (&Aggregate, State)| match aggregate {
+                Aggregate::Key => key.next().unwrap_or_default(),
+                _ => aggregate.finish(state),
+            };
+            query.columns.iter().zip(states).map(cell).collect()
+        };
+        self.into_rows().map(finish).collect()
+    }
+
+    fn into_rows(self) -> impl Iterator<Item = (Vec<Cell>, Vec<State>)> {
+        let mut keys = vec![Vec::new(); self.rows.len()];
+        self.by_key.into_iter().for_each(|(key, row)| keys[row] = key);
+        keys.into_iter().zip(self.rows)
     }
 
     /// The row of a query without a key, which exists even if no event did.

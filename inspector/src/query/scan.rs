@@ -5,8 +5,8 @@ use jfrkit_decoder::{Event, Schema, Type};
 
 use super::condition::Test;
 use super::names::Names;
-use super::select::{Reader, Token};
-use super::{Query, Source, Table, is_named};
+use super::select::{Reader, Select, Token, end_time};
+use super::{Aggregate, Query, Source, Table, is_named};
 use crate::input::Part;
 
 /// The table of each query, for this chunk alone.
@@ -14,12 +14,10 @@ pub(crate) fn scan(queries: &[Query<'_>], part: &Part<'_>) -> Vec<Table> {
     let schema = part.chunk().schema();
     let feeds_of = |ty: &Type| {
         let sources = queries.iter().enumerate().flat_map(|(at, query)| query.sources.iter().map(move |s| (at, s)));
-        let sources = sources.filter(|(_, source)| source.event == "*" || is_named(ty, source.event));
-        sources.map(|(query, source)| Feed::new(query, source, schema, ty)).collect::<Vec<_>>()
+        let sources = sources.filter(|(_, source)| is_named(ty, source.event));
+        sources.map(|(query, source)| Feed::new(query, &queries[query].columns, source, schema, ty)).collect::<Vec<_>>()
     };
-    let wanted = |ty: &Type| {
-        queries.iter().flat_map(|query| &query.sources).any(|source| source.event == "*" || is_named(ty, source.event))
-    };
+    let wanted = |ty: &Type| queries.iter().flat_map(|query| &query.sources).any(|source| is_named(ty, source.event));
     // Bound at a type's first event, as most types have none.
     let mut feeds: Vec<Option<Vec<Feed<'_, '_>>>> = schema.types().iter().map(|_| None).collect();
     let mut tables: Vec<Table> = queries.iter().map(|_| Table::default()).collect();
@@ -45,12 +43,16 @@ struct Feed<'q, 'c> {
 }
 
 impl<'q, 'c> Feed<'q, 'c> {
-    fn new(query: usize, source: &'q Source<'q>, schema: &Schema, ty: &Type) -> Self {
+    fn new(query: usize, columns: &[Aggregate], source: &'q Source<'q>, schema: &Schema, ty: &Type) -> Self {
+        let (key, inputs): (Vec<(usize, Select<'q>)>, Vec<_>) =
+            source.inputs.iter().partition(|(column, _)| columns[*column] == Aggregate::Key);
+        // A field that this version of the type lacks must not hide the value from another source.
+        let inputs = inputs.into_iter().filter(|(_, select)| select.kind(schema, ty).is_some());
         Self {
             query,
             tests: source.conditions.iter().map(|condition| Test::new(condition, schema, ty)).collect(),
-            key: source.key.iter().map(|&select| Reader::new(select, schema, ty)).collect(),
-            inputs: source.inputs.iter().map(|&(column, select)| (column, Reader::new(select, schema, ty))).collect(),
+            key: key.into_iter().map(|(_, select)| Reader::new(select, schema, ty)).collect(),
+            inputs: inputs.map(|(column, select)| (column, Reader::new(select, schema, ty))).collect(),
             tokens: Vec::new(),
             rows: HashMap::default(),
             only_row: None,
@@ -59,15 +61,13 @@ impl<'q, 'c> Feed<'q, 'c> {
 
     #[inline]
     fn add(&mut self, event: Event<'c>, query: &Query<'_>, table: &mut Table, names: &mut Names) {
-        table.events += 1;
         if !self.tests.iter_mut().all(|test| test.accepts(event, names)) {
             return;
         }
         let row = self.only_row.unwrap_or_else(|| self.row(event, query, table, names));
         let states = &mut table.rows[row];
-        let end_time = || event.start_time().unix_nanos().unwrap_or(0) + event.duration().nanos().unwrap_or(0);
         for (column, reader) in &mut self.inputs {
-            query.columns[*column].add(&mut states[*column], reader.cell(event, names), end_time);
+            query.columns[*column].add(&mut states[*column], reader.cell(event, names), || end_time(event));
         }
     }
 

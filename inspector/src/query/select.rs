@@ -4,23 +4,54 @@ use foldhash::HashMap;
 use jfrkit_decoder::raw::first_field;
 use jfrkit_decoder::{Event, Field, FieldPath, Object, Primitive, Schema, Type, Unit, Value, limits};
 
-use super::names::{Names, Role};
-use super::{Cell, modern_name};
+use super::Cell;
+use super::names::{Declared, Names};
+use crate::known::{Known, modern_name};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Select<'q> {
     /// A field, or a path of fields with dots between them.
     Field(&'q str),
+    /// The key that a pooled field stores. A JVM keeps it for the same object in all of its chunks.
+    PoolKey(&'q str),
     /// The number 1, for counting events.
     One,
-    /// The label of the event's type.
+    /// This text, whatever the event.
+    Literal(&'q str),
+    /// The event's start plus its duration.
+    EndTime,
+    TypeName,
     TypeLabel,
-    /// The label of the event type whose id is in this field.
+    /// The name of the event type whose id is in this field.
+    NameOfId(&'q str),
     LabelOfId(&'q str),
     /// The first method on the event's stack that passes the test.
     Frame(fn(&Object<'_>) -> bool),
     /// The method at this position on the event's stack, from 0 at the top.
     FrameAt(usize),
+    /// The class of the method at the top of the event's stack.
+    TopClass,
+}
+
+impl<'q> Select<'q> {
+    fn path(self) -> Option<&'q str> {
+        match self {
+            Self::Field(path) | Self::PoolKey(path) | Self::NameOfId(path) | Self::LabelOfId(path) => Some(path),
+            Self::Frame(_) | Self::FrameAt(_) | Self::TopClass => Some("stackTrace"),
+            Self::One | Self::Literal(_) | Self::EndTime | Self::TypeName | Self::TypeLabel => None,
+        }
+    }
+
+    /// What this gives for events of `ty`; `None` if they lack the field.
+    pub(crate) fn kind(self, schema: &Schema, ty: &Type) -> Option<Kind> {
+        let of_field = self.path().map_or(Some(Kind::Text), |path| Kind::of(schema, ty, path).map(|(_, kind)| kind))?;
+        Some(match self {
+            Self::Field(_) => of_field,
+            Self::One => Kind::Number(None),
+            Self::EndTime => Kind::Time,
+            _ => Kind::Text,
+        })
+    }
 }
 
 /// What a field holds, as far as comparing and aligning it goes.
@@ -61,9 +92,9 @@ impl Kind {
             (Some(_), Some(Unit::Timespan(_))) => Self::Span,
             (Some(_), Some(Unit::Timestamp(_))) => Self::Time,
             (Some(_), unit) => Self::Number(unit),
-            (None, _) => match Role::of(ty) {
-                Role::StackTrace => Self::Stack,
-                Role::Other if ty.field("name").is_none() => Self::Compound,
+            (None, _) => match Known::of(ty) {
+                Some(Known::StackTrace) => Self::Stack,
+                None | Some(Known::StackFrame) if ty.field("name").is_none() => Self::Compound,
                 _ => Self::Text,
             },
         };
@@ -99,29 +130,42 @@ impl<'c> Token<'c> {
 pub(crate) struct Reader<'q> {
     select: Select<'q>,
     path: FieldPath,
-    unit: Option<Unit>,
+    declared: Declared,
     /// Whether each method met so far passes the test of [`Select::Frame`].
     passes: HashMap<usize, bool>,
 }
 
 impl<'q> Reader<'q> {
     pub(crate) fn new(select: Select<'q>, schema: &Schema, ty: &Type) -> Self {
-        let path = if let Select::Field(path) | Select::LabelOfId(path) = select { path } else { "stackTrace" };
-        let unit = match Kind::of(schema, ty, path) {
-            Some((_, Kind::Number(unit))) => unit,
-            Some((field, Kind::Compound)) => field.unit(),
-            _ => None,
-        };
-        Self { select, path: FieldPath::new(path), unit, passes: HashMap::default() }
+        Self::bind(select, select.path().unwrap_or_default(), schema, ty)
+    }
+
+    /// As [`Select::Field`], for a path that does not outlive the reader.
+    pub(crate) fn of_field(path: &str, schema: &Schema, ty: &Type) -> Self {
+        Self::bind(Select::Field(""), path, schema, ty)
+    }
+
+    fn bind(select: Select<'q>, path: &str, schema: &Schema, ty: &Type) -> Self {
+        let declared = Kind::of(schema, ty, path).map(|(field, _)| Declared::of(field)).unwrap_or_default();
+        Self { select, path: FieldPath::new(path), declared, passes: HashMap::default() }
     }
 
     /// The stored value that decides the cell. A field that the type lacks is null.
     #[inline]
     pub(super) fn value<'c>(&mut self, event: Event<'c>, names: &mut Names) -> Value<'c> {
         match self.select {
-            Select::One | Select::TypeLabel => Value::Int(1),
-            Select::Field(_) | Select::LabelOfId(_) => self.path.get(event).unwrap_or(Value::Null),
-            Select::Frame(_) | Select::FrameAt(_) => self.frame(event, names).map_or(Value::Null, Value::Object),
+            Select::One | Select::Literal(_) | Select::TypeName | Select::TypeLabel => Value::Int(1),
+            Select::EndTime => Value::Int(event.end_ticks()),
+            Select::PoolKey(name) => {
+                let index = event.ty().fields().iter().position(|field| field.name() == name && field.is_pooled());
+                index.map_or(Value::Null, |index| Value::Unsigned(event.object().cursor_at(index).varint()))
+            }
+            Select::Field(_) | Select::NameOfId(_) | Select::LabelOfId(_) => {
+                self.path.get(event).unwrap_or(Value::Null)
+            }
+            Select::Frame(_) | Select::FrameAt(_) | Select::TopClass => {
+                self.frame(event, names).map_or(Value::Null, Value::Object)
+            }
         }
     }
 
@@ -133,19 +177,21 @@ impl<'q> Reader<'q> {
                 None => test(method),
             }),
             Select::FrameAt(position) => methods.nth(position),
-            _ => None,
+            _ => methods.next()?.get("type")?.as_object(),
         }
     }
 
     #[inline]
     pub(super) fn resolve(&self, value: Value<'_>, event: Event<'_>, names: &mut Names) -> Cell {
+        let with_id = || value.as_u64().and_then(|id| event.object().chunk().schema().type_with_id(id));
         match self.select {
+            Select::Literal(text) => Cell::text(text),
+            Select::EndTime => Cell::Time(end_time(event)),
+            Select::TypeName => Cell::text(modern_name(event.ty())),
             Select::TypeLabel => Cell::text(type_label(event.ty())),
-            Select::LabelOfId(_) => {
-                let ty = value.as_u64().and_then(|id| event.object().chunk().schema().type_with_id(id));
-                ty.map_or_else(|| names.cell(value, None), |ty| Cell::text(type_label(ty)))
-            }
-            _ => names.cell(value, self.unit),
+            Select::NameOfId(_) => with_id().map_or(Cell::Null, |ty| Cell::text(modern_name(ty))),
+            Select::LabelOfId(_) => with_id().map_or(Cell::Null, |ty| Cell::text(type_label(ty))),
+            _ => names.cell(value, self.declared),
         }
     }
 
@@ -156,6 +202,11 @@ impl<'q> Reader<'q> {
     }
 }
 
+#[inline]
+pub(super) fn end_time(event: Event<'_>) -> i128 {
+    event.start_time().unix_nanos().unwrap_or(0) + event.duration().nanos().unwrap_or(0)
+}
+
 pub(crate) fn type_label(ty: &Type) -> String {
-    ty.label().map_or_else(|| modern_name(ty.name()).into_owned(), str::to_owned)
+    ty.label().map_or_else(|| modern_name(ty).into_owned(), str::to_owned)
 }

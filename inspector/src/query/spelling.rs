@@ -1,6 +1,7 @@
 //! Cells as people read them, and as JSON.
 
 use jfrkit_decoder::Unit;
+use jiff::tz::TimeZone;
 use serde::{Serialize, Serializer};
 
 use super::Cell;
@@ -8,21 +9,20 @@ use crate::spell::{self, Civil};
 
 impl Cell {
     /// Rounded, and with its unit. A time is the time of day in the given zone.
-    pub(crate) fn spelled(&self, utc_offset_seconds: i32) -> String {
+    pub(crate) fn spelled(&self, zone: &TimeZone) -> String {
         match *self {
             Self::Null => "N/A".to_owned(),
             Self::Bool(value) => value.to_string(),
             Self::Span(nanos) => spell::duration(nanos),
             Self::Forever => "Indefinite".to_owned(),
             Self::Time(nanos) => {
-                let Civil { hour, minute, second, .. } = Civil::new(nanos, utc_offset_seconds);
+                let offset = jiff::Timestamp::from_nanosecond(nanos).map_or(0, |time| zone.to_offset(time).seconds());
+                let Civil { hour, minute, second, .. } = Civil::new(nanos, offset);
                 format!("{hour:02}:{minute:02}:{second:02}")
             }
             Self::Int(value, unit) => integer(value, unit),
             Self::Float(value, unit) => float(value, unit),
-            Self::List(ref cells) => {
-                cells.iter().map(|cell| cell.spelled(utc_offset_seconds)).collect::<Vec<_>>().join(", ")
-            }
+            Self::List(ref cells) => cells.iter().map(|cell| cell.spelled(zone)).collect::<Vec<_>>().join(", "),
             _ => self.as_str().unwrap_or_default().to_owned(),
         }
     }
@@ -41,9 +41,17 @@ fn integer(value: i128, unit: Option<Unit>) -> String {
 fn float(value: f64, unit: Option<Unit>) -> String {
     match unit {
         _ if value.is_nan() => "N/A".to_owned(),
-        _ if value.is_infinite() => if value > 0.0 { "Infinity" } else { "-Infinity" }.to_owned(),
+        _ if value.is_infinite() => if value > 0.0 { "∞" } else { "-∞" }.to_owned(),
         Some(Unit::Percentage) => spell::fixed(value * 100.0, 2) + "%",
-        Some(Unit::Hertz) => format!("{} Hz", float(value, None)),
+        Some(Unit::Hertz) => {
+            let mut digits = Vec::new();
+            if f64::from(value as f32) == value {
+                spell::push_java_float(&mut digits, value as f32);
+            } else {
+                spell::push_java_float(&mut digits, value);
+            }
+            format!("{} Hz", String::from_utf8_lossy(&digits))
+        }
         Some(_) => integer(value as i128, unit),
         None => with_commas(format!("{value:.3}").trim_end_matches('0').trim_end_matches('.')),
     }
@@ -70,11 +78,7 @@ impl Serialize for Cell {
             Self::Int(value, _) | Self::Span(value) => value.serialize(serializer),
             Self::Forever => i64::MAX.serialize(serializer),
             Self::Float(value, _) => value.serialize(serializer),
-            Self::Time(nanos) => {
-                let mut text = Vec::new();
-                spell::push_rfc3339(&mut text, nanos);
-                String::from_utf8_lossy(&text).serialize(serializer)
-            }
+            Self::Time(nanos) => spell::rfc3339(nanos).serialize(serializer),
             Self::List(ref cells) => serializer.collect_seq(cells.iter()),
             _ => self.as_str().serialize(serializer),
         }

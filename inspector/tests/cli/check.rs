@@ -68,8 +68,8 @@ fn each_broken_budget_is_listed() {
         lines,
         [
             "  BROKEN     Responses: count of shop.Request is 20 (budget <= 19)",
-            "  BROKEN     Responses: max of shop.Request bytes is 18.6 kB (budget <= 18 kB)",
             "  ok         Responses: sum of shop.Request bytes is 185.5 kB (budget <= 190000 B)",
+            "  BROKEN     Responses: max of shop.Request bytes is 18.6 kB (budget <= 18 kB)",
             "1 ok, 2 broken, 0 undecided",
         ]
     );

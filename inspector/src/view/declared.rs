@@ -1,0 +1,206 @@
+//! Runs declared views: all of them in one pass over the input.
+
+use std::cmp::Ordering;
+
+use jfrkit_decoder::{Schema, Unit};
+
+use super::declaration::{Column, Declaration, Shape};
+use super::events;
+use super::sheet::{Heading, Sheet};
+use crate::error::Result;
+use crate::input::Input;
+use crate::query::{self, Aggregate, Cell, Kind, Query, Select, Table};
+
+type Rows = Vec<Vec<Cell>>;
+
+/// What one view has gathered.
+#[derive(Default)]
+struct Gathered {
+    groups: Table,
+    /// The rows of a list, of which only those within its limit are kept.
+    listed: Rows,
+    /// What each column reads, as the first chunk to have its field declares it.
+    kinds: Vec<Option<Kind>>,
+    /// Whether any of its event types is marked so.
+    is_experimental: bool,
+}
+
+/// Each view's sheet and rows.
+pub(super) fn run(views: &[Declaration], input: &mut Input) -> Result<Vec<(Sheet, Rows)>> {
+    fn with_fallback(view: &Declaration) -> impl Iterator<Item = &Declaration> {
+        std::iter::successors(Some(view), |view| view.fallback.as_deref())
+    }
+    let all: Vec<&Declaration> = views.iter().flat_map(with_fallback).collect();
+    let queries: Vec<Query<'_>> = all.iter().map(|view| view.query()).collect();
+    let mut gathered: Vec<Gathered> = all.iter().map(|_| Gathered::default()).collect();
+    input.map_chunks(
+        |part| {
+            let tables = query::scan(&queries, part).into_iter().zip(all.iter().copied().zip(&queries));
+            let gather = |(table, (view, query))| Gathered::of_chunk(view, query, table, part.chunk().schema());
+            Ok(tables.map(gather).collect::<Vec<_>>())
+        },
+        |of_chunk| {
+            for (at, later) in of_chunk.into_iter().enumerate() {
+                gathered[at].merge(all[at], &queries[at], later);
+            }
+            Ok(())
+        },
+    )?;
+    let mut finished = gathered.into_iter().enumerate().map(|(at, gathered)| gathered.finish(all[at], &queries[at]));
+    let choose = |view| {
+        let candidates = finished.by_ref().take(with_fallback(view).count());
+        candidates
+            .reduce(|chosen, fallback| if chosen.1.is_empty() && !fallback.1.is_empty() { fallback } else { chosen })
+    };
+    Ok(views.iter().filter_map(choose).collect())
+}
+
+impl Gathered {
+    fn of_chunk(view: &Declaration, query: &Query<'_>, table: Table, schema: &Schema) -> Self {
+        let kind = |column| {
+            view.inputs_of(column).find_map(|(event, input)| {
+                let mut types = schema.event_types().filter(|ty| query::is_named(ty, event));
+                types.find_map(|ty| input.kind(schema, ty))
+            })
+        };
+        let kinds = view.columns.iter().map(kind).collect();
+        let is_read = |ty| query.sources.iter().any(|source| query::is_named(ty, source.event));
+        let is_experimental = schema.event_types().any(|ty| events::is_experimental(ty) && is_read(ty));
+        if view.shape != Shape::List {
+            return Self { groups: table, listed: Vec::new(), kinds, is_experimental };
+        }
+        let mut listed = table.finish(query);
+        keep_first(view, &mut listed);
+        Self { groups: Table::default(), listed, kinds, is_experimental }
+    }
+
+    fn merge(&mut self, view: &Declaration, query: &Query<'_>, later: Self) {
+        self.groups.merge(query, later.groups);
+        self.listed.extend(later.listed);
+        self.is_experimental |= later.is_experimental;
+        if view.limit.is_some() {
+            keep_first(view, &mut self.listed);
+        }
+        self.kinds.resize(later.kinds.len(), None);
+        self.kinds.iter_mut().zip(later.kinds).for_each(|(kind, later)| *kind = kind.or(later));
+    }
+
+    fn finish(self, view: &Declaration, query: &Query<'_>) -> (Sheet, Rows) {
+        let mut rows = if view.shape == Shape::List { self.listed } else { self.groups.finish(query) };
+        for (at, column) in view.columns.iter().enumerate() {
+            if column.selects {
+                let greatest = rows.iter().map(|row| &row[at]).max().cloned();
+                rows.retain(|row| Some(&row[at]) == greatest.as_ref());
+            }
+        }
+        for at in (0..view.columns.len()).filter(|&at| view.columns[at].share) {
+            let total: f64 = rows.iter().filter_map(|row| row[at].as_f64()).sum();
+            for cell in rows.iter_mut().map(|row| &mut row[at]) {
+                let share = cell.as_f64().map(|part| if total == 0.0 { 0.0 } else { part / total });
+                *cell = share.map_or(Cell::Null, |share| Cell::Float(share, Some(Unit::Percentage)));
+            }
+        }
+        keep_first(view, &mut rows);
+        for row in &mut rows {
+            let mut columns = view.columns.iter();
+            row.retain(|_| columns.next().is_some_and(|column| !column.label.is_empty()));
+        }
+        let shown = view.columns.iter().zip(self.kinds).filter(|(column, _)| !column.label.is_empty());
+        let sheet = Sheet {
+            name: view.name.to_owned(),
+            title: view.title.to_owned(),
+            is_form: view.shape == Shape::Form,
+            headings: shown.map(|(column, kind)| heading(view, column, kind)).collect(),
+            is_experimental: self.is_experimental && view.shape != Shape::Form,
+            explanation: explanation(view),
+        };
+        (sheet, rows)
+    }
+}
+
+/// Sorts the rows, and applies the view's limit. Rows that tie go by their keys.
+fn keep_first(view: &Declaration, rows: &mut Rows) {
+    let mut order = sort_order(view);
+    if !order.is_empty() {
+        order.extend(
+            (0..view.columns.len()).filter(|&at| view.columns[at].aggregate == Aggregate::Key).map(|at| (at, false)),
+        );
+    }
+    rows.sort_by(|a, b| {
+        let compare =
+            |&(at, descending): &(usize, bool)| if descending { b[at].cmp(&a[at]) } else { a[at].cmp(&b[at]) };
+        order.iter().map(compare).find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    });
+    rows.truncate(view.limit.unwrap_or(usize::MAX));
+}
+
+/// The columns that sort, and whether each is descending.
+fn sort_order(view: &Declaration) -> Vec<(usize, bool)> {
+    let mut order: Vec<_> =
+        view.columns.iter().enumerate().filter_map(|(at, column)| Some((column.sorts?, at))).collect();
+    order.sort_unstable();
+    order.into_iter().map(|((_, descending), at)| (at, descending)).collect()
+}
+
+fn heading(view: &Declaration, column: &Column, read: Option<Kind>) -> Heading {
+    let mut style = column.style;
+    let kind = match (column.aggregate, read, column.inputs[0].1) {
+        _ if column.share => Kind::Number(Some(Unit::Percentage)),
+        (Aggregate::Count | Aggregate::CountDistinct, ..) => Kind::Number(None),
+        (Aggregate::Change, Some(Kind::Time), _) => {
+            style.left = true;
+            Kind::Span
+        }
+        (_, Some(kind), _) => kind,
+        (_, None, Select::Field(_)) => Kind::Number(None),
+        (_, None, _) => Kind::Text,
+    };
+    let label = column.label.to_owned();
+    Heading { key: label.clone(), label, origin: origin(view, column), kind, style }
+}
+
+/// Where a column's values come from, in a few words.
+fn origin(view: &Declaration, column: &Column) -> String {
+    let input = match column.inputs[0].1 {
+        Select::Field(path) => path,
+        Select::One => "events",
+        Select::EndTime => "end time",
+        Select::FrameAt(_) => "top method",
+        Select::Frame(_) => "chosen method",
+        Select::TopClass => "top class",
+        _ => "event type",
+    };
+    let how = match column.aggregate {
+        _ if view.shape == Shape::List => return input.to_owned(),
+        Aggregate::Key => return input.to_owned(),
+        Aggregate::Percentile(percent) | Aggregate::Interpolated(percent) => format!("p{percent}"),
+        Aggregate::CountDistinct => "count distinct".to_owned(),
+        Aggregate::CommonStart => "common".to_owned(),
+        other => format!("{other:?}").to_lowercase(),
+    };
+    format!("{}{how} {input}", if column.share { "share of " } else { "" })
+}
+
+/// The declaration in words, for `--verbose`.
+fn explanation(view: &Declaration) -> Vec<String> {
+    let mut lines = Vec::new();
+    for column in view.columns.iter().filter(|column| !column.label.is_empty()) {
+        let mut events: Vec<_> = view.inputs_of(column).map(|(event, _)| event).collect();
+        events.dedup();
+        let conditions: Vec<_> = view.conditions_of(column).iter().map(ToString::to_string).collect();
+        let only = if conditions.is_empty() { String::new() } else { format!(" where {}", conditions.join(" and ")) };
+        lines.push(format!("{}: {} of {}{only}", column.label, origin(view, column), events.join(", ")));
+    }
+    let keys = view.columns.iter().filter(|column| column.aggregate == Aggregate::Key);
+    let keys: Vec<_> = keys.map(|column| origin(view, column)).collect();
+    lines.extend((!keys.is_empty()).then(|| format!("One row for each {}", keys.join(" and "))));
+    if view.columns.iter().any(|column| column.selects) {
+        lines.push("Only the rows of the latest emission".to_owned());
+    }
+    let sorted = sort_order(view).into_iter().map(|(at, descending)| {
+        format!("{}{}", origin(view, &view.columns[at]), if descending { " (greatest first)" } else { "" })
+    });
+    lines.extend(sorted.reduce(|a, b| format!("{a}, then {b}")).map(|order| format!("Sorted by {order}")));
+    lines.extend(view.limit.map(|limit| format!("At most {limit} rows")));
+    lines
+}

@@ -1,0 +1,80 @@
+//! The list of a recording's event types.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use super::declaration::Style;
+use super::sheet::{Heading, Sheet};
+use super::text::one_line;
+use crate::error::Result;
+use crate::input::Input;
+use crate::known::modern_name;
+use crate::query::{self, Aggregate, Cell, Kind, Query, Select, Source};
+
+/// The number of events of each declared type, by its full name.
+pub(super) fn count(input: &mut Input) -> Result<BTreeMap<String, i128>> {
+    let source = Source { event: "*", conditions: Vec::new(), inputs: vec![(0, Select::TypeName), (1, Select::One)] };
+    let queries =
+        [Query { sources: vec![source], columns: vec![Aggregate::Key, Aggregate::Count], row_per_event: false }];
+    let mut counts = BTreeMap::new();
+    input.map_chunks(
+        |part| {
+            let declared = part.chunk().schema().event_types().filter(|ty| part.accepts(ty));
+            let declared = declared.map(|ty| (modern_name(ty).into_owned(), 0));
+            let rows = query::scan(&queries, part).into_iter().flat_map(|table| table.finish(&queries[0]));
+            let found = rows.filter_map(|row| Some((row[0].as_str()?.to_owned(), row[1].as_integer()?)));
+            Ok(declared.chain(found).collect::<Vec<_>>())
+        },
+        |found| {
+            found.into_iter().for_each(|(name, count)| *counts.entry(name).or_default() += count);
+            Ok(())
+        },
+    )?;
+    Ok(counts)
+}
+
+pub(super) fn as_table(counts: BTreeMap<String, i128>) -> (Sheet, Vec<Vec<Cell>>) {
+    let heading = |label: &str, kind| Heading {
+        label: label.into(),
+        key: label.into(),
+        origin: String::new(),
+        kind,
+        style: Style::default(),
+    };
+    let sheet = Sheet {
+        name: "types".to_owned(),
+        title: "Event Types".to_owned(),
+        is_form: false,
+        headings: vec![heading("Event Type", Kind::Text), heading("Count", Kind::Number(None))],
+
+        is_experimental: false,
+        explanation: Vec::new(),
+    };
+    (sheet, counts.into_iter().map(|(name, count)| vec![Cell::text(name), Cell::Int(count, None)]).collect())
+}
+
+/// In two columns, by short name unless two types share it.
+pub(super) fn write_text(counts: &BTreeMap<String, i128>, out: &mut dyn Write) -> Result<()> {
+    let mut by_short_name = BTreeMap::<_, Vec<_>>::new();
+    for entry in counts {
+        by_short_name.entry(entry.0.rsplit('.').next().unwrap_or_default()).or_default().push(entry);
+    }
+    let mut entries = Vec::new();
+    for (short, types) in &by_short_name {
+        for &(full, &count) in types {
+            let name = one_line(if types.len() == 1 { short } else { full });
+            entries.push(if count == 0 { name.into_owned() } else { format!("{name} ({count})") });
+        }
+    }
+    entries.sort();
+    let (left, right) = entries.split_at(entries.len().div_ceil(2));
+    let widths = [left, right].map(|column| column.iter().map(|entry| entry.chars().count()).max().unwrap_or(0));
+    writeln!(out, "Event Types (number of events):\n")?;
+    for (at, entry) in left.iter().enumerate() {
+        for (entry, width) in [Some(entry), right.get(at)].into_iter().flatten().zip(widths) {
+            write!(out, " {entry}{}", " ".repeat(width - entry.chars().count()))?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,190 @@
+//! Runs JDK 25's `jfr view` and ours on the same recordings. Each exception here is explained in docs/views.md.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use jfrkit::decoder::Recording;
+use jfrkit::view::View;
+use jfrkit_fixtures::{Jdk, jdk, program, recording, shared};
+
+use super::invent::invent;
+use super::tables::{Table, parse};
+use crate::support::{Scratch, jfrkit, run};
+
+const ROW_LIMIT: usize = 25;
+
+/// The column by which a table is sorted, if the order of its rows is to be compared.
+fn sorted_by(title: &str) -> Option<usize> {
+    [
+        ("Java Methods that", 1),
+        ("Allocation by", 1),
+        ("Longest Compilations", 1),
+        ("Longest Class Loading", 2),
+        ("Blocked by", 1),
+        ("Exceptions by", 1),
+        ("Contention by Thread", 4),
+        ("Garbage Collections", 0),
+        ("Parallel GC Phases", 5),
+        ("VM Operations", 4),
+        ("Latencies", 5),
+        ("CPU Load", 0),
+        ("Event Types by Name", 0),
+    ]
+    .iter()
+    .find(|(start, _)| title.starts_with(start))
+    .map(|&(_, column)| column)
+}
+
+/// Takes out what is meant to differ, from either tool's table.
+fn without_known_differences(mut table: Table) -> Table {
+    let added_up = |rows: &[Vec<String>], keys: usize| {
+        let mut counts = BTreeMap::<_, u64>::new();
+        for row in rows {
+            *counts.entry(row[..keys].to_vec()).or_default() += row[keys].replace(',', "").parse::<u64>().unwrap();
+        }
+        counts.into_iter().map(|(key, count)| [key, vec![count.to_string()]].concat()).collect()
+    };
+    let columns = |rows: &[Vec<String>], kept: &[usize]| -> Vec<Vec<String>> {
+        rows.iter().map(|row| kept.iter().map(|&at| row[at].clone()).collect()).collect()
+    };
+    for label in &mut table.labels {
+        *label = label.replace("Syncronization", "Synchronization").replace("OutSide", "Outside");
+    }
+    match table.title.as_str() {
+        "Contention by Site" => table.rows = added_up(&table.rows, 1),
+        "Monitor Inflation" => table.rows = added_up(&table.rows, 2),
+        "Contention by Monitor Address" => {
+            // Both are sorted by the longest wait, so the first row of a class has that class's longest.
+            let mut classes = BTreeSet::new();
+            table.rows =
+                columns(&table.rows, &[1, 3]).into_iter().filter(|row| classes.insert(row[0].clone())).collect();
+        }
+        "Command Line Flags" => {
+            table.rows.iter_mut().for_each(|row| row[1] = row[1].replace("18,446,744,073,709,551,615", "-1"));
+        }
+        _ => {}
+    }
+    table
+}
+
+/// The JDK times all chunks by the first one's clock, which can change the last digit of a time between two chunks.
+fn nearly_equal(ours: &str, theirs: &str) -> bool {
+    let number = |text: &str| text.strip_suffix(" ms").or(text.strip_suffix(" s"))?.parse::<f64>().ok();
+    ours == theirs || number(ours).zip(number(theirs)).is_some_and(|(a, b)| (a - b).abs() <= 0.0101 * a)
+}
+
+fn compare(mut ours: Table, mut theirs: Table, file: &Path) {
+    let place = format!("'{}' of {}", theirs.title, file.display());
+    assert_eq!(ours.rows.len(), theirs.rows.len(), "{place}: {ours:?}");
+    if let Some(column) = sorted_by(&ours.title) {
+        let values = |table: &Table| table.rows.iter().map(|row| row[column].clone()).collect::<Vec<_>>();
+        assert_eq!(values(&ours), values(&theirs), "{place}");
+        // Which of the rows that tie at the limit are shown is left to chance in the JDK.
+        if let Some(last) = values(&ours).pop().filter(|_| ours.rows.len() == ROW_LIMIT) {
+            [&mut ours, &mut theirs].into_iter().for_each(|table| table.rows.retain(|row| row[column] != last));
+        }
+    }
+    let spans_chunks = ["Safepoints", "Platform Thread Start by Method", "Recording Information", "GC CPU Time"];
+    let spans_chunks = spans_chunks.contains(&ours.title.as_str());
+    for row in &theirs.rows {
+        let same = |other: &Vec<String>| spans_chunks && other.iter().zip(row).all(|(a, b)| nearly_equal(a, b));
+        let found = ours.rows.iter().position(|other| other == row).or_else(|| ours.rows.iter().position(same));
+        ours.rows.swap_remove(found.unwrap_or_else(|| panic!("{place}: the JDK's {row:?} is not in {:?}", ours.rows)));
+    }
+}
+
+/// Compares every table that the JDK has rows for, and gives their titles.
+fn compare_all(jdk: &Jdk, all: &str, file: &Path, same_labels: bool, left_out: &[&str]) -> BTreeSet<String> {
+    let options = ["view", "--width", "3000", "--cell-height", "1", all];
+    let ours = run(&[&options[..], &[file.to_str().unwrap()]].concat(), &[]).ok();
+    let ours: BTreeMap<_, _> = parse(&ours).into_iter().map(|table| (table.title.clone(), table)).collect();
+    let theirs = parse(&jdk.jfr(&options, file)).into_iter().filter(|table| !table.rows.is_empty());
+    let compare_one = |theirs: Table| {
+        let title = theirs.title.replace("(Experimental) (Experimental)", "(Experimental)");
+        let ours = ours.get(&title).unwrap_or_else(|| panic!("'{title}' of {} is missing", file.display()));
+        let (ours, theirs) = (without_known_differences(ours.clone()), without_known_differences(theirs));
+        assert!(!same_labels || ours.labels == theirs.labels, "{:?} {:?}", ours.labels, theirs.labels);
+        compare(ours, theirs, file);
+        title
+    };
+    theirs.filter(|table| !left_out.contains(&table.title.as_str())).map(compare_one).collect()
+}
+
+#[test]
+fn every_view_agrees_on_a_fresh_recording_and_on_invented_events() {
+    let Some(jdk) = jdk(25) else { return };
+    let scratch = Scratch::new();
+    let (busy, classes) = (scratch.path("busy.jfr"), scratch.path(""));
+    assert!(jdk.command("javac").arg("-d").arg(&classes).arg(program("Busy.java")).status().unwrap().success());
+    let mut java = jdk.command("java");
+    java.env_clear().env("SHOP", "open").args(["-XX:+UseG1GC", "-Xmx96m", "-XX:NativeMemoryTracking=summary", "-cp"]);
+    let output = java.arg(&classes).arg("Busy").args([&busy, &classes]).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+
+    // Other programs' command lines can hold anything. The invented events cover that view.
+    let mut compared = compare_all(&jdk, "all-views", &busy, true, &["System Processes"]);
+    assert!(compared.len() >= 65, "{compared:?}");
+
+    let chunk = Recording::open(&busy).unwrap().chunks().last().unwrap().unwrap();
+    let invented = scratch.file("invented.jfr", invent(&chunk, 40, 1));
+    compared.extend(compare_all(&jdk, "all-views", &invented, true, &["JDK Agents"]));
+    // All but the agents, which are compared on a real file, and our own biased-lock-revocations.
+    assert_eq!(compared.len(), View::names().len() - 2, "{compared:?}");
+
+    // The JDK leaves out a structure if an earlier field has the same type.
+    let cut_short = ["Metaspace Summary", "Parallel Scavenge Heap Summary", "Module Require"];
+    let few = scratch.file("few.jfr", invent(&chunk, 3, 2));
+    assert!(compare_all(&jdk, "all-events", &few, true, &cut_short).len() > 180);
+}
+
+#[test]
+fn views_agree_on_recordings_of_other_jvms_and_profilers() {
+    let Some(jdk) = jdk(25) else { return };
+    // The JDK makes one row of the settings in older recordings, and one of all types that have no label.
+    let older = ["Active Settings"];
+    let unlabelled = ["Event Types by Count (Experimental)", "Event Types by Name (Experimental)"];
+    let scratch = Scratch::new();
+    for (name, left_out, least) in [
+        ("jmc-jdk21.jfr", &[][..], 40),
+        ("jmc-hotmethods.jfr", &older, 30),
+        ("jmc-allocation_10s_before.jfr", &older, 25),
+        ("grafana-uint64-ref-id.jfr.gz", &unlabelled, 40),
+        ("jfrs-profiler-multichunk.jfr", &[], 5),
+    ] {
+        let Some(file) = shared(&format!("corpus/public/{name}")) else { return };
+        // The JDK reads no compressed file.
+        let chunks = Recording::open(file).unwrap().chunks().flat_map(|chunk| chunk.unwrap().bytes().to_vec());
+        let compared = compare_all(
+            &jdk,
+            "all-views",
+            &scratch.file(&name.replace(".gz", ""), Vec::from_iter(chunks)),
+            false,
+            left_out,
+        );
+        assert!(compared.len() >= least, "{name}: {compared:?}");
+        assert_eq!(compared.contains("JDK Agents"), name.starts_with("grafana"));
+    }
+}
+
+#[test]
+fn layout_agrees_to_the_byte() {
+    let Some(jdk) = jdk(25) else { return };
+    let shop = recording("shop-jdk25.jfr");
+    for options in [
+        "view gc",
+        "view recording",
+        "view --width 30 contention-by-class",
+        "view --width 70 --truncate beginning shop.Request",
+        "view --width 60 --cell-height 3 GarbageCollection",
+    ] {
+        let options: Vec<_> = options.split(' ').collect();
+        assert_eq!(run(&[&options[..], &[shop.to_str().unwrap()]].concat(), &[]).ok(), jdk.jfr(&options, &shop));
+    }
+    let words = |text: &str| text.split_whitespace().map(str::to_owned).collect::<BTreeSet<_>>();
+    assert!(words(&jfrkit!("view", "types", shop).ok()).is_superset(&words(&jdk.jfr(&["view", "types"], &shop))));
+
+    let help = jdk.jfr(&["help"], "view");
+    let listed = help.split_once("machine views:").unwrap().1.split_once("The <view>").unwrap().0;
+    let listed: Vec<_> = listed.lines().filter(|line| !line.ends_with(':')).flat_map(str::split_whitespace).collect();
+    assert!(listed.len() >= 79 && listed.iter().all(|name| View::names().contains(name)), "{listed:?}");
+}
