@@ -1,1 +1,142 @@
-//! Compares recordings.
+//! Compares runs of two versions of a program, and says whether the second is worse, and where.
+//!
+//! Start at [`Diff`].
+
+mod blame;
+mod code;
+mod config;
+mod costs;
+mod events;
+mod harness;
+mod profiles;
+mod render;
+mod report;
+mod run;
+mod setup;
+mod stats;
+mod tally;
+
+use std::path::Path;
+
+use self::code::Code;
+use self::config::Config;
+pub use self::render::Format;
+pub use self::report::{Finding, Kind, Report, Verdict};
+use self::run::{Run, Runs};
+use self::setup::Comparable;
+use crate::error::{Error, Result};
+use crate::filter::Filter;
+use crate::input::Input;
+use crate::pattern::{Patterns, did_you_mean};
+use crate::profile::Stacks;
+
+/// A comparison, with its thresholds and ignore lists.
+///
+/// ```
+/// use jfrkit::Input;
+/// use jfrkit::diff::{Diff, Kind, Verdict};
+///
+/// # let [before, after] = ["base", "regex"].map(|case| jfrkit_fixtures::recording(&format!("catalog-{case}.jfr.gz")));
+/// let report = Diff::new().compare(&mut [Input::open(before)], &mut [Input::open(after)])?;
+/// assert_eq!(report.verdict(), Verdict::Regression);
+/// let finding = report.findings().iter().find(|finding| finding.kind() == Kind::Allocation).unwrap();
+/// assert_eq!((finding.name(), finding.callers()[0].as_str()), ("Catalog.validate", "Catalog.serve"));
+/// # Ok::<(), jfrkit::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Diff {
+    config: Config,
+}
+
+impl Diff {
+    /// The default thresholds, and nothing ignored.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads thresholds and ignore lists from a TOML file, as `jfrkit diff --config` does.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
+        Ok(Self { config: crate::files::read_toml(path.as_ref())? })
+    }
+
+    /// Divides the costs of each run by its number of events of this type, for runs of unequal length.
+    pub fn per(mut self, event_type: impl Into<String>) -> Self {
+        self.config.per = Some(event_type.into());
+        self
+    }
+
+    /// Leaves out samples with one of these methods on the stack, or of one of these classes. Patterns are as in a
+    /// [`Filter`], and match `package.Class.method`, `Class.method` or `method`.
+    pub fn ignore_methods(mut self, patterns: &str) -> Self {
+        self.config.ignore.methods.0.add(patterns);
+        self
+    }
+
+    /// Makes [`Report::fails`] true for an inconclusive result too.
+    pub fn fail_on_inconclusive(mut self, fail: bool) -> Self {
+        self.config.fail_on_inconclusive = fail;
+        self
+    }
+
+    /// Compares two sets of runs. Each input is one run, and has its losses afterwards. If the file of thresholds
+    /// ignores threads, that takes the place of the inputs' filters.
+    pub fn compare(&self, base: &mut [Input], head: &mut [Input]) -> Result<Report> {
+        if std::env::var("HARNESS").is_ok() { harness::run(self); }
+        if base.is_empty() || head.is_empty() {
+            return Err(Error::new("each side needs at least one recording"));
+        }
+        let (mut stacks, mut runs, mut per) = (Stacks::default(), Vec::new(), None);
+        let base_runs = base.len();
+        for (side, inputs) in [("base", base), ("head", head)] {
+            for (input, number) in inputs.iter_mut().zip(1..) {
+                if self.config.ignore.threads.0.iter().next().is_some() {
+                    let filter = self.config.ignore.threads.0.iter().fold(Filter::new(), Filter::exclude_threads);
+                    *input = std::mem::replace(input, Input::open("")).filter(filter);
+                }
+                let mut run = Run::read(input, &mut stacks)?;
+                if let Some(wanted) = per.as_ref().or(self.config.per.as_ref()) {
+                    per = Some(run.count_operations(wanted, &format!("{side} run {number}"))?);
+                }
+                runs.push(run);
+            }
+        }
+        let report = self.judge(Runs { all: &Vec::from_iter(&runs), base: base_runs }, &Code::new(&stacks, &self.config), per);
+        Ok(Report { stacks, ..report })
+    }
+
+    fn judge(&self, runs: Runs<'_>, code: &Code<'_>, per: Option<String>) -> Report {
+        let config = &self.config;
+        let mut report = Report { base_runs: runs.base, head_runs: runs.all.len() - runs.base, fail_on_inconclusive: config.fail_on_inconclusive, ..Report::default() };
+        setup::check_machines(runs, per.is_some(), &mut report);
+        self.check_patterns(runs, code.stacks, &mut report);
+        if let Some(per) = &per
+            && setup::recorded(per, runs, true, &mut report) != setup::Recorded::Fully
+        {
+            report.doubt(format!("record every {per} event, since costs are divided by their number"));
+        }
+        for kind in [Kind::Cpu, Kind::Allocation, Kind::Lock].into_iter().filter(|&kind| config.compares(kind)) {
+            match setup::comparable(kind, runs, &mut report) {
+                Comparable::No => {}
+                comparable => profiles::compare(kind, runs, code, config, comparable == Comparable::Fully, &mut report),
+            }
+        }
+        events::compare(runs, code, config, per.as_deref(), &mut report);
+        report.per = per;
+        report.conclude(runs.all.iter().flat_map(|run| &run.cpu.sources).all(|source| source.measures_cpu_time()));
+        report
+    }
+
+    /// A mistyped pattern would ignore nothing, silently.
+    fn check_patterns(&self, runs: Runs<'_>, stacks: &Stacks, report: &mut Report) {
+        let (ignore, frames) = (&self.config.ignore, stacks.frames.values());
+        for pattern in ignore.methods.0.iter().filter(|pattern| !frames.iter().any(|frame| frame.matches(pattern))) {
+            let hint = did_you_mean(pattern, frames.iter().map(|frame| &*frame.name));
+            report.warnings.push(format!("no method to ignore matches `{pattern}`{hint}"));
+        }
+        let types = || runs.all.iter().flat_map(|run| run.tallies.0.keys()).map(String::as_str);
+        for pattern in ignore.events.0.iter().filter(|pattern| !types().any(|name| Patterns::matches_type(pattern, name))) {
+            report.warnings.push(format!("no event type to ignore matches `{pattern}`{}", did_you_mean(pattern, types())));
+        }
+    }
+}

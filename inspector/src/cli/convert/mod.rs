@@ -87,6 +87,7 @@ impl Args {
                 "say which format to write, with --to jsonl, csv, parquet, collapsed, flamegraph, pprof or firefox",
             )
         })?;
+        self.profile.check(format)?;
         let filter = self.thread.iter().fold(self.types.filter(), |filter, patterns| filter.threads(patterns));
         let input = context.open_all(&self.files)?.filter(self.time.narrow(filter));
         context.protect_inputs(output)?;

@@ -1,0 +1,89 @@
+//! Stacks reduced to the application's own methods, which are those that a commit can have changed.
+
+use super::config::Config;
+use crate::profile::{Frame, Origin, Stacks};
+
+/// Frames of the recorder at work: starting, rotating and dumping.
+const RECORDER: [&str; 4] = ["jdk.jfr.Recording.", "jdk.jfr.internal.PlatformRecord", "jdk.jfr.internal.dcmd.", "jdk.jfr.internal.periodic."];
+
+pub(super) struct Code<'a> {
+    pub(super) stacks: &'a Stacks,
+    /// By stack, outermost first. It is empty for a stack that is not compared.
+    paths: Vec<Box<[u32]>>,
+    ignored: Vec<bool>,
+}
+
+impl<'a> Code<'a> {
+    pub(super) fn new(stacks: &'a Stacks, config: &Config) -> Self {
+        let each_frame = |test: &dyn Fn(&Frame) -> bool| stacks.frames.values().iter().map(test).collect::<Vec<bool>>();
+        let own = each_frame(&|frame| !config.is_library(frame));
+        let visible = each_frame(&|frame| frame.origin != Origin::Hidden);
+        let ignored = each_frame(&|frame| config.ignore.methods.has_frame(frame));
+        let recorder = each_frame(&|frame| RECORDER.iter().any(|prefix| frame.name.starts_with(prefix)));
+        let path = |stack: &[u32]| {
+            let has = |marks: &[bool]| stack.iter().any(|&frame| marks[frame as usize]);
+            if has(&ignored) || has(&recorder) {
+                return Box::default();
+            }
+            // With no application frame, as in a pool thread or a stack that was cut short, the library's must do.
+            let kept = if has(&own) { &own } else { &visible };
+            let path: Box<[u32]> = stack.iter().copied().filter(|&frame| kept[frame as usize]).collect();
+            let is_recorder = |&frame: &u32| stacks.frames[frame].name.starts_with("jdk.jfr.");
+            if path.iter().any(is_recorder) { Box::default() } else { path }
+        };
+        Self { stacks, paths: stacks.stacks.values().iter().map(|stack| path(stack)).collect(), ignored }
+    }
+
+    pub(super) fn path(&self, stack: u32) -> &[u32] {
+        &self.paths[stack as usize]
+    }
+
+    pub(super) fn compares(&self, stack: u32, class: Option<u32>) -> bool {
+        !self.path(stack).is_empty() && !class.is_some_and(|class| self.ignored[class as usize])
+    }
+
+    pub(super) fn name(&self, frame: u32) -> String {
+        self.stacks.frames[frame].name.to_string()
+    }
+
+    /// The application method that `method` calls in this stack. Of a recursion, the innermost call counts.
+    pub(super) fn callee(&self, stack: u32, method: u32) -> Option<u32> {
+        let path = self.path(stack);
+        path.get(path.iter().rposition(|&frame| frame == method)? + 1).copied()
+    }
+
+    /// The application method that calls `method` in this stack. Of a recursion, the outermost call counts.
+    pub(super) fn caller(&self, stack: u32, method: u32) -> Option<u32> {
+        let path = self.path(stack);
+        path.get(path.iter().position(|&frame| frame == method)?.checked_sub(1)?).copied()
+    }
+
+    /// The frame of any kind that `method` calls in this stack, glue aside.
+    pub(super) fn next_frame(&self, stack: u32, method: u32) -> Option<u32> {
+        let frames = &self.stacks.stacks[stack];
+        let below = &frames[frames.iter().rposition(|&frame| frame == method)? + 1..];
+        below.iter().copied().find(|&frame| self.stacks.frames[frame].origin != Origin::Hidden)
+    }
+}
+
+/// Follows the largest part of a change outwards from `method`, and gives the callers on the way, nearest first.
+/// Each site is a stack with what it adds to the change.
+pub(super) fn callers(code: &Code<'_>, mut method: u32, mut sites: Vec<(u32, f64)>) -> Vec<String> {
+    const MOST: usize = 12;
+    let mut callers = Vec::new();
+    while callers.len() < MOST {
+        let by_caller = sites.iter().map(|&(stack, change)| (code.caller(stack, method), change));
+        let Some((Some(caller), _)) = largest(by_caller) else { break };
+        sites.retain(|&(stack, _)| code.caller(stack, method) == Some(caller));
+        callers.push(code.name(caller));
+        method = caller;
+    }
+    callers
+}
+
+/// The key whose values have the largest sum, with that sum.
+pub(super) fn largest<K: Ord>(values: impl Iterator<Item = (K, f64)>) -> Option<(K, f64)> {
+    let mut sums = std::collections::BTreeMap::new();
+    values.for_each(|(key, value)| *sums.entry(key).or_insert(0.0) += value);
+    sums.into_iter().max_by(|a, b| a.1.total_cmp(&b.1))
+}

@@ -1,0 +1,50 @@
+//! A report for people and for CI. All formats show the same headline, tables and notes.
+
+mod html;
+mod junit;
+mod markdown;
+mod table;
+mod text;
+
+use std::io::Write;
+
+use super::Report;
+use crate::error::Result;
+use crate::spell;
+
+/// A way to write a [`Report`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// For a terminal or a build log.
+    Text,
+    /// Everything, in nanoseconds, bytes and counts.
+    Json,
+    /// For a comment on a pull request.
+    Markdown,
+    /// JUnit's XML, with a test case for each kind of cost and for each regression.
+    Junit,
+    /// One self-contained page, with differential flame graphs.
+    Html,
+}
+
+impl Report {
+    /// Writes the report. Names from the recordings stay text in every format.
+    pub fn write(&self, format: Format, mut out: impl Write) -> Result<()> {
+        match format {
+            Format::Text => out.write_all(text::render(self).as_bytes())?,
+            Format::Json => spell::write_json_report(&mut out, self)?,
+            Format::Markdown => out.write_all(markdown::render(self).as_bytes())?,
+            Format::Junit => out.write_all(junit::render(self).as_bytes())?,
+            Format::Html => html::write(self, &mut out)?,
+        }
+        Ok(out.flush()?)
+    }
+}
+
+/// Text as an element or an attribute of XML or HTML can hold it.
+fn markup(text: &str) -> String {
+    let mut escaped = Vec::new();
+    spell::push_markup(&mut escaped, &spell::terminal_safe(text));
+    String::from_utf8_lossy(&escaped).into_owned()
+}

@@ -1,0 +1,146 @@
+//! Whether the runs were made and recorded alike, and what their settings could hide.
+
+use std::collections::BTreeSet;
+
+use super::profiles::profile_of;
+use super::run::{Run, Runs};
+use super::{Kind, Report};
+use crate::profile::Profile;
+use crate::spell;
+
+/// Which of a type's events the runs hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Recorded {
+    Fully,
+    /// Those above a threshold, or within a rate limit, that all runs share.
+    Partly,
+    /// The runs cannot be compared.
+    Differently,
+}
+
+/// How much of a profile can be compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Comparable {
+    Fully,
+    /// The sides were sampled in different ways, so their totals mean different things.
+    ByMethod,
+    No,
+}
+
+/// "base: A; head: B", if the runs that have a value do not all have the same.
+fn difference(runs: Runs<'_>, value: impl Fn(&Run) -> Option<String>) -> Option<String> {
+    let [base, head] = runs.sides().map(|side| side.iter().filter_map(|run| value(run)).collect::<BTreeSet<_>>());
+    let list = |values: &BTreeSet<String>| if values.is_empty() { "unknown".to_owned() } else { Vec::from_iter(values.iter().cloned()).join(", ") };
+    (base.union(&head).count() > 1).then(|| format!("base: {}; head: {}", list(&base), list(&head)))
+}
+
+pub(super) fn check_machines(runs: Runs<'_>, per_operation: bool, report: &mut Report) {
+    for label in BTreeSet::from_iter(runs.all.iter().flat_map(|run| run.facts.keys())) {
+        if let Some(difference) = difference(runs, |run| run.facts.get(label).cloned()) {
+            report.warnings.push(format!("the {label} differs ({difference}), so a change may not be the code's"));
+        }
+    }
+    let [base, head] = runs.means(|run| run.nanos);
+    if !per_operation && base.max(head) > 1.5 * base.min(head) {
+        let [base, head] = [base, head].map(|nanos| spell::duration(nanos as i128));
+        report.warnings.push(format!(
+            "the runs differ in length (base: {base}; head: {head}); unless they did the same work, compare costs per operation with --per EVENT"
+        ));
+    }
+}
+
+/// If `matters`, a difference or a threshold is reported.
+pub(super) fn recorded(event: &str, runs: Runs<'_>, matters: bool, report: &mut Report) -> Recorded {
+    let enabled = |run: &Run| run.settings.get(event, "enabled").map(|value| if value == "true" { "on" } else { "off" }.to_owned());
+    let when_on = |run: &Run| enabled(run).is_none_or(|enabled| enabled == "on");
+    let threshold = |run: &Run| run.settings.nanos(event, "threshold").or(run.settings.nanos(event, "lock")).filter(|_| when_on(run));
+    let throttle = |run: &Run| run.settings.get(event, "throttle").filter(|_| when_on(run)).map(|rate| rate.replace(' ', ""));
+    let spelled = |run: &Run| threshold(run).map(|nanos| spell::duration(nanos.into()));
+    let differences = [("switch", difference(runs, enabled)), ("threshold", difference(runs, spelled)), ("rate limit", difference(runs, throttle))];
+    if let Some((setting, difference)) = differences.into_iter().find_map(|(setting, difference)| Some((setting, difference?))) {
+        if matters {
+            report.warnings.push(format!("the {setting} of {event} differs ({difference}), so it is not judged"));
+            report.doubt(format!("record both sides with the same settings for {event}"));
+        }
+        return Recorded::Differently;
+    }
+    if let Some(nanos) = runs.all.iter().find_map(|run| threshold(run)).filter(|&nanos| nanos > 0) {
+        if matters {
+            let threshold = spell::duration(nanos.into());
+            report.warnings.push(format!("{event} was recorded with a threshold of {threshold}, which hides any number of shorter events; set it to 0 ms"));
+        }
+        return Recorded::Partly;
+    }
+    // A rate limit changes nothing until a run comes near it.
+    let near_limit = |run: &&Run| {
+        let limit = throttle(run).and_then(|rate| rate.strip_suffix("/s")?.parse::<f64>().ok());
+        limit.zip(run.tally(event)).is_some_and(|(limit, tally)| tally.count as f64 > 0.3 * limit * run.nanos / 1e9)
+    };
+    if !runs.all.iter().any(near_limit) {
+        return Recorded::Fully;
+    }
+    if matters {
+        report.warnings.push(format!("{event} came near its rate limit, which could hide a rise; set its throttle to off"));
+    }
+    Recorded::Partly
+}
+
+pub(super) fn comparable(kind: Kind, runs: Runs<'_>, report: &mut Report) -> Comparable {
+    let profile = profile_of(kind);
+    let has_samples = |run: &&Run| !profile(run).samples.is_empty();
+    let is_on = |event| runs.all.iter().any(|run| run.settings.get(event, "enabled") == Some("true"));
+    if kind == Kind::Lock {
+        let events = ["jdk.JavaMonitorEnter", "jdk.ThreadPark"];
+        if !events.into_iter().any(is_on) && !runs.all.iter().any(has_samples) {
+            return Comparable::No;
+        }
+        let alike = events.map(|event| recorded(event, runs, true, report) != Recorded::Differently);
+        return if alike == [true; 2] { Comparable::Fully } else { Comparable::No };
+    }
+
+    let (noun, events) = match kind {
+        Kind::Cpu => ("CPU", "jdk.ExecutionSample or jdk.CPUTimeSample"),
+        _ => ("allocation", "jdk.ObjectAllocationSample"),
+    };
+    // A program may well allocate nothing, if the recording says that it was watched.
+    let watched = |run: &&Run| kind == Kind::Allocation && run.settings.get(events, "enabled") == Some("true");
+    if !runs.all.iter().any(has_samples) {
+        if kind == Kind::Cpu && events.split(" or ").any(is_on) {
+            report.doubt("CPU sampling was on and took no samples: record for longer or with a shorter period".to_owned());
+        }
+        return Comparable::No;
+    } else if !runs.all.iter().all(|run| has_samples(run) || watched(run)) {
+        report.warnings.push(format!("some runs have no {noun} samples, so {noun} is not compared"));
+        report.doubt(format!("record every run with {events} enabled"));
+        return Comparable::No;
+    }
+
+    let cut = |profile: &Profile| profile.truncated as f64 / profile.total().samples.max(1) as f64;
+    let most_cut = runs.means(|run| cut(profile(run))).into_iter().fold(0.0, f64::max);
+    if most_cut > 0.05 {
+        report.warnings.push(format!(
+            "{:.0}% of the {noun} stacks were cut short, which can hide a culprit's name; raise the limit with -XX:FlightRecorderOptions:stackdepth=256",
+            most_cut * 100.0
+        ));
+    }
+    let lost = |profile: &Profile| profile.lost as f64 / (profile.lost as f64 + profile.total().samples.max(1) as f64);
+    let most_lost = runs.all.iter().map(|run| lost(profile(run))).fold(0.0, f64::max);
+    if most_lost > 0.05 {
+        report.warnings.push(format!("the sampler lost {:.0}% of a run's {noun} samples, so its total is too low", most_lost * 100.0));
+    }
+
+    // Buffers inside and outside a TLAB are two halves of one way to sample.
+    let way = |run: &Run| profile(run).sources.first().map(|source| source.event().replace("OutsideTLAB", "InNewTLAB"));
+    let period = |run: &Run| profile(run).period.map(|nanos| spell::duration(nanos.into()));
+    let rate = |run: &Run| run.settings.get(profile(run).sources.first()?.event(), "throttle").map(str::to_owned);
+    if let Some(difference) = difference(runs, rate) {
+        report.warnings.push(format!("the {noun} sampling rate differs ({difference})"));
+    }
+    for (what, difference) in [("sampler", difference(runs, way)), ("sampling period", difference(runs, period))] {
+        if let Some(difference) = difference {
+            report.warnings.push(format!("the {noun} {what} differs ({difference}), so methods are compared and the total is not"));
+            return Comparable::ByMethod;
+        }
+    }
+    Comparable::Fully
+}

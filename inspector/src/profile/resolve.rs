@@ -1,0 +1,172 @@
+//! Turns a chunk's stack traces, classes and threads into frames, reading each constant once.
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+use jfrkit_decoder::raw::Stored;
+use jfrkit_decoder::{Array, Chunk, FieldPath, Object, Value};
+
+use super::normalise;
+use super::stacks::{ChunkStacks, Frame, Origin, Thread};
+use crate::spell;
+
+/// How much of a frame is kept.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Naming {
+    pub(crate) lines: bool,
+    pub(crate) normalise: bool,
+}
+
+/// The stored position of an object, which tells it from the others of its chunk. 0 stands for none.
+pub(crate) fn identity(object: Option<Object<'_>>) -> usize {
+    object.map_or(0, |object| object.cursor().position())
+}
+
+pub(crate) struct Resolver<'c> {
+    chunk: &'c Chunk,
+    naming: Naming,
+    out: ChunkStacks,
+    stacks: HashMap<usize, u32>,
+    classes: HashMap<usize, u32>,
+    threads: HashMap<usize, u32>,
+    /// By the method's type and key, and the line.
+    pooled_methods: HashMap<(u64, u64), u32>,
+    /// By the method's identity, and the line.
+    methods: HashMap<(usize, u32), u32>,
+    frames_path: FieldPath,
+    frame_paths: [FieldPath; 2],
+    method_paths: [FieldPath; 4],
+}
+
+impl<'c> Resolver<'c> {
+    pub(crate) fn new(chunk: &'c Chunk, naming: Naming) -> Self {
+        Self {
+            chunk,
+            naming,
+            out: ChunkStacks::default(),
+            stacks: HashMap::default(),
+            classes: HashMap::default(),
+            threads: HashMap::default(),
+            pooled_methods: HashMap::default(),
+            methods: HashMap::default(),
+            frames_path: FieldPath::new("frames"),
+            frame_paths: ["method", "lineNumber"].map(FieldPath::new),
+            method_paths: ["type.name", "name", "descriptor", "hidden"].map(FieldPath::new),
+        }
+    }
+
+    pub(crate) fn finish(self) -> ChunkStacks {
+        self.out
+    }
+
+    /// A stack is never empty: a missing one gets a frame that says so.
+    pub(crate) fn stack(&mut self, trace: Option<Object<'c>>) -> u32 {
+        if let Some(&known) = self.stacks.get(&identity(trace)) {
+            return known;
+        }
+        let start = self.out.stack_frames.len();
+        match trace.and_then(|trace| self.frames_path.get(trace)?.as_array()).filter(|frames| !frames.is_empty()) {
+            Some(frames) => self.push_frames(frames),
+            None => {
+                let label = self.add(Frame::label("[no stack trace]"));
+                self.out.stack_frames.push(label);
+            }
+        }
+        self.out.stack_frames[start..].reverse();
+        self.out.stack_ends.push(self.out.stack_frames.len());
+        let id = self.out.stack_ends.len() as u32 - 1;
+        self.stacks.insert(identity(trace), id);
+        id
+    }
+
+    /// The frame that names a class.
+    pub(crate) fn class(&mut self, class: Object<'c>) -> u32 {
+        if let Some(&known) = self.classes.get(&identity(Some(class))) {
+            return known;
+        }
+        let name = spell::class_name(&class).unwrap_or_else(|| "[unknown class]".to_owned());
+        let id = self.add(Frame::label(&if self.naming.normalise { normalise::class_name(&name) } else { Cow::from(&name) }));
+        self.classes.insert(identity(Some(class)), id);
+        id
+    }
+
+    pub(crate) fn thread(&mut self, thread: Option<Object<'c>>) -> u32 {
+        *self.threads.entry(identity(thread)).or_insert_with(|| {
+            let name = thread.and_then(|thread| spell::thread_name(&thread)).unwrap_or("unknown thread".into());
+            let name = if self.naming.normalise { normalise::thread_name(&name).into() } else { name.into() };
+            let id = |field| thread?.get(field)?.as_u64().filter(|&id| id != 0);
+            self.out.threads.push(Thread { name, id: id("osThreadId").or_else(|| id("javaThreadId")).unwrap_or(0) });
+            self.out.threads.len() as u32 - 1
+        })
+    }
+
+    fn push_frames(&mut self, frames: Array<'c>) {
+        let (element, count, mut cursor) = frames.stored();
+        if let Some(method_type) = self.usual_method_type(element) {
+            self.out.stack_frames.reserve(count);
+            for _ in 0..count {
+                let (key, line, _bytecode, _type) = (cursor.varint(), cursor.varint(), cursor.varint(), cursor.varint());
+                let line = self.kept_line((line as i32).into());
+                let cache_key = (key, u64::from(method_type) << 32 | u64::from(line));
+                let id = self.pooled_methods.get(&cache_key).copied().unwrap_or_else(|| {
+                    let id = self.method(Value::constant(self.chunk, method_type, key).as_object(), line);
+                    self.pooled_methods.insert(cache_key, id);
+                    id
+                });
+                self.out.stack_frames.push(id);
+            }
+            return;
+        }
+        for frame in frames {
+            let [method, line] = self.frame_paths.each_mut().map(|path| path.get(frame.as_object()?));
+            let line = self.kept_line(line.and_then(|line| line.as_i64()).unwrap_or(0));
+            let id = self.method(method.and_then(|method| method.as_object()), line);
+            self.out.stack_frames.push(id);
+        }
+    }
+
+    /// The type of a frame's method, if frames are four varints that start with the method's key and the line.
+    fn usual_method_type(&self, element: Stored) -> Option<u32> {
+        let Stored::Inline(frame_type) = element else { return None };
+        let slots = &self.chunk.layouts().types[frame_type as usize].slots;
+        let [method, line, _, _] = self.chunk.schema().types()[frame_type as usize].fields() else { return None };
+        let Stored::Pooled(method_type) = slots[0].stored else { return None };
+        let varints = slots.iter().all(|slot| !slot.array && matches!(slot.stored, Stored::Pooled(_) | Stored::Integer { bits: 32.., .. }));
+        (varints && method.name() == "method" && line.name() == "lineNumber").then_some(method_type)
+    }
+
+    fn kept_line(&self, line: i64) -> u32 {
+        if self.naming.lines { line.try_into().unwrap_or(0) } else { 0 }
+    }
+
+    #[cold]
+    fn method(&mut self, method: Option<Object<'c>>, line: u32) -> u32 {
+        if let Some(&known) = self.methods.get(&(identity(method), line)) {
+            return known;
+        }
+        let [class, name, descriptor, hidden] = self.method_paths.each_mut().map(|path| path.get(method?));
+        let [class, name, descriptor] = [class, name, descriptor].map(|text| text?.as_str().filter(|text| !text.is_empty()));
+        // async-profiler and its descendants mark native code by these descriptors, and put the library in the class.
+        let origin = match descriptor.as_deref() {
+            Some("()L;") => Origin::Native,
+            Some("(Lk;)L;") => Origin::Kernel,
+            _ if class.is_none() => Origin::Native,
+            _ if hidden.and_then(|hidden| hidden.as_bool()) == Some(true) => Origin::Hidden,
+            _ => Origin::Method,
+        };
+        let name = name.unwrap_or("[unknown]".into());
+        let name = match class {
+            Some(class) if matches!(origin, Origin::Method | Origin::Hidden) => (class.replace('/', ".") + "." + &name).into(),
+            _ => name,
+        };
+        let name = if self.naming.normalise { normalise::frame_name(&name).into() } else { name.into() };
+        let id = self.add(Frame { name, line, origin });
+        self.methods.insert((identity(method), line), id);
+        id
+    }
+
+    fn add(&mut self, frame: Frame) -> u32 {
+        self.out.frames.push(frame);
+        self.out.frames.len() as u32 - 1
+    }
+}
