@@ -68,7 +68,7 @@ impl Args {
             [_, _] => self.pair.split_at(1).into(),
             _ => return Err(Error::new("name two recordings, or several runs with --base FILE... --head FILE...")),
         };
-        let mut diff = self.config.as_ref().map_or_else(|| Ok(Diff::new()), Diff::from_file)?;
+        let mut diff = self.config.as_ref().map_or_else(|| Ok(Diff::new()), Diff::load)?;
         diff = self.per.iter().fold(diff, Diff::per);
         diff = self.ignore.iter().fold(diff, |diff, patterns| diff.ignore_methods(patterns));
         if self.fail_on_inconclusive {
@@ -77,7 +77,10 @@ impl Args {
         let [base, head] = sides.map(|paths| {
             let mut seen = BTreeSet::new();
             if let Some(again) = paths.iter().find(|path| path.canonicalize().is_ok_and(|path| !seen.insert(path))) {
-                return Err(Error::in_file(again, "is named twice on one side, which would pass for two runs that agree"));
+                return Err(Error::in_file(
+                    again,
+                    "is named twice on one side, which would pass for two runs that agree",
+                ));
             }
             paths.iter().map(|path| context.open(path)).collect::<Result<Vec<_>>>()
         });

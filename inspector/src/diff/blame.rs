@@ -55,26 +55,34 @@ pub(super) struct Blame<'a> {
 impl<'a> Blame<'a> {
     /// The level of `bar` is for all tests together.
     pub(super) fn new(costs: &'a Costs<'a>, code: &'a Code<'a>, bar: Bar) -> Self {
-        let mut blame = Self { costs, code, bar, rest: costs.rows.clone(), one_sided: BTreeSet::new(), detectable: [0.0; 2] };
+        let mut blame =
+            Self { costs, code, bar, rest: costs.rows.clone(), one_sided: BTreeSet::new(), detectable: [0.0; 2] };
         let parts = blame.parts();
         let methods = parts.iter().filter(|(subject, _)| matches!(subject, Subject::Inclusive(_)));
-        blame.one_sided = methods.filter(|(_, part)| costs.samples(part).contains(&0.0)).map(|(subject, _)| subject.frame()).collect();
+        blame.one_sided = methods
+            .filter(|(_, part)| costs.samples(part).contains(&0.0))
+            .map(|(subject, _)| subject.frame())
+            .collect();
 
         // Bonferroni's correction, over the methods and classes that are large enough to reach the floor at all.
         let estimates = parts.iter().map(|(&subject, part)| (subject, costs.estimate(part)));
-        let large: Vec<_> = estimates.filter(|(_, estimate)| estimate.before.max(estimate.after) >= bar.least).collect();
+        let large: Vec<_> =
+            estimates.filter(|(_, estimate)| estimate.before.max(estimate.after) >= bar.least).collect();
         blame.bar.level /= BTreeSet::from_iter(large.iter().map(|(subject, _)| subject.frame())).len().max(1) as f64;
 
         let new_method = blame.bar.detectable(&costs.estimate(&costs.empty()));
         let owners = large.iter().filter(|(subject, _)| matches!(subject, Subject::Own(_)));
-        blame.detectable = [new_method, owners.map(|(_, estimate)| blame.bar.detectable(estimate)).fold(new_method, f64::max)];
+        blame.detectable =
+            [new_method, owners.map(|(_, estimate)| blame.bar.detectable(estimate)).fold(new_method, f64::max)];
         blame
     }
 
     pub(super) fn culprits(&mut self) -> Vec<Culprit> {
         let (mut culprits, mut tried) = (Vec::<Culprit>::new(), BTreeSet::new());
         let mut leads = self.leads();
-        while let Some((lead, estimate)) = leads.pop().filter(|_| culprits.len() < MAX_CULPRITS && tried.len() < MAX_ATTEMPTS) {
+        while let Some((lead, estimate)) =
+            leads.pop().filter(|_| culprits.len() < MAX_CULPRITS && tried.len() < MAX_ATTEMPTS)
+        {
             if !tried.insert(lead) {
                 continue;
             }
@@ -97,9 +105,13 @@ impl<'a> Blame<'a> {
         // A recursive method counts once for each sample.
         let mut last_row = vec![usize::MAX; frames];
         for (index, row) in self.rest.iter().enumerate() {
-            let mut add = |frame: u32, role: usize| parts[frame as usize][role].get_or_insert_with(|| self.costs.empty()).add(row);
+            let mut add = |frame: u32, role: usize| {
+                parts[frame as usize][role].get_or_insert_with(|| self.costs.empty()).add(row)
+            };
             let path = self.code.path(row.stack);
-            path.iter().filter(|&&frame| std::mem::replace(&mut last_row[frame as usize], index) != index).for_each(|&frame| add(frame, 0));
+            path.iter()
+                .filter(|&&frame| std::mem::replace(&mut last_row[frame as usize], index) != index)
+                .for_each(|&frame| add(frame, 0));
             path.last().into_iter().for_each(|&frame| add(frame, 1));
             row.class.into_iter().for_each(|class| add(class, 2));
         }
@@ -112,7 +124,9 @@ impl<'a> Blame<'a> {
     fn leads(&self) -> Vec<(Subject, Estimate)> {
         let estimates = self.parts().into_iter().map(|(subject, part)| (subject, self.costs.estimate(&part)));
         let mut leads: Vec<_> = estimates.filter(|(_, estimate)| self.bar.weigh(estimate) != Evidence::None).collect();
-        let rank = |(subject, estimate): &(Subject, Estimate)| (self.bar.weigh(estimate), !matches!(subject, Subject::Class(_)));
+        let rank = |(subject, estimate): &(Subject, Estimate)| {
+            (self.bar.weigh(estimate), !matches!(subject, Subject::Class(_)))
+        };
         leads.sort_by(|a, b| rank(a).cmp(&rank(b)).then(a.1.score().total_cmp(&b.1.score())));
         leads
     }
@@ -164,11 +178,21 @@ impl<'a> Blame<'a> {
             // The lead vouches for the sum of its callees, and this one must be large enough by itself.
             evidence = evidence.min(self.bar.weigh(&estimate));
         }
-        (evidence != Evidence::None && estimate.change() * sign > 0.0).then_some(Culprit { subject, rows, estimate, evidence })
+        (evidence != Evidence::None && estimate.change() * sign > 0.0).then_some(Culprit {
+            subject,
+            rows,
+            estimate,
+            evidence,
+        })
     }
 
     /// The key whose rows add most to the change, with those rows, and the others.
-    fn largest<K: Ord + Copy>(&self, rows: &[Row], sign: f64, key: impl Fn(&Row) -> K) -> Option<(K, Vec<Row>, Vec<Row>)> {
+    fn largest<K: Ord + Copy>(
+        &self,
+        rows: &[Row],
+        sign: f64,
+        key: impl Fn(&Row) -> K,
+    ) -> Option<(K, Vec<Row>, Vec<Row>)> {
         let contribution = self.costs.contribution();
         let (best, _) = super::code::largest(rows.iter().map(|row| (key(row), sign * contribution(row))))?;
         let (inside, outside) = rows.iter().partition(|row| key(row) == best);
@@ -186,7 +210,8 @@ impl<'a> Blame<'a> {
                 let (all, best) = (self.estimate(&rows), self.estimate(&inside));
                 let parts = self.costs.group(&rows, callee).into_values().map(|part| self.costs.estimate(&part));
                 let unchanged = parts.filter(|part| sign * part.log_ratio < sign * best.log_ratio / 3.0);
-                self.bar.weigh(&best) != Evidence::None && unchanged.map(|part| part.before).sum::<f64>() >= 0.25 * all.before
+                self.bar.weigh(&best) != Evidence::None
+                    && unchanged.map(|part| part.before).sum::<f64>() >= 0.25 * all.before
             };
             if change(&inside) < MOST * change(&rows) && !stands_out() {
                 break;
@@ -231,7 +256,8 @@ impl<'a> Blame<'a> {
         let (all, through, others) = (self.estimate(rows), self.estimate(&inside), self.estimate(&outside));
         let others_matter = others.before >= (0.2 * all.before).max(self.bar.least);
         let others_stayed = others.log_ratio.abs() + 2.0 * others.error < 0.6 * sign * through.log_ratio;
-        (others_matter && others_stayed && sign * through.change() >= MOST * sign * all.change()).then_some((caller?, inside))
+        (others_matter && others_stayed && sign * through.change() >= MOST * sign * all.change())
+            .then_some((caller?, inside))
     }
 
     /// Whether the rows are nearly all that is done below their entry frames, on both sides.

@@ -4,7 +4,8 @@ use super::config::Config;
 use crate::profile::{Frame, Origin, Stacks};
 
 /// Frames of the recorder at work: starting, rotating and dumping.
-const RECORDER: [&str; 4] = ["jdk.jfr.Recording.", "jdk.jfr.internal.PlatformRecord", "jdk.jfr.internal.dcmd.", "jdk.jfr.internal.periodic."];
+const RECORDER: [&str; 4] =
+    ["jdk.jfr.Recording.", "jdk.jfr.internal.PlatformRecord", "jdk.jfr.internal.dcmd.", "jdk.jfr.internal.periodic."];
 
 pub(super) struct Code<'a> {
     pub(super) stacks: &'a Stacks,

@@ -65,7 +65,7 @@ impl Config {
     /// `runs` is that of the smaller side: the JIT compiler's choices in one run move methods by several points.
     pub(super) fn min_share(&self, kind: Kind, runs: usize) -> f64 {
         let usual = match kind {
-            Kind::Cpu | Kind::Allocation => (super::costs::knob(if kind==Kind::Cpu {"F1"} else {"FA"},0.08) / runs as f64).max(0.025),
+            Kind::Cpu | Kind::Allocation => (0.08 / runs as f64).max(0.025),
             Kind::Lock => 0.002,
             Kind::Gc | Kind::Event => 0.01,
         };
@@ -142,8 +142,12 @@ struct Significance(f64);
 impl<'de> Deserialize<'de> for Significance {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match quantity(deserializer)? {
-            Quantity { value: value @ 1e-9..=0.2, dimension: Dimension::Fraction | Dimension::Number } => Ok(Self(value)),
-            _ => Err(de::Error::custom("expected the chance of a false alarm, above 0 and at most 20%, such as 0.01 or \"1%\"")),
+            Quantity { value: value @ 1e-9..=0.2, dimension: Dimension::Fraction | Dimension::Number } => {
+                Ok(Self(value))
+            }
+            _ => Err(de::Error::custom(
+                "expected the chance of a false alarm, above 0 and at most 20%, such as 0.01 or \"1%\"",
+            )),
         }
     }
 }

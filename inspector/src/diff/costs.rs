@@ -12,17 +12,15 @@ use super::run::{Run, Runs};
 use super::stats::{Estimate, Noise, Point, Side};
 use crate::profile::{Amount, Profile, Unit};
 
-pub(super) fn knob(name: &str, usual: f64) -> f64 {
-    static K: std::sync::OnceLock<BTreeMap<String, f64>> = std::sync::OnceLock::new();
-    K.get_or_init(|| std::env::vars().filter_map(|(k, v)| Some((k, v.parse().ok()?))).collect()).get(name).copied().unwrap_or(usual)
-}
-
 /// A method this many standard errors from a scale does not support it at all.
 const OUTLIER: f64 = 3.0;
 
 /// The share of the total by which any method, however small, is expected to vary. What the JIT compiler inlines differs
 /// from run to run, and can double the cost of a small one.
 const JIT_NOISE: f64 = 0.01;
+
+/// However well the runs agree, a method is expected to vary by this fraction of itself.
+const LEAST_METHOD_NOISE: f64 = 0.02;
 
 /// Samples of one stack in one run.
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +42,11 @@ struct Cell {
 impl Cell {
     fn plus(self, other: Self, sign: f64) -> Self {
         let add = |a: f64, b: f64| (a + sign * b).max(0.0);
-        Self { value: add(self.value, other.value), variance: add(self.variance, other.variance), count: add(self.count, other.count) }
+        Self {
+            value: add(self.value, other.value),
+            variance: add(self.variance, other.variance),
+            count: add(self.count, other.count),
+        }
     }
 
     fn point(self) -> Point {
@@ -84,27 +86,48 @@ pub(super) struct Costs<'a> {
 }
 
 impl<'a> Costs<'a> {
-    pub(super) fn new(kind: Kind, runs: Runs<'a>, profile: fn(&Run) -> &Profile, code: &Code<'_>, min_share: f64) -> Self {
-        let profiles = || runs.all.iter().map(|run| profile(run));
+    pub(super) fn new(
+        kind: Kind,
+        runs: Runs<'a>,
+        profile: fn(&Run) -> &Profile,
+        code: &Code<'_>,
+        min_share: f64,
+    ) -> Self {
+        let profiles = || runs.all.iter().map(profile);
         let counted = profiles().any(|profile| profile.unit == Unit::Samples);
         let mut rows = Vec::new();
         for (index, run) in runs.all.iter().enumerate() {
             for sample in profile(run).samples.iter().filter(|sample| code.compares(sample.stack, sample.class)) {
                 let Amount { samples, weight, squares } = if counted { sample.amount.counted() } else { sample.amount };
-                let Point { value, variance } = Point { value: weight as f64, variance: squares }.times(1.0 / run.operations);
+                let Point { value, variance } =
+                    Point { value: weight as f64, variance: squares }.times(1.0 / run.operations);
                 let cell = Cell { value, variance, count: samples as f64 };
                 rows.push(Row { run: index, stack: sample.stack, class: sample.class, cell, in_reference: false });
             }
         }
-        let load_proof = kind == Kind::Allocation || profiles().flat_map(|profile| &profile.sources).all(|source| source.measures_cpu_time());
+        let load_proof = kind == Kind::Allocation
+            || profiles().flat_map(|profile| &profile.sources).all(|source| source.measures_cpu_time());
         let (method_noise, total_noise) = match kind {
             Kind::Lock => (0.5, 0.5),
-            Kind::Allocation => (knob("AN", 0.05), knob("AT", 0.04)),
-            _ => (knob("CN", 0.05), if load_proof { 0.06 } else { knob("CT", 0.15) }),
+            Kind::Allocation => (0.05, 0.04),
+            _ => (0.05, if load_proof { 0.06 } else { 0.15 }),
         };
-        let unit = if counted { Unit::Samples } else { profile(runs.all[0]).unit };
+        let unit = if counted { Unit::Samples } else { profile(&runs.all[0]).unit };
         let whole = Part(vec![Default::default(); runs.all.len()]);
-        let mut costs = Self { kind, unit, runs, rows, whole, yardstick: 0.0, grain: 0.0, offset: 0.0, scaled: false, load_proof, method_noise, total_noise };
+        let mut costs = Self {
+            kind,
+            unit,
+            runs,
+            rows,
+            whole,
+            yardstick: 0.0,
+            grain: 0.0,
+            offset: 0.0,
+            scaled: false,
+            load_proof,
+            method_noise,
+            total_noise,
+        };
         costs.whole = costs.sum(&costs.rows);
         let [base, head] = costs.pooled(&costs.whole);
         costs.yardstick = if kind == Kind::Lock { runs.length() } else { base.value / runs.base as f64 };
@@ -162,21 +185,34 @@ impl<'a> Costs<'a> {
 
         // A method's ratio between the sides, as a logarithm, and the variance of that.
         let ratio = |part: &Part| {
-            let [base, head] = self.pooled(part).map(|side| Point { value: side.value + self.grain / 2.0, variance: side.variance + self.grain.powi(2) / 2.0 });
-            let variance = base.variance / base.value.powi(2) + head.variance / head.value.powi(2) + run_variance(self.method_noise);
+            let [base, head] = self.pooled(part).map(|side| Point {
+                value: side.value + self.grain / 2.0,
+                variance: side.variance + self.grain.powi(2) / 2.0,
+            });
+            let variance = base.variance / base.value.powi(2)
+                + head.variance / head.value.powi(2)
+                + run_variance(self.method_noise);
             ((head.value / head_runs / (base.value / base_runs)).ln(), variance)
         };
-        let mut voters: Vec<(f64, f64)> = owners.values().filter(|part| self.samples(part).iter().all(|&samples| samples >= 5.0)).map(ratio).collect();
+        let mut voters: Vec<(f64, f64)> = owners
+            .values()
+            .filter(|part| self.samples(part).iter().all(|&samples| samples >= 5.0))
+            .map(ratio)
+            .collect();
         voters.sort_by(|a, b| a.1.total_cmp(&b.1));
         voters.truncate(200);
-        let dissent = |(ratio, variance): (f64, f64), scale: f64| ((ratio - scale).powi(2) / variance).min(OUTLIER.powi(2));
+        let dissent =
+            |(ratio, variance): (f64, f64), scale: f64| ((ratio - scale).powi(2) / variance).min(OUTLIER.powi(2));
         // That the machine ran both sides alike has a vote too, which settles a tie between two methods.
-        let machine = |scale| dissent((0.0, run_variance(self.total_noise)), scale) * if self.load_proof { 1.5 } else { 0.5 };
+        let machine =
+            |scale| dissent((0.0, run_variance(self.total_noise)), scale) * if self.load_proof { 1.5 } else { 0.5 };
         let against = |scale: f64| voters.iter().map(|&voter| dissent(voter, scale)).sum::<f64>() + machine(scale);
         let scales = voters.iter().map(|voter| voter.0).chain([ratio(&self.whole).0]);
-        let scale = scales.map(|scale| (against(scale), scale)).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |best| best.1);
+        let scale =
+            scales.map(|scale| (against(scale), scale)).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |best| best.1);
 
-        let agrees: BTreeMap<_, _> = owners.iter().map(|(&owner, part)| (owner, dissent(ratio(part), scale) < OUTLIER.powi(2))).collect();
+        let agrees: BTreeMap<_, _> =
+            owners.iter().map(|(&owner, part)| (owner, dissent(ratio(part), scale) < OUTLIER.powi(2))).collect();
         self.rows.iter_mut().for_each(|row| row.in_reference = agrees[&owner(row)]);
         self.whole = self.sum(&self.rows);
 
@@ -190,34 +226,39 @@ impl<'a> Costs<'a> {
     /// all in simple loops, and a good deal where the JIT compiler has choices to make.
     fn learn_method_noise(&mut self, owners: &BTreeMap<Option<u32>, Part>) {
         // The assumed noise counts as much as one method with 200 samples in each of three runs a side.
-        let (mut excess, mut weights) = (self.method_noise.powi(2) * knob("PW", 0.3), knob("PW", 0.3));
+        let (mut excess, mut weights) = (self.method_noise.powi(2) * 0.3, 0.3);
         for part in owners.values() {
             let share = |([own, _], [all, _]): (&[Cell; 2], &[Cell; 2])| {
                 let Point { value, variance } = own.point().times(1.0 / all.value.max(f64::MIN_POSITIVE.sqrt()));
                 Point { value, variance: variance * (1.0 - value) }
             };
             let shares: Vec<Point> = part.0.iter().zip(&self.whole.0).map(share).collect();
-            for shares in <[_; 2]>::from(shares.split_at(self.runs.base)).into_iter().filter(|shares| shares.len() > 1) {
+            for shares in <[_; 2]>::from(shares.split_at(self.runs.base)).into_iter().filter(|shares| shares.len() > 1)
+            {
                 let (side, freedom) = (Side::new(shares, 0.01), shares.len() as f64 - 1.0);
                 let share = shares.iter().map(|share| share.value).sum::<f64>() / shares.len() as f64;
                 if share >= 0.02 {
-                    let weight = share.powf(knob("SP", 1.0)) * freedom / (1.0 + side.sampling_variance / self.method_noise.powi(2)).powi(2);
+                    let weight = share * freedom / (1.0 + side.sampling_variance / self.method_noise.powi(2)).powi(2);
                     excess += weight * (side.squared_deviations / freedom - side.sampling_variance).min(0.25);
                     weights += weight;
                 }
             }
         }
-        self.method_noise = (excess / weights).max(knob("MN", 0.02).powi(2)).sqrt();
-        if knob("DBG", 0.0) > 0.0 { eprintln!("{:?} noise {}", self.kind, self.method_noise); }
+        self.method_noise = (excess / weights).max(LEAST_METHOD_NOISE.powi(2)).sqrt();
     }
 
     /// For each run, the factor that brings the reference without `part` to its size in the base, with the factor's
     /// relative variance. `None` if too little of the reference is left.
     fn factors(&self, part: &Part) -> Option<Vec<Point>> {
-        let rest: Vec<Cell> = self.whole.0.iter().zip(&part.0).map(|([_, all], [_, own])| all.plus(*own, -1.0)).collect();
+        let rest: Vec<Cell> =
+            self.whole.0.iter().zip(&part.0).map(|([_, all], [_, own])| all.plus(*own, -1.0)).collect();
         let usual = rest[..self.runs.base].iter().map(|cell| cell.value).sum::<f64>() / self.runs.base as f64;
         let enough = usual >= 0.05 * self.yardstick && rest.iter().all(|cell| cell.count >= 5.0 && cell.value > 0.0);
-        enough.then(|| rest.iter().map(|cell| Point { value: usual / cell.value, variance: cell.variance / cell.value.powi(2) }).collect())
+        enough.then(|| {
+            rest.iter()
+                .map(|cell| Point { value: usual / cell.value, variance: cell.variance / cell.value.powi(2) })
+                .collect()
+        })
     }
 
     /// What a row adds to the mean of its side, on the scale of the base: negative for the base's rows.
@@ -241,17 +282,19 @@ impl<'a> Costs<'a> {
     }
 
     fn noise(&self, relative: f64) -> Noise {
-        let absolute = if self.kind == Kind::Lock { 0.0 } else { knob(if self.kind == Kind::Cpu {"AP"} else {"AA"}, JIT_NOISE) * self.yardstick };
+        let absolute = if self.kind == Kind::Lock { 0.0 } else { JIT_NOISE * self.yardstick };
         Noise { absolute, ..Noise::new(relative, self.offset) }
     }
 
     fn estimate_with(&self, part: &Part, relative: f64) -> Estimate {
         if !self.scaled {
-            return self.estimate_as_recorded(part, relative.max(if self.kind == Kind::Cpu { self.total_noise } else { 0.0 }));
+            return self
+                .estimate_as_recorded(part, relative.max(if self.kind == Kind::Cpu { self.total_noise } else { 0.0 }));
         }
         let Some(factors) = self.factors(part) else { return self.estimate_total(part) };
         let scaled = |([own, _], factor): (&[Cell; 2], Point)| {
-            let Point { value, variance } = Point { variance: own.variance + self.grain.powi(2), ..own.point() }.times(factor.value);
+            let Point { value, variance } =
+                Point { variance: own.variance + self.grain.powi(2), ..own.point() }.times(factor.value);
             Point { value, variance: variance + value * value * factor.variance }
         };
         let points: Vec<Point> = part.0.iter().zip(factors).map(scaled).collect();
@@ -267,7 +310,8 @@ impl<'a> Costs<'a> {
         let point = |([own, _], [all, _]): (&[Cell; 2], &[Cell; 2])| {
             // The weights of allocation samples add up to all that was allocated; only their split is by chance.
             let share = if self.kind == Kind::Allocation && all.value > 0.0 { own.value / all.value } else { 0.0 };
-            let variance = own.variance * (1.0 - share).powi(2) + (all.variance - own.variance).max(0.0) * share.powi(2);
+            let variance =
+                own.variance * (1.0 - share).powi(2) + (all.variance - own.variance).max(0.0) * share.powi(2);
             Point { value: own.value, variance: variance + self.grain.powi(2) }
         };
         let points: Vec<Point> = part.0.iter().zip(&self.whole.0).map(point).collect();
@@ -276,7 +320,9 @@ impl<'a> Costs<'a> {
             return time;
         }
         // A few long waits make blocked time erratic, and then the number of waits is the better evidence.
-        let waits = |([own, _], run): (&[Cell; 2], &&Run)| Point { value: own.count, variance: own.count }.times(1.0 / run.operations);
+        let waits = |([own, _], run): (&[Cell; 2], &Run)| {
+            Point { value: own.count, variance: own.count }.times(1.0 / run.operations)
+        };
         let waits: Vec<Point> = part.0.iter().zip(self.runs.all).map(waits).collect();
         time.backed_by(&Estimate::new(&waits, self.runs.base, Noise::new(relative, 2.0 * self.runs.one_event())))
     }

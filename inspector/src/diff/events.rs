@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use super::code::{self, Code};
 use super::config::Config;
-use super::report::{Change, Finding, Total, Unit};
+use super::report::{Change, Finding, Total};
 use super::run::{Run, Runs};
 use super::setup::{self, Recorded};
 use super::stats::{Bar, Estimate, Evidence, Noise, Point};
 use super::tally::{Role, Site, Sum, Tally};
 use super::{Kind, Report};
+use crate::profile::{Origin, Unit};
 
 const COLLECTIONS: &str = "jdk.GarbageCollection";
 /// A duration needs this many events in every run to have a median worth comparing.
@@ -31,7 +32,8 @@ struct Measure<'a> {
 
 pub(super) fn compare(runs: Runs<'_>, code: &Code<'_>, config: &Config, per: Option<&str>, report: &mut Report) {
     let recorded = runs.all.iter().flat_map(|run| &run.tallies.0).filter(|(_, tally)| tally.count > 0);
-    let names: BTreeSet<&str> = recorded.map(|(name, _)| name.as_str()).filter(|name| !config.ignore.events.has_type(name)).collect();
+    let names: BTreeSet<&str> =
+        recorded.map(|(name, _)| name.as_str()).filter(|name| !config.ignore.events.has_type(name)).collect();
     let mut measures = Vec::new();
     for name in names {
         let kind = if name == COLLECTIONS { Kind::Gc } else { Kind::Event };
@@ -42,20 +44,40 @@ pub(super) fn compare(runs: Runs<'_>, code: &Code<'_>, config: &Config, per: Opt
             continue;
         }
         // A JVM declares a custom type once its class is loaded, so a type that a run lacks had no events there.
-        let (none, on_both_sides) = (Tally::default(), runs.sides().iter().all(|side| side.iter().any(|run| run.tally(name).is_some())));
+        let (none, on_both_sides) =
+            (Tally::default(), runs.sides().iter().all(|side| side.iter().any(|run| run.tally(name).is_some())));
         let tallies = tallies.unwrap_or_else(|| runs.all.iter().map(|run| run.tally(name).unwrap_or(&none)).collect());
         if judged && role == Role::Program && !on_both_sides {
             report.warnings.push(format!("only one side knows the event type {name}, so it is not judged"));
         }
-        let recorded = if judged && on_both_sides { setup::recorded(name, runs, role == Role::Program || kind == Kind::Gc, report) } else { Recorded::Differently };
-        let of_type = Type { kind, name, role, runs, tallies: &tallies, recorded, least_time: config.min_share(kind, runs.fewest()) * runs.length() };
+        let recorded = if judged && on_both_sides {
+            setup::recorded(name, runs, role == Role::Program || kind == Kind::Gc, report)
+        } else {
+            Recorded::Differently
+        };
+        let of_type = Type {
+            kind,
+            name,
+            role,
+            runs,
+            tallies: &tallies,
+            recorded,
+            least_time: config.min_share(kind, runs.fewest()) * runs.length(),
+        };
         if kind == Kind::Gc {
             measures.extend(of_type.collections());
         } else {
-            measures.extend((Some(name) != per).then(|| of_type.count()).into_iter().chain(of_type.bytes()).chain(of_type.durations()));
+            measures.extend(
+                (Some(name) != per)
+                    .then(|| of_type.count())
+                    .into_iter()
+                    .chain(of_type.bytes())
+                    .chain(of_type.durations()),
+            );
         }
     }
-    let has_each_throw = measures.iter().any(|measure| measure.name == "jdk.JavaExceptionThrow" && measure.least.is_some());
+    let has_each_throw =
+        measures.iter().any(|measure| measure.name == "jdk.JavaExceptionThrow" && measure.least.is_some());
     if config.compares(Kind::Event) && !has_each_throw && !config.ignore.events.has_type("jdk.ExceptionStatistics") {
         measures.extend(throwables(runs));
     }
@@ -67,19 +89,29 @@ fn judge(measures: &[Measure<'_>], runs: Runs<'_>, code: &Code<'_>, config: &Con
     for measure in measures {
         let Measure { kind, name, what, unit, estimate, least, role, .. } = *measure;
         // The JVM's many types are corrected for among themselves, so that they do not blunt the program's few.
-        let tests = measures.iter().filter(|other| other.least.is_some() && (other.kind, other.role) == (kind, role)).count();
+        let tests =
+            measures.iter().filter(|other| other.least.is_some() && (other.kind, other.role) == (kind, role)).count();
         let level = config.significance() / 2.0 / tests.max(1) as f64;
         let bar = least.map(|least| Bar { level, least, least_fraction: config.min_change(kind) });
         let evidence = bar.map_or(Evidence::None, |bar| bar.weigh(&estimate));
         let change = Change::new(what, unit, &estimate);
         // The median and the mean tell of one change.
-        if evidence != Evidence::None && !named.contains(&(name, unit, Evidence::Clear)) && named.insert((name, unit, evidence)) {
+        if evidence != Evidence::None
+            && !named.contains(&(name, unit, Evidence::Clear))
+            && named.insert((name, unit, evidence))
+        {
             let finding = Finding::new(kind, name.to_owned(), change.clone(), &estimate);
             report.add(Finding { callers: source(measure, runs, code), ..finding }, evidence);
         }
         report.saw_something |= bar.is_some() && (role == Role::Program || kind == Kind::Gc);
         let notable = evidence != Evidence::None || (bar.is_some() && role != Role::Runtime);
-        report.totals.push(Total { kind, name: name.to_owned(), change, detectable: bar.map(|bar| bar.detectable(&estimate)), notable });
+        report.totals.push(Total {
+            kind,
+            name: name.to_owned(),
+            change,
+            detectable: bar.map(|bar| bar.detectable(&estimate)),
+            notable,
+        });
     }
 }
 
@@ -93,8 +125,11 @@ fn source(measure: &Measure<'_>, runs: Runs<'_>, code: &Code<'_>) -> Vec<String>
             sites.extend(own.map(|site| (site.stack, factor * (measure.of_site)(site))));
         }
     }
-    let method = |stack| code.path(stack).last().copied().filter(|&frame| code.stacks.frames[frame].origin != crate::profile::Origin::Label);
-    let Some((Some(chief), _)) = code::largest(sites.iter().map(|&(stack, change)| (method(stack), change))) else { return Vec::new() };
+    let method =
+        |stack| code.path(stack).last().copied().filter(|&frame| code.stacks.frames[frame].origin != Origin::Label);
+    let Some((Some(chief), _)) = code::largest(sites.iter().map(|&(stack, change)| (method(stack), change))) else {
+        return Vec::new();
+    };
     sites.retain(|&(stack, _)| method(stack) == Some(chief));
     [vec![code.name(chief)], code::callers(code, chief, sites)].concat()
 }
@@ -111,7 +146,14 @@ struct Type<'a, 'r> {
 }
 
 impl<'a> Type<'a, '_> {
-    fn measure(&self, what: &'static str, unit: Unit, noise: Noise, least: f64, point: impl Fn(&Tally, &Run) -> Point) -> Measure<'a> {
+    fn measure(
+        &self,
+        what: &'static str,
+        unit: Unit,
+        noise: Noise,
+        least: f64,
+        point: impl Fn(&Tally, &Run) -> Point,
+    ) -> Measure<'a> {
         let points: Vec<Point> = self.tallies.iter().zip(self.runs.all).map(|(tally, run)| point(tally, run)).collect();
         let of_site: fn(&Site) -> f64 = match unit {
             Unit::Bytes => |site| site.bytes,
@@ -135,7 +177,9 @@ impl<'a> Type<'a, '_> {
             (_, Role::Program) => (self.noise(0.04), 5.0),
             _ => (self.noise(0.0), 50.0),
         };
-        self.measure("count", Unit::Events, Noise::new(relative, least / 2.0 * one), least * one, |tally, run| counted(tally.count, run))
+        self.measure("count", Unit::Events, Noise::new(relative, least / 2.0 * one), least * one, |tally, run| {
+            counted(tally.count, run)
+        })
     }
 
     fn bytes(&self) -> Option<Measure<'a>> {
@@ -147,22 +191,37 @@ impl<'a> Type<'a, '_> {
 
     fn collections(&self) -> [Measure<'a>; 2] {
         let noise = Noise::new(0.35, self.least_time / 2.0);
-        [self.count(), self.measure("pause time", Unit::Nanoseconds, noise, self.least_time, |tally, run| summed(tally.duration, run))]
+        [
+            self.count(),
+            self.measure("pause time", Unit::Nanoseconds, noise, self.least_time, |tally, run| {
+                summed(tally.duration, run)
+            }),
+        ]
     }
 
     /// The median is steady on a busy machine, and the mean shows a change in the slowest few.
     fn durations(&self) -> Vec<Measure<'a>> {
-        if self.tallies.iter().any(|tally| tally.count == 0) || self.tallies.iter().all(|tally| tally.duration.total == 0.0) {
+        if self.tallies.iter().any(|tally| tally.count == 0)
+            || self.tallies.iter().all(|tally| tally.duration.total == 0.0)
+        {
             return Vec::new();
         }
         // Below a microsecond, a duration is mostly the cost of reading the clock.
-        let events = self.tallies.iter().zip(self.runs.all).map(|(tally, run)| tally.count as f64 / run.operations).fold(0.0, f64::max);
+        let events = self
+            .tallies
+            .iter()
+            .zip(self.runs.all)
+            .map(|(tally, run)| tally.count as f64 / run.operations)
+            .fold(0.0, f64::max);
         let least = if self.name.starts_with("jdk.") { (self.least_time / events).max(1e3) } else { 1e3 };
         let noise = |of_program| Noise::new(self.noise(of_program), least / 2.0);
         let median = |tally: &Tally, _: &Run| {
             // The median of a sample falls within 1/(2√n) of the true one's rank, give or take.
             let reach = 0.5 / (tally.count as f64).sqrt();
-            Point { value: tally.quantile(0.5), variance: ((tally.quantile(0.5 + reach) - tally.quantile(0.5 - reach)) / 2.0).powi(2) }
+            Point {
+                value: tally.quantile(0.5),
+                variance: ((tally.quantile(0.5 + reach) - tally.quantile(0.5 - reach)) / 2.0).powi(2),
+            }
         };
         let mean = |tally: &Tally, _: &Run| {
             let (count, Sum { total, squares }) = (tally.count as f64, tally.duration);
@@ -181,7 +240,16 @@ fn throwables(runs: Runs<'_>) -> Option<Measure<'static>> {
     let least = 100.0 * runs.one_event();
     let estimate = Estimate::new(&points, runs.base, Noise::new(0.2, least / 2.0));
     let (name, what) = ("jdk.ExceptionStatistics", "throwables");
-    Some(Measure { kind: Kind::Event, name, what, unit: Unit::Events, estimate, least: Some(least), role: Role::Program, of_site: |_| 0.0 })
+    Some(Measure {
+        kind: Kind::Event,
+        name,
+        what,
+        unit: Unit::Events,
+        estimate,
+        least: Some(least),
+        role: Role::Program,
+        of_site: |_| 0.0,
+    })
 }
 
 fn counted(count: u64, run: &Run) -> Point {

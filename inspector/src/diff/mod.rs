@@ -7,7 +7,6 @@ mod code;
 mod config;
 mod costs;
 mod events;
-mod harness;
 mod profiles;
 mod render;
 mod report;
@@ -56,7 +55,7 @@ impl Diff {
     }
 
     /// Reads thresholds and ignore lists from a TOML file, as `jfrkit diff --config` does.
-    pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Ok(Self { config: crate::files::read_toml(path.as_ref())? })
     }
 
@@ -79,10 +78,8 @@ impl Diff {
         self
     }
 
-    /// Compares two sets of runs. Each input is one run, and has its losses afterwards. If the file of thresholds
-    /// ignores threads, that takes the place of the inputs' filters.
+    /// Compares two sets of runs. Each input is one run, and has its losses afterwards.
     pub fn compare(&self, base: &mut [Input], head: &mut [Input]) -> Result<Report> {
-        if std::env::var("HARNESS").is_ok() { harness::run(self); }
         if base.is_empty() || head.is_empty() {
             return Err(Error::new("each side needs at least one recording"));
         }
@@ -90,10 +87,7 @@ impl Diff {
         let base_runs = base.len();
         for (side, inputs) in [("base", base), ("head", head)] {
             for (input, number) in inputs.iter_mut().zip(1..) {
-                if self.config.ignore.threads.0.iter().next().is_some() {
-                    let filter = self.config.ignore.threads.0.iter().fold(Filter::new(), Filter::exclude_threads);
-                    *input = std::mem::replace(input, Input::open("")).filter(filter);
-                }
+                input.narrow(|filter| self.config.ignore.threads.0.iter().fold(filter, Filter::exclude_threads));
                 let mut run = Run::read(input, &mut stacks)?;
                 if let Some(wanted) = per.as_ref().or(self.config.per.as_ref()) {
                     per = Some(run.count_operations(wanted, &format!("{side} run {number}"))?);
@@ -101,13 +95,14 @@ impl Diff {
                 runs.push(run);
             }
         }
-        let report = self.judge(Runs { all: &Vec::from_iter(&runs), base: base_runs }, &Code::new(&stacks, &self.config), per);
+        let report = self.judge(Runs { all: &runs, base: base_runs }, &Code::new(&stacks, &self.config), per);
         Ok(Report { stacks, ..report })
     }
 
     fn judge(&self, runs: Runs<'_>, code: &Code<'_>, per: Option<String>) -> Report {
         let config = &self.config;
-        let mut report = Report { base_runs: runs.base, head_runs: runs.all.len() - runs.base, fail_on_inconclusive: config.fail_on_inconclusive, ..Report::default() };
+        let mut report = Report::new(runs.base, runs.all.len() - runs.base, config.fail_on_inconclusive);
+        setup::check_losses(runs, &mut report);
         setup::check_machines(runs, per.is_some(), &mut report);
         self.check_patterns(runs, code.stacks, &mut report);
         if let Some(per) = &per
@@ -135,8 +130,12 @@ impl Diff {
             report.warnings.push(format!("no method to ignore matches `{pattern}`{hint}"));
         }
         let types = || runs.all.iter().flat_map(|run| run.tallies.0.keys()).map(String::as_str);
-        for pattern in ignore.events.0.iter().filter(|pattern| !types().any(|name| Patterns::matches_type(pattern, name))) {
-            report.warnings.push(format!("no event type to ignore matches `{pattern}`{}", did_you_mean(pattern, types())));
+        for pattern in
+            ignore.events.0.iter().filter(|pattern| !types().any(|name| Patterns::matches_type(pattern, name)))
+        {
+            report
+                .warnings
+                .push(format!("no event type to ignore matches `{pattern}`{}", did_you_mean(pattern, types())));
         }
     }
 }

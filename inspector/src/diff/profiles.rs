@@ -31,7 +31,14 @@ pub(super) fn profile_of(kind: Kind) -> fn(&Run) -> &Profile {
 }
 
 /// `totals_comparable` is false if the sides were sampled in different ways, so that only shares can be compared.
-pub(super) fn compare(kind: Kind, runs: Runs<'_>, code: &Code<'_>, config: &Config, totals_comparable: bool, report: &mut Report) {
+pub(super) fn compare(
+    kind: Kind,
+    runs: Runs<'_>,
+    code: &Code<'_>,
+    config: &Config,
+    totals_comparable: bool,
+    report: &mut Report,
+) {
     let min_share = config.min_share(kind, runs.fewest());
     let costs = Costs::new(kind, runs, profile_of(kind), code, min_share);
     let measure = match (kind, costs.unit) {
@@ -40,13 +47,19 @@ pub(super) fn compare(kind: Kind, runs: Runs<'_>, code: &Code<'_>, config: &Conf
         (_, Unit::Samples) => "CPU samples",
         _ => "CPU time",
     };
-    let bar = Bar { level: config.significance(), least: min_share * costs.yardstick, least_fraction: config.min_change(kind) };
+    let bar = Bar {
+        level: config.significance(),
+        least: min_share * costs.yardstick,
+        least_fraction: config.min_change(kind),
+    };
     let mut blame = Blame::new(&costs, code, bar);
     let mut culprits = blame.culprits();
 
     // What the clear culprits leave unexplained is spread over all code, unless suspects have most of it.
     let is_suspect = |culprit: &Culprit| culprit.evidence == Evidence::Suspect;
-    let rest = costs.estimate_total(&costs.sum(blame.rest.iter().chain(culprits.iter().filter(|c| is_suspect(c)).flat_map(|c| &c.rows))));
+    let rest = costs.estimate_total(
+        &costs.sum(blame.rest.iter().chain(culprits.iter().filter(|c| is_suspect(c)).flat_map(|c| &c.rows))),
+    );
     // A total has only the runs' own numbers to go by, and those follow the machine.
     let bar = Bar { level: bar.level / 4.0, ..bar };
     let mut spread = if totals_comparable { bar.weigh(&rest) } else { Evidence::None };
@@ -60,20 +73,36 @@ pub(super) fn compare(kind: Kind, runs: Runs<'_>, code: &Code<'_>, config: &Conf
 
     let share = |change: f64| (costs.yardstick > 0.0).then(|| change / costs.yardstick);
     for culprit in &culprits {
-        let change = Change::new(measure, costs.unit.into(), &culprit.estimate);
+        let change = Change::new(measure, costs.unit, &culprit.estimate);
         let finding = Finding::new(kind, code.name(culprit.subject.frame()), change, &culprit.estimate);
         let slight = bar.is_slight(&culprit.estimate);
-        report.add(Finding { share: share(culprit.estimate.change()), slight, ..locate(finding, culprit, &costs, code) }, culprit.evidence);
+        report.add(
+            Finding { share: share(culprit.estimate.change()), slight, ..locate(finding, culprit, &costs, code) },
+            culprit.evidence,
+        );
     }
-    let finding = Finding::new(kind, Finding::TOTAL.to_owned(), Change::new(measure, costs.unit.into(), &rest), &rest);
+    let finding = Finding::new(kind, Finding::TOTAL.to_owned(), Change::new(measure, costs.unit, &rest), &rest);
     report.add(Finding { share: share(rest.change()), slight: bar.is_slight(&rest), ..finding }, spread);
     let whole = costs.estimate_total(&costs.whole);
     let detectable = totals_comparable.then(|| bar.detectable(&whole));
-    report.totals.push(Total { kind, name: Finding::TOTAL.to_owned(), change: Change::new(measure, costs.unit.into(), &whole), detectable, notable: true });
+    report.totals.push(Total {
+        kind,
+        name: Finding::TOTAL.to_owned(),
+        change: Change::new(measure, costs.unit, &whole),
+        detectable,
+        notable: true,
+    });
 
     let [least, most] = blame.detectable;
     let samples = costs.samples(&costs.whole).map(|samples| samples as u64);
-    report.sensitivity.push(Sensitivity { kind, unit: costs.unit.into(), samples, in_a_method: [least, most], in_total: detectable, yardstick: costs.yardstick });
+    report.sensitivity.push(Sensitivity {
+        kind,
+        unit: costs.unit,
+        samples,
+        in_a_method: [least, most],
+        in_total: detectable,
+        yardstick: costs.yardstick,
+    });
     let blind = kind != Kind::Lock && least > BLIND * costs.yardstick;
     if blind && kind == Kind::Cpu {
         report.doubt(format!(
@@ -93,7 +122,8 @@ pub(super) fn compare(kind: Kind, runs: Runs<'_>, code: &Code<'_>, config: &Conf
 
 /// Adds the callers, the call and the class that have most of the change.
 fn locate(finding: Finding, culprit: &Culprit, costs: &Costs<'_>, code: &Code<'_>) -> Finding {
-    let (contribution, sign, method) = (costs.contribution(), culprit.estimate.change().signum(), culprit.subject.frame());
+    let (contribution, sign, method) =
+        (costs.contribution(), culprit.estimate.change().signum(), culprit.subject.frame());
     if matches!(culprit.subject, Subject::Class(_)) {
         return Finding { class: Some(code.name(method)), ..finding };
     }

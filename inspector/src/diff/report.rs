@@ -1,20 +1,20 @@
 //! The result of a comparison.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
 use super::profiles::Picture;
 use super::stats::{Estimate, Evidence};
-use crate::profile::{self, Stacks};
+use crate::profile::{Stacks, Unit};
 
 /// The answer to "did it get worse?".
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Verdict {
     /// Nothing got worse by as much as the recordings could show.
-    #[default]
     Pass,
     /// Something got clearly worse.
     Regression,
@@ -71,25 +71,6 @@ pub(super) enum Direction {
     Better,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Unit {
-    Nanoseconds,
-    Bytes,
-    Samples,
-    Events,
-}
-
-impl From<profile::Unit> for Unit {
-    fn from(unit: profile::Unit) -> Self {
-        match unit {
-            profile::Unit::Samples => Self::Samples,
-            profile::Unit::Nanoseconds => Self::Nanoseconds,
-            profile::Unit::Bytes => Self::Bytes,
-        }
-    }
-}
-
 /// A quantity on both sides, as the mean of a run or an operation.
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct Change {
@@ -104,7 +85,14 @@ pub(super) struct Change {
 
 impl Change {
     pub(super) fn new(measure: &'static str, unit: Unit, estimate: &Estimate) -> Self {
-        Self { measure, unit, before: estimate.before, after: estimate.after, change: estimate.change(), interval: estimate.interval() }
+        Self {
+            measure,
+            unit,
+            before: estimate.before,
+            after: estimate.after,
+            change: estimate.change(),
+            interval: estimate.interval(),
+        }
     }
 }
 
@@ -134,7 +122,18 @@ impl Finding {
 
     pub(super) fn new(kind: Kind, name: String, change: Change, estimate: &Estimate) -> Self {
         let direction = if change.change > 0.0 { Direction::Worse } else { Direction::Better };
-        Self { kind, direction, name, callers: Vec::new(), via: None, class: None, change, share: None, p_value: estimate.p_value(), slight: false }
+        Self {
+            kind,
+            direction,
+            name,
+            callers: Vec::new(),
+            via: None,
+            class: None,
+            change,
+            share: None,
+            p_value: estimate.p_value(),
+            slight: false,
+        }
     }
 
     /// What it is about.
@@ -167,14 +166,14 @@ impl Finding {
         self.change.after
     }
 
+    /// The 95% interval of the change from [`before`](Self::before) to [`after`](Self::after).
+    pub fn interval(&self) -> RangeInclusive<f64> {
+        self.change.interval[0]..=self.change.interval[1]
+    }
+
     /// `nanoseconds`, `bytes`, `samples` or `events`.
     pub fn unit(&self) -> &str {
-        match self.change.unit {
-            Unit::Nanoseconds => "nanoseconds",
-            Unit::Bytes => "bytes",
-            Unit::Samples => "samples",
-            Unit::Events => "events",
-        }
+        self.change.unit.name()
     }
 
     /// What orders findings of one kind: the share where there is one, and otherwise the ratio.
@@ -211,7 +210,7 @@ pub(super) struct Sensitivity {
 }
 
 /// What a [`Diff`](super::Diff) found. It serializes as `jfrkit diff --format json` prints it.
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 pub struct Report {
     pub(super) verdict: Verdict,
     pub(super) base_runs: usize,
@@ -236,6 +235,27 @@ pub struct Report {
 }
 
 impl Report {
+    pub(super) fn new(base_runs: usize, head_runs: usize, fail_on_inconclusive: bool) -> Self {
+        let (per, findings, suspects, advice, warnings, sensitivity, totals, pictures, stacks) = Default::default();
+        let (verdict, saw_something) = (Verdict::Inconclusive, false);
+        Self {
+            verdict,
+            base_runs,
+            head_runs,
+            per,
+            findings,
+            suspects,
+            advice,
+            warnings,
+            sensitivity,
+            totals,
+            fail_on_inconclusive,
+            saw_something,
+            pictures,
+            stacks,
+        }
+    }
+
     /// The verdict.
     pub fn verdict(&self) -> Verdict {
         self.verdict
@@ -276,15 +296,21 @@ impl Report {
 
     /// Takes out the findings that another one is likely to have caused.
     fn drop_side_effects(&mut self) {
-        let causes: Vec<Finding> = self.findings.iter().filter(|finding| finding.is_worse() && finding.kind <= Kind::Lock).cloned().collect();
+        let causes: Vec<Finding> =
+            self.findings.iter().filter(|finding| finding.is_worse() && finding.kind <= Kind::Lock).cloned().collect();
         self.findings.retain(|finding| {
             let is_caused_by = |cause: &Finding| {
                 let is_near = |a: &Finding, b: &Finding| a.name == b.name || a.callers.first() == Some(&b.name);
                 // Changed code shifts what the JIT compiler inlines and where allocation buffers run out, and with that
                 // a few points between other methods.
-                let ripple = finding.slight && !cause.slight && cause.name != Finding::TOTAL && !is_near(finding, cause) && !is_near(cause, finding);
+                let ripple = finding.slight
+                    && !cause.slight
+                    && cause.name != Finding::TOTAL
+                    && !is_near(finding, cause)
+                    && !is_near(cause, finding);
                 // A thread spins before it blocks, and is sampled at the next safepoint, which is often in the caller.
-                let spin = finding.kind == Kind::Cpu && finding.via.is_none() && cause.callers.first() == Some(&finding.name);
+                let spin =
+                    finding.kind == Kind::Cpu && finding.via.is_none() && cause.callers.first() == Some(&finding.name);
                 ripple || (cause.kind == Kind::Lock && (spin || finding.name == "jdk.ThreadPark"))
             };
             !causes.iter().any(is_caused_by)
@@ -302,7 +328,9 @@ impl Report {
             let runs = (2 * self.base_runs.min(self.head_runs)).max(3);
             self.doubt(format!("record {runs} runs a side, taking turns between base and head on one machine"));
         }
-        if !has_cpu_time && self.suspects.iter().any(|suspect| suspect.kind == Kind::Cpu && suspect.name == Finding::TOTAL) {
+        if !has_cpu_time
+            && self.suspects.iter().any(|suspect| suspect.kind == Kind::Cpu && suspect.name == Finding::TOTAL)
+        {
             self.doubt("the number of these CPU samples follows the machine's load: record jdk.CPUTimeSample (JDK 25 on Linux), or use async-profiler".to_owned());
         }
         if !self.saw_something && self.advice.is_empty() {
@@ -325,6 +353,9 @@ impl Report {
 
 impl fmt::Debug for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Report").field("verdict", &self.verdict).field("findings", &self.findings).finish_non_exhaustive()
+        f.debug_struct("Report")
+            .field("verdict", &self.verdict)
+            .field("findings", &self.findings)
+            .finish_non_exhaustive()
     }
 }

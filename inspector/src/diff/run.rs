@@ -8,8 +8,9 @@ use jfrkit_decoder::Unit;
 use super::tally::{Tallies, Tally};
 use crate::error::{Error, Result};
 use crate::input::{Input, Part};
+use crate::known::modern_name;
 use crate::pattern::{Patterns, did_you_mean};
-use crate::profile::{Collector, Kind, Naming, Profile, Request, Resolver, Settings, Stacks, modern_name};
+use crate::profile::{Collector, Kind, Naming, Profile, Request, Resolver, Settings, Stacks};
 use crate::spell;
 
 /// What should be the same on both sides: a label, and the event and field that give it.
@@ -32,6 +33,8 @@ pub(super) struct Run {
     pub(super) nanos: f64,
     /// All exceptions and errors made between the first and the last reading of the JVM's counter.
     pub(super) throwables: Option<u64>,
+    /// Whether the file is damaged, or its recorder dropped events.
+    pub(super) incomplete: bool,
     /// What costs are divided by: the number of operations, or 1.
     pub(super) operations: f64,
 }
@@ -40,7 +43,8 @@ impl Run {
     pub(super) fn read(input: &mut Input, stacks: &mut Stacks) -> Result<Self> {
         let kinds = &[Kind::Cpu, Kind::Allocation, Kind::Lock];
         let request = Request { kinds, even_out_allocations: true, ..Request::default() };
-        let (mut collector, mut tallies, mut settings) = (Collector::default(), Tallies::default(), Settings::default());
+        let (mut collector, mut tallies, mut settings) =
+            (Collector::default(), Tallies::default(), Settings::default());
         let (mut facts, mut spans, mut throwables) = (BTreeMap::new(), Vec::new(), Vec::new());
         input.map_chunks(
             |part| {
@@ -62,7 +66,21 @@ impl Run {
         let [cpu, allocation, lock] = kinds.map(|kind| collector.take(kind, input));
         let counted = throwables.iter().max().zip(throwables.iter().min()).filter(|_| throwables.len() > 1);
         let throwables = counted.map(|(last, first)| last - first);
-        Ok(Self { cpu, allocation, lock, tallies, settings, facts, nanos: covered(spans), throwables, operations: 1.0 })
+        tallies.settle();
+        let dropped = tallies.0.get("jdk.DataLoss").is_some_and(|tally| tally.count > 0);
+        let incomplete = dropped || !input.losses().is_empty();
+        Ok(Self {
+            cpu,
+            allocation,
+            lock,
+            tallies,
+            settings,
+            facts,
+            nanos: covered(spans),
+            throwables,
+            incomplete,
+            operations: 1.0,
+        })
     }
 
     pub(super) fn tally(&self, name: &str) -> Option<&Tally> {
@@ -73,7 +91,11 @@ impl Run {
     pub(super) fn count_operations(&mut self, wanted: &str, run_name: &str) -> Result<String> {
         let recorded = || self.tallies.0.iter().filter(|(_, tally)| tally.count > 0);
         let exact = recorded().filter(|(name, _)| *name == wanted).collect::<Vec<_>>();
-        let found = if exact.is_empty() { recorded().filter(|(name, _)| Patterns::matches_type(wanted, name)).collect() } else { exact };
+        let found = if exact.is_empty() {
+            recorded().filter(|(name, _)| Patterns::matches_type(wanted, name)).collect()
+        } else {
+            exact
+        };
         match found[..] {
             [(name, tally)] => {
                 self.operations = tally.count as f64;
@@ -83,7 +105,9 @@ impl Run {
                 let hint = did_you_mean(wanted, recorded().map(|(name, _)| name.as_str()));
                 Err(Error::new(format!("{run_name} has no `{wanted}` events to count as operations{hint}")))
             }
-            [(one, _), (other, _), ..] => Err(Error::new(format!("`{wanted}` could be `{one}` or `{other}`; give the full name"))),
+            [(one, _), (other, _), ..] => {
+                Err(Error::new(format!("`{wanted}` could be `{one}` or `{other}`; give the full name")))
+            }
         }
     }
 }
@@ -92,7 +116,7 @@ impl Run {
 fn read_facts(part: &Part<'_>) -> (BTreeMap<&'static str, String>, Vec<u64>) {
     let (mut facts, mut throwables) = (BTreeMap::new(), Vec::new());
     let wanted = |name: &str| name == "jdk.ExceptionStatistics" || FACTS.iter().any(|fact| fact.1 == name);
-    for event in part.unfiltered_events(|ty| wanted(modern_name(ty))) {
+    for event in part.unfiltered_events(|ty| wanted(&modern_name(ty))) {
         throwables.extend(event.get("throwables").and_then(|count| count.as_u64()));
         for &(label, _, field) in FACTS.iter().filter(|fact| fact.1 == modern_name(event.ty())) {
             let Some(value) = event.get(field) else { continue };
@@ -123,12 +147,12 @@ fn covered(mut spans: Vec<Range<i128>>) -> f64 {
 /// The runs of both sides, the base's first.
 #[derive(Clone, Copy)]
 pub(super) struct Runs<'a> {
-    pub(super) all: &'a [&'a Run],
+    pub(super) all: &'a [Run],
     pub(super) base: usize,
 }
 
 impl<'a> Runs<'a> {
-    pub(super) fn sides(&self) -> [&'a [&'a Run]; 2] {
+    pub(super) fn sides(&self) -> [&'a [Run]; 2] {
         self.all.split_at(self.base).into()
     }
 
@@ -139,7 +163,7 @@ impl<'a> Runs<'a> {
 
     /// The mean of each side.
     pub(super) fn means(&self, of: impl Fn(&Run) -> f64) -> [f64; 2] {
-        self.sides().map(|runs| runs.iter().map(|run| of(run)).sum::<f64>() / runs.len() as f64)
+        self.sides().map(|runs| runs.iter().map(&of).sum::<f64>() / runs.len() as f64)
     }
 
     /// The length of a base run in nanoseconds, for one operation if costs are per operation.

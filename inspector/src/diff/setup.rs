@@ -29,9 +29,21 @@ pub(super) enum Comparable {
 
 /// "base: A; head: B", if the runs that have a value do not all have the same.
 fn difference(runs: Runs<'_>, value: impl Fn(&Run) -> Option<String>) -> Option<String> {
-    let [base, head] = runs.sides().map(|side| side.iter().filter_map(|run| value(run)).collect::<BTreeSet<_>>());
-    let list = |values: &BTreeSet<String>| if values.is_empty() { "unknown".to_owned() } else { Vec::from_iter(values.iter().cloned()).join(", ") };
+    let [base, head] = runs.sides().map(|side| side.iter().filter_map(&value).collect::<BTreeSet<_>>());
+    let list = |values: &BTreeSet<String>| {
+        if values.is_empty() { "unknown".to_owned() } else { Vec::from_iter(values.iter().cloned()).join(", ") }
+    };
     (base.union(&head).count() > 1).then(|| format!("base: {}; head: {}", list(&base), list(&head)))
+}
+
+/// What is missing from a head run could be the regression.
+pub(super) fn check_losses(runs: Runs<'_>, report: &mut Report) {
+    for (side, runs) in ["base", "head"].into_iter().zip(runs.sides()) {
+        for (_, number) in runs.iter().zip(1..).filter(|(run, _)| run.incomplete) {
+            report.warnings.push(format!("{side} run {number} lost events, so its totals are too low"));
+            report.doubt(format!("record {side} run {number} again, or leave it out"));
+        }
+    }
 }
 
 pub(super) fn check_machines(runs: Runs<'_>, per_operation: bool, report: &mut Report) {
@@ -51,20 +63,31 @@ pub(super) fn check_machines(runs: Runs<'_>, per_operation: bool, report: &mut R
 
 /// If `matters`, a difference or a threshold is reported.
 pub(super) fn recorded(event: &str, runs: Runs<'_>, matters: bool, report: &mut Report) -> Recorded {
-    let enabled = |run: &Run| run.settings.get(event, "enabled").map(|value| if value == "true" { "on" } else { "off" }.to_owned());
+    let enabled = |run: &Run| {
+        run.settings.get(event, "enabled").map(|value| if value == "true" { "on" } else { "off" }.to_owned())
+    };
     let when_on = |run: &Run| enabled(run).is_none_or(|enabled| enabled == "on");
-    let threshold = |run: &Run| run.settings.nanos(event, "threshold").or(run.settings.nanos(event, "lock")).filter(|_| when_on(run));
-    let throttle = |run: &Run| run.settings.get(event, "throttle").filter(|_| when_on(run)).map(|rate| rate.replace(' ', ""));
+    let threshold = |run: &Run| {
+        run.settings.nanos(event, "threshold").or(run.settings.nanos(event, "lock")).filter(|_| when_on(run))
+    };
+    let throttle =
+        |run: &Run| run.settings.get(event, "throttle").filter(|_| when_on(run)).map(|rate| rate.replace(' ', ""));
     let spelled = |run: &Run| threshold(run).map(|nanos| spell::duration(nanos.into()));
-    let differences = [("switch", difference(runs, enabled)), ("threshold", difference(runs, spelled)), ("rate limit", difference(runs, throttle))];
-    if let Some((setting, difference)) = differences.into_iter().find_map(|(setting, difference)| Some((setting, difference?))) {
+    let differences = [
+        ("switch", difference(runs, enabled)),
+        ("threshold", difference(runs, spelled)),
+        ("rate limit", difference(runs, throttle)),
+    ];
+    if let Some((setting, difference)) =
+        differences.into_iter().find_map(|(setting, difference)| Some((setting, difference?)))
+    {
         if matters {
             report.warnings.push(format!("the {setting} of {event} differs ({difference}), so it is not judged"));
             report.doubt(format!("record both sides with the same settings for {event}"));
         }
         return Recorded::Differently;
     }
-    if let Some(nanos) = runs.all.iter().find_map(|run| threshold(run)).filter(|&nanos| nanos > 0) {
+    if let Some(nanos) = runs.all.iter().find_map(threshold).filter(|&nanos| nanos > 0) {
         if matters {
             let threshold = spell::duration(nanos.into());
             report.warnings.push(format!("{event} was recorded with a threshold of {threshold}, which hides any number of shorter events; set it to 0 ms"));
@@ -72,7 +95,7 @@ pub(super) fn recorded(event: &str, runs: Runs<'_>, matters: bool, report: &mut 
         return Recorded::Partly;
     }
     // A rate limit changes nothing until a run comes near it.
-    let near_limit = |run: &&Run| {
+    let near_limit = |run: &Run| {
         let limit = throttle(run).and_then(|rate| rate.strip_suffix("/s")?.parse::<f64>().ok());
         limit.zip(run.tally(event)).is_some_and(|(limit, tally)| tally.count as f64 > 0.3 * limit * run.nanos / 1e9)
     };
@@ -80,14 +103,16 @@ pub(super) fn recorded(event: &str, runs: Runs<'_>, matters: bool, report: &mut 
         return Recorded::Fully;
     }
     if matters {
-        report.warnings.push(format!("{event} came near its rate limit, which could hide a rise; set its throttle to off"));
+        report
+            .warnings
+            .push(format!("{event} came near its rate limit, which could hide a rise; set its throttle to off"));
     }
     Recorded::Partly
 }
 
 pub(super) fn comparable(kind: Kind, runs: Runs<'_>, report: &mut Report) -> Comparable {
     let profile = profile_of(kind);
-    let has_samples = |run: &&Run| !profile(run).samples.is_empty();
+    let has_samples = |run: &Run| !profile(run).samples.is_empty();
     let is_on = |event| runs.all.iter().any(|run| run.settings.get(event, "enabled") == Some("true"));
     if kind == Kind::Lock {
         let events = ["jdk.JavaMonitorEnter", "jdk.ThreadPark"];
@@ -103,10 +128,12 @@ pub(super) fn comparable(kind: Kind, runs: Runs<'_>, report: &mut Report) -> Com
         _ => ("allocation", "jdk.ObjectAllocationSample"),
     };
     // A program may well allocate nothing, if the recording says that it was watched.
-    let watched = |run: &&Run| kind == Kind::Allocation && run.settings.get(events, "enabled") == Some("true");
+    let watched = |run: &Run| kind == Kind::Allocation && run.settings.get(events, "enabled") == Some("true");
     if !runs.all.iter().any(has_samples) {
         if kind == Kind::Cpu && events.split(" or ").any(is_on) {
-            report.doubt("CPU sampling was on and took no samples: record for longer or with a shorter period".to_owned());
+            report.doubt(
+                "CPU sampling was on and took no samples: record for longer or with a shorter period".to_owned(),
+            );
         }
         return Comparable::No;
     } else if !runs.all.iter().all(|run| has_samples(run) || watched(run)) {
@@ -126,7 +153,10 @@ pub(super) fn comparable(kind: Kind, runs: Runs<'_>, report: &mut Report) -> Com
     let lost = |profile: &Profile| profile.lost as f64 / (profile.lost as f64 + profile.total().samples.max(1) as f64);
     let most_lost = runs.all.iter().map(|run| lost(profile(run))).fold(0.0, f64::max);
     if most_lost > 0.05 {
-        report.warnings.push(format!("the sampler lost {:.0}% of a run's {noun} samples, so its total is too low", most_lost * 100.0));
+        report.warnings.push(format!(
+            "the sampler lost {:.0}% of a run's {noun} samples, so its total is too low",
+            most_lost * 100.0
+        ));
     }
 
     // Buffers inside and outside a TLAB are two halves of one way to sample.
@@ -138,7 +168,9 @@ pub(super) fn comparable(kind: Kind, runs: Runs<'_>, report: &mut Report) -> Com
     }
     for (what, difference) in [("sampler", difference(runs, way)), ("sampling period", difference(runs, period))] {
         if let Some(difference) = difference {
-            report.warnings.push(format!("the {noun} {what} differs ({difference}), so methods are compared and the total is not"));
+            report.warnings.push(format!(
+                "the {noun} {what} differs ({difference}), so methods are compared and the total is not"
+            ));
             return Comparable::ByMethod;
         }
     }

@@ -87,13 +87,17 @@ impl Estimate {
     pub(super) fn new(points: &[Point], base_runs: usize, noise: Noise) -> Self {
         let (base, head) = points.split_at(base_runs);
         let sides = [base, head].map(|points| Side::new(points, noise.offset));
-        let expected = |side: &Side| side.sampling_variance + noise.relative.max(noise.absolute / (side.mean + noise.offset)).powi(2);
+        let expected = |side: &Side| {
+            side.sampling_variance + noise.relative.max(noise.absolute / (side.mean + noise.offset)).powi(2)
+        };
         let observed = points.len() as f64 - 2.0;
-        let surprise = (PRIOR_WEIGHT + sides.iter().map(|side| side.squared_deviations / expected(side)).sum::<f64>()) / (PRIOR_WEIGHT + observed);
+        let surprise = (PRIOR_WEIGHT + sides.iter().map(|side| side.squared_deviations / expected(side)).sum::<f64>())
+            / (PRIOR_WEIGHT + observed);
         let variance = |side: &Side| (expected(side) * surprise).max(side.sampling_variance) / side.runs;
         let [base, head] = &sides;
         // After Satterthwaite: the part of the variance that sampling explains is known, and not estimated.
-        let known = (base.sampling_variance / base.runs + head.sampling_variance / head.runs) / (variance(base) + variance(head));
+        let known = (base.sampling_variance / base.runs + head.sampling_variance / head.runs)
+            / (variance(base) + variance(head));
         let freedom = (PRIOR_FREEDOM + observed) / (1.0 - known).max(0.5).powi(2);
         Self {
             before: base.mean,
@@ -180,7 +184,7 @@ impl Bar {
         if size == 0.0 || size < floor {
             return Evidence::None;
         }
-        let level = if self.is_slight(estimate) { self.level / super::costs::knob("SL",SLIGHT_PENALTY) } else { self.level };
+        let level = if self.is_slight(estimate) { self.level / SLIGHT_PENALTY } else { self.level };
         match estimate.p_value() {
             p if p <= level => Evidence::Clear,
             p if p <= 5.0 * level || (p <= 0.005 && size >= 3.0 * floor) => Evidence::Suspect,
@@ -191,7 +195,10 @@ impl Bar {
     /// The smallest rise that would have been clear.
     pub(super) fn detectable(&self, estimate: &Estimate) -> f64 {
         let floor = self.least.max(self.least_fraction * estimate.before);
-        estimate.detectable(self.level / SLIGHT_PENALTY).max(floor).min(estimate.detectable(self.level).max(2.0 * floor))
+        estimate
+            .detectable(self.level / SLIGHT_PENALTY)
+            .max(floor)
+            .min(estimate.detectable(self.level).max(2.0 * floor))
     }
 }
 

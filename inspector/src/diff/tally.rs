@@ -6,7 +6,9 @@ use foldhash::HashMap;
 use jfrkit_decoder::{FieldPath, Object, Type};
 
 use crate::input::Part;
-use crate::profile::{Renumbering, Resolver, Source, identity, modern_name};
+use crate::known::modern_name;
+use crate::profile::{Renumbering, Resolver, Source, identity};
+use crate::query::Distribution;
 
 /// How the events of a type take part in the verdict.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,14 +24,26 @@ pub(super) enum Role {
 
 impl Role {
     fn of(ty: &Type) -> Self {
-        let name = modern_name(ty);
+        let name = &*modern_name(ty);
         let in_category = |wanted| ty.categories().contains(&wanted);
-        let periodic = ty.settings().iter().any(|setting| setting.name() == "period") && ty.field("stackTrace").is_none();
+        let periodic =
+            ty.settings().iter().any(|setting| setting.name() == "period") && ty.field("stackTrace").is_none();
         let from_profiler = name.starts_with("profiler.") || name.starts_with("datadog.");
         match name.strip_prefix("jdk.") {
-            Some("JavaExceptionThrow" | "JavaErrorThrow" | "FileRead" | "FileWrite" | "FileForce" | "SocketRead" | "SocketWrite") => Self::Program,
+            Some(
+                "JavaExceptionThrow" | "JavaErrorThrow" | "FileRead" | "FileWrite" | "FileForce" | "SocketRead"
+                | "SocketWrite",
+            ) => Self::Program,
             Some("ThreadPark") => Self::Runtime,
-            Some(_) if periodic || Source::uses(name) || in_category("GC") || in_category("Flight Recorder") || in_category("Profiling") => Self::Unjudged,
+            Some(_)
+                if periodic
+                    || Source::uses(name)
+                    || in_category("GC")
+                    || in_category("Flight Recorder")
+                    || in_category("Profiling") =>
+            {
+                Self::Unjudged
+            }
             Some(_) if ty.settings().iter().any(|setting| setting.name() == "period") => Self::Unjudged,
             Some(_) => Self::Runtime,
             None if from_profiler || periodic => Self::Unjudged,
@@ -56,9 +70,6 @@ impl Sum {
     }
 }
 
-/// Durations are kept by their leading bits, 64 steps to a doubling.
-const STEP_SHIFT: u32 = f32::MANTISSA_DIGITS - 1 - 6;
-
 /// The events of one type.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Tally {
@@ -67,7 +78,7 @@ pub(super) struct Tally {
     /// Nanoseconds. For a collection, those of its pauses.
     pub(super) duration: Sum,
     pub(super) bytes: Sum,
-    steps: HashMap<u32, u64>,
+    durations: Distribution,
     /// The events by their stack, in the order in which each first came.
     pub(super) sites: Vec<Site>,
 }
@@ -83,14 +94,7 @@ pub(super) struct Site {
 impl Tally {
     /// The duration that this fraction of the events did not exceed.
     pub(super) fn quantile(&self, fraction: f64) -> f64 {
-        let mut left = self.count as f64 * fraction;
-        for (&step, &count) in BTreeMap::from_iter(&self.steps) {
-            left -= count as f64;
-            if left <= 0.0 {
-                return if step == 0 { 0.0 } else { f32::from_bits(step << STEP_SHIFT | 1 << (STEP_SHIFT - 1)).into() };
-            }
-        }
-        0.0
+        self.durations.nearest_rank(100.0 * fraction).unwrap_or(0.0)
     }
 }
 
@@ -101,7 +105,11 @@ pub(super) struct Tallies(pub(super) BTreeMap<String, Tally>);
 impl Tallies {
     pub(super) fn read<'c>(part: &'c Part<'_>, resolver: &mut Resolver<'c>) -> Self {
         let schema = part.chunk().schema();
-        let mut tallies: Vec<_> = schema.types().iter().map(|ty| Tally { role: if ty.is_event() { Role::of(ty) } else { Role::Unjudged }, ..Tally::default() }).collect();
+        let mut tallies: Vec<_> = schema
+            .types()
+            .iter()
+            .map(|ty| Tally { role: if ty.is_event() { Role::of(ty) } else { Role::Unjudged }, ..Tally::default() })
+            .collect();
         let [mut pauses, mut trace] = ["sumOfPauses", "stackTrace"].map(FieldPath::new);
         let mut sizes = ["bytesRead", "bytesWritten"].map(FieldPath::new);
         let mut positions = HashMap::default();
@@ -116,7 +124,7 @@ impl Tallies {
             }
             let bytes = sizes.iter_mut().find_map(|size| size.get(event)?.as_u64()).unwrap_or(0) as f64;
             tally.bytes.add(bytes);
-            *tally.steps.entry((duration as f32).to_bits() >> STEP_SHIFT).or_default() += 1;
+            tally.durations.add(duration);
             let trace: Option<Object<'c>> = trace.get(event).and_then(|trace| trace.as_object());
             let position = *positions.entry((event.ty().index(), identity(trace))).or_insert_with(|| {
                 tally.sites.push(Site { stack: resolver.stack(trace), count: 0.0, duration: 0.0, bytes: 0.0 });
@@ -126,7 +134,12 @@ impl Tallies {
             (site.count, site.duration, site.bytes) = (site.count + 1.0, site.duration + duration, site.bytes + bytes);
         }
         let events = schema.types().iter().zip(tallies).filter(|(ty, _)| ty.is_event());
-        Self(events.map(|(ty, tally)| (modern_name(ty).to_owned(), tally)).collect())
+        Self(events.map(|(ty, tally)| (modern_name(ty).into_owned(), tally)).collect())
+    }
+
+    /// Makes the quantiles ready, after the last chunk.
+    pub(super) fn settle(&mut self) {
+        self.0.values_mut().for_each(|tally| tally.durations.settle());
     }
 
     pub(super) fn merge(&mut self, chunk: Self, numbers: &Renumbering) {
@@ -137,8 +150,10 @@ impl Tallies {
             tally.count += other.count;
             tally.duration.merge(other.duration);
             tally.bytes.merge(other.bytes);
-            other.steps.into_iter().for_each(|(step, count)| *tally.steps.entry(step).or_default() += count);
-            tally.sites.extend(other.sites.into_iter().map(|site| Site { stack: numbers.stacks[site.stack as usize], ..site }));
+            tally.durations.merge(other.durations);
+            tally.sites.extend(
+                other.sites.into_iter().map(|site| Site { stack: numbers.stacks[site.stack as usize], ..site }),
+            );
         }
     }
 }

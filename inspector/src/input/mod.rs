@@ -129,6 +129,11 @@ impl Input {
         }
     }
 
+    /// Adds a job's own conditions to the filter.
+    pub(crate) fn narrow(&mut self, add: impl FnOnce(Filter) -> Filter) {
+        self.shared.filter = add(std::mem::take(&mut self.shared.filter));
+    }
+
     /// Whether the filter chooses types by name or category.
     pub(crate) fn chooses_types(&self) -> bool {
         self.shared.filter.chooses_types()

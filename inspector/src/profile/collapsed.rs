@@ -9,7 +9,8 @@ const BLOCK: usize = 256 << 10;
 
 pub(super) fn write(shaped: &Shaped, out: &mut dyn Write) -> io::Result<()> {
     // The format has no escapes, so a semicolon or a line end in a name would start a frame or a stack.
-    let spelled = |text: String| spell::terminal_safe_line(&text).replace(';', ":").replace(['\u{2028}', '\u{2029}'], " ") + ";";
+    let spelled =
+        |text: String| spell::terminal_safe_line(&text).replace(';', ":").replace(['\u{2028}', '\u{2029}'], " ") + ";";
     let names: Vec<String> = shaped.stacks.frames.values().iter().map(|frame| spelled(frame.text())).collect();
     let mut block = Vec::with_capacity(2 * BLOCK);
     for sample in shaped.merged() {

@@ -8,12 +8,13 @@ use jfrkit_decoder::{FieldPath, Object, Type};
 
 use super::even_out::{Allocation, even_out};
 use super::resolve::{Resolver, identity};
-use super::settings::{Settings, modern_name};
+use super::settings::Settings;
 use super::source::{self, Scale, Source, Writer};
 use super::stacks::Renumbering;
 use super::{Amount, Kind, Profile, Sample, Unit};
 use crate::filter::EventThread;
 use crate::input::{Input, Part};
+use crate::known::modern_name;
 use crate::spell;
 
 /// What to gather.
@@ -78,7 +79,8 @@ impl Request<'_> {
         let mut truncated = FieldPath::new("truncated");
         let mut batches = Vec::new();
         for &kind in self.kinds {
-            let best = source::recipes(kind).iter().find(|sources| sources.iter().any(|source| present.contains(source)));
+            let best =
+                source::recipes(kind).iter().find(|sources| sources.iter().any(|source| present.contains(source)));
             for &source in best.copied().unwrap_or_default().iter().filter(|source| present.contains(source)) {
                 let mut batch = Batch { kind, source, samples: Vec::new(), truncated: 0 };
                 for group in groups.iter().filter(|group| group.source == source) {
@@ -133,7 +135,9 @@ impl Request<'_> {
         };
         let mut allocations = Vec::new();
         for event in events() {
-            let Some(weighed) = scales[event.ty().index()].as_mut().and_then(|scale| scale.weigh(event)) else { continue };
+            let Some(weighed) = scales[event.ty().index()].as_mut().and_then(|scale| scale.weigh(event)) else {
+                continue;
+            };
             let time = if self.times { event.start_time().unix_nanos().unwrap_or(0) as i64 } else { 0 };
             let group = Group {
                 source: weighed.source,
@@ -145,7 +149,8 @@ impl Request<'_> {
             };
             if self.even_out_allocations && group.source == Source::AllocationSample {
                 let (thread, stack) = (identity(thread_of.get(&event)), identity(group.trace));
-                allocations.push((Allocation { thread, stack, ticks: event.end_ticks(), weight: group.amount.weight }, group));
+                allocations
+                    .push((Allocation { thread, stack, ticks: event.end_ticks(), weight: group.amount.weight }, group));
             } else {
                 add(group);
             }
@@ -175,14 +180,16 @@ impl Collector {
         }
         let known = self.settings.entry((chunk.file, chunk.writer)).or_default();
         known.update(&chunk.settings);
-        chunk.settings = known.only(chunk.batches.iter().map(|batch| batch.source.event()).chain(source::PROFILER_SETTINGS));
+        chunk.settings =
+            known.only(chunk.batches.iter().map(|batch| batch.source.event()).chain(source::PROFILER_SETTINGS));
         self.chunks.push(chunk);
     }
 
     /// Takes out the profile of one kind. What it leaves out or cannot tell goes to the input's warnings.
     pub(crate) fn take(&mut self, kind: Kind, input: &Input) -> Profile {
         let sleeps = |batch: &Batch| matches!(batch.source, Source::Sleeping | Source::SleepingBatch);
-        let wall_mode = |chunk: &ChunkSamples| source::asks_for_wall(&chunk.settings) || chunk.batches.iter().any(sleeps);
+        let wall_mode =
+            |chunk: &ChunkSamples| source::asks_for_wall(&chunk.settings) || chunk.batches.iter().any(sleeps);
         if kind == Kind::Wall {
             for chunk in self.chunks.iter_mut().filter(|chunk| !wall_mode(chunk)) {
                 chunk.batches.retain(|batch| batch.kind != kind || batch.source != Source::Running);
@@ -201,15 +208,23 @@ impl Collector {
                     let period = settings.into_iter().find_map(|settings| batch.source.period(settings, wall_mode));
                     all_timed &= period.is_some();
                     profile.period = profile.period.or(period);
-                    batch.samples.iter_mut().for_each(|sample| sample.amount = sample.amount.times(period.unwrap_or(1)));
+                    batch
+                        .samples
+                        .iter_mut()
+                        .for_each(|sample| sample.amount = sample.amount.times(period.unwrap_or(1)));
                 }
-                if let (Kind::Cpu, Writer::AsyncProfiler, Some(event)) = (kind, chunk.writer, source::other_profiler_event(&chunk.settings)) {
+                if let (Kind::Cpu, Writer::AsyncProfiler, Some(event)) =
+                    (kind, chunk.writer, source::other_profiler_event(&chunk.settings))
+                {
                     input.warn(format!("async-profiler sampled `{event}`, so the profile shows that and not CPU time"));
                 }
                 if batch.source == Source::CpuTime {
                     profile.lost = profile.lost.saturating_add(chunk.lost);
                 }
-                profile.span = profile.span.map_or(chunk.span.clone(), |span| span.start.min(chunk.span.start)..span.end.max(chunk.span.end)).into();
+                profile.span = profile
+                    .span
+                    .map_or(chunk.span.clone(), |span| span.start.min(chunk.span.start)..span.end.max(chunk.span.end))
+                    .into();
                 profile.sources.insert(batch.source);
                 profile.truncated = profile.truncated.saturating_add(batch.truncated);
                 profile.samples.append(&mut batch.samples);
@@ -231,8 +246,12 @@ impl Collector {
         }
         let length = |span: &Range<i128>| span.end - span.start;
         for chunk in &mut self.chunks {
-            let Some(event) = chunk.batches.iter().find(|batch| batch.kind == kind).map(|batch| batch.source.event()) else { continue };
-            let better = accounts.range((chunk.file, Writer::Datadog)..(chunk.file, chunk.writer)).flat_map(|(_, spans)| spans);
+            let Some(event) = chunk.batches.iter().find(|batch| batch.kind == kind).map(|batch| batch.source.event())
+            else {
+                continue;
+            };
+            let better =
+                accounts.range((chunk.file, Writer::Datadog)..(chunk.file, chunk.writer)).flat_map(|(_, spans)| spans);
             let overlap = |span: &Range<i128>| (span.end.min(chunk.span.end) - span.start.max(chunk.span.start)).max(0);
             // The two writers rotate some milliseconds apart, so neighbouring periods always touch.
             let real = better.filter(|span| overlap(span) * 20 > length(span).min(length(&chunk.span)));

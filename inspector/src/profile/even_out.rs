@@ -33,9 +33,14 @@ pub(super) fn even_out(samples: &mut [&mut Allocation]) {
             *heavy_over_light.entry(sample.stack).or_default() += if sample.weight as f64 > cap { 1 } else { -1 };
         }
         let mut lucky: Vec<_> = thread.iter_mut().filter(|sample| heavy_over_light[&sample.stack] < 2).collect();
-        let (all, capped) = lucky.iter().map(|sample| sample.weight as f64).fold((0.0, 0.0), |sum, weight| (sum.0 + weight, sum.1 + weight.min(cap)));
+        let (all, capped) = lucky
+            .iter()
+            .map(|sample| sample.weight as f64)
+            .fold((0.0, 0.0), |sum, weight| (sum.0 + weight, sum.1 + weight.min(cap)));
         if capped < all {
-            lucky.iter_mut().for_each(|sample| sample.weight = ((sample.weight as f64).min(cap) * all / capped).round() as u64);
+            lucky
+                .iter_mut()
+                .for_each(|sample| sample.weight = ((sample.weight as f64).min(cap) * all / capped).round() as u64);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 use foldhash::HashMap;
 
 use super::source::{self, Source};
-use super::{Amount, Sample, Collector, Frame, Kind, Naming, Profile, Request, Resolver, Stacks, Unit};
+use super::{Amount, Collector, Frame, Kind, Naming, Profile, Request, Resolver, Sample, Stacks, Unit};
 use super::{collapsed, firefox, flamegraph, pprof};
 use crate::error::{Error, Result};
 use crate::input::Input;
@@ -65,7 +65,17 @@ impl Export {
     /// A CPU profile in this format.
     pub fn new(format: Format) -> Self {
         let (naming, include, exclude) = Default::default();
-        Self { format, kind: Kind::Cpu, weight: None, naming, by_thread: false, reverse: false, include, exclude, title: None }
+        Self {
+            format,
+            kind: Kind::Cpu,
+            weight: None,
+            naming,
+            by_thread: false,
+            reverse: false,
+            include,
+            exclude,
+            title: None,
+        }
     }
 
     /// Sets what the profile measures.
@@ -174,12 +184,18 @@ impl Export {
         if profile.samples.is_empty() && filtered_out {
             return Err(Error::new(format!("the filters leave no {} samples", self.kind)));
         } else if profile.samples.is_empty() {
-            return Err(Error::new(format!("the recording has no {} samples; {}", self.kind, source::how_to_record(self.kind))));
+            return Err(Error::new(format!(
+                "the recording has no {} samples; {}",
+                self.kind,
+                source::how_to_record(self.kind)
+            )));
         }
         if profile.lost > 0 {
             input.warn(format!("the sampler lost {} of its samples, and they are not in the profile", profile.lost));
         }
-        if self.kind == Kind::Wall && (profile.sources.contains(&Source::Java) || profile.sources.contains(&Source::Native)) {
+        if self.kind == Kind::Wall
+            && (profile.sources.contains(&Source::Java) || profile.sources.contains(&Source::Native))
+        {
             input.warn(
                 "the JVM's sampler skips threads that sleep, park or wait for a monitor, so this profile shows only \
                  time in Java and native code; async-profiler's wall mode samples all threads",
@@ -206,7 +222,9 @@ impl Export {
             let Some(found) = found else { continue };
             let has_frame = |&frame: &u32| found[frame as usize];
             let has_stack: Vec<bool> = stacks.stacks.values().iter().map(|stack| stack.iter().any(has_frame)).collect();
-            profile.samples.retain(|sample| (has_stack[sample.stack as usize] || sample.class.iter().any(has_frame)) == wanted);
+            profile
+                .samples
+                .retain(|sample| (has_stack[sample.stack as usize] || sample.class.iter().any(has_frame)) == wanted);
         }
         if profile.samples.is_empty() {
             let hints: String = input.warnings().iter().map(|warning| format!(": {warning}")).take(1).collect();

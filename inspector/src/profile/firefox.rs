@@ -4,7 +4,8 @@ use std::io::{self, Write};
 
 use foldhash::HashMap;
 use fxprof_processed_profile::{
-    CategoryColor, CpuDelta, Frame, FrameFlags, FrameInfo, Profile, ReferenceTimestamp, SamplingInterval, Timestamp, WeightType,
+    CategoryColor, CpuDelta, Frame, FrameFlags, FrameInfo, Profile, ReferenceTimestamp, SamplingInterval, Timestamp,
+    WeightType,
 };
 
 use super::export::Shaped;
@@ -17,15 +18,22 @@ pub(super) fn write(shaped: &Shaped, out: &mut dyn Write) -> io::Result<()> {
     let source = &shaped.profile;
     let mut samples: Vec<_> = source.samples.iter().collect();
     samples.sort_by_key(|sample| sample.time);
-    let start = samples.first().map_or(0, |first| i128::from(first.time)).min(source.span.as_ref().map_or(0, |span| span.start));
+    let start = samples
+        .first()
+        .map_or(0, |first| i128::from(first.time))
+        .min(source.span.as_ref().map_or(0, |span| span.start));
 
     // A sample of time weighs as many intervals as it stands for, which the profiler multiplies out.
     let total = source.total();
     let sampled = matches!(source.kind, Kind::Cpu | Kind::Wall);
-    let shortest = samples.iter().map(|sample| sample.amount.weight / sample.amount.samples.max(1)).filter(|&nanos| nanos > 0).min();
+    let shortest = samples
+        .iter()
+        .map(|sample| sample.amount.weight / sample.amount.samples.max(1))
+        .filter(|&nanos| nanos > 0)
+        .min();
     let interval = shortest.filter(|_| sampled && source.unit == Unit::Nanoseconds).unwrap_or(1_000_000);
     let (weight_type, divisor) = match shaped.unit() {
-        Unit::Samples => (WeightType::Samples, 1),
+        Unit::Samples | Unit::Events => (WeightType::Samples, 1),
         Unit::Nanoseconds if sampled => (WeightType::Samples, interval),
         Unit::Nanoseconds => (WeightType::TracingMs, 1_000_000),
         Unit::Bytes => (WeightType::Bytes, 1),

@@ -23,6 +23,6 @@ pub use export::{Export, Format, Weight};
 pub use model::Kind;
 pub(crate) use model::{Amount, Profile, Sample, Unit};
 pub(crate) use resolve::{Naming, Resolver, identity};
-pub(crate) use settings::{Settings, modern_name};
+pub(crate) use settings::Settings;
 pub(crate) use source::Source;
 pub(crate) use stacks::{Frame, Interner, Origin, Renumbering, Stacks};

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::{AddAssign, Range};
 
+use serde::Serialize;
+
 use super::source::Source;
 use crate::spell;
 
@@ -37,9 +39,11 @@ impl fmt::Display for Kind {
 }
 
 /// The unit of a weight.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub(crate) enum Unit {
     Samples,
+    Events,
     Nanoseconds,
     Bytes,
 }
@@ -48,6 +52,7 @@ impl Unit {
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Samples => "samples",
+            Self::Events => "events",
             Self::Nanoseconds => "nanoseconds",
             Self::Bytes => "bytes",
         }
@@ -55,7 +60,8 @@ impl Unit {
 
     pub(crate) fn spell(self, value: i128) -> String {
         match self {
-            Self::Samples => format!("{value} sample{}", if value == 1 { "" } else { "s" }),
+            Self::Samples | Self::Events if value == 1 => format!("1 {}", self.name().trim_end_matches('s')),
+            Self::Samples | Self::Events => format!("{value} {}", self.name()),
             Self::Nanoseconds => spell::duration(value),
             Self::Bytes => spell::amount(value, jfrkit_decoder::Unit::Bytes, false),
         }

@@ -8,6 +8,7 @@ use jfrkit_decoder::{Array, Chunk, FieldPath, Object, Value};
 
 use super::normalise;
 use super::stacks::{ChunkStacks, Frame, Origin, Thread};
+use crate::known::FrameReader;
 use crate::spell;
 
 /// How much of a frame is kept.
@@ -34,8 +35,6 @@ pub(crate) struct Resolver<'c> {
     /// By the method's identity, and the line.
     methods: HashMap<(usize, u32), u32>,
     frames_path: FieldPath,
-    frame_paths: [FieldPath; 2],
-    method_paths: [FieldPath; 4],
 }
 
 impl<'c> Resolver<'c> {
@@ -50,8 +49,6 @@ impl<'c> Resolver<'c> {
             pooled_methods: HashMap::default(),
             methods: HashMap::default(),
             frames_path: FieldPath::new("frames"),
-            frame_paths: ["method", "lineNumber"].map(FieldPath::new),
-            method_paths: ["type.name", "name", "descriptor", "hidden"].map(FieldPath::new),
         }
     }
 
@@ -65,8 +62,10 @@ impl<'c> Resolver<'c> {
             return known;
         }
         let start = self.out.stack_frames.len();
-        match trace.and_then(|trace| self.frames_path.get(trace)?.as_array()).filter(|frames| !frames.is_empty()) {
-            Some(frames) => self.push_frames(frames),
+        let frames =
+            trace.and_then(|trace| self.frames_path.get(trace)?.as_array()).filter(|frames| !frames.is_empty());
+        match trace.zip(frames) {
+            Some((trace, frames)) => self.push_frames(trace, frames),
             None => {
                 let label = self.add(Frame::label("[no stack trace]"));
                 self.out.stack_frames.push(label);
@@ -85,7 +84,11 @@ impl<'c> Resolver<'c> {
             return known;
         }
         let name = spell::class_name(&class).unwrap_or_else(|| "[unknown class]".to_owned());
-        let id = self.add(Frame::label(&if self.naming.normalise { normalise::class_name(&name) } else { Cow::from(&name) }));
+        let id = self.add(Frame::label(&if self.naming.normalise {
+            normalise::class_name(&name)
+        } else {
+            Cow::from(&name)
+        }));
         self.classes.insert(identity(Some(class)), id);
         id
     }
@@ -100,13 +103,14 @@ impl<'c> Resolver<'c> {
         })
     }
 
-    fn push_frames(&mut self, frames: Array<'c>) {
+    fn push_frames(&mut self, trace: Object<'c>, frames: Array<'c>) {
         let (element, count, mut cursor) = frames.stored();
         if let Some(method_type) = self.usual_method_type(element) {
             self.out.stack_frames.reserve(count);
             for _ in 0..count {
-                let (key, line, _bytecode, _type) = (cursor.varint(), cursor.varint(), cursor.varint(), cursor.varint());
-                let line = self.kept_line((line as i32).into());
+                let (key, line, _bytecode, _type) =
+                    (cursor.varint(), cursor.varint(), cursor.varint(), cursor.varint());
+                let line = self.kept_line(line as i32);
                 let cache_key = (key, u64::from(method_type) << 32 | u64::from(line));
                 let id = self.pooled_methods.get(&cache_key).copied().unwrap_or_else(|| {
                     let id = self.method(Value::constant(self.chunk, method_type, key).as_object(), line);
@@ -117,10 +121,8 @@ impl<'c> Resolver<'c> {
             }
             return;
         }
-        for frame in frames {
-            let [method, line] = self.frame_paths.each_mut().map(|path| path.get(frame.as_object()?));
-            let line = self.kept_line(line.and_then(|line| line.as_i64()).unwrap_or(0));
-            let id = self.method(method.and_then(|method| method.as_object()), line);
+        for (method, line) in FrameReader::new().frames(trace) {
+            let id = self.method(method, self.kept_line(line.unwrap_or(0)));
             self.out.stack_frames.push(id);
         }
     }
@@ -131,11 +133,13 @@ impl<'c> Resolver<'c> {
         let slots = &self.chunk.layouts().types[frame_type as usize].slots;
         let [method, line, _, _] = self.chunk.schema().types()[frame_type as usize].fields() else { return None };
         let Stored::Pooled(method_type) = slots[0].stored else { return None };
-        let varints = slots.iter().all(|slot| !slot.array && matches!(slot.stored, Stored::Pooled(_) | Stored::Integer { bits: 32.., .. }));
+        let varints = slots
+            .iter()
+            .all(|slot| !slot.array && matches!(slot.stored, Stored::Pooled(_) | Stored::Integer { bits: 32.., .. }));
         (varints && method.name() == "method" && line.name() == "lineNumber").then_some(method_type)
     }
 
-    fn kept_line(&self, line: i64) -> u32 {
+    fn kept_line(&self, line: i32) -> u32 {
         if self.naming.lines { line.try_into().unwrap_or(0) } else { 0 }
     }
 
@@ -144,21 +148,17 @@ impl<'c> Resolver<'c> {
         if let Some(&known) = self.methods.get(&(identity(method), line)) {
             return known;
         }
-        let [class, name, descriptor, hidden] = self.method_paths.each_mut().map(|path| path.get(method?));
-        let [class, name, descriptor] = [class, name, descriptor].map(|text| text?.as_str().filter(|text| !text.is_empty()));
-        // async-profiler and its descendants mark native code by these descriptors, and put the library in the class.
-        let origin = match descriptor.as_deref() {
-            Some("()L;") => Origin::Native,
-            Some("(Lk;)L;") => Origin::Kernel,
-            _ if class.is_none() => Origin::Native,
-            _ if hidden.and_then(|hidden| hidden.as_bool()) == Some(true) => Origin::Hidden,
+        let get = |path| method?.get(path);
+        let origin = match get("descriptor").and_then(|descriptor| descriptor.as_str()).as_deref() {
+            Some(spell::NATIVE_DESCRIPTOR) => Origin::Native,
+            Some(spell::KERNEL_DESCRIPTOR) => Origin::Kernel,
+            _ if get("type.name").and_then(|class| class.as_str()).is_none_or(|class| class.is_empty()) => {
+                Origin::Native
+            }
+            _ if get("hidden").and_then(|hidden| hidden.as_bool()) == Some(true) => Origin::Hidden,
             _ => Origin::Method,
         };
-        let name = name.unwrap_or("[unknown]".into());
-        let name = match class {
-            Some(class) if matches!(origin, Origin::Method | Origin::Hidden) => (class.replace('/', ".") + "." + &name).into(),
-            _ => name,
-        };
+        let name = spell::method_name(method.as_ref());
         let name = if self.naming.normalise { normalise::frame_name(&name).into() } else { name.into() };
         let id = self.add(Frame { name, line, origin });
         self.methods.insert((identity(method), line), id);

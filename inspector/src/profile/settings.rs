@@ -5,12 +5,8 @@ use std::collections::BTreeMap;
 use jfrkit_decoder::Type;
 
 use crate::input::Part;
+use crate::known::modern_name;
 use crate::quantity::{Dimension, Quantity};
-
-/// A type's name as JDK 11 and later spell it.
-pub(crate) fn modern_name(ty: &Type) -> &str {
-    ty.name().strip_prefix("com.oracle.").filter(|name| name.starts_with("jdk.")).unwrap_or(ty.name())
-}
 
 /// Values by event type and setting.
 #[derive(Clone, Debug, Default)]
@@ -19,12 +15,12 @@ pub(crate) struct Settings(BTreeMap<String, BTreeMap<String, String>>);
 impl Settings {
     pub(crate) fn read(part: &Part<'_>) -> Self {
         let mut settings = Self::default();
-        let wanted = |ty: &Type| matches!(modern_name(ty), "jdk.ActiveSetting" | "datadog.DatadogProfilerConfig");
+        let wanted = |ty: &Type| matches!(&*modern_name(ty), "jdk.ActiveSetting" | "datadog.DatadogProfilerConfig");
         for event in part.unfiltered_events(wanted) {
             let text = |field| event.get(field)?.as_str();
             let ty = event.get("id").and_then(|id| part.chunk().schema().type_with_id(id.as_u64()?));
             if let (Some(ty), Some(name), Some(value)) = (ty, text("name"), text("value")) {
-                settings.set(modern_name(ty), &name, &value);
+                settings.set(&modern_name(ty), &name, &value);
             }
             for (field, ty) in [("cpuInterval", "datadog.ExecutionSample"), ("wallInterval", "datadog.MethodSample")] {
                 if let Some(nanos) = event.get(field).and_then(|interval| interval.as_timespan()?.nanos()) {

@@ -2,8 +2,9 @@
 
 use jfrkit_decoder::{Event, FieldPath, Object, Schema, Type};
 
-use super::settings::{Settings, modern_name};
+use super::settings::Settings;
 use super::{Amount, Kind};
+use crate::known::modern_name;
 
 /// Who wrote a chunk. Where two cover the same time, the first in this order is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,7 +21,10 @@ impl Writer {
         let has = |name| schema.type_named(name).is_some();
         if has("datadog.ExecutionSample") || has("datadog.MethodSample") {
             Self::Datadog
-        } else if ["profiler.Log", "profiler.WallClockSample", "profiler.WallClockSleeping", "profiler.Malloc"].into_iter().any(has) {
+        } else if ["profiler.Log", "profiler.WallClockSample", "profiler.WallClockSleeping", "profiler.Malloc"]
+            .into_iter()
+            .any(has)
+        {
             Self::AsyncProfiler
         } else {
             Self::Jvm
@@ -62,7 +66,9 @@ use Source::*;
 pub(super) fn recipes(kind: Kind) -> &'static [&'static [Source]] {
     match kind {
         Kind::Cpu => &[&[CpuTime], &[DatadogCpu], &[Timer], &[Running], &[WallRunning], &[Java]],
-        Kind::Wall => &[&[DatadogWall], &[WallRunning, WallSleeping], &[Running, Sleeping, SleepingBatch], &[Java, Native]],
+        Kind::Wall => {
+            &[&[DatadogWall], &[WallRunning, WallSleeping], &[Running, Sleeping, SleepingBatch], &[Java, Native]]
+        }
         Kind::Allocation => &[&[DatadogAllocation], &[AllocationSample], &[NewTlab, OutsideTlab]],
         Kind::Lock => &[&[Monitor, Park]],
         Kind::NativeMemory => &[&[Malloc]],
@@ -77,7 +83,9 @@ pub(super) fn how_to_record(kind: Kind) -> &'static str {
             "enable jdk.ObjectAllocationSample (before JDK 16, jdk.ObjectAllocationInNewTLAB and \
              jdk.ObjectAllocationOutsideTLAB), or record with async-profiler's `--alloc`"
         }
-        Kind::Lock => "either no thread waited for a lock, or jdk.JavaMonitorEnter and jdk.ThreadPark were off or had too high a threshold",
+        Kind::Lock => {
+            "either no thread waited for a lock, or jdk.JavaMonitorEnter and jdk.ThreadPark were off or had too high a threshold"
+        }
         Kind::NativeMemory => "record with async-profiler's `--nativemem`",
     }
 }
@@ -110,7 +118,10 @@ impl Source {
 
     /// Whether a sample stands for a period that only the settings give.
     pub(super) fn is_periodic(self) -> bool {
-        !matches!(self, CpuTime | AllocationSample | NewTlab | OutsideTlab | DatadogAllocation | Monitor | Park | Malloc)
+        !matches!(
+            self,
+            CpuTime | AllocationSample | NewTlab | OutsideTlab | DatadogAllocation | Monitor | Park | Malloc
+        )
     }
 
     /// Whether samples are driven by the CPU time that a thread uses, so that other load on the machine leaves their
@@ -139,7 +150,8 @@ pub(super) const PROFILER_SETTINGS: [&str; 2] = ["jdk.ActiveRecording", "jdk.Exe
 
 /// Whether async-profiler was told to sample all threads, running or not.
 pub(super) fn asks_for_wall(settings: &Settings) -> bool {
-    settings.get("jdk.ActiveRecording", "event") == Some("wall") || settings.nanos("jdk.ExecutionSample", "wall").is_some()
+    settings.get("jdk.ActiveRecording", "event") == Some("wall")
+        || settings.nanos("jdk.ExecutionSample", "wall").is_some()
 }
 
 /// What async-profiler counted, if that was not time: `cache-misses`, say, or the calls of a method.

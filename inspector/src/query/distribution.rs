@@ -6,7 +6,7 @@ const EXACT_VALUES: usize = 1 << 18;
 const SIGNIFICANT_BITS: u32 = 13;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Distribution {
+pub(crate) struct Distribution {
     /// Ascending distinct values, each with its count.
     runs: Vec<(f64, u64)>,
     unsorted: Vec<f64>,
@@ -15,14 +15,14 @@ pub(super) struct Distribution {
 
 impl Distribution {
     #[inline]
-    pub(super) fn add(&mut self, value: f64) {
+    pub(crate) fn add(&mut self, value: f64) {
         self.unsorted.push(value);
         if self.unsorted.len() >= EXACT_VALUES {
             self.settle();
         }
     }
 
-    pub(super) fn merge(&mut self, other: Self) {
+    pub(crate) fn merge(&mut self, other: Self) {
         if !other.runs.is_empty() {
             self.rounded |= other.rounded;
             self.runs.extend(other.runs);
@@ -32,7 +32,7 @@ impl Distribution {
     }
 
     /// Sorts what has been added. The other methods need this first.
-    pub(super) fn settle(&mut self) {
+    pub(crate) fn settle(&mut self) {
         self.unsorted.sort_unstable_by(f64::total_cmp);
         self.runs.extend(self.unsorted.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u64)));
         self.unsorted.clear();
@@ -67,7 +67,7 @@ impl Distribution {
     }
 
     /// The least value that `percent` of all values do not exceed.
-    pub(super) fn nearest_rank(&self, percent: f64) -> Option<f64> {
+    pub(crate) fn nearest_rank(&self, percent: f64) -> Option<f64> {
         // In integers, since 99.9% of 1,000 is a little over 999 in floating point.
         let billionths = (percent * 1e7).round() as u128;
         self.at((billionths * u128::from(self.count())).div_ceil(1_000_000_000) as u64)

@@ -22,6 +22,7 @@ pub(crate) use self::aggregate::Aggregate;
 use self::aggregate::State;
 pub(crate) use self::cell::Cell;
 pub(crate) use self::condition::{Amount, Condition, Operator};
+pub(crate) use self::distribution::Distribution;
 pub(crate) use self::names::Names;
 pub(crate) use self::scan::scan;
 pub(crate) use self::select::{Kind, Reader, Select, type_label};

@@ -64,13 +64,17 @@ pub(crate) fn thread_name<'a>(thread: &Object<'a>) -> Option<Cow<'a, str>> {
     if java.as_ref().is_some_and(|name| !name.is_empty()) { java } else { os.or(java) }
 }
 
+/// What async-profiler and its descendants give a native function for a descriptor.
+pub(crate) const NATIVE_DESCRIPTOR: &str = "()L;";
+pub(crate) const KERNEL_DESCRIPTOR: &str = "(Lk;)L;";
+
 /// A method value as `java.util.List.add`. Native code goes by its symbol alone, without the library that profilers
 /// put in the place of its class.
 pub(crate) fn method_name(method: Option<&Object<'_>>) -> String {
     let text = |path| method?.get(path)?.as_str().filter(|text| !text.is_empty());
     let name = text("name").unwrap_or(Cow::Borrowed("[unknown]"));
     match text("type.name") {
-        Some(class) if !matches!(text("descriptor").as_deref(), Some("()L;" | "(Lk;)L;")) => {
+        Some(class) if !matches!(text("descriptor").as_deref(), Some(NATIVE_DESCRIPTOR | KERNEL_DESCRIPTOR)) => {
             class.replace('/', ".") + "." + &name
         }
         _ => name.into_owned(),

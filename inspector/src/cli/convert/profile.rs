@@ -78,7 +78,12 @@ impl Options {
         export = self.include.iter().fold(export, |export, patterns| export.include(patterns));
         export = self.exclude.iter().fold(export, |export, patterns| export.exclude(patterns));
         export = self.title.iter().fold(export, Export::title);
-        export.by_thread(self.by_thread).lines(self.lines).normalise(self.normalise).reverse(self.reverse).write(input, out)
+        export
+            .by_thread(self.by_thread)
+            .lines(self.lines)
+            .normalise(self.normalise)
+            .reverse(self.reverse)
+            .write(input, out)
     }
 }
 
@@ -88,6 +93,8 @@ fn profile_format(format: Format) -> Result<profile::Format> {
         Format::Flamegraph => Ok(profile::Format::FlameGraph),
         Format::Pprof => Ok(profile::Format::Pprof),
         Format::Firefox => Ok(profile::Format::Firefox),
-        _ => Err(Error::new("--profile and its options are for collapsed, flamegraph, pprof and firefox; choose events with --events")),
+        _ => Err(Error::new(
+            "--profile and its options are for collapsed, flamegraph, pprof and firefox; choose events with --events",
+        )),
     }
 }

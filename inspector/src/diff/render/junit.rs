@@ -17,8 +17,10 @@ pub(super) fn render(report: &Report) -> String {
         cases.push(case(&finding.kind.to_string(), &format!("{}: {}", finding.name, finding.change.measure), &failure));
     }
     let (mut failures, mut skipped) = (cases.len(), 0);
-    let judged: BTreeSet<_> = report.totals.iter().filter(|total| total.detectable.is_some()).map(|total| total.kind).collect();
-    for kind in judged.into_iter().filter(|&kind| !worse().chain(&report.suspects).any(|finding| finding.kind == kind)) {
+    let judged: BTreeSet<_> =
+        report.totals.iter().filter(|total| total.detectable.is_some()).map(|total| total.kind).collect();
+    for kind in judged.into_iter().filter(|&kind| !worse().chain(&report.suspects).any(|finding| finding.kind == kind))
+    {
         cases.push(case(&kind.to_string(), "no regression", ""));
     }
     if report.verdict == Verdict::Inconclusive {
@@ -27,7 +29,10 @@ pub(super) fn render(report: &Report) -> String {
         let message = markup(&format!("inconclusive: {}", report.advice.join("; ")));
         cases.push(case("verdict", "conclusive", &format!("<{element} message=\"{message}\"/>")));
     }
-    let counts = format!("name=\"jfrkit diff\" tests=\"{}\" failures=\"{failures}\" errors=\"0\" skipped=\"{skipped}\"", cases.len());
+    let counts = format!(
+        "name=\"jfrkit diff\" tests=\"{}\" failures=\"{failures}\" errors=\"0\" skipped=\"{skipped}\"",
+        cases.len()
+    );
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n  <testsuite {counts}>\n{}    <system-out>{}</system-out>\n  </testsuite>\n</testsuites>\n",
         cases.concat(),

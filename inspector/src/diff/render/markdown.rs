@@ -15,7 +15,10 @@ pub(super) fn render(report: &Report) -> String {
     }
     for (title, lines) in table::notes(report) {
         out += &format!("\n**{title}**\n\n");
-        lines.iter().take(MAX_NOTES).for_each(|line| out += &format!("- {}\n", words(&shortened(line, 2 * MAX_NAME_CHARS))));
+        lines
+            .iter()
+            .take(MAX_NOTES)
+            .for_each(|line| out += &format!("- {}\n", words(&shortened(line, 2 * MAX_NAME_CHARS))));
         if lines.len() > MAX_NOTES {
             out += &format!("- and {} more\n", lines.len() - MAX_NOTES);
         }
@@ -29,7 +32,8 @@ pub(super) fn render(report: &Report) -> String {
 
 fn grid(table: &Table) -> String {
     let rule = |cell: &Cell| if matches!(cell, Cell::Number(_)) { "--:|" } else { "---|" };
-    let mut out = format!("| {} |\n|{}\n", table.header.join(" | "), table.rows[0].iter().map(rule).collect::<String>());
+    let mut out =
+        format!("| {} |\n|{}\n", table.header.join(" | "), table.rows[0].iter().map(rule).collect::<String>());
     for (index, row) in table.rows.iter().enumerate() {
         if out.len() > MAX_TABLE_BYTES {
             return out + &format!("\nAnd {} more, which the JSON report lists.\n", table.rows.len() - index);

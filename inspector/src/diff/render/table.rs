@@ -1,7 +1,8 @@
 //! The words and numbers of a report, before any format's markup.
 
-use crate::diff::report::{Change, Finding, Report, Sensitivity, Unit};
+use crate::diff::report::{Change, Finding, Report, Sensitivity};
 use crate::diff::{Kind, Verdict};
+use crate::profile::Unit;
 use crate::spell;
 
 const CALLERS_SHOWN: usize = 4;
@@ -18,7 +19,9 @@ impl Cell {
     pub(super) fn spell(&self, words: impl Fn(&str) -> String, name: impl Fn(&str) -> String) -> String {
         match self {
             Self::Words(text) | Self::Number(text) => words(text),
-            Self::Names(names) => names.iter().map(|(before, text)| words(before) + &name(&spell::terminal_safe_line(text))).collect(),
+            Self::Names(names) => {
+                names.iter().map(|(before, text)| words(before) + &name(&spell::terminal_safe_line(text))).collect()
+            }
         }
     }
 
@@ -45,10 +48,21 @@ pub(super) fn findings(report: &Report) -> Vec<Table> {
     let row = |finding: &Finding| {
         let name = Cell::Names(vec![("", finding.name.clone())]);
         let [before, after, change] = numbers(&finding.change).map(Cell::Number);
-        vec![name, Cell::Words(finding.change.measure.to_owned()), before, after, change, Cell::Number(interval(&finding.change)), place(finding)]
+        vec![
+            name,
+            Cell::Words(finding.change.measure.to_owned()),
+            before,
+            after,
+            change,
+            Cell::Number(interval(&finding.change)),
+            place(finding),
+        ]
     };
     let header = &["Name", "Measure", "Before", "After", "Change", "95% interval", "Where"];
-    groups(report).into_iter().map(|(title, findings)| Table { title, header, rows: findings.into_iter().map(row).collect() }).collect()
+    groups(report)
+        .into_iter()
+        .map(|(title, findings)| Table { title, header, rows: findings.into_iter().map(row).collect() })
+        .collect()
 }
 
 pub(super) fn totals(report: &Report) -> Table {
@@ -58,26 +72,40 @@ pub(super) fn totals(report: &Report) -> Table {
         let detectable = total.detectable.map_or("not judged".to_owned(), |least| relative(least, &total.change));
         vec![name, Cell::Words(total.change.measure.to_owned()), before, after, change, Cell::Number(detectable)]
     });
-    Table { title: "Totals", header: &["Name", "Measure", "Before", "After", "Change", "Detectable"], rows: rows.collect() }
+    Table {
+        title: "Totals",
+        header: &["Name", "Measure", "Before", "After", "Change", "Detectable"],
+        rows: rows.collect(),
+    }
 }
 
 /// What follows the verdict, as in "3 base and 3 head runs".
 pub(super) fn scope(report: &Report) -> Cell {
     let runs = if report.head_runs == 1 { "run" } else { "runs" };
     let scope = format!("{} base and {} head {runs}", report.base_runs, report.head_runs);
-    Cell::Words(report.per.as_ref().map_or(scope.clone(), |per| format!("{scope}, costs per {}", spell::terminal_safe_line(per))))
+    Cell::Words(
+        report
+            .per
+            .as_ref()
+            .map_or(scope.clone(), |per| format!("{scope}, costs per {}", spell::terminal_safe_line(per))),
+    )
 }
 
 /// Lists of sentences under their headings. A heading with none is left out.
 pub(super) fn notes(report: &Report) -> Vec<(&'static str, Vec<String>)> {
-    let safe = |lines: &[String]| lines.iter().map(|line| spell::terminal_safe_line(line).into_owned()).collect::<Vec<_>>();
+    let safe =
+        |lines: &[String]| lines.iter().map(|line| spell::terminal_safe_line(line).into_owned()).collect::<Vec<_>>();
     let mut limits: Vec<String> = report.sensitivity.iter().map(sensitivity).collect();
     if report.totals.iter().any(|total| total.kind >= Kind::Gc && total.notable && total.detectable.is_some()) {
         limits.push("events: see Detectable under Totals".to_owned());
     } else if limits.is_empty() {
         limits.push("none, since nothing could be compared".to_owned());
     }
-    let notes = [("To settle it", safe(&report.advice)), ("Smallest change that could have been seen", limits), ("Warnings", safe(&report.warnings))];
+    let notes = [
+        ("To settle it", safe(&report.advice)),
+        ("Smallest change that could have been seen", limits),
+        ("Warnings", safe(&report.warnings)),
+    ];
     notes.into_iter().filter(|(_, lines)| !lines.is_empty()).collect()
 }
 
@@ -96,20 +124,28 @@ pub(super) fn sensitivity(limit: &Sensitivity) -> String {
 /// "in `call`, of `class`, from `caller` ← `caller`".
 pub(super) fn place(finding: &Finding) -> Cell {
     let mut names = Vec::new();
-    let mut add = |first, later, name: &String| names.push((if names.is_empty() { first } else { later }, name.clone()));
+    let mut add =
+        |first, later, name: &String| names.push((if names.is_empty() { first } else { later }, name.clone()));
     finding.via.iter().for_each(|via| add("in ", ", in ", via));
     finding.class.iter().filter(|&class| *class != finding.name).for_each(|class| add("class ", ", class ", class));
     for (index, caller) in finding.callers.iter().take(CALLERS_SHOWN).enumerate() {
         add("from ", if index == 0 { ", from " } else { " ← " }, caller);
     }
-    if names.is_empty() && finding.kind <= Kind::Lock { Cell::Words("spread over many methods".to_owned()) } else { Cell::Names(names) }
+    if names.is_empty() && finding.kind <= Kind::Lock {
+        Cell::Words("spread over many methods".to_owned())
+    } else {
+        Cell::Names(names)
+    }
 }
 
 /// One line, as in "CPU time 1.20 s → 1.56 s, +30% (95% interval +22% to +39%)".
 pub(super) fn sentence(finding: &Finding) -> String {
     let [before, after, change] = numbers(&finding.change);
     let whole = if finding.kind == Kind::Lock { "a run's length" } else { "the base's total" };
-    let share = finding.share.filter(|_| finding.name != Finding::TOTAL).map(|share| format!(", {} of {whole}", percent(share.abs())));
+    let share = finding
+        .share
+        .filter(|_| finding.name != Finding::TOTAL)
+        .map(|share| format!(", {} of {whole}", percent(share.abs())));
     let (measure, interval) = (finding.change.measure, interval(&finding.change));
     format!("{measure} {before} → {after}, {change} (95% interval {interval}){}", share.unwrap_or_default())
 }
@@ -126,7 +162,10 @@ fn interval(change: &Change) -> String {
 fn relative(difference: f64, change: &Change) -> String {
     let sign = if difference < 0.0 { '-' } else { '+' };
     let has_base = change.before > 0.0 && change.after < 10.0 * change.before;
-    format!("{sign}{}", if has_base { percent(difference.abs() / change.before) } else { amount(difference.abs(), change.unit) })
+    format!(
+        "{sign}{}",
+        if has_base { percent(difference.abs() / change.before) } else { amount(difference.abs(), change.unit) }
+    )
 }
 
 fn percent(fraction: f64) -> String {
@@ -143,7 +182,7 @@ fn amount(value: f64, unit: Unit) -> String {
         Unit::Nanoseconds if value > 0.0 && value < 1e6 => format!("{} µs", number(value / 1e3)),
         Unit::Nanoseconds => spell::duration(value as i128),
         Unit::Bytes if value < 100.0 => format!("{} bytes", number(value)),
-        Unit::Bytes => crate::profile::Unit::Bytes.spell(value.round() as i128),
+        Unit::Bytes => unit.spell(value.round() as i128),
         Unit::Samples | Unit::Events => number(value),
     }
 }

@@ -27,13 +27,19 @@ pub(super) fn finding(finding: &Finding) -> Vec<String> {
 fn columns(table: &Table) -> String {
     let Some(first) = table.rows.first() else { return String::new() };
     let header = table.header.iter().map(|&title| title.to_owned()).collect();
-    let lines: Vec<Vec<String>> = [header].into_iter().chain(table.rows.iter().map(|row| row.iter().map(Cell::plain).collect())).collect();
-    let widths: Vec<usize> = (0..first.len()).map(|column| lines.iter().map(|line| line[column].width()).max().unwrap_or(0)).collect();
+    let lines: Vec<Vec<String>> =
+        [header].into_iter().chain(table.rows.iter().map(|row| row.iter().map(Cell::plain).collect())).collect();
+    let widths: Vec<usize> =
+        (0..first.len()).map(|column| lines.iter().map(|line| line[column].width()).max().unwrap_or(0)).collect();
     let mut out = format!("\n{}\n", table.title);
     for line in lines {
         for ((text, width), cell) in line.iter().zip(&widths).zip(first) {
             let padding = " ".repeat(width - text.width());
-            out += &if matches!(cell, Cell::Number(_)) { format!("  {padding}{text}") } else { format!("  {text}{padding}") };
+            out += &if matches!(cell, Cell::Number(_)) {
+                format!("  {padding}{text}")
+            } else {
+                format!("  {text}{padding}")
+            };
         }
         out.push('\n');
     }

@@ -40,12 +40,23 @@ struct Number(f64);
 impl Serialize for Number {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let whole = self.0.round();
-        if (whole == self.0 || whole >= 1e4) && whole < 1e18 { serializer.serialize_u64(whole as u64) } else { serializer.serialize_f32(self.0 as f32) }
+        if (whole == self.0 || whole >= 1e4) && whole < 1e18 {
+            serializer.serialize_u64(whole as u64)
+        } else {
+            serializer.serialize_f32(self.0 as f32)
+        }
     }
 }
 
 impl Graph {
-    pub(crate) fn new(label: String, mut note: String, unit: Unit, frames: &[Frame], mut paths: Vec<Path>, compared: bool) -> Self {
+    pub(crate) fn new(
+        label: String,
+        mut note: String,
+        unit: Unit,
+        frames: &[Frame],
+        mut paths: Vec<Path>,
+        compared: bool,
+    ) -> Self {
         let mut by_name: Vec<u32> = (0..frames.len() as u32).collect();
         by_name.sort_by_key(|&id| &frames[id as usize]);
         let mut rank = vec![0; frames.len()];
@@ -61,7 +72,8 @@ impl Graph {
             boxes
         };
         let widths = std::iter::successors(Some(total / 2e6), |least| Some(least * 2.0));
-        let least = std::iter::once(0.0).chain(widths).take(24).find(|&least| count(least) <= MAX_BOXES).unwrap_or(total);
+        let least =
+            std::iter::once(0.0).chain(widths).take(24).find(|&least| count(least) <= MAX_BOXES).unwrap_or(total);
         if least > 0.0 {
             note += &format!(" · frames below {:.4}% are left out", least / total * 100.0);
         }
@@ -113,7 +125,8 @@ fn walk(paths: &[Path], least: f64, mut visit: impl FnMut(usize, Option<u32>, f6
         }
         visit(depth, depth.checked_sub(1).map(|last: usize| paths[0].frames[last]), value, before);
         let deeper = &paths[paths.partition_point(|path| path.frames.len() == depth)..];
-        pending.extend(deeper.chunk_by(|a, b| a.frames[depth] == b.frames[depth]).rev().map(|paths| (depth + 1, paths)));
+        pending
+            .extend(deeper.chunk_by(|a, b| a.frames[depth] == b.frames[depth]).rev().map(|paths| (depth + 1, paths)));
     }
 }
 
@@ -139,7 +152,8 @@ pub(crate) fn write_page(title: &str, report: &[u8], graphs: &[Graph], out: &mut
 
 pub(super) fn write(shaped: &Shaped, out: &mut dyn Write) -> io::Result<()> {
     let (profile, total) = (&shaped.profile, shaped.profile.total());
-    let path = |sample| Path { frames: shaped.path(sample).collect(), value: shaped.value(sample.amount) as f64, before: 0.0 };
+    let path =
+        |sample| Path { frames: shaped.path(sample).collect(), value: shaped.value(sample.amount) as f64, before: 0.0 };
     let samples = shaped.merged();
     let mut note = format!("{} from {}", Unit::Samples.spell(total.samples.into()), profile.events());
     if profile.truncated > 0 {
