@@ -29,12 +29,3 @@ pub use recorder::{Period, Recorder, RecorderBuilder, Sampling, Settings, Summar
 #[cfg(feature = "tracing")]
 pub use tracing::TracingLayer;
 pub use writer::{Context, FieldDefinition, FieldType, TypeDefinition, TypeHandle, Value, Writer};
-
-/// The manual's examples are tests.
-#[cfg(doctest)]
-mod manual {
-    #[doc = include_str!("../../docs/metadata-file.md")]
-    struct MetadataFile;
-    #[doc = include_str!("../../docs/writing-events.md")]
-    struct WritingEvents;
-}

@@ -1,7 +1,7 @@
 //! The blocks of events on their way from committing threads to the writer thread.
 //!
-//! A thread always has one open block, which the writer thread reads as it fills. Only closed blocks count against the
-//! limit, so idle threads cannot starve busy ones.
+//! A thread always has one open block, which the writer thread reads as it fills. It does not count against the limit,
+//! so idle threads cannot starve busy ones. Closed blocks do, and so do the constants that are new since the last drain.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
@@ -24,6 +24,7 @@ pub(super) struct Pending {
 pub(super) struct Backlog {
     limit: usize,
     closed_bytes: AtomicUsize,
+    pooled_bytes: AtomicUsize,
     state: Mutex<State>,
     shrunk: Condvar,
 }
@@ -38,11 +39,22 @@ struct State {
 
 impl Backlog {
     pub(super) fn new(limit: usize) -> Self {
-        Self { limit, closed_bytes: AtomicUsize::new(0), state: Mutex::default(), shrunk: Condvar::new() }
+        let (closed_bytes, pooled_bytes, state, shrunk) = Default::default();
+        Self { limit, closed_bytes, pooled_bytes, state, shrunk }
     }
 
     pub(super) fn is_full(&self) -> bool {
-        self.closed_bytes.load(Ordering::Relaxed) > self.limit
+        self.size() > self.limit
+    }
+
+    fn size(&self) -> usize {
+        self.closed_bytes.load(Ordering::Relaxed) + self.pooled_bytes.load(Ordering::Relaxed)
+    }
+
+    /// Returns the size of the backlog.
+    pub(super) fn add_pooled(&self, bytes: usize) -> usize {
+        self.pooled_bytes.fetch_add(bytes, Ordering::Relaxed);
+        self.size()
     }
 
     pub(super) fn open(&self, size: usize, generation: u64, committer: &Arc<Committer>) -> BlockWriter {
@@ -54,26 +66,33 @@ impl Backlog {
 
     /// Returns the size of the backlog. The block is counted before it is dropped, which is when it can be reclaimed.
     pub(super) fn close(&self, block: BlockWriter) -> usize {
-        self.closed_bytes.fetch_add(block.capacity(), Ordering::Relaxed) + block.capacity()
+        self.closed_bytes.fetch_add(block.capacity(), Ordering::Relaxed);
+        self.size()
     }
 
-    pub(super) fn wait_for_room(&self) {
-        let is_held_up = |state: &mut State| self.is_full() && !state.ended;
+    /// Waits for the drains that end `is_short`.
+    pub(super) fn wait_while(&self, is_short: impl Fn() -> bool) {
+        let is_held_up = |state: &mut State| is_short() && !state.ended;
         drop(self.shrunk.wait_while(unpoisoned(&self.state), is_held_up).unwrap_or_else(PoisonError::into_inner));
     }
 
+    /// Begins a drain. The constants so far now count towards the chunk's size.
     pub(super) fn take_incoming(&self, pending: &mut Vec<Pending>) {
+        self.pooled_bytes.store(0, Ordering::Relaxed);
         pending.append(&mut unpoisoned(&self.state).incoming);
     }
 
     pub(super) fn recycle(&self, storage: Box<[u8]>) {
-        let mut state = unpoisoned(&self.state);
-        if self.closed_bytes.fetch_sub(storage.len(), Ordering::Relaxed) > self.limit {
-            self.shrunk.notify_all();
-        }
+        self.closed_bytes.fetch_sub(storage.len(), Ordering::Relaxed);
         if storage.len() == FULL_BLOCK {
-            state.spare.push(storage);
+            unpoisoned(&self.state).spare.push(storage);
         }
+    }
+
+    /// Ends a drain. Passing through the lock means that a waiter either sees the room, or is waiting already.
+    pub(super) fn announce_room(&self) {
+        drop(unpoisoned(&self.state));
+        self.shrunk.notify_all();
     }
 
     /// Nothing will be drained any more, so nobody may wait for that.

@@ -36,6 +36,12 @@ impl Options {
         self.max_chunk_size.min(share.unwrap_or(usize::MAX))
     }
 
+    /// Whether the oldest chunk has to go. A burst can make one chunk larger than the limit, and it then stays until
+    /// there is something to take its place.
+    pub(super) fn is_over_size(&self, total: u64, oldest: u64) -> bool {
+        self.max_size.is_some_and(|size| total > size && total - oldest >= size / u64::from(CHUNKS_PER_LIMIT))
+    }
+
     pub(super) fn chunk_age(&self) -> Duration {
         self.max_age.map_or(self.max_chunk_age, |age| self.max_chunk_age.min(age / CHUNKS_PER_LIMIT))
     }
@@ -47,6 +53,20 @@ impl Options {
 }
 
 /// Sets up a [`Recorder`].
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use jfrkit_encoder::{Recorder, Settings};
+///
+/// let recorder = Recorder::builder()
+///     .max_age(Duration::from_secs(30))
+///     .lock_threshold(Duration::from_millis(5))
+///     .configure_named("jdk.ThreadDump", Settings::new().enabled(false))
+///     .start_in_memory()?;
+/// recorder.stop()?;
+/// # Ok::<(), jfrkit_encoder::Error>(())
+/// ```
 #[must_use]
 pub struct RecorderBuilder {
     pub(super) options: Options,
@@ -101,12 +121,25 @@ impl RecorderBuilder {
     /// Commits what `hook` returns at the type's [`Period`](crate::Period), or else as each chunk begins and ends.
     ///
     /// The hook runs on the writer thread, so it must be quick, and must not wait for a thread that uses the recorder.
+    ///
+    /// ```
+    /// use jfrkit_encoder::{Event, Recorder};
+    ///
+    /// #[derive(Event)]
+    /// #[jfr(name = "app.Queue", period = "1 s")]
+    /// struct Queue {
+    ///     length: u32,
+    /// }
+    ///
+    /// Recorder::builder().periodic(|| Queue { length: 0 }).start_in_memory()?.stop()?;
+    /// # Ok::<(), jfrkit_encoder::Error>(())
+    /// ```
     pub fn periodic<E: Event>(mut self, mut hook: impl FnMut() -> E + Send + 'static) -> Self {
         self.hooks.push(Hook::new(E::info(), move || commit_without_stack_trace(&hook())));
         self
     }
 
-    /// Ends a chunk once it has about this many bytes; 12 MiB by default.
+    /// Ends a chunk once it has about this many bytes; 12 MiB by default. On disk, a flush ends one that has 256 KiB.
     pub fn max_chunk_size(mut self, bytes: usize) -> Self {
         self.options.max_chunk_size = bytes;
         self
@@ -118,7 +151,8 @@ impl RecorderBuilder {
         self
     }
 
-    /// Drops the oldest chunks to stay within this many bytes. The newest is always kept.
+    /// Drops the oldest chunks to stay within this many bytes. A chunk that a burst has made too large for that stays
+    /// until the newer ones hold a quarter of the limit.
     pub fn max_size(mut self, bytes: u64) -> Self {
         self.options.max_size = Some(bytes);
         self
@@ -143,7 +177,8 @@ impl RecorderBuilder {
         self
     }
 
-    /// Whether a commit waits when the buffer is full. By default its event is dropped, and counted in `jdk.DataLoss`.
+    /// Whether a commit waits for the writer thread when that is behind. By default an event that finds the buffer full
+    /// is dropped and counted in `jdk.DataLoss`, and a new stack that finds its pool full is left empty and truncated.
     pub fn lossless(mut self, lossless: bool) -> Self {
         self.options.lossless = lossless;
         self

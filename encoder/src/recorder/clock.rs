@@ -4,7 +4,7 @@
 #![allow(unsafe_code)]
 
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::writer::nanos;
@@ -13,57 +13,85 @@ use crate::writer::nanos;
 const SHIFT: u32 = 48;
 /// Long enough to know the counter's rate to some parts in a hundred thousand.
 const FIRST_CALIBRATION: Duration = Duration::from_millis(2);
+/// A fit that differs from the last by more than one part in this many means that the counter has jumped.
+const MAX_DRIFT: i64 = 1000;
 
 pub(super) struct Clock {
     start: Instant,
     start_count: Option<u64>,
-    /// Nanoseconds for each unit of a reading.
-    scale: AtomicU64,
+    /// Nanoseconds for each unit of a reading; 0 until calibrated.
+    scale: AtomicI64,
+    /// Nanoseconds to add. It is 0 for as long as `scale` changes, so the two need not be read as one.
+    offset: AtomicI64,
 }
 
 pub(super) static CLOCK: LazyLock<Clock> = LazyLock::new(|| {
-    let (start, start_count) = if counter_is_reliable() { paired_reading() } else { (Instant::now(), None) };
-    Clock { start, start_count, scale: AtomicU64::new(1 << SHIFT) }
+    let (start, count) = paired_reading();
+    let start_count = counter_is_reliable().then_some(count);
+    let scale = AtomicI64::new(if start_count.is_some() { 0 } else { 1 << SHIFT });
+    Clock { start, start_count, scale, offset: AtomicI64::new(0) }
 });
 
 impl Clock {
     #[inline]
-    pub(super) fn read(&self) -> u64 {
+    pub(super) fn read(&self) -> i64 {
         match self.start_count {
-            Some(start) => counter().saturating_sub(start),
-            None => nanos(self.start.elapsed()) as u64,
+            Some(start) => counter().wrapping_sub(start) as i64,
+            None => nanos(self.start.elapsed()),
         }
     }
 
-    /// A reading, or a difference of two, in nanoseconds. These are the recorder's ticks.
+    /// A difference of two readings, in nanoseconds.
     #[inline]
-    pub(super) fn ticks(&self, reading: u64) -> i64 {
-        ((u128::from(reading) * u128::from(self.scale.load(Ordering::Relaxed))) >> SHIFT) as i64
+    pub(super) fn span(&self, difference: i64) -> i64 {
+        ((i128::from(difference) * i128::from(self.scale.load(Ordering::Relaxed))) >> SHIFT) as i64
+    }
+
+    /// A reading in nanoseconds of monotonic time. These are the recorder's ticks.
+    #[inline]
+    pub(super) fn ticks(&self, reading: i64) -> i64 {
+        self.span(reading).wrapping_add(self.offset.load(Ordering::Relaxed))
     }
 
     pub(super) fn now(&self) -> i64 {
         self.ticks(self.read())
     }
 
-    /// Fits the counter to all of the monotonic time that has passed, so the two never drift apart.
+    /// Keeps the counter in step with monotonic time. One thread calls it at a time.
     pub(super) fn calibrate(&self) {
         let Some(start_count) = self.start_count else { return };
-        std::thread::sleep(FIRST_CALIBRATION.saturating_sub(self.start.elapsed()));
-        if let (now, Some(count)) = paired_reading()
-            && let Some(scale) =
-                ((now - self.start).as_nanos() << SHIFT).checked_div(count.saturating_sub(start_count).into())
-        {
-            self.scale.store(scale as u64, Ordering::Relaxed);
+        if self.scale.load(Ordering::Relaxed) == 0 {
+            let before = paired_reading();
+            std::thread::sleep(FIRST_CALIBRATION);
+            let after = paired_reading();
+            self.scale.store(scale(after.0 - before.0, after.1.wrapping_sub(before.1) as i64), Ordering::Relaxed);
+        }
+        let (now, count) = paired_reading();
+        self.fit(now - self.start, count.wrapping_sub(start_count) as i64);
+    }
+
+    /// The scale follows all the time that has passed, until the counter jumps, as it does when the machine is
+    /// suspended. From then on only the offset moves, so that durations stay right.
+    fn fit(&self, elapsed: Duration, reading: i64) {
+        let (known, fitted) = (self.scale.load(Ordering::Relaxed), scale(elapsed, reading));
+        if self.offset.load(Ordering::Relaxed) == 0 && fitted.abs_diff(known) <= (known / MAX_DRIFT) as u64 {
+            self.scale.store(fitted, Ordering::Relaxed);
+        } else {
+            self.offset.store(nanos(elapsed).wrapping_sub(self.span(reading)), Ordering::Relaxed);
         }
     }
 }
 
+fn scale(elapsed: Duration, counted: i64) -> i64 {
+    (i128::from(nanos(elapsed)) << SHIFT).checked_div(counted.into()).map_or(0, |scale| scale.max(0) as i64)
+}
+
 /// The time and the counter at one moment: the tightest of a few tries, in case the thread is preempted.
-fn paired_reading() -> (Instant, Option<u64>) {
+fn paired_reading() -> (Instant, u64) {
     let tries = [(); 4].map(|()| (counter(), Instant::now(), counter()));
     let (before, now, after) =
         tries.into_iter().min_by_key(|(before, _, after)| after.wrapping_sub(*before)).unwrap_or(tries[0]);
-    (now, Some(before.midpoint(after)))
+    (now, before.midpoint(after))
 }
 
 /// The kernel makes the counter its clock source only after checking that all cores agree.
@@ -92,4 +120,23 @@ fn counter_is_reliable() -> bool {
 #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
 fn counter() -> u64 {
     0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_jump_of_the_counter_changes_neither_times_nor_durations() {
+        const SECOND: i64 = 2_000_000_000;
+        for jump in [8 * 3600 * SECOND, -500 * SECOND] {
+            let roughly = AtomicI64::new(scale(Duration::from_nanos(2_000_100), SECOND / 500));
+            let clock =
+                Clock { start: Instant::now(), start_count: Some(0), scale: roughly, offset: AtomicI64::new(0) };
+            clock.fit(Duration::from_secs(60), 60 * SECOND);
+            assert_eq!(clock.ticks(60 * SECOND), 60_000_000_000);
+            clock.fit(Duration::from_secs(61), 61 * SECOND + jump);
+            assert_eq!((clock.ticks(62 * SECOND + jump), clock.span(SECOND)), (62_000_000_000, 1_000_000_000));
+        }
+    }
 }

@@ -11,6 +11,8 @@ use super::switchboard::{self, Enabled};
 /// Records an instant event on this thread. Without a running [`Recorder`](crate::Recorder), or if the type is
 /// disabled, this is one load and a branch.
 ///
+/// It may allocate and lock, so it is not for a signal handler or a global allocator.
+///
 /// ```
 /// #[derive(jfrkit_encoder::Event)]
 /// #[jfr(name = "cache.Miss", stack_trace = false)]
@@ -28,6 +30,17 @@ pub fn commit<E: Event>(event: &E) {
 }
 
 /// Whether an event of this type would be recorded now; for when making one takes work.
+///
+/// ```
+/// #[derive(jfrkit_encoder::Event)]
+/// struct Plan {
+///     text: String,
+/// }
+///
+/// if jfrkit_encoder::is_enabled::<Plan>() {
+///     jfrkit_encoder::commit(&Plan { text: format!("{:?}", ["scan", "sort"]) });
+/// }
+/// ```
 #[inline]
 pub fn is_enabled<E: Event>() -> bool {
     switchboard::state_of(E::info()).is_some()
@@ -58,7 +71,7 @@ pub(crate) fn commit_without_stack_trace<E: Event>(event: &E) {
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Timer {
-    reading: u64,
+    reading: i64,
 }
 
 impl Timer {
@@ -85,17 +98,17 @@ impl Timer {
     }
 
     #[inline(always)]
-    fn end<E: Event>(self) -> Option<(Enabled, u64)> {
+    fn end<E: Event>(self) -> Option<(Enabled, i64)> {
         let state = switchboard::state_of(E::info())?;
         let end = CLOCK.read().max(self.reading);
         let threshold = E::info().switch.threshold_nanos.load(Ordering::Relaxed);
-        (CLOCK.ticks(end - self.reading) as u64 >= threshold).then_some((state, end))
+        (CLOCK.span(end - self.reading) as u64 >= threshold).then_some((state, end))
     }
 }
 
 /// Out of line, so that a call site stays small.
 #[inline(never)]
-fn record<E: Event>(event: &E, state: Enabled, readings: Option<(u64, u64)>, with_stack: bool) {
+fn record<E: Event>(event: &E, state: Enabled, readings: Option<(i64, i64)>, with_stack: bool) {
     with_producer(state, |producer| {
         let (start, duration) = producer.times(readings);
         let stack = if with_stack && !E::OMITTED[2] { Stack::Own } else { Stack::None };

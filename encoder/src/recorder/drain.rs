@@ -121,11 +121,17 @@ impl Drain {
         if self.chunk.size() > MAX_REWRITTEN {
             return self.rotate();
         }
-        let (envelope, _) = self.chunk.envelope();
+        self.save();
+    }
+
+    /// Gives the chunk's end so far.
+    fn save(&mut self) -> i64 {
+        let (envelope, end_ticks) = self.chunk.envelope();
         match self.store.save(&envelope.around(&self.chunk.events)) {
-            Ok(_) => self.flushed_size = self.chunk.events.len(),
+            Ok(()) => self.flushed_size = self.chunk.events.len(),
             Err(error) => self.session.fail(error),
         }
+        end_ticks
     }
 
     fn rotate(&mut self) {
@@ -145,12 +151,10 @@ impl Drain {
         self.schedule.run_at(Period::EndChunk, &self.session);
         self.chunk.end_generation();
         self.chunk.append_reports();
-        let (envelope, end_ticks) = self.chunk.envelope();
-        if let Err(error) = self.store.seal(&envelope.around(&self.chunk.events)) {
-            // The next chunk may be luckier, and will say what is missing.
-            self.session.count_dropped(0, self.chunk.events.len());
-            self.session.fail(error);
-        }
+        let end_ticks = self.save();
+        // If that failed, an earlier flush stands. The next chunk may be luckier, and will say what is missing.
+        self.session.count_dropped(0, self.chunk.events.len() - self.flushed_size);
+        self.store.seal();
         self.store.expire(&self.session.options);
         end_ticks
     }

@@ -13,6 +13,8 @@ mod clock;
 pub(crate) mod commit;
 mod drain;
 pub(crate) mod events;
+#[cfg(unix)]
+mod fork;
 mod generation;
 mod open_chunk;
 mod panic;
@@ -47,6 +49,8 @@ use jfrkit_format_spec::__private::Record;
 
 pub use builder::RecorderBuilder;
 pub use commit::{Timer, commit, is_enabled};
+#[cfg(unix)]
+pub(crate) use fork::watch_forks;
 pub use settings::{Period, Sampling, Settings};
 
 use self::drain::Request;
@@ -58,10 +62,14 @@ use self::switchboard::Claim;
 use crate::error::{Error, Result};
 use crate::sync::unpoisoned;
 
+#[cfg(not(unix))]
+pub(crate) fn watch_forks() {}
+
 /// A running recording of this process: what any thread [commits](commit()), CPU samples and lock contention. One runs
 /// at a time.
 ///
-/// End it with [`stop`](Self::stop). Dropping it does the same, but can report a failure only on standard error.
+/// End it with [`stop`](Self::stop). Dropping it does the same, but can report a failure only on standard error. In a
+/// forked child it records nothing and its methods fail; the child can start a recorder of its own.
 ///
 /// ```
 /// use jfrkit_encoder::{Event, Recorder};
@@ -104,7 +112,7 @@ impl Summary {
         self.dropped_events
     }
 
-    /// Their size, which is the total of `jdk.DataLoss`.
+    /// The bytes of those events.
     pub fn dropped_bytes(&self) -> u64 {
         self.dropped_bytes
     }
@@ -167,7 +175,20 @@ impl Recorder {
     ///
     /// It fails with [`Unsupported`](crate::ErrorKind::Unsupported) except on Linux for x86-64 and AArch64, and with
     /// [`Busy`](crate::ErrorKind::Busy) if other code handles `SIGPROF`.
+    ///
+    /// ```
+    /// use jfrkit_encoder::{ErrorKind, Recorder, Sampling};
+    ///
+    /// let recorder = Recorder::builder().start_in_memory()?;
+    /// match recorder.start_sampling(Sampling::Rate(500)) {
+    ///     Err(error) if error.kind() == ErrorKind::Unsupported => eprintln!("no profile: {error}"),
+    ///     other => other?,
+    /// }
+    /// recorder.stop_sampling();
+    /// # Ok::<(), jfrkit_encoder::Error>(())
+    /// ```
     pub fn start_sampling(&self, sampling: Sampling) -> Result<()> {
+        self.check_process()?;
         let mut sampler = unpoisoned(&self.sampler);
         *sampler = None;
         *sampler = Some(Sampler::start(self.session.clone(), sampling)?);
@@ -176,7 +197,16 @@ impl Recorder {
 
     /// Stops the sampler, if it is running. Its samples stay in the recording.
     pub fn stop_sampling(&self) {
-        *unpoisoned(&self.sampler) = None;
+        if !self.session.is_inherited() {
+            *unpoisoned(&self.sampler) = None;
+        }
+    }
+
+    fn check_process(&self) -> Result<()> {
+        match self.session.is_inherited() {
+            true => Err(Error::invalid("this recorder belongs to the parent process: start one after the fork")),
+            false => Ok(()),
+        }
     }
 
     /// Returns once every event that was committed before the call is in the repository.
@@ -187,18 +217,39 @@ impl Recorder {
 
     /// Writes all that is retained to a file, and goes on recording. If something has failed since the start, the file
     /// is still written, and that failure is returned.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let path = folder.path().join("incident.jfr");
+    /// let recorder = jfrkit_encoder::Recorder::builder().start_in_memory()?;
+    /// recorder.dump(&path)?;
+    /// assert!(path.exists());
+    /// # Ok::<(), jfrkit_encoder::Error>(())
+    /// ```
     pub fn dump(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.ask(Request::Snapshot)?.save(path.as_ref())?;
+        self.snapshot()?.save(path.as_ref())?;
         self.session.check()
     }
 
     /// As [`dump`](Self::dump), to any destination.
     pub fn dump_to(&self, mut out: impl Write) -> Result<()> {
-        self.ask(Request::Snapshot)?.write_to(&mut out).map_err(|error| Error::io("write the recording", error))?;
+        self.snapshot()?.write_to(&mut out).map_err(|error| Error::io("write the recording", error))?;
         self.session.check()
     }
 
+    fn snapshot(&self) -> Result<Snapshot> {
+        let snapshot = self.ask(Request::Snapshot)?;
+        if snapshot.is_empty() {
+            self.session.check()?;
+        }
+        Ok(snapshot)
+    }
+
     fn ask<T>(&self, request: impl FnOnce(mpsc::Sender<T>) -> Request) -> Result<T> {
+        self.check_process()?;
+        if producer::IS_WRITER_THREAD.get() {
+            return Err(Error::invalid("a periodic hook cannot flush or dump: it runs on the thread that does that"));
+        }
         let (reply, replied) = mpsc::channel();
         self.session.requests.send(request(reply)).ok().and_then(|()| replied.recv().ok()).ok_or_else(writer_died)
     }
@@ -206,6 +257,7 @@ impl Recorder {
     /// Ends the recording, writes its file and removes the repository. If something has failed since the start, what
     /// was saved is still written, and that failure is returned.
     pub fn stop(mut self) -> Result<Summary> {
+        self.check_process()?;
         self.finish()?;
         let [dropped_events, dropped_bytes] =
             [&self.session.dropped_events, &self.session.dropped_bytes].map(|count| count.load(Ordering::Relaxed));
@@ -236,7 +288,11 @@ impl Recorder {
 
 impl Drop for Recorder {
     fn drop(&mut self) {
-        if let Err(error) = self.finish() {
+        if self.session.is_inherited() {
+            // The threads are not there to be joined, and the repository is the parent's.
+            let sampler = std::mem::take(&mut self.sampler);
+            std::mem::forget((self.writer.take(), sampler, self.session.clone()));
+        } else if let Err(error) = self.finish() {
             let _ = writeln!(stderr(), "jfrkit: {error}");
         }
     }

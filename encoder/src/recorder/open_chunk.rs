@@ -70,6 +70,7 @@ impl OpenChunk {
             self.events.extend_from_slice(events);
             block.reader.reclaim().map(|storage| backlog.recycle(storage)).is_none()
         });
+        backlog.announce_room();
         // A thread that has exited, and whose blocks are all reclaimed.
         unpoisoned(&self.session.committers).retain(|committer| Arc::strong_count(committer) > 1);
     }

@@ -18,6 +18,14 @@ pub(crate) fn current_thread() -> Arc<Thread> {
 
 pub(super) fn notice_new_libraries() {}
 
+#[cfg(unix)]
+pub(super) fn freeze_libraries() -> Box<dyn std::any::Any> {
+    Box::new(())
+}
+
+#[cfg(unix)]
+pub(super) fn forget_running_handlers() {}
+
 pub(super) struct OwnStack;
 
 impl OwnStack {

@@ -16,6 +16,9 @@ use super::switchboard::{self, Enabled};
 use crate::chunk::record::{self, Prefix};
 use crate::sync::unpoisoned;
 
+/// In ticks.
+const MAX_STEP_BACK: i64 = 1_000_000;
+
 thread_local! {
     static PRODUCER: RefCell<Option<Producer>> = const { RefCell::new(None) };
     /// The writer thread runs periodic hooks, and must never wait for itself.
@@ -87,13 +90,15 @@ fn attach(slot: &mut Option<Producer>, state: Enabled) {
 
 impl Producer {
     /// An event's start and duration in ticks. Calibration can set the clock back a little; a thread's events still
-    /// end in order.
+    /// end in order. A larger step back undoes a jump of the counter, and is followed.
     #[inline(always)]
-    pub(super) fn times(&mut self, readings: Option<(u64, u64)>) -> (i64, i64) {
+    pub(super) fn times(&mut self, readings: Option<(i64, i64)>) -> (i64, i64) {
         let clock = self.session.clock;
-        let (duration, end) =
-            readings.map_or_else(|| (0, clock.read()), |(start, end)| (clock.ticks(end - start), end));
-        self.last_ticks = self.last_ticks.max(clock.ticks(end));
+        let (duration, end) = readings.map_or_else(|| (0, clock.read()), |(start, end)| (clock.span(end - start), end));
+        let end = clock.ticks(end);
+        if !(0..MAX_STEP_BACK).contains(&self.last_ticks.wrapping_sub(end)) {
+            self.last_ticks = end;
+        }
         (self.last_ticks - duration, duration)
     }
 
@@ -151,14 +156,24 @@ impl Producer {
         let pools = session.pools(pinned.generation);
         prefix.stack_trace = stack.map_or(0, |stack| session.intern_stack(pools, stack));
         if E::FIELDS.uses_pools {
-            block.append(capacity, |space| encode(space, prefix, &mut *unpoisoned(&pools.constants)));
+            let mut constants = unpoisoned(&pools.constants);
+            let before = constants.size();
+            block.append(capacity, |space| encode(space, prefix, &mut *constants));
+            let added = constants.size() - before;
+            drop(constants);
+            self.buffer.count_pooled(added, session);
         } else {
             block.append(capacity, |space| encode(space, prefix, &mut NoPools));
         }
         // The writer thread may be waiting for the pin, so it goes before any wait for the writer thread.
+        let generation = pinned.generation;
         drop(pinned);
         if std::mem::take(&mut self.buffer.must_wait) {
-            session.backlog.wait_for_room();
+            session.backlog.wait_while(|| session.backlog.is_full());
+        }
+        // A full pool would cost later events their stacks. The writer thread ends the chunk of one that is half full.
+        if session.options.lossless && stack.is_some() && pools.stacks.is_half_full() && !IS_WRITER_THREAD.get() {
+            session.backlog.wait_while(|| session.generations.current() == generation && pools.stacks.is_half_full());
         }
     }
 
@@ -171,7 +186,9 @@ impl Producer {
 
 impl Drop for Producer {
     fn drop(&mut self) {
-        self.buffer.close(&self.session);
+        if !self.session.is_inherited() {
+            self.buffer.close(&self.session);
+        }
     }
 }
 
@@ -188,7 +205,8 @@ impl Buffer {
         let has_room = self.block.as_ref().map(|block| block.has_room(needed));
         if has_room != Some(true) || self.generation != generation {
             if has_room == Some(false) {
-                self.next_size = FULL_BLOCK.min(self.next_size * 2);
+                // Only a closed block wakes the writer thread, so small chunks need small blocks.
+                self.next_size = (self.next_size * 2).min(session.options.wake_size()).clamp(FIRST_BLOCK, FULL_BLOCK);
             }
             self.close(session);
             if session.backlog.is_full() && !IS_WRITER_THREAD.get() {
@@ -201,6 +219,17 @@ impl Buffer {
             self.generation = generation;
         }
         self.block.as_mut()
+    }
+
+    /// Small events can bring large constants, which must not pile up behind a slow writer thread either.
+    fn count_pooled(&mut self, bytes: usize, session: &Session) {
+        if bytes > 0 && session.backlog.add_pooled(bytes) >= session.options.wake_size() {
+            if session.backlog.is_full() {
+                // The next commit then has to ask for room.
+                self.close(session);
+            }
+            session.wake_writer();
+        }
     }
 
     fn close(&mut self, session: &Session) {

@@ -20,14 +20,10 @@ use crate::error::{Error, Result};
 use crate::sync::unpoisoned;
 use crate::writer::unix_nanos;
 
-/// 4 MiB for each generation: some 18,000 distinct stacks of 25 frames.
-const STACK_POOL_WORDS: usize = 1 << 19;
-const STACK_POOL_BUCKETS: usize = 1 << 13;
-const STACK_POOL_STRIPES: usize = 64;
-
 pub(super) struct Session {
     /// Tells this recording from the earlier ones of the process.
     pub(super) serial: u32,
+    process_id: u32,
     pub(super) options: Options,
     pub(super) clock: &'static Clock,
     /// The time of tick 0, in nanoseconds since the epoch.
@@ -100,11 +96,12 @@ impl Session {
         CLOCK.calibrate();
         let (keys, origin) = (Keys::new(), unix_nanos(SystemTime::now()).wrapping_sub(CLOCK.now()));
         let pools = [(); 2].map(|()| Pools {
-            stacks: StackPool::new(STACK_POOL_WORDS, STACK_POOL_BUCKETS, STACK_POOL_STRIPES),
+            stacks: StackPool::full_sized(),
             constants: Mutex::new(Constants::new(keys.clone(), origin)),
         });
         Self {
             serial,
+            process_id: std::process::id(),
             backlog: Backlog::new(options.buffer_size),
             options,
             clock: &CLOCK,
@@ -122,6 +119,11 @@ impl Session {
             requests,
             waking: AtomicBool::new(false),
         }
+    }
+
+    /// Whether this is a forked child, which has none of the recording's threads and must not take its locks.
+    pub(super) fn is_inherited(&self) -> bool {
+        self.process_id != std::process::id()
     }
 
     #[inline]

@@ -33,6 +33,11 @@ pub(super) struct StackPool {
 }
 
 impl StackPool {
+    /// 4 MiB: some 18,000 distinct stacks of 25 frames.
+    pub(super) fn full_sized() -> Self {
+        Self::new(1 << 19, 1 << 13, 64)
+    }
+
     /// The numbers of buckets and stripes are powers of two.
     pub(super) fn new(words: usize, buckets: usize, stripes: usize) -> Self {
         Self {

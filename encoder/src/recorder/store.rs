@@ -39,13 +39,15 @@ impl Drop for StoredChunk {
 pub(super) struct Store {
     repository: Option<PathBuf>,
     chunks: VecDeque<Arc<StoredChunk>>,
+    /// The open chunk as it was last saved, and its size.
+    open: Option<(Content, u64)>,
     size: u64,
     sealed: u64,
 }
 
 impl Store {
     pub(super) fn new(repository: Option<PathBuf>) -> Self {
-        Self { repository, chunks: VecDeque::new(), size: 0, sealed: 0 }
+        Self { repository, chunks: VecDeque::new(), open: None, size: 0, sealed: 0 }
     }
 
     pub(super) fn is_on_disk(&self) -> bool {
@@ -53,30 +55,31 @@ impl Store {
     }
 
     /// Saves the open chunk as it is so far, in place of its last version.
-    pub(super) fn save(&self, parts: &[&[u8]]) -> Result<Option<PathBuf>> {
-        let Some(repository) = &self.repository else { return Ok(None) };
-        let path = repository.join(format!("{:010}.jfr", self.sealed));
-        replace(&path, |file| write_parts(file, parts)).map_err(Error::writing(&path))?;
-        Ok(Some(path))
+    pub(super) fn save(&mut self, parts: &[&[u8]]) -> Result<()> {
+        let content = match &self.repository {
+            None => Content::Memory(parts.concat()),
+            Some(repository) => {
+                let path = repository.join(format!("{:010}.jfr", self.sealed));
+                replace(&path, |file| write_parts(file, parts)).map_err(Error::writing(&path))?;
+                Content::File(path)
+            }
+        };
+        self.open = Some((content, parts.iter().map(|part| part.len() as u64).sum()));
+        Ok(())
     }
 
-    pub(super) fn seal(&mut self, parts: &[&[u8]]) -> Result<()> {
-        let content = self.save(parts)?.map_or_else(|| Content::Memory(parts.concat()), Content::File);
-        let size = parts.iter().map(|part| part.len() as u64).sum();
-        self.chunks.push_back(Arc::new(StoredChunk {
-            content,
-            size,
-            ended: Instant::now(),
-            expired: AtomicBool::new(false),
-        }));
+    /// Makes the last version that was saved final. If there is none, the next chunk takes its place.
+    pub(super) fn seal(&mut self) {
+        let Some((content, size)) = self.open.take() else { return };
+        let chunk = StoredChunk { content, size, ended: Instant::now(), expired: AtomicBool::new(false) };
+        self.chunks.push_back(Arc::new(chunk));
         self.size += size;
         self.sealed += 1;
-        Ok(())
     }
 
     pub(super) fn expire(&mut self, options: &Options) {
         while self.chunks.len() > 1
-            && (options.max_size.is_some_and(|size| self.size > size)
+            && (options.is_over_size(self.size, self.chunks[0].size)
                 || options.max_age.is_some_and(|age| self.chunks[0].ended.elapsed() > age))
             && let Some(oldest) = self.chunks.pop_front()
         {
@@ -99,6 +102,9 @@ impl Snapshot {
     }
 
     pub(super) fn write_to(&self, out: &mut impl Write) -> io::Result<()> {
+        if self.is_empty() {
+            return Err(io::Error::other("no chunk could be saved"));
+        }
         for chunk in &self.0 {
             match &chunk.content {
                 Content::Memory(bytes) => out.write_all(bytes)?,
@@ -133,7 +139,8 @@ fn with_suffix(path: &Path, suffix: String) -> PathBuf {
 
 fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
     static COUNT: AtomicU64 = AtomicU64::new(0);
-    let part = with_suffix(path, format!(".{}-{}.part", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed)));
+    // Not `.part`, which in a JVM's repository is the open chunk, so that readers take it in.
+    let part = with_suffix(path, format!(".{}-{}.tmp", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed)));
     File::create(&part).and_then(|mut file| write(&mut file)).and_then(|()| fs::rename(&part, path)).inspect_err(|_| {
         // The first error is the one to report.
         let _ = fs::remove_file(&part);

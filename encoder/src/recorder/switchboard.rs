@@ -1,7 +1,7 @@
 //! Which recording is running, and each event type's settings in a form that a commit reads with one load.
 
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use jfrkit_format_spec::__private::TypeInfo;
 
@@ -51,6 +51,36 @@ struct Switchboard {
 static SWITCHBOARD: Mutex<Switchboard> =
     Mutex::new(Switchboard { session: None, claimed: false, last_serial: 0, known: Vec::new() });
 
+fn board() -> MutexGuard<'static, Switchboard> {
+    super::watch_forks();
+    unpoisoned(&SWITCHBOARD)
+}
+
+impl Switchboard {
+    /// Gives back the recording that was connected.
+    fn connect(&mut self, session: Option<Arc<Session>>) -> Option<Arc<Session>> {
+        self.known.drain(..).for_each(|info| info.switch.state.store(UNKNOWN, Ordering::Relaxed));
+        std::mem::replace(&mut self.session, session)
+    }
+}
+
+/// The switchboard, locked across a fork.
+#[cfg(unix)]
+pub(super) struct Frozen(MutexGuard<'static, Switchboard>);
+
+#[cfg(unix)]
+impl Frozen {
+    pub(super) fn new() -> Self {
+        Self(board())
+    }
+
+    /// The recording is never freed, since threads that are gone may have left it half changed.
+    pub(super) fn disown_recording(mut self) {
+        std::mem::forget(self.0.connect(None));
+        self.0.claimed = false;
+    }
+}
+
 #[inline(always)]
 pub(super) fn state_of(info: Info) -> Option<Enabled> {
     // Acquire, to see the threshold that was stored before it.
@@ -63,7 +93,7 @@ pub(super) fn state_of(info: Info) -> Option<Enabled> {
 
 #[cold]
 fn look_up(info: Info) -> Option<Enabled> {
-    let mut board = unpoisoned(&SWITCHBOARD);
+    let mut board = board();
     let state = board.session.as_ref().and_then(|session| {
         let settings = session.settings_of(info);
         let id = session.declare(info).map_err(|error| session.fail(error)).ok().filter(|_| settings.enabled)?;
@@ -77,7 +107,7 @@ fn look_up(info: Info) -> Option<Enabled> {
 }
 
 pub(super) fn running() -> Option<Arc<Session>> {
-    unpoisoned(&SWITCHBOARD).session.clone()
+    board().session.clone()
 }
 
 /// The right to be the process's one recorder.
@@ -87,7 +117,7 @@ pub(super) struct Claim {
 
 impl Claim {
     pub(super) fn new() -> Result<Self> {
-        let mut board = unpoisoned(&SWITCHBOARD);
+        let mut board = board();
         if std::mem::replace(&mut board.claimed, true) {
             return Err(Error::new(ErrorKind::Busy, "a recorder is running in this process already: stop it first"));
         }
@@ -97,15 +127,17 @@ impl Claim {
 
     /// From now on commits go to `session`, or nowhere.
     pub(super) fn connect(&self, session: Option<Arc<Session>>) {
-        let mut board = unpoisoned(&SWITCHBOARD);
-        board.session = session;
-        board.known.drain(..).for_each(|info| info.switch.state.store(UNKNOWN, Ordering::Relaxed));
+        board().connect(session);
     }
 }
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        self.connect(None);
-        unpoisoned(&SWITCHBOARD).claimed = false;
+        let mut board = board();
+        // A forked child may have made a claim of its own since.
+        if board.last_serial == self.serial {
+            board.connect(None);
+            board.claimed = false;
+        }
     }
 }

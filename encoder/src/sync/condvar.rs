@@ -7,6 +7,19 @@ use super::tracking::{LockUse, Protected, Wait};
 
 /// A [`std::sync::Condvar`] for this module's [`Mutex`](super::Mutex). A wait shows in thread dumps, and is not
 /// recorded as contention.
+///
+/// ```
+/// use jfrkit_encoder::sync::{Condvar, Mutex};
+///
+/// let (ready, changed) = (Mutex::new(false), Condvar::new());
+/// std::thread::scope(|scope| {
+///     scope.spawn(|| {
+///         *ready.lock().unwrap() = true;
+///         changed.notify_one();
+///     });
+///     assert!(*changed.wait_while(ready.lock().unwrap(), |ready| !*ready).unwrap());
+/// });
+/// ```
 #[derive(Debug, Default)]
 pub struct Condvar(sync::Condvar);
 

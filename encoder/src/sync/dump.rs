@@ -6,19 +6,35 @@ use std::time::SystemTime;
 use jfrkit_format_spec::Thread;
 
 use super::tracking::{self, LockState, LockUse, Wait};
-use crate::recorder::commit::commit;
+use crate::recorder::commit::{commit, is_enabled};
 use crate::recorder::events::ThreadDump;
 
 /// The locks of this module that each thread holds and waits for, as HotSpot would print them. A thread appears once it
 /// has used such a lock, with one frame for each place where it took one. Threads are not stopped, so each is seen at a
 /// slightly different moment.
+///
+/// ```
+/// use jfrkit_encoder::sync::{Mutex, thread_dump};
+///
+/// let stock = Mutex::new(3_u32);
+/// let _held = stock.lock();
+/// assert!(thread_dump().lines().any(|line| line.starts_with("\t- locked <") && line.ends_with("(a Mutex<u32>)")));
+/// ```
 pub fn thread_dump() -> String {
     render(&tracking::snapshot())
 }
 
 /// Commits [`thread_dump`] as a `jdk.ThreadDump`. The recorder does so itself as each chunk ends.
+///
+/// ```
+/// let recorder = jfrkit_encoder::Recorder::builder().start_in_memory()?;
+/// jfrkit_encoder::sync::record_thread_dump();
+/// # recorder.stop().map(drop)
+/// ```
 pub fn record_thread_dump() {
-    commit(&ThreadDump { result: thread_dump() });
+    if is_enabled::<ThreadDump>() {
+        commit(&ThreadDump { result: thread_dump() });
+    }
 }
 
 pub(crate) fn record_thread_dump_if_used() {

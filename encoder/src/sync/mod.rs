@@ -27,6 +27,8 @@ pub(crate) use dump::record_thread_dump_if_used;
 pub use dump::{record_thread_dump, thread_dump};
 pub use mutex::{Mutex, MutexGuard};
 pub use rwlock::{RwLock, RwLockReadGuard, RwLockWriteGuard};
+#[cfg(unix)]
+pub(crate) use tracking::FrozenThreads;
 
 /// For the recorder's own state, which every critical section leaves usable.
 pub(crate) fn unpoisoned<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -5,6 +5,12 @@ use super::{acquired, guard_traits, lock_traits, map_result, map_try_result};
 use crate::recorder::Timer;
 
 /// A [`std::sync::Mutex`] that records contention. See the [module](super).
+///
+/// ```
+/// let count = jfrkit_encoder::sync::Mutex::new(0);
+/// *count.lock().unwrap() += 1;
+/// assert_eq!(count.into_inner().unwrap(), 1);
+/// ```
 pub struct Mutex<T: ?Sized> {
     inner: sync::Mutex<Protected<T>>,
 }

@@ -11,6 +11,12 @@ use crate::recorder::Timer;
 ///
 /// A reader's previous owner is the last writer. A writer's is the last writer or, if there were readers since, the one
 /// that it was waiting for last.
+///
+/// ```
+/// let prices = jfrkit_encoder::sync::RwLock::new(vec![5]);
+/// prices.write().unwrap().push(8);
+/// assert_eq!(prices.read().unwrap().len(), 2);
+/// ```
 pub struct RwLock<T: ?Sized> {
     readers: Readers,
     inner: sync::RwLock<Protected<T>>,

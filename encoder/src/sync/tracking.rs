@@ -1,20 +1,25 @@
 //! What each thread holds and waits for.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::panic::Location;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use jfrkit_format_spec::{Class, Thread};
 
 use super::unpoisoned;
 use crate::recorder::events::MonitorEnter;
-use crate::recorder::{Timer, platform};
+use crate::recorder::{Timer, platform, watch_forks};
 
 /// The live threads that have used a lock, in order of arrival.
 static THREADS: Mutex<BTreeMap<u64, Arc<ThreadLocks>>> = Mutex::new(BTreeMap::new());
 
-thread_local!(static OWN: Registration = Registration::new());
+thread_local! {
+    static OWN: Registration = Registration::new();
+    /// Can be read without registering.
+    static OWN_SERIAL: Cell<Option<u64>> = const { Cell::new(None) };
+}
 
 /// What a lock protects. The last thread to hold it exclusively is kept inside, so the next one reads that under the
 /// lock itself; and the `Arc` outlives the thread.
@@ -59,19 +64,40 @@ struct Registration {
     locks: Arc<ThreadLocks>,
 }
 
+fn threads() -> MutexGuard<'static, BTreeMap<u64, Arc<ThreadLocks>>> {
+    watch_forks();
+    unpoisoned(&THREADS)
+}
+
+/// The list of threads, locked across a fork.
+#[cfg(unix)]
+pub(crate) struct FrozenThreads(MutexGuard<'static, BTreeMap<u64, Arc<ThreadLocks>>>);
+
+#[cfg(unix)]
+impl FrozenThreads {
+    pub(crate) fn new() -> Self {
+        Self(threads())
+    }
+
+    pub(crate) fn keep_only_this_one(mut self) {
+        self.0.retain(|&serial, _| Some(serial) == OWN_SERIAL.get());
+    }
+}
+
 impl Registration {
     fn new() -> Self {
         static NEXT_SERIAL: AtomicU64 = AtomicU64::new(0);
         let locks = Arc::new(ThreadLocks { thread: platform::current_thread(), state: Mutex::default() });
         let serial = NEXT_SERIAL.fetch_add(1, Ordering::Relaxed);
-        unpoisoned(&THREADS).insert(serial, locks.clone());
+        threads().insert(serial, locks.clone());
+        OWN_SERIAL.set(Some(serial));
         Self { serial, locks }
     }
 }
 
 impl Drop for Registration {
     fn drop(&mut self) {
-        unpoisoned(&THREADS).remove(&self.serial);
+        threads().remove(&self.serial);
     }
 }
 
@@ -86,7 +112,7 @@ pub(super) fn own_thread() -> Option<Arc<Thread>> {
 }
 
 pub(super) fn snapshot() -> Vec<(Arc<Thread>, LockState)> {
-    unpoisoned(&THREADS).values().map(|locks| (locks.thread.clone(), unpoisoned(&locks.state).clone())).collect()
+    threads().values().map(|locks| (locks.thread.clone(), unpoisoned(&locks.state).clone())).collect()
 }
 
 impl LockUse {

@@ -6,6 +6,15 @@ use jfrkit_format_spec::{Recorded, StackTrace, Thread};
 /// When and where an event happened. What its type omits is ignored.
 ///
 /// The writer knows a thread or stack trace that it has seen by its `Arc`, so keep and reuse them.
+///
+/// ```
+/// use std::time::{Duration, SystemTime};
+///
+/// use jfrkit_encoder::{Context, Thread};
+///
+/// let thread = Thread::new("worker", 2);
+/// let context = Context::at(SystemTime::now()).duration(Duration::from_millis(3)).thread(&thread);
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Context<'a> {

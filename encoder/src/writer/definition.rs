@@ -140,6 +140,16 @@ impl FieldDefinition {
 
 /// An event type or value type that is known only at run time. See
 /// [`Writer::write_values`](crate::Writer::write_values).
+///
+/// ```
+/// use jfrkit_encoder::{FieldDefinition, FieldType, TypeDefinition};
+///
+/// let point = TypeDefinition::value_type("map.Point").field(FieldDefinition::new("x", FieldType::F64)).build()?;
+/// let stops = FieldDefinition::new("stops", FieldType::Struct(point)).array();
+/// assert_eq!(TypeDefinition::event("map.Route").field(stops).build()?.name(), "map.Route");
+/// assert!(TypeDefinition::event("not a name").build().is_err());
+/// # Ok::<(), jfrkit_encoder::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct TypeDefinition {

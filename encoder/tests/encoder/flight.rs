@@ -9,7 +9,7 @@ use jfrkit_encoder::{Event, Recorded, Recorder, commit};
 use jfrkit_fixtures::jdk;
 
 use crate::process::{alone, child, child_folder, dumped, spawn_named, thread_name, wait_until};
-use crate::recorder::{Step, steps};
+use crate::recorder::{Step, stalled, steps};
 use crate::support::{chunks, read, read_file, saved};
 
 #[test]
@@ -17,7 +17,8 @@ fn retention_by_size_keeps_the_newest() {
     alone(|folder| {
         let builder = || Recorder::builder().max_size(200_000).buffer_size(10_000).lossless(true);
         for on_disk in [false, true] {
-            let recorder = if on_disk { builder().start(folder.join("a.jfr")) } else { builder().start_in_memory() }.unwrap();
+            let recorder =
+                if on_disk { builder().start(folder.join("a.jfr")) } else { builder().start_in_memory() }.unwrap();
             (0..100_000).for_each(|index| commit(&Step { index }));
             let bytes = dumped(&recorder);
             let kept = steps(&bytes);
@@ -27,6 +28,19 @@ fn retention_by_size_keeps_the_newest() {
                 assert!(repository.read_dir().unwrap().count() <= chunks(&bytes).len() + 1);
             }
         }
+    });
+}
+
+#[test]
+fn a_burst_that_is_larger_than_the_limit_does_not_leave_the_dump_empty() {
+    alone(|_| {
+        let (recorder, release) = stalled(Recorder::builder().max_size(40_000));
+        (0..20_000).for_each(|index| commit(&Step { index }));
+        drop(release);
+        recorder.flush().unwrap();
+        assert!(steps(&dumped(&recorder)).into_iter().eq(0..20_000));
+        (20_000..21_500).for_each(|index| commit(&Step { index }));
+        assert!(steps(&dumped(&recorder))[0] >= 20_000);
     });
 }
 
@@ -49,7 +63,8 @@ fn retention_by_age_keeps_at_least_that_long() {
 #[test]
 fn chunks_end_by_time() {
     alone(|folder| {
-        let recorder = Recorder::builder().max_chunk_age(Duration::from_millis(10)).start(folder.join("a.jfr")).unwrap();
+        let recorder =
+            Recorder::builder().max_chunk_age(Duration::from_millis(10)).start(folder.join("a.jfr")).unwrap();
         wait_until(|| recorder.repository().unwrap().read_dir().unwrap().count() > 5);
         let headers: Vec<_> = chunks(&dumped(&recorder)).iter().map(|chunk| *chunk.header()).collect();
         assert!(headers.windows(2).all(|pair| pair[0].start_nanos + pair[0].duration_nanos == pair[1].start_nanos));
@@ -81,7 +96,11 @@ fn a_panic_dumps_the_recording() {
 #[test]
 fn all_that_was_flushed_survives_a_kill() {
     if let Some(folder) = child_folder() {
-        let recorder = Recorder::builder().flush_interval(Duration::from_millis(3)).lossless(true).start(folder.join("a.jfr")).unwrap();
+        let recorder = Recorder::builder()
+            .flush_interval(Duration::from_millis(3))
+            .lossless(true)
+            .start(folder.join("a.jfr"))
+            .unwrap();
         for index in 0..10_000_000 {
             commit(&Step { index });
             if index % 5_000 == 0 {
@@ -95,13 +114,15 @@ fn all_that_was_flushed_survives_a_kill() {
     for run in 1..=6 {
         let mut process = child(folder.path()).stdout(Stdio::piped()).spawn().unwrap();
         let mut lines = BufReader::new(process.stdout.take().unwrap()).lines().map(Result::unwrap);
-        let flushed: u64 = lines.by_ref().filter_map(|line| line.strip_prefix("flushed ")?.parse().ok()).nth(run * 2).unwrap();
+        let flushed: u64 =
+            lines.by_ref().filter_map(|line| line.strip_prefix("flushed ")?.parse().ok()).nth(run * 2).unwrap();
         thread::sleep(Duration::from_micros(run as u64 * 700));
         process.kill().unwrap();
         process.wait().unwrap();
 
         // A later run leaves an earlier one's repository alone.
-        let repository = folder.path().join(if run == 1 { "a.jfr.chunks".into() } else { format!("a.jfr.chunks.{run}") });
+        let repository =
+            folder.path().join(if run == 1 { "a.jfr.chunks".into() } else { format!("a.jfr.chunks.{run}") });
         let mut files: Vec<_> = repository.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
         files.retain(|path| path.extension().unwrap() == "jfr");
         files.sort();
@@ -110,8 +131,11 @@ fn all_that_was_flushed_survives_a_kill() {
         assert!(kept.len() as u64 > flushed && kept.iter().copied().eq(0..kept.len() as u64));
         assert_eq!(read_file::<Step>(&repository).len(), kept.len());
         if let (6, Some(jdk)) = (run, jdk(25)) {
-            let summary = jdk.jfr(&["summary"], saved(&joined));
-            assert!(summary.lines().any(|line| line.split_whitespace().take(2).eq(["test.Step", &kept.len().to_string()])));
+            let path = saved(&joined);
+            let summary = jdk.jfr(&["summary"], &path);
+            assert!(
+                summary.lines().any(|line| line.split_whitespace().take(2).eq(["test.Step", &kept.len().to_string()]))
+            );
         }
     }
 }

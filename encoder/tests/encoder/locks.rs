@@ -38,8 +38,10 @@ fn the_waiter_records_the_lock_and_its_previous_owner() {
         contend(|| RWLOCK.write(), || RWLOCK.write());
 
         let events = read::<Recorded<JavaMonitorEnter>>(&dumped(&recorder));
-        let (mutex, rwlock) = (("Mutex<u8>", (&raw const MUTEX).addr()), ("RwLock<[u8; 2]>", (&raw const RWLOCK).addr()));
-        let locks = events.iter().map(|it| (it.event.monitor_class.as_ref().unwrap().name(), it.event.address as usize));
+        let (mutex, rwlock) =
+            (("Mutex<u8>", (&raw const MUTEX).addr()), ("RwLock<[u8; 2]>", (&raw const RWLOCK).addr()));
+        let locks =
+            events.iter().map(|it| (it.event.monitor_class.as_ref().unwrap().name(), it.event.address as usize));
         assert_eq!(locks.collect::<Vec<_>>(), [mutex, rwlock, rwlock, rwlock]);
         for event in &events {
             assert_eq!((thread_name(event), event.event.previous_owner.as_ref().unwrap().name()), ("waiter", "holder"));
@@ -57,7 +59,10 @@ fn the_threshold_bounds_the_volume() {
         contend(|| MUTEX.lock(), || MUTEX.lock());
         let bytes = dumped(&recorder);
         assert_eq!(read::<JavaMonitorEnter>(&bytes), []);
-        assert_eq!(settings_of(&bytes, "jdk.JavaMonitorEnter"), ["enabled=true", "threshold=3600 s", "stackTrace=true"]);
+        assert_eq!(
+            settings_of(&bytes, "jdk.JavaMonitorEnter"),
+            ["enabled=true", "threshold=3600 s", "stackTrace=true"]
+        );
     });
 }
 
@@ -69,11 +74,14 @@ fn a_dump_lists_what_each_thread_holds_and_waits_for() {
         let (first, _second, _third) = (released.lock(), MUTEX.lock(), RWLOCK.read());
         drop(first);
         spawn_named("blocked\n", || drop(MUTEX.lock()));
-        spawn_named("sleeping", || Condvar::new().wait_while(Mutex::new(true).lock().unwrap(), |asleep| *asleep).is_ok());
+        spawn_named("sleeping", || {
+            Condvar::new().wait_while(Mutex::new(true).lock().unwrap(), |asleep| *asleep).is_ok()
+        });
         wait_until(|| ["waiting to lock", "waiting on"].iter().all(|text| thread_dump().contains(text)));
 
         let dump = read::<ThreadDump>(&dumped(&recorder)).remove(0).result;
-        let block = |name: &str| dump.split("\n\n").find(|block| block.starts_with(name)).unwrap().split_once('\n').unwrap().1;
+        let block =
+            |name: &str| dump.split("\n\n").find(|block| block.starts_with(name)).unwrap().split_once('\n').unwrap().1;
         let (mutex, rwlock, line) = ((&raw const MUTEX).addr(), (&raw const RWLOCK).addr(), line + 1);
         let holding = format!(
             "   java.lang.Thread.State: RUNNABLE\n\
@@ -84,7 +92,9 @@ fn a_dump_lists_what_each_thread_holds_and_waits_for() {
         assert!(block("\"blocked \" #").starts_with("   java.lang.Thread.State: BLOCKED (on object monitor)"));
         assert!(block("\"blocked \" #").ends_with(&format!("- waiting to lock <{mutex:#018x}> (a Mutex<u8>)")));
         assert!(block("\"sleeping\"").contains("WAITING") && !block("\"sleeping\"").contains("locked"));
-        assert!(dump.lines().next().unwrap().len() == 19 && dump.lines().nth(1).unwrap().starts_with("Full thread dump"));
+        assert!(
+            dump.lines().next().unwrap().len() == 19 && dump.lines().nth(1).unwrap().starts_with("Full thread dump")
+        );
     });
 }
 
@@ -92,8 +102,14 @@ fn a_dump_lists_what_each_thread_holds_and_waits_for() {
 fn the_locks_behave_as_the_standard_ones() {
     let (mutex, rwlock): (Arc<Mutex<[u8]>>, _) = (Arc::new(Mutex::new([1, 2])), RwLock::from(5));
     let guards = (mutex.lock().unwrap(), rwlock.read().unwrap(), rwlock.try_read().unwrap());
-    assert!(matches!((mutex.try_lock(), rwlock.try_write()), (Err(TryLockError::WouldBlock), Err(TryLockError::WouldBlock))));
-    assert_eq!(format!("{mutex:?} {:?} {}", guards.0, guards.1), "Mutex { data: <locked>, poisoned: false, .. } [1, 2] 5");
+    assert!(matches!(
+        (mutex.try_lock(), rwlock.try_write()),
+        (Err(TryLockError::WouldBlock), Err(TryLockError::WouldBlock))
+    ));
+    assert_eq!(
+        format!("{mutex:?} {:?} {}", guards.0, guards.1),
+        "Mutex { data: <locked>, poisoned: false, .. } [1, 2] 5"
+    );
     drop(guards);
 
     let poison = || {
@@ -126,7 +142,8 @@ fn the_contention_example() {
     let (path, _) = run_example("contention", &[]);
     for (version, jdk) in JDKS.into_iter().filter_map(|version| Some((version, jdk(version)?))) {
         let text = jdk.jfr(&["print"], &path);
-        let expected = ["previousOwner = \"holder\"", "eventThread = \"waiter\"", "Full thread dump", "- waiting to lock <0x"];
+        let expected =
+            ["previousOwner = \"holder\"", "eventThread = \"waiter\"", "Full thread dump", "- waiting to lock <0x"];
         assert!(expected.iter().all(|line| text.contains(line)), "JDK {version}:\n{text}");
         assert!(jdk.jfr(&["print", "--json"], &path).contains("Mutex<contention::Vault>"));
     }

@@ -3,6 +3,8 @@
 mod bounds;
 mod every_type;
 mod flight;
+#[cfg(unix)]
+mod fork;
 mod jdk_reads;
 mod locks;
 mod models;

@@ -52,7 +52,10 @@ fn racing_threads_give_a_stack_one_key() {
 fn a_full_pool_still_finds_what_it_has() {
     loom::model(|| {
         let pool = pool();
-        assert_eq!([1, 2, 3, 4, 1].map(|word| pool.intern(&[word, 0], || word)), [Some(1), Some(2), Some(3), None, Some(1)]);
+        assert_eq!(
+            [1, 2, 3, 4, 1].map(|word| pool.intern(&[word, 0], || word)),
+            [Some(1), Some(2), Some(3), None, Some(1)]
+        );
         pool.clear();
         assert_eq!((pool.intern(&[1, 0], || 5), contents(&pool).len()), (Some(5), 1));
     });

@@ -56,7 +56,10 @@ pub(crate) fn wait_until(mut condition: impl FnMut() -> bool) {
     }
 }
 
-pub(crate) fn spawn_named<T: Send + 'static>(name: &str, run: impl FnOnce() -> T + Send + 'static) -> thread::JoinHandle<T> {
+pub(crate) fn spawn_named<T: Send + 'static>(
+    name: &str,
+    run: impl FnOnce() -> T + Send + 'static,
+) -> thread::JoinHandle<T> {
     thread::Builder::new().name(name.into()).spawn(run).unwrap()
 }
 
@@ -74,5 +77,9 @@ pub(crate) fn functions(stack: &StackTrace) -> Vec<&str> {
 pub(crate) fn settings_of(bytes: &[u8], name: &str) -> Vec<String> {
     let last = chunks(bytes).pop().unwrap();
     let id = last.schema().type_named(name).unwrap().id() as i64;
-    read::<ActiveSetting>(last.bytes()).into_iter().filter(|it| it.id == id).map(|it| format!("{}={}", it.name, it.value)).collect()
+    read::<ActiveSetting>(last.bytes())
+        .into_iter()
+        .filter(|it| it.id == id)
+        .map(|it| format!("{}={}", it.name, it.value))
+        .collect()
 }

@@ -1,9 +1,11 @@
 use std::cell::RefCell;
-use std::sync::{Arc, Barrier, mpsc};
+use std::sync::{Arc, Barrier, OnceLock, mpsc};
 use std::time::{Duration, Instant, SystemTime};
 use std::{fs, thread};
 
-use jfrkit_encoder::{ErrorKind, Event, Period, Recorded, Recorder, RecorderBuilder, Settings, Timer, commit, is_enabled};
+use jfrkit_encoder::{
+    ErrorKind, Event, Period, Recorded, Recorder, RecorderBuilder, Settings, Timer, commit, is_enabled,
+};
 use jfrkit_format_spec::jdk::DataLoss;
 
 use crate::process::{alone, dumped, settings_of, spawn_named, thread_name, wait_until};
@@ -129,19 +131,19 @@ fn periodic_events_come_by_time_or_by_chunk() {
 }
 
 /// A recorder whose writer thread is stuck, as on a slow disk, until the sender is dropped.
-fn stalled(builder: RecorderBuilder) -> (Recorder, mpsc::Sender<()>) {
+pub(crate) fn stalled(builder: RecorderBuilder) -> (Recorder, mpsc::Sender<()>) {
     #[derive(Event)]
     #[jfr(period = "beginChunk")]
     struct Stall;
     let (release, released) = mpsc::channel();
     let stall = move || released.recv().map_or(Stall, |()| Stall);
-    (builder.buffer_size(10_000).periodic(stall).start_in_memory().unwrap(), release)
+    (builder.periodic(stall).start_in_memory().unwrap(), release)
 }
 
 #[test]
 fn what_a_full_buffer_drops_is_counted() {
     alone(|_| {
-        let (recorder, release) = stalled(Recorder::builder());
+        let (recorder, release) = stalled(Recorder::builder().buffer_size(10_000));
         (0..20_000).for_each(|index| commit(&Step { index }));
         drop(release);
         recorder.flush().unwrap();
@@ -158,9 +160,33 @@ fn what_a_full_buffer_drops_is_counted() {
 }
 
 #[test]
+fn pooled_values_count_against_the_buffer() {
+    #[derive(Event)]
+    #[jfr(stack_trace = false)]
+    struct Page {
+        #[jfr(pooled)]
+        text: String,
+    }
+    let commit_pages = || (0..100).for_each(|index| commit(&Page { text: format!("{index:4000}") }));
+
+    alone(|_| {
+        let (recorder, release) = stalled(Recorder::builder().buffer_size(10_000));
+        commit_pages();
+        drop(release);
+        let kept = read::<Page>(&dumped(&recorder)).len() as u64;
+        assert_eq!((kept, recorder.stop().unwrap().dropped_events()), (3, 97));
+
+        let recorder = Recorder::builder().buffer_size(10_000).lossless(true).start_in_memory().unwrap();
+        commit_pages();
+        assert_eq!(read::<Page>(&dumped(&recorder)).len(), 100);
+    });
+}
+
+#[test]
 fn a_lossless_commit_waits() {
     alone(|_| {
-        let (recorder, release) = stalled(Recorder::builder().lossless(true).max_chunk_size(20_000));
+        let (recorder, release) =
+            stalled(Recorder::builder().buffer_size(10_000).lossless(true).max_chunk_size(20_000));
         let committer = thread::spawn(|| (0..20_000).for_each(|index| commit(&Step { index })));
         thread::sleep(Duration::from_millis(200));
         assert!(!committer.is_finished());
@@ -214,6 +240,39 @@ fn write_errors_reach_the_caller() {
         fs::create_dir(folder.join("c.jfr")).unwrap();
         assert!(recorder.stop().unwrap_err().to_string().contains("the chunks are still in"));
         assert_eq!(read_file::<Step>(&repository), [Step { index: 3 }]);
+    });
+}
+
+/// The limit on a file's size stands for a disk that has filled up.
+#[test]
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn what_was_flushed_outlives_a_full_disk() {
+    alone(|folder| {
+        let path = folder.join("a.jfr");
+        let recorder = Recorder::builder().flush_interval(Duration::MAX).start(&path).unwrap();
+        commit(&Step { index: 0 });
+        recorder.flush().unwrap();
+        // SAFETY: the pointer is to a live value, and this process is the test's own.
+        unsafe {
+            libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+            libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 50_000, rlim_max: 50_000 });
+        }
+        (1..10_000).for_each(|index| commit(&Step { index }));
+        assert_eq!(recorder.stop().unwrap_err().io_error().unwrap().kind(), std::io::ErrorKind::FileTooLarge);
+        assert_eq!(read_file::<Step>(&path), [Step { index: 0 }]);
+        assert_eq!(folder.read_dir().unwrap().count(), 1);
+    });
+}
+
+#[test]
+fn a_hook_that_would_wait_for_itself_is_refused() {
+    static RECORDER: OnceLock<Recorder> = OnceLock::new();
+
+    alone(|_| {
+        let hook = || Step { index: RECORDER.get().is_some_and(|recorder| recorder.flush().is_err()).into() };
+        let recorder = Recorder::builder().periodic(hook).start_in_memory().unwrap();
+        assert!(steps(&dumped(RECORDER.get_or_init(|| recorder))).contains(&1));
     });
 }
 

@@ -15,7 +15,7 @@ use jfrkit_fixtures::jdk;
 use jfrkit_format_spec::jdk::{CPUTimeSample, CPUTimeSamplesLost, ExecutionSample};
 
 use crate::process::{alone, dumped, functions, settings_of, spawn_named, thread_name, wait_until};
-use crate::recorder::Step;
+use crate::recorder::{Step, stalled};
 use crate::support::{JDKS, chunks, read, read_file, run_example};
 
 const MILLISECOND: Duration = Duration::from_millis(1);
@@ -49,7 +49,8 @@ fn the_cpu_profile_example() {
     let (path, _) = run_example("cpu_profile", &[]);
     let samples = read_file::<Recorded<CPUTimeSample>>(&path);
     let inside = |name: &str| {
-        let has_it = |sample: &&Recorded<CPUTimeSample>| sample.stack_trace.iter().any(|stack| functions(stack).contains(&name));
+        let has_it =
+            |sample: &&Recorded<CPUTimeSample>| sample.stack_trace.iter().any(|stack| functions(stack).contains(&name));
         samples.iter().filter(has_it).cloned().collect::<Vec<_>>()
     };
     assert_near(cpu_time(&inside("heavy")), Duration::from_secs(3));
@@ -126,15 +127,11 @@ fn samples_that_find_their_queue_full_are_counted() {
         }
         black_box(levels.checked_sub(1).map_or(0, deep))
     }
-    #[derive(jfrkit_encoder::Event)]
-    #[jfr(period = "beginChunk")]
-    struct Stall;
 
     alone(|_| {
         // The writer thread is stuck, and in lossless mode the sampler thread then waits for it.
-        let (release, released) = std::sync::mpsc::channel::<()>();
-        let builder = Recorder::builder().lossless(true).buffer_size(0).periodic(move || released.recv().map_or(Stall, |()| Stall));
-        let recorder = builder.sampling(Sampling::Period(MILLISECOND)).start_in_memory().unwrap();
+        let builder = Recorder::builder().lossless(true).buffer_size(0);
+        let (recorder, release) = stalled(builder.sampling(Sampling::Period(MILLISECOND)));
         spawn_named("deep", || deep(300) + deep(300)).join().unwrap();
         drop(release);
         recorder.stop_sampling();
@@ -203,7 +200,7 @@ fn threads_that_allocate_panic_load_libraries_start_and_exit() {
             cpu.elapsed() > Duration::from_secs(5)
         });
         done.store(true, Ordering::Relaxed);
-        threads.into_iter().for_each(|thread| drop(thread.join().unwrap()));
+        threads.into_iter().for_each(|thread| _ = thread.join().unwrap());
         recorder.stop_sampling();
 
         let bytes = dumped(&recorder);
@@ -211,7 +208,8 @@ fn threads_that_allocate_panic_load_libraries_start_and_exit() {
             assert!(samples_of(&bytes, name).len() > 10, "{name}");
         }
         let allocating = samples_of(&bytes, "allocate");
-        let complete = allocating.iter().filter(|sample| sample.stack_trace.as_ref().is_some_and(|stack| !stack.truncated));
+        let complete =
+            allocating.iter().filter(|sample| sample.stack_trace.as_ref().is_some_and(|stack| !stack.truncated));
         assert!(complete.count() * 100 >= allocating.len() * 95, "stacks go through libc");
         assert!(chunks(&bytes).iter().all(|chunk| chunk.events().all(|event| event.is_ok())));
         recorder.stop().unwrap();

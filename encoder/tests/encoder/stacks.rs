@@ -1,13 +1,16 @@
 //! Each event has its own stack, in its own chunk.
 
 use std::hint::black_box;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use jfrkit_decoder::Value;
 use jfrkit_encoder::{Event, Recorded, Recorder, commit};
 
-use crate::process::{alone, dumped, functions};
+use crate::process::{alone, dumped, functions, wait_until};
+use crate::recorder::stalled;
 use crate::support::{chunks, read};
 
 #[derive(Event)]
@@ -72,37 +75,84 @@ fn a_deep_stack_is_cut_and_marked() {
         let recorder = Recorder::builder().start_in_memory().unwrap();
         left(0, 0, 400);
         let stack = read::<Recorded<Path>>(&dumped(&recorder)).remove(0).stack_trace.unwrap();
-        assert!(stack.truncated && (240..256).contains(&functions(&stack).iter().filter(|name| **name == "left").count()));
+        assert!(
+            stack.truncated && (240..256).contains(&functions(&stack).iter().filter(|name| **name == "left").count())
+        );
     });
 }
 
 #[test]
 fn every_event_has_its_stack_across_thousands_of_rotations() {
+    #[derive(Event)]
+    #[jfr(period = "endChunk")]
+    struct Rotation;
+    static ROTATIONS: AtomicU64 = AtomicU64::new(0);
+    static COMMITTERS: OnceLock<[thread::Thread; 3]> = OnceLock::new();
+
     alone(|_| {
-        let recorder = Recorder::builder().lossless(true).max_size(u64::MAX).start_in_memory().unwrap();
-        let done = AtomicBool::new(false);
-        let committed: u64 = thread::scope(|scope| {
-            let done = &done;
-            let commit_until_done = move |seed: u64| {
-                let counted = (0..).take_while(|_| !done.load(Ordering::Relaxed)).inspect(|index| {
-                    descend(1, seed + index, 3);
-                    thread::sleep(std::time::Duration::from_micros(300));
-                });
-                counted.count() as u64
-            };
-            let threads = [0, 1, 2].map(|seed| scope.spawn(move || commit_until_done(seed)));
-            (0..2_000).for_each(|_| recorder.rotate().unwrap());
-            done.store(true, Ordering::Relaxed);
-            threads.map(|thread| thread.join().unwrap()).iter().sum()
-        });
+        let count_rotation = || {
+            if let Some(committers) = COMMITTERS.get() {
+                ROTATIONS.fetch_add(1, Ordering::Relaxed);
+                committers.iter().for_each(thread::Thread::unpark);
+            }
+            Rotation
+        };
+        let builder = Recorder::builder().lossless(true).max_size(u64::MAX).max_chunk_age(Duration::ZERO);
+        let recorder = builder.periodic(count_rotation).start_in_memory().unwrap();
+        // The hook runs just before the generation ends, so each thread's burst of commits meets that moment.
+        let commit_at_each_rotation = |seed: u64| {
+            let mut committed = 0;
+            while let seen @ ..2_000 = ROTATIONS.load(Ordering::Relaxed) {
+                (committed..committed + 3).for_each(|index| assert!(descend(1, seed + index, 3) > 0));
+                committed += 3;
+                while ROTATIONS.load(Ordering::Relaxed) == seen {
+                    thread::park();
+                }
+            }
+            committed
+        };
+        let threads = [0, 1, 2].map(|seed| thread::spawn(move || commit_at_each_rotation(seed)));
+        COMMITTERS.get_or_init(|| threads.each_ref().map(|thread| thread.thread().clone()));
+        let committed: u64 = threads.map(|thread| thread.join().unwrap()).iter().sum();
         let chunks = chunks(&dumped(&recorder));
-        assert!(chunks.len() > 2_000);
+        assert!(chunks.len() >= 2_000);
         let mut found = 0;
         for event in chunks.iter().flat_map(|chunk| chunk.typed::<Recorded<Path>>()).map(Result::unwrap) {
-            assert_eq!((turns_of(&event), &event.event.text), (event.event.turns, &(event.event.turns % 7).to_string()));
+            assert_eq!(
+                (turns_of(&event), &event.event.text),
+                (event.event.turns, &(event.event.turns % 7).to_string())
+            );
             found += 1;
         }
         assert_eq!(found, committed);
+    });
+}
+
+#[test]
+fn a_full_pool_marks_the_stacks_that_it_lacks_and_a_lossless_commit_waits() {
+    // More than the pool's 4 MiB, at over 200 frames each.
+    const STACKS: u64 = 2_800;
+    let commit_all = || (0..STACKS).for_each(|path| _ = left(0, path, 200));
+    let missing = |recorder: Recorder| {
+        let events = read::<Recorded<Path>>(&dumped(&recorder));
+        assert_eq!(events.len() as u64, STACKS);
+        let stacks = events.into_iter().map(|event| event.stack_trace.unwrap());
+        stacks.inspect(|stack| assert_eq!(stack.truncated, stack.frames.is_empty())).filter(|it| it.truncated).count()
+    };
+
+    alone(|_| {
+        let (recorder, release) = stalled(Recorder::builder());
+        commit_all();
+        drop(release);
+        assert!((1..1_000).contains(&missing(recorder)));
+
+        let (recorder, release) = stalled(Recorder::builder().lossless(true));
+        let (start, committer) = (Instant::now(), thread::spawn(commit_all));
+        wait_until(|| committer.is_finished() || start.elapsed() > Duration::from_secs(2));
+        assert!(!committer.is_finished());
+        drop(release);
+        committer.join().unwrap();
+        assert_eq!(missing(recorder), 0);
     });
 }
 
@@ -113,7 +163,8 @@ fn equal_stacks_of_different_threads_share_a_key() {
         (0..4).for_each(|index| drop(thread::spawn(move || left(1, index / 2, 1)).join()));
         let chunk = chunks(&dumped(&recorder)).remove(0);
         let stack = |value: Option<Value<'_>>| value?.as_object()?.constant_index();
-        let keys: Vec<_> = chunk.events_named("test.Path").map(|event| stack(event.unwrap().get("stackTrace")).unwrap()).collect();
+        let keys: Vec<_> =
+            chunk.events_named("test.Path").map(|event| stack(event.unwrap().get("stackTrace")).unwrap()).collect();
         assert!(keys[0] == keys[1] && keys[1] != keys[2] && keys[2] == keys[3], "{keys:?}");
     });
 }

@@ -52,12 +52,11 @@ pub(crate) fn printed_by(jdk: &jfrkit_fixtures::Jdk, path: &Path) -> Vec<Value> 
 /// The path of an example, built in the profile of the tests.
 pub(crate) fn example(name: &str) -> PathBuf {
     static BUILD: std::sync::Once = std::sync::Once::new();
-    // `cargo test --test encoder` builds no examples.
+    // `cargo test --test encoder` builds no examples. With the whole workspace's features, those that
+    // `cargo test --workspace` has built are fresh.
     BUILD.call_once(|| {
         let mut cargo = Command::new(env!("CARGO"));
-        cargo
-            .args(["build", "-p", "jfrkit-encoder", "--examples"])
-            .args((!cfg!(debug_assertions)).then_some("--release"));
+        cargo.args(["build", "--workspace", "--examples"]).args((!cfg!(debug_assertions)).then_some("--release"));
         let output = cargo.output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     });

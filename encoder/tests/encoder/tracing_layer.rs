@@ -33,7 +33,9 @@ fn spans_and_events_are_recorded() {
         drop(outer);
 
         let bytes = dumped(&recorder);
-        let ([inner, outer], [log]) = (&read::<Span>(&bytes)[..], &read::<Log>(&bytes)[..]) else { panic!("wrong counts") };
+        let ([inner, outer], [log]) = (&read::<Span>(&bytes)[..], &read::<Log>(&bytes)[..]) else {
+            panic!("wrong counts")
+        };
         assert_eq!([&inner.name, &outer.name, &outer.fields], ["pay", "checkout", "order=7 total=1.5"]);
         assert_eq!((inner.parent_id, outer.parent_id, log.span_id), (outer.span_id, 0, inner.span_id));
         assert_eq!([&log.message, &log.level, &log.fields], ["declined 2 times", "WARN", "provider=\"card\""]);

@@ -8,7 +8,8 @@ mod symbols;
 mod threads;
 mod unwind;
 
-pub(super) use sampler::Sampler;
+pub(super) use modules::freeze as freeze_libraries;
+pub(super) use sampler::{Sampler, forget_running_handlers};
 pub(super) use symbols::Symbols;
 pub(crate) use threads::current_thread;
 pub(super) use unwind::OwnStack;

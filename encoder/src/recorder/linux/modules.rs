@@ -4,6 +4,7 @@
 
 #![allow(unsafe_code)]
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::ops::Range;
@@ -48,7 +49,7 @@ pub(super) struct Modules {
 impl Modules {
     /// Asks the loader, so not for a signal handler.
     pub(super) fn current() -> Arc<Self> {
-        let known = unpoisoned(&CURRENT).clone();
+        let mut known = unpoisoned(&CURRENT);
         let (mut version, mut loaded) = (None, Vec::new());
         for_each_object(&mut |info| {
             let is_executable = version.is_none();
@@ -70,10 +71,8 @@ impl Modules {
         let gone = earlier.filter(|module| loaded.iter().all(|(other, _)| other != *module));
         let unloaded = gone.take(UNLOADED_KEPT).cloned().collect();
         let modules = Arc::new(Self { version, loaded, unloaded, unwinder });
-        // Should a racing thread store an older list over this one, the next call mends that.
-        let mut current = unpoisoned(&CURRENT);
         CURRENT_VERSION.store(version, Ordering::Relaxed);
-        current.insert(modules).clone()
+        known.insert(modules).clone()
     }
 
     /// Whether some thread has seen a newer list.
@@ -90,6 +89,11 @@ impl Modules {
     pub(super) fn ever_at(&self, address: u64) -> Option<&Module> {
         self.loaded_at(address).or_else(|| self.unloaded.iter().find(|module| module.code.contains(&address)))
     }
+}
+
+/// While this lives, no thread of ours is inside the loader, whose lock a forked child would find taken for ever.
+pub(in crate::recorder) fn freeze() -> Box<dyn Any> {
+    Box::new(unpoisoned(&CURRENT))
 }
 
 type Visitor<'a> = &'a mut dyn FnMut(&libc::dl_phdr_info) -> bool;

@@ -112,6 +112,11 @@ impl Drop for Publisher {
     }
 }
 
+/// In a forked child, the handlers that other threads were running never return.
+pub(in crate::recorder) fn forget_running_handlers() {
+    RUNNING.store(0, Ordering::SeqCst);
+}
+
 /// Installs the handler for good: a signal that is still pending after the last timer has gone would otherwise end the
 /// process.
 pub(super) fn install() -> Result<()> {
@@ -180,7 +185,7 @@ fn sample(table: &Table, info: &TimerInfo, registers: Registers) {
     let len = walker.walk(&table.modules, registers, cache).len;
     // The kernel looks at CPU timers only at its tick, and counts the periods that passed unsignalled.
     let periods = 1 + u64::try_from(info.overruns).unwrap_or(0);
-    let header = [table.clock.read(), slot.period_nanos.load(Ordering::Relaxed).saturating_mul(periods)];
+    let header = [table.clock.read() as u64, slot.period_nanos.load(Ordering::Relaxed).saturating_mul(periods)];
     if !slot.queue.push(&header, walker.stack.get(..len).unwrap_or_default()) {
         slot.lost.fetch_add(1, Ordering::Relaxed);
     }

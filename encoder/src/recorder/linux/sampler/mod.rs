@@ -18,6 +18,8 @@ use jfrkit_codegen::rules::spell_duration;
 use jfrkit_format_spec::__private::Record;
 use jfrkit_format_spec::Thread;
 
+pub(in crate::recorder) use handler::forget_running_handlers;
+
 use self::events::{CpuTimeSample, ExecutionSample};
 use self::handler::{Publisher, Slot, Table};
 use self::pace::Pace;
@@ -203,7 +205,7 @@ impl Sampled {
                 self.improve_name(session);
             }
             let weight = weight.saturating_add(std::mem::take(&mut self.unsampled_nanos));
-            events::commit_sample(&self.thread, session.clock.ticks(reading), weight, stack);
+            events::commit_sample(&self.thread, session.clock.ticks(reading as i64), weight, stack);
         }
         match self.slot.lost.swap(0, Ordering::Relaxed) {
             0 => {}
