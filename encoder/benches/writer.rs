@@ -2,6 +2,7 @@
 
 use std::hint::black_box;
 use std::io;
+use std::time::Duration;
 
 use criterion::{Criterion, Throughput};
 use jfrkit_encoder::__private::{Extent, Output, Pools, Record, TypeInfo};
@@ -66,7 +67,10 @@ fn batches<E: Event>(criterion: &mut Criterion, name: &str, with_stack: bool, ev
 fn main() {
     assert_eq!(OneField::SIZE.header(), SizeHeader::OneByte);
     assert_eq!(Unbounded::<OneField>::SIZE.header(), SizeHeader::RunTime);
-    let mut criterion = Criterion::default().configure_from_args();
+    let mut criterion = Criterion::default()
+        .warm_up_time(Duration::from_secs(1))
+        .measurement_time(Duration::from_secs(3))
+        .configure_from_args();
     batches(&mut criterion, "static_header", false, |value| OneField { value });
     batches(&mut criterion, "run_time_header", false, |value| Unbounded(OneField { value }));
     batches(&mut criterion, "three_fields_thread_and_stack", true, |b| ThreeFields { a: b as i32, b, c: true });
