@@ -15,6 +15,14 @@ pub(crate) fn modern_name(ty: &Type) -> Cow<'_, str> {
     }
 }
 
+/// Whether a thread that parks on an object of this class waits for a lock. On anything else, such as a condition or a
+/// future, it waits for work.
+pub(crate) fn is_lock_class(class: &str) -> bool {
+    let name = class.rsplit(['/', '.']).next().unwrap_or(class);
+    let outer = name.split('$').next().unwrap_or(name);
+    outer.ends_with("Lock") || outer.ends_with("Mutex") || outer == "Semaphore"
+}
+
 /// A value type that is shown by a name rather than field by field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Known {

@@ -25,7 +25,6 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=10_000))]
     width: Option<u16>,
     /// Which end to leave out of a text that does not fit [default: end, for most views]
-
     #[arg(long, value_enum, value_name = "END")]
     truncate: Option<Truncate>,
     /// The most lines in a cell, and so the most frames of a stack trace [default: depends on the view]
@@ -90,6 +89,7 @@ impl Args {
         let view = self.width.map(usize::from).into_iter().fold(view, View::width);
         let view = self.cell_height.map(|lines| lines as usize).into_iter().fold(view, View::cell_height);
         let mut input = context.open(&self.file)?.filter(self.time.narrow(self.types.filter()));
+        context.protect_inputs(self.output.as_deref())?;
         let written = write_to(self.output.as_deref(), |out| view.write(&mut input, out));
         context.report(&input);
         written

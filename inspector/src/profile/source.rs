@@ -4,7 +4,7 @@ use jfrkit_decoder::{Event, FieldPath, Object, Schema, Type};
 
 use super::settings::Settings;
 use super::{Amount, Kind};
-use crate::known::modern_name;
+use crate::known::{is_lock_class, modern_name};
 
 /// Who wrote a chunk. Where two cover the same time, the first in this order is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -212,7 +212,7 @@ impl Scale {
                 _ => Running,
             },
             WallRunning if state() == "STATE_SLEEPING" => WallSleeping,
-            Park if !is_lock(&class?.get("name")?.as_str()?) => return None,
+            Park if !is_lock_class(&class?.get("name")?.as_str()?) => return None,
             source => source,
         };
         let (count, size) = (self.count.get(event), self.size.get(event));
@@ -235,11 +235,4 @@ impl Scale {
         };
         Some(Weighed { source, amount, class })
     }
-}
-
-/// A thread that parks on anything else, such as a condition or a future, is waiting for work and not for a lock.
-fn is_lock(class: &str) -> bool {
-    let name = class.rsplit(['/', '.']).next().unwrap_or(class);
-    let outer = name.split('$').next().unwrap_or(name);
-    outer.ends_with("Lock") || outer.ends_with("Mutex") || outer == "Semaphore"
 }

@@ -124,14 +124,10 @@ impl TimeWriter {
     }
 }
 
-pub(crate) fn push_rfc3339(out: &mut Vec<u8>, unix_nanos: i128) {
-    TimeWriter::new(0).push_rfc3339(out, unix_nanos);
-}
-
 /// A time in UTC, as [`TimeWriter::push_rfc3339`] spells it.
 pub(crate) fn rfc3339(unix_nanos: i128) -> String {
     let mut text = Vec::new();
-    push_rfc3339(&mut text, unix_nanos);
+    TimeWriter::new(0).push_rfc3339(&mut text, unix_nanos);
     String::from_utf8_lossy(&text).into_owned()
 }
 

@@ -185,19 +185,12 @@ fn json(value: &impl Serialize) -> io::Result<String> {
 }
 
 fn csv_field(cell: &Cell) -> String {
-    let text = match cell {
-        Cell::Null => return String::new(),
-        Cell::Time(nanos) => return spell::rfc3339(*nanos),
-        Cell::List(cells) => return cells.iter().map(csv_field).collect::<Vec<_>>().join("\n"),
-        _ => cell.as_str().map(terminal_safe),
-    };
-    match text {
-        // A spreadsheet would run it as a formula.
-        Some(text) if text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']) => {
-            format!("'{text}")
-        }
-        Some(text) => text.into_owned(),
-        None => serde_json::to_string(cell).unwrap_or_default(),
+    match (cell, cell.as_str()) {
+        (Cell::Null, _) => String::new(),
+        (Cell::Time(nanos), _) => spell::rfc3339(*nanos),
+        (Cell::List(cells), _) => cells.iter().map(csv_field).collect::<Vec<_>>().join("\n"),
+        (_, Some(text)) => spell::spreadsheet_safe(&terminal_safe(text)).into_owned(),
+        (_, None) => serde_json::to_string(cell).unwrap_or_default(),
     }
 }
 
