@@ -1,5 +1,6 @@
 //! Puts a chunk together from records that are already encoded. For code that rewrites or converts recordings.
 
+use foldhash::HashMap;
 use jfrkit_format_spec::wire::{self, CHECKPOINT_TYPE_ID, HEADER_SIZE, Header, METADATA_TYPE_ID, varint};
 
 /// A checkpoint is ended once it is this large, as some readers take a record's size for an `int`.
@@ -11,6 +12,8 @@ pub struct Assembler {
     chunk: Vec<u8>,
     /// For the next checkpoint: each pool's type id, number of entries, and entries.
     pools: Vec<(u64, u64, Vec<u8>)>,
+    /// The position in `pools` of each type id.
+    places: HashMap<u64, usize>,
     pool_bytes: usize,
 }
 
@@ -18,11 +21,16 @@ impl Assembler {
     /// A chunk with the version and the clock of `header`. The rest is filled in by [`finish`](Self::finish).
     pub fn new(header: Header) -> Self {
         let header = Header { checkpoint_offset: 0, state: 0, flags: Header::COMPRESSED_INTEGERS, ..header };
-        Self { header, chunk: vec![0; HEADER_SIZE], pools: Vec::new(), pool_bytes: 0 }
+        Self { header, chunk: vec![0; HEADER_SIZE], pools: Vec::new(), places: HashMap::default(), pool_bytes: 0 }
     }
 
     pub fn reserve(&mut self, bytes: usize) {
         self.chunk.reserve(bytes);
+    }
+
+    /// The offset that the next record will have.
+    pub fn position(&self) -> usize {
+        self.chunk.len()
     }
 
     /// Adds a whole record, with its size in front.
@@ -37,24 +45,26 @@ impl Assembler {
         wire::write_record(&mut self.chunk, body);
     }
 
-    /// Adds a constant. Those of one type should come together.
+    /// Adds a constant. Pools are stored in the order of their first constants.
     #[inline]
     pub fn add_constant(&mut self, type_id: u64, key: u64, value: &[u8]) {
-        if self.pools.last().is_none_or(|&(last, ..)| last != type_id) {
+        let place = *self.places.entry(type_id).or_insert_with(|| {
             self.pools.push((type_id, 0, Vec::new()));
-        }
-        if let Some((_, count, entries)) = self.pools.last_mut() {
-            *count += 1;
-            varint::write(entries, key);
-            entries.extend_from_slice(value);
-        }
+            self.pools.len() - 1
+        });
+        let (_, count, entries) = &mut self.pools[place];
+        *count += 1;
+        varint::write(entries, key);
+        entries.extend_from_slice(value);
         self.pool_bytes += value.len() + varint::MAX_LEN;
         if self.pool_bytes > CHECKPOINT_BYTES {
             self.end_checkpoint();
         }
     }
 
-    fn end_checkpoint(&mut self) {
+    /// Writes the constants added so far. Of two with one key, the JDK takes the one in the earlier checkpoint.
+    pub fn end_checkpoint(&mut self) {
+        self.places.clear();
         let pools = std::mem::take(&mut self.pools);
         self.pool_bytes = 0;
         let mut heads = vec![Vec::new(); pools.len() + 1];

@@ -124,6 +124,11 @@ impl Chunk {
         self.origin.file.as_deref()
     }
 
+    /// Whether the chunk came out of a container.
+    pub fn was_unpacked(&self) -> bool {
+        self.origin.unpacked
+    }
+
     /// The offset of the chunk in its file.
     pub fn offset(&self) -> u64 {
         self.origin.offset

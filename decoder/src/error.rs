@@ -122,4 +122,6 @@ pub(crate) struct Origin {
     pub(crate) file: Option<Arc<str>>,
     pub(crate) index: usize,
     pub(crate) offset: u64,
+    /// Whether the chunk came out of a container.
+    pub(crate) unpacked: bool,
 }

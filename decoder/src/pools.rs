@@ -5,7 +5,9 @@ use jfrkit_format_spec::wire::CHECKPOINT_TYPE_ID;
 
 use crate::checkpoint::{Checkpoint, PoolPart};
 use crate::chunk::Chunk;
+use crate::cursor::Cursor;
 use crate::error::{Error, ErrorKind};
+use crate::layout::Slot;
 use crate::record::Record;
 
 /// One entry of a constant pool.
@@ -71,6 +73,21 @@ impl Pools {
     /// The keys and entries of one type, in no particular order.
     pub fn entries(&self, type_index: u32) -> impl Iterator<Item = (u64, Constant)> {
         self.by_type[type_index as usize].iter().map(|(&key, &constant)| (key, constant))
+    }
+
+    /// The type index, key, entry and bytes of each constant that is in force.
+    pub fn in_stored_order<'c>(
+        &self,
+        chunk: &'c Chunk,
+    ) -> impl Iterator<Item = (u32, u64, Constant, &'c [u8])> + use<'c> {
+        let of_type = |type_index| self.entries(type_index).map(move |(key, constant)| (type_index, key, constant));
+        let mut all: Vec<_> = (0..self.by_type.len() as u32).flat_map(of_type).collect();
+        all.sort_unstable_by_key(|(.., constant)| constant.offset);
+        all.into_iter().map(|(type_index, key, constant)| {
+            let (layouts, mut cursor) = (chunk.layouts(), Cursor::new(chunk.bytes(), constant.offset));
+            layouts.skip_slot(Slot { stored: layouts.types[type_index as usize].entry, array: false }, &mut cursor);
+            (type_index, key, constant, chunk.bytes().get(constant.offset..cursor.position()).unwrap_or_default())
+        })
     }
 
     /// One more than the greatest [`Constant::index`].

@@ -36,6 +36,13 @@ impl Record {
         Self::at(chunk, start).filter(|record| record.type_id == type_id)
     }
 
+    /// The record at `start`, taken to run to the end of `chunk` whatever its size says.
+    pub fn cut_off(chunk: &[u8], start: usize) -> Option<Self> {
+        let mut cursor = Cursor::new(chunk, start);
+        let (_, type_id) = (cursor.varint(), cursor.varint());
+        (!cursor.failed()).then_some(Self { type_id, start, payload: cursor.position(), end: chunk.len() })
+    }
+
     #[inline]
     pub fn size(&self) -> usize {
         self.end - self.start
@@ -51,6 +58,13 @@ impl Record {
     #[inline]
     pub(crate) fn cursor_with_lookahead<'a>(&self, chunk: &'a [u8]) -> Cursor<'a> {
         Cursor::new(&chunk[..chunk.len().min(self.end + 64)], self.payload)
+    }
+
+    /// For a metadata record, the number by which the JDK tells whether the metadata has changed.
+    pub fn metadata_id(&self, chunk: &[u8]) -> u64 {
+        let mut cursor = self.cursor(chunk);
+        cursor.skip_varints(2);
+        cursor.varint()
     }
 
     /// For a metadata record, the string table and elements that follow its time, duration and id.

@@ -1,13 +1,39 @@
 //! Reading the text files that people write, and writing files whole or not at all.
 
+use std::collections::BTreeSet;
+use std::ffi::{CStr, CString};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use serde::de::DeserializeOwned;
 use tempfile::TempPath;
 
 use crate::error::{Error, Result};
+use crate::parallel::lock;
+
+/// The temporary files that exist now.
+static PENDING: Mutex<BTreeSet<CString>> = Mutex::new(BTreeSet::new());
+
+/// For a signal handler that ends the process: gives it each temporary file, and keeps further ones from being made.
+/// It neither blocks nor allocates, and gives false if the list is not to be had.
+#[doc(hidden)]
+pub fn abandon_pending_files(mut remove: impl FnMut(&CStr)) -> bool {
+    let Some(pending) = (0..1_000_000).find_map(|_| PENDING.try_lock().ok()) else { return false };
+    pending.iter().for_each(|path| remove(path));
+    std::mem::forget(pending);
+    true
+}
+
+/// An entry of [`PENDING`], until it is dropped.
+struct Listed(CString);
+
+impl Drop for Listed {
+    fn drop(&mut self) {
+        lock(&PENDING).remove(&self.0);
+    }
+}
 
 /// The text of a file in UTF-8, or in the encoding that its byte-order mark names.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
@@ -55,6 +81,7 @@ pub(crate) struct PendingFile {
 pub(crate) struct ClosedFile {
     temporary: TempPath,
     target: PathBuf,
+    _listed: Listed,
 }
 
 impl PendingFile {
@@ -67,10 +94,13 @@ impl PendingFile {
             let file = File::options().write(true).create_new(true).open(temporary)?;
             fs::metadata(&target).map_or(Ok(()), |existing| file.set_permissions(existing.permissions())).map(|()| file)
         };
+        let mut pending = lock(&PENDING);
         let made = tempfile::Builder::new().prefix(".jfrkit-").suffix(".tmp").make_in(folder, create);
         let (file, temporary) =
             made.map_err(|error| Error::in_file(path, format!("cannot write in its folder: {error}")))?.into_parts();
-        Ok(Self { file, closed: ClosedFile { temporary, target } })
+        let name = CString::new(temporary.as_os_str().as_encoded_bytes()).unwrap_or_default();
+        pending.insert(name.clone());
+        Ok(Self { file, closed: ClosedFile { temporary, target, _listed: Listed(name) } })
     }
 
     pub(crate) fn close(self) -> ClosedFile {

@@ -115,6 +115,10 @@ impl Filter {
         self.events.is_set() || self.categories.is_set()
     }
 
+    pub(crate) fn chooses_times(&self) -> bool {
+        self.since.is_some() || self.until.is_some()
+    }
+
     /// The conditions that look at each event of one chunk, if there are any.
     pub(crate) fn event_test(&self, recording_start_nanos: i128) -> Option<EventTest<'_>> {
         let [since, until] =

@@ -20,6 +20,7 @@ mod print;
 pub mod profile;
 mod quantity;
 mod query;
+pub mod rewrite;
 mod snapshot;
 mod spell;
 mod structure;
@@ -29,7 +30,7 @@ pub mod view;
 
 pub use error::{Error, Result};
 #[doc(hidden)]
-pub use files::write_atomically;
+pub use files::{abandon_pending_files, write_atomically};
 pub use filter::{Filter, Moment};
 pub use input::Input;
 pub use jfrkit_decoder as decoder;

@@ -65,11 +65,12 @@ pub(super) struct Framer {
     /// The bytes up to the next chunk are accounted for, such as those that a JVM wrote after its last flush.
     resynchronise: bool,
     ended: bool,
+    unpacked: bool,
 }
 
 impl Framer {
-    pub(super) fn new(name: Option<Arc<str>>, source: Source) -> Self {
-        Self { name, source, resynchronise: false, ended: false }
+    pub(super) fn new(name: Option<Arc<str>>, source: Source, unpacked: bool) -> Self {
+        Self { name, source, resynchronise: false, ended: false, unpacked }
     }
 
     pub(super) fn next(&mut self, index: usize, cache: &mut MetadataCache) -> Option<Piece> {
@@ -79,7 +80,7 @@ impl Framer {
         if self.ended {
             return None;
         }
-        let origin = Origin { file: self.name.clone(), index, offset: self.source.offset() };
+        let origin = Origin { file: self.name.clone(), index, offset: self.source.offset(), unpacked: self.unpacked };
         let first_bytes = self.source.peek(MAGIC.len());
         if first_bytes.is_empty() {
             self.ended = true;

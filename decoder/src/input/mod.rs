@@ -115,7 +115,7 @@ impl Recording {
             Part::Open { name, source, containers } => (name, source, containers),
         };
         match container::unpack(source, containers).map_err(|error| error.in_file(name.clone()))? {
-            Contents::Chunks(source) => self.current = Some(Framer::new(name, source)),
+            Contents::Chunks(source) => self.current = Some(Framer::new(name, source, containers > 0)),
             Contents::Files(files) => {
                 for (entry, source) in files.into_iter().rev() {
                     let name = match (&name, entry) {

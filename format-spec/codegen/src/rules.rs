@@ -52,6 +52,14 @@ pub fn short_name(name: &str) -> &str {
 
 /// Checks the name of an event, value type or relation. One bad name makes the JDK reject the whole file.
 pub fn check_type_name(name: &str) -> Result<(), String> {
+    if name == "java.lang.String" || name.starts_with("jdk.jfr.") || name.starts_with("jdk.settings.") {
+        return Err(format!("the type name {name:?} belongs to the format itself"));
+    }
+    check_java_name(name)
+}
+
+/// The part of [`check_type_name`] that holds for the format's own types too.
+pub fn check_java_name(name: &str) -> Result<(), String> {
     let reject = |why: String| Err(format!("the JDK would reject a file with the type name {name:?}: {why}"));
     for part in name.split('.') {
         // Some symbols, such as circled letters, are alphabetic to Rust but not to Java; old JDKs refuse astral ones.
@@ -63,9 +71,6 @@ pub fn check_type_name(name: &str) -> Result<(), String> {
         if JAVA_KEYWORDS.split(' ').any(|keyword| keyword == part) {
             return reject(format!("`{part}` is a Java keyword"));
         }
-    }
-    if name == "java.lang.String" || name.starts_with("jdk.jfr.") || name.starts_with("jdk.settings.") {
-        return Err(format!("the type name {name:?} belongs to the format itself"));
     }
     Ok(())
 }

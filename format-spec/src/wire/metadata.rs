@@ -145,6 +145,30 @@ pub fn parse_metadata(body: &[u8]) -> Result<(Schema, Region), String> {
     Ok((Schema::new(types)?, region.unwrap_or_default()))
 }
 
+/// What other readers would refuse or misread in a body that [`parse_metadata`] accepts.
+pub fn metadata_faults(body: &[u8]) -> Vec<&'static str> {
+    let Ok((_, root)) = tree(body) else { return Vec::new() };
+    let mut faults = Vec::new();
+    if root.named("region").next().is_none() {
+        faults.push("the metadata has no region element, which the JDK needs");
+    }
+    let mut elements: Vec<_> = root.children.iter().collect();
+    while let Some(element) = elements.pop() {
+        if !["metadata", "region", "class", "field", "setting", "annotation"].contains(&&*element.name) {
+            faults.push("the metadata has an unknown element, which Mission Control rejects");
+        }
+        let member = |key| element.get(key).filter(|_| &*element.name != "annotation").map(|value| &**value);
+        if member("constantPool") == Some("false") || member("simpleType") == Some("false") {
+            faults.push("the metadata spells out a flag as false, which the JDK reads as true");
+        }
+        if member("dimension").is_some_and(|dimension| dimension != "0" && dimension != "1") {
+            faults.push("a field has more than one dimension, which Mission Control rejects");
+        }
+        elements.extend(&element.children);
+    }
+    faults
+}
+
 fn parse_type(class: &Element) -> Result<Type, String> {
     let mut ty = Type::new(class.id("id")?, class.require("name")?);
     ty.super_type = class.get("superType").cloned();

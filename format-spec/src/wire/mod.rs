@@ -5,7 +5,7 @@ mod metadata;
 pub mod varint;
 
 pub use header::{HEADER_SIZE, Header, MAGIC};
-pub use metadata::{Region, parse_metadata, write_metadata};
+pub use metadata::{Region, metadata_faults, parse_metadata, write_metadata};
 
 use crate::typed::private::Output;
 

@@ -1,7 +1,7 @@
 //! What all commands share: opening inputs, standard output, messages and the exit code.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Read, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -46,15 +46,29 @@ impl Context {
         })
     }
 
+    /// A text file, or `-` for standard input, with its name for messages.
+    pub(crate) fn open_text(&mut self, path: &Path) -> Result<(String, Box<dyn Read>)> {
+        if path == Path::new("-") {
+            return Ok(("standard input".to_owned(), Box::new(io::stdin())));
+        }
+        self.inputs.extend(path.canonicalize());
+        let file = std::fs::File::open(path).map_err(|error| Error::in_file(path, error))?;
+        Ok((path.display().to_string(), Box::new(file)))
+    }
+
     /// Several recordings as one input.
     pub(crate) fn open_all(&mut self, paths: &[impl AsRef<Path>]) -> Result<Input> {
         let inputs = paths.iter().map(|path| self.open(path.as_ref())).collect::<Result<Vec<_>>>()?;
         inputs.into_iter().reduce(Input::chain).ok_or_else(|| Error::new("name at least one recording"))
     }
 
-    /// Refuses an output that would replace one of the recordings opened so far.
+    /// Refuses an output that would replace one of the recordings opened so far, or a chunk in a repository.
     pub(crate) fn protect_inputs(&self, output: Option<&Path>) -> Result<()> {
-        match output.filter(|output| output.canonicalize().is_ok_and(|output| self.inputs.contains(&output))) {
+        let is_input = |path: PathBuf| {
+            let is_chunk = path.extension().is_some_and(|extension| extension == "jfr" || extension == "part");
+            self.inputs.iter().any(|input| path == *input || (is_chunk && path.starts_with(input)))
+        };
+        match output.filter(|output| output.canonicalize().is_ok_and(is_input)) {
             Some(output) => Err(Error::in_file(output, "this is also an input; write to another file")),
             None => Ok(()),
         }

@@ -5,11 +5,15 @@ mod chunks;
 mod context;
 mod convert;
 mod diff;
+mod generate;
 mod locks;
 mod metadata;
 mod options;
 mod print;
 mod progress;
+mod rewrite;
+#[cfg(unix)]
+mod signals;
 mod snapshot;
 mod summary;
 mod view;
@@ -59,10 +63,22 @@ enum Command {
     Diff(diff::Args),
     Check(check::Args),
     Snapshot(snapshot::Args),
+    Scrub(rewrite::scrub::Args),
+    Merge(rewrite::merge::Args),
+    Assemble(rewrite::assemble::Args),
+    Disassemble(rewrite::disassemble::Args),
+    Repair(rewrite::repair::Args),
+    Validate(rewrite::validate::Args),
+    Dump(rewrite::dump::Args),
+    Encode(rewrite::encode::Args),
+    Completions(generate::Completions),
+    Man(generate::Man),
 }
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
+    #[cfg(unix)]
+    signals::install();
     let mut context = Context::new(cli.threads);
     let outcome = match cli.command {
         Command::Print(args) => args.run(&mut context),
@@ -75,6 +91,16 @@ fn main() -> ExitCode {
         Command::Convert(args) => args.run(&mut context),
         Command::Diff(args) => args.run(&mut context),
         Command::Check(args) => args.run(&mut context),
+        Command::Scrub(args) => args.run(&mut context),
+        Command::Merge(args) => args.run(&mut context),
+        Command::Assemble(args) => args.run(&mut context),
+        Command::Disassemble(args) => args.run(&mut context),
+        Command::Repair(args) => args.run(&mut context),
+        Command::Validate(args) => args.run(&mut context),
+        Command::Dump(args) => args.run(&mut context),
+        Command::Encode(args) => args.run(&mut context),
+        Command::Completions(args) => args.run(),
+        Command::Man(args) => args.run(),
     };
     context.exit(outcome)
 }

@@ -8,9 +8,10 @@ use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
-use jfrkit_decoder::{Chunks, Recording};
+use jfrkit_decoder::raw::Piece;
+use jfrkit_decoder::{Chunk, Recording};
 
 pub(crate) use self::batches::Render;
 pub(crate) use self::cache::{PerType, TextCache};
@@ -46,6 +47,21 @@ pub struct Input {
 enum Waiting {
     Path(PathBuf),
     Open(Box<Recording>),
+    /// A stream that has been looked at ahead.
+    Held(Vec<Piece>),
+}
+
+type Pieces = Box<dyn Iterator<Item = Piece> + Send>;
+
+impl Waiting {
+    fn pieces(self) -> Result<Pieces> {
+        let mut recording = match self {
+            Self::Path(path) => Recording::open(path)?,
+            Self::Open(recording) => *recording,
+            Self::Held(pieces) => return Ok(Box::new(pieces.into_iter())),
+        };
+        Ok(Box::new(std::iter::from_fn(move || recording.next_piece())))
+    }
 }
 
 /// What every [`Part`] needs.
@@ -139,22 +155,65 @@ impl Input {
         self.shared.filter.chooses_types()
     }
 
+    /// Whether the filter has a time range.
+    pub(crate) fn chooses_times(&self) -> bool {
+        self.shared.filter.chooses_times()
+    }
+
+    pub(crate) fn thread_count(&self) -> usize {
+        self.threads
+    }
+
+    /// Shows `look` every readable chunk, and leaves them to be read. What cannot be read twice is held in memory.
+    pub(crate) fn look_ahead(&mut self, mut look: impl FnMut(&Chunk)) -> Result<()> {
+        let mut see = |piece: &Piece| {
+            if let Piece::Chunk(chunk) = piece {
+                look(chunk);
+            }
+        };
+        for waiting in &mut self.waiting {
+            match waiting {
+                Waiting::Path(path) if path.is_file() || path.is_dir() => {
+                    Waiting::Path(path.clone()).pieces()?.for_each(|piece| see(&piece));
+                }
+                _ => {
+                    let pieces = std::mem::replace(waiting, Waiting::Held(Vec::new())).pieces()?;
+                    *waiting = Waiting::Held(pieces.inspect(&mut see).collect());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn take_recordings(&mut self) -> impl Iterator<Item = Result<Pieces>> + Send + use<> {
+        let read_before = self.waiting.is_empty().then(|| Err(Error::new("this input has been read already")));
+        read_before.into_iter().chain(std::mem::take(&mut self.waiting).into_iter().map(Waiting::pieces))
+    }
+
+    /// Chunks and damage as they come, for jobs that are about the damage, and a way to make a chunk a [`Part`].
+    pub(crate) fn pieces<'i>(
+        &'i mut self,
+    ) -> (impl Iterator<Item = Result<Piece>> + Send + use<>, impl Fn(Chunk) -> Part<'i> + Sync) {
+        let pieces = self.take_recordings().flat_map(|opened| {
+            let (pieces, error) = opened.map_or_else(|error| (None, Some(Err(error))), |pieces| (Some(pieces), None));
+            error.into_iter().chain(pieces.into_iter().flatten().map(Ok))
+        });
+        let (shared, start) = (&self.shared, OnceLock::new());
+        (pieces, move |chunk: Chunk| {
+            let start_nanos = *start.get_or_init(|| chunk.start_time().unix_nanos().unwrap_or(0));
+            Part::new(chunk, 0, start_nanos, shared)
+        })
+    }
+
     /// Every readable chunk, one after the other.
     pub(crate) fn parts(&mut self) -> impl Iterator<Item = Result<Part<'_>>> + Send {
-        let read_before = self.waiting.is_empty().then(|| Err(Error::new("this input has been read already")));
-        let shared = &self.shared;
-        read_before.into_iter().chain(self.waiting.drain(..).enumerate().flat_map(move |(file, waiting)| {
-            let opened = match waiting {
-                Waiting::Path(path) => Recording::open(path),
-                Waiting::Open(recording) => Ok(*recording),
-            };
-            let mut parts = Parts { chunks: None, file, start_nanos: None, early: Vec::new(), schema: 0, shared };
-            match opened {
-                Ok(recording) => parts.chunks = Some(recording.chunks_past_damage()),
-                Err(error) => parts.early.push(error),
-            }
-            parts
-        }))
+        let (recordings, shared) = (self.take_recordings(), &self.shared);
+        recordings.enumerate().flat_map(move |(file, opened)| {
+            let parts =
+                opened.map(|pieces| Parts { pieces, file, start_nanos: None, early: Vec::new(), schema: 0, shared });
+            let (parts, error) = parts.map_or_else(|error| (None, Some(Err(error))), |parts| (Some(parts), None));
+            error.into_iter().chain(parts.into_iter().flatten())
+        })
     }
 
     /// Runs `work` on several chunks at once, and `merge` on the results in the order of the chunks.
@@ -184,7 +243,7 @@ impl fmt::Debug for Input {
 
 /// The readable chunks of one recording.
 struct Parts<'i> {
-    chunks: Option<Chunks>,
+    pieces: Pieces,
     file: usize,
     start_nanos: Option<i128>,
     /// Errors before the first chunk. They are losses if one follows, and otherwise the first is fatal.
@@ -197,14 +256,14 @@ impl<'i> Iterator for Parts<'i> {
     type Item = Result<Part<'i>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        for found in self.chunks.iter_mut().flatten() {
-            let chunk = match found {
-                Ok(chunk) => chunk,
-                Err(error) if self.start_nanos.is_none() => {
+        for piece in &mut self.pieces {
+            let chunk = match piece {
+                Piece::Chunk(chunk) => *chunk,
+                Piece::Damage { error, .. } if self.start_nanos.is_none() => {
                     self.early.push(error);
                     continue;
                 }
-                Err(error) => {
+                Piece::Damage { error, .. } => {
                     self.shared.lose(self.file, error);
                     continue;
                 }

@@ -14,5 +14,7 @@ pub use escape::{terminal_safe, terminal_safe_line};
 pub(crate) use float::{fixed, push_java_float};
 pub(crate) use human::{amount, clock_time, duration, exact_duration, scalar};
 pub(crate) use iso::{Civil, TimeWriter, push_java_duration, rfc3339};
-pub(crate) use java::{KERNEL_DESCRIPTOR, NATIVE_DESCRIPTOR, class_name, method_name, method_signature, parameters, thread_name, type_name};
+pub(crate) use java::{
+    KERNEL_DESCRIPTOR, NATIVE_DESCRIPTOR, class_name, method_name, method_signature, parameters, thread_name, type_name,
+};
 pub(crate) use snippet::Snippet;

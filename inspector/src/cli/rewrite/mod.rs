@@ -1,0 +1,47 @@
+//! The commands that write recordings.
+
+pub(crate) mod assemble;
+pub(crate) mod disassemble;
+pub(crate) mod dump;
+pub(crate) mod encode;
+pub(crate) mod merge;
+pub(crate) mod repair;
+pub(crate) mod scrub;
+pub(crate) mod validate;
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use jfrkit::rewrite::Report;
+use jfrkit::{Error, Result, terminal_safe_line};
+
+use crate::context::{Context, write_to};
+
+/// Writes a recording to `output`, or to standard output for `-`, and then says what was done.
+fn write_recording(
+    context: &Context,
+    output: &Path,
+    what: &str,
+    write: impl FnOnce(&mut (dyn Write + Send)) -> Result<Report>,
+) -> Result<()> {
+    let to_stdout = output == Path::new("-");
+    if to_stdout && io::stdout().is_terminal() {
+        return Err(Error::new("a recording is binary; name a file, or pipe it on"));
+    }
+    context.protect_inputs(Some(output))?;
+    let report = write_to(Some(output), write)?;
+    if to_stdout {
+        return Ok(writeln!(io::stderr(), "{report}")?);
+    }
+    let path = std::path::absolute(output).unwrap_or_else(|_| output.to_owned());
+    let path = path.to_string_lossy();
+    Ok(writeln!(io::stdout(), "{what} recording file written to:\n{}\n{report}", terminal_safe_line(&path))?)
+}
+
+/// The name of a recording without `.jfr` and the extension of its container.
+fn stem(recording: &Path) -> String {
+    let path = std::path::absolute(recording).unwrap_or_else(|_| recording.to_owned());
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = [".gz", ".zip", ".lz4", ".zst"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);
+    name.strip_suffix(".jfr").unwrap_or(name).to_owned()
+}

@@ -1,0 +1,91 @@
+use std::path::{Path, PathBuf};
+
+use jfrkit::rewrite::Scrub;
+use jfrkit::{Error, Filter, Result};
+
+use crate::context::Context;
+use crate::options::TimeOptions;
+use crate::progress::Progress;
+
+/// Write a copy of a recording without some events, or without its secrets
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  jfrkit scrub --redact recording.jfr
+  jfrkit scrub --exclude-events 'InitialEnvironmentVariable,SystemProcess' recording.jfr shared.jfr
+  jfrkit scrub --include-threads 'http-*' --since 1m --until 2m recording.jfr minute.jfr
+  jfrkit scrub --redact-pattern '[\\w.]+@example\\.com' recording.jfr
+
+A FILTER is names with commas between them; * and ? are wildcards.")]
+pub(crate) struct Args {
+    /// Keep only these event types
+    #[arg(long, value_name = "FILTER", visible_alias = "events")]
+    include_events: Vec<String>,
+    /// Leave out these event types
+    #[arg(long, value_name = "FILTER")]
+    exclude_events: Vec<String>,
+    /// Keep only the event types in these categories
+    #[arg(long, value_name = "FILTER", visible_alias = "categories")]
+    include_categories: Vec<String>,
+    /// Leave out the event types in these categories
+    #[arg(long, value_name = "FILTER")]
+    exclude_categories: Vec<String>,
+    /// Keep only the events of these threads
+    #[arg(long, value_name = "FILTER", visible_alias = "thread")]
+    include_threads: Vec<String>,
+    /// Leave out the events of these threads
+    #[arg(long, value_name = "FILTER")]
+    exclude_threads: Vec<String>,
+    #[command(flatten)]
+    time: TimeOptions,
+    /// Replace the secrets in environment variables, properties and command lines, wherever they are stored
+    #[arg(long)]
+    redact: bool,
+    /// As --redact, and also replace what this regular expression matches in any string
+    #[arg(long, value_name = "REGEX")]
+    redact_pattern: Vec<String>,
+    /// As --redact, and also treat the variables, properties and options with these names as secrets
+    #[arg(long, value_name = "FILTER")]
+    redact_names: Vec<String>,
+    /// The same as OUT
+    #[arg(short, long, value_name = "OUT", conflicts_with = "out")]
+    output: Option<PathBuf>,
+    /// The recording
+    file: PathBuf,
+    /// The file to write [default: beside FILE, with -scrubbed added to its name]
+    out: Option<PathBuf>,
+}
+
+impl Args {
+    fn filter(&self) -> Filter {
+        let choices: [(_, fn(Filter, &str) -> Filter); 6] = [
+            (&self.include_events, Filter::events),
+            (&self.exclude_events, Filter::exclude_events),
+            (&self.include_categories, Filter::categories),
+            (&self.exclude_categories, Filter::exclude_categories),
+            (&self.include_threads, Filter::threads),
+            (&self.exclude_threads, Filter::exclude_threads),
+        ];
+        let lists = choices.iter().flat_map(|(lists, add)| lists.iter().map(move |list| (add, list)));
+        self.time.narrow(lists.fold(Filter::new(), |filter, (add, list)| add(filter, list)))
+    }
+
+    pub(crate) fn run(self, context: &mut Context) -> Result<()> {
+        let scrub = if self.redact { Scrub::new().redact() } else { Scrub::new() };
+        let scrub = self.redact_pattern.iter().fold(scrub, |scrub, regex| scrub.redact_pattern(regex));
+        let scrub = self.redact_names.iter().fold(scrub, |scrub, names| scrub.redact_names(names));
+        let output = match self.output.clone().or(self.out.clone()) {
+            Some(output) => output,
+            None if self.file == Path::new("-") => return Err(Error::new("name the file to write, after the -")),
+            None => self.file.with_file_name(super::stem(&self.file) + "-scrubbed.jfr"),
+        };
+        let input = context.open(&self.file)?.filter(self.filter());
+        let (progress, mut input) = Progress::watch(input, &[self.file], false);
+        super::write_recording(context, &output, "Scrubbed", |out| {
+            let _until_done = progress;
+            scrub.write(&mut input, out)
+        })?;
+        context.report(&input);
+        Ok(())
+    }
+}

@@ -1,0 +1,37 @@
+//! Ends cleanly on a signal: no temporary file stays behind, and a file that shrinks under its map gets a message.
+#![allow(unsafe_code)]
+
+use libc::c_int;
+
+const SHRUNK: &[u8] = b"jfrkit: error: a recording was truncated while it was being read, or its disk failed\n";
+
+pub(crate) fn install() {
+    for signal in [libc::SIGBUS, libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+        // SAFETY: the handler calls only async-signal-safe functions. It is installed before any thread starts.
+        unsafe {
+            // A signal that the caller ignores, as `nohup` does, stays ignored.
+            if libc::signal(signal, end as *const () as libc::sighandler_t) == libc::SIG_IGN && signal != libc::SIGBUS {
+                libc::signal(signal, libc::SIG_IGN);
+            }
+        }
+    }
+}
+
+extern "C" fn end(signal: c_int) {
+    // SAFETY: the path is a C string that lives during the call.
+    let is_first = jfrkit::abandon_pending_files(|path| _ = unsafe { libc::unlink(path.as_ptr()) });
+    // SAFETY: these are async-signal-safe, and the message is static.
+    unsafe {
+        if signal != libc::SIGBUS {
+            libc::signal(signal, libc::SIG_DFL);
+            libc::raise(signal);
+            return;
+        }
+        if !is_first {
+            // Another thread has met the same end of the file, and is about to report it.
+            libc::sleep(1);
+        }
+        libc::write(libc::STDERR_FILENO, SHRUNK.as_ptr().cast(), SHRUNK.len());
+        libc::_exit(2);
+    }
+}

@@ -1,0 +1,117 @@
+//! Puts chunks on one clock. JDK 25 reads every chunk of a file with the clock of the first.
+
+use foldhash::HashSet;
+use jfrkit_decoder::TimeUnit;
+use jfrkit_decoder::raw::Clock;
+use jfrkit_format_spec::wire::Header;
+
+const NANOS_PER_SECOND: i64 = 1_000_000_000;
+/// The headers of one JVM disagree by less than a millisecond.
+const SAME_CLOCK_NANOS: u64 = 5_000_000;
+/// A busy JVM can take this long between reading its two clocks, or between two chunks.
+const SAME_WRITER_NANOS: u64 = 50_000_000;
+
+/// By how many nanoseconds the times of the chunk with `header` are off when read with the clock of `first`.
+pub(super) fn drift(first: &Header, header: &Header) -> u64 {
+    let end_ticks = header.start_ticks.saturating_add(to_ticks(header.duration_nanos, header.ticks_per_second));
+    let nanos = |header, ticks| Clock::new(header).timestamp(ticks, TimeUnit::Ticks).unix_nanos().unwrap_or(0) as i64;
+    let off = |ticks| nanos(first, ticks).abs_diff(nanos(header, ticks));
+    off(header.start_ticks).max(off(end_ticks))
+}
+
+/// Whether `next` looks like the chunk that the writer of `previous` wrote after it.
+pub(super) fn follows(previous: &Header, next: &Header) -> bool {
+    let gap = i128::from(next.start_nanos) - i128::from(previous.start_nanos) - i128::from(previous.duration_nanos);
+    (previous.major, previous.minor) == (next.major, next.minor)
+        && next.start_nanos > previous.start_nanos
+        && (-i128::from(SAME_WRITER_NANOS)..NANOS_PER_SECOND.into()).contains(&gap)
+        && drift(previous, next) < SAME_WRITER_NANOS
+}
+
+/// Rounds away from zero, since readers round towards it. At a rate of 1 GHz or more they get `nanos` back.
+fn to_ticks(nanos: i64, ticks_per_second: i64) -> i64 {
+    if ticks_per_second == NANOS_PER_SECOND {
+        return nanos;
+    }
+    let scaled = i128::from(nanos) * i128::from(ticks_per_second);
+    let ticks = scaled / i128::from(NANOS_PER_SECOND) + scaled.signum();
+    ticks.clamp((i64::MIN + 1).into(), (i64::MAX - 1).into()) as i64
+}
+
+/// The clock of a file that is being written.
+pub(super) struct FileClock {
+    /// Whether ticks must be nanoseconds and agree exactly. Otherwise a chunk that nearly agrees is left as it is.
+    exact: bool,
+    first: Option<Header>,
+    starts: HashSet<i64>,
+}
+
+impl FileClock {
+    pub(super) fn new(exact: bool) -> Self {
+        Self { exact, first: None, starts: HashSet::default() }
+    }
+
+    /// The header for the next chunk, and the change that its ticks need.
+    pub(super) fn place(&mut self, old: &Header) -> (Header, Option<Retime>) {
+        let mut new = *old;
+        // Mission Control drops a chunk that starts when an earlier one did.
+        while !self.starts.insert(new.start_nanos) {
+            new.start_nanos = new.start_nanos.wrapping_add(self.starts.len() as i64);
+        }
+        let first = *self.first.get_or_insert(match self.exact && old.ticks_per_second != NANOS_PER_SECOND {
+            true => Header { start_ticks: 0, ticks_per_second: NANOS_PER_SECOND, ..new },
+            false => new,
+        });
+        if self.exact || new != *old || drift(&first, old) > SAME_CLOCK_NANOS {
+            let since_first = to_ticks(new.start_nanos.wrapping_sub(first.start_nanos), first.ticks_per_second);
+            new.start_ticks = first.start_ticks.wrapping_add(since_first);
+            new.ticks_per_second = first.ticks_per_second;
+        }
+        (new, (new != *old).then(|| Retime { old: Clock::new(old), new }))
+    }
+}
+
+/// From the ticks of one clock to those of another.
+#[derive(Clone, Copy)]
+pub(super) struct Retime {
+    old: Clock,
+    new: Header,
+}
+
+impl Retime {
+    pub(super) fn timestamp(&self, ticks: i64) -> i64 {
+        let Some(nanos) = self.old.timestamp(ticks, TimeUnit::Ticks).unix_nanos() else { return ticks };
+        let since_start = (nanos as i64).wrapping_sub(self.new.start_nanos);
+        self.new.start_ticks.wrapping_add(to_ticks(since_start, self.new.ticks_per_second))
+    }
+
+    pub(super) fn timespan(&self, ticks: i64) -> i64 {
+        let nanos = self.old.timespan(ticks, TimeUnit::Ticks).nanos();
+        nanos.map_or(ticks, |nanos| to_ticks(nanos as i64, self.new.ticks_per_second))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn moved_ticks_read_as_the_same_nanosecond() {
+        let first = Header::new(1_700_000_000_000_000_000, NANOS_PER_SECOND, 99, 2_799_998_661);
+        let other = Header::new(1_700_000_500_000_000_000, NANOS_PER_SECOND, 7_000_000, 3_000_000_001);
+        for exact in [false, true] {
+            let mut clock = FileClock::new(exact);
+            let first = clock.place(&first).0;
+            let (header, retime) = clock.place(&other);
+            assert!(drift(&first, &header) <= 1);
+            let (old, new, retime) = (Clock::new(&other), Clock::new(&header), retime.unwrap());
+            for ticks in (-3000..3000).map(|step| step * 999_983).chain([i64::MIN, 7_000_000]) {
+                let time = |clock: Clock, ticks| clock.timestamp(ticks, TimeUnit::Ticks).unix_nanos();
+                assert_eq!(time(new, retime.timestamp(ticks)), time(old, ticks));
+                let span = |clock: Clock, ticks| clock.timespan(ticks, TimeUnit::Ticks).nanos();
+                assert_eq!(span(new, retime.timespan(ticks)), span(old, ticks));
+            }
+            assert_eq!(retime.timespan(i64::MAX), i64::MAX);
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Joins and splits recordings a whole chunk at a time, with the bytes as they are wherever the JDK can read those.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use jfrkit_decoder::Chunk;
+use jfrkit_decoder::raw::{Assembler, Checkpoint, PoolPart, Record};
+use jfrkit_format_spec::wire::{CHECKPOINT_TYPE_ID, HEADER_SIZE, Header};
+
+use super::clock;
+use super::report::Report;
+use super::scrub::merge;
+use crate::error::{Error, Result};
+use crate::files::PendingFile;
+use crate::input::{Input, Part};
+
+/// Joins the chunks of a JVM's repository, or the pieces that [`Disassemble`] made, and closes any open chunk. Chunks
+/// that are not one writer's in a row are [merged](merge). The input's filter applies only then.
+///
+/// ```
+/// # let repository = jfrkit_fixtures::recording("shop-jdk25.jfr");
+/// let mut recording = Vec::new();
+/// jfrkit::rewrite::assemble(&mut jfrkit::Input::open(&repository), &mut recording)?;
+/// # assert!(recording == std::fs::read(repository)?);
+/// # Ok::<(), jfrkit::Error>(())
+/// ```
+pub fn assemble(input: &mut Input, mut out: impl Write + Send) -> Result<Report> {
+    let (mut previous, mut in_a_row) = (None::<Header>, true);
+    input.look_ahead(|chunk| {
+        in_a_row &= previous.replace(*chunk.header()).is_none_or(|previous| clock::follows(&previous, chunk.header()));
+    })?;
+    if !in_a_row {
+        let mut report = merge(input, out)?;
+        report.notes.push("The chunks are not one writer's in a row, so they were merged.".to_owned());
+        return Ok(report);
+    }
+    let mut report = Report::default();
+    for part in input.parts() {
+        report.events += write_chunk(&part?, &mut out)?;
+        report.chunks += 1;
+    }
+    Ok(report)
+}
+
+/// Splits a recording into files of a few chunks each. A new file also starts where the writer changes.
+///
+/// ```
+/// # let (path, folder) = (jfrkit_fixtures::recording("shop-jdk25.jfr"), tempfile::tempdir()?);
+/// # let folder = folder.path();
+/// let files = jfrkit::rewrite::Disassemble::new().max_chunks(1).write(&mut jfrkit::Input::open(path), folder, "shop")?;
+/// assert_eq!(files, [folder.join("shop_0.jfr"), folder.join("shop_1.jfr")]);
+/// # Ok::<(), jfrkit::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Disassemble {
+    max_chunks: Option<usize>,
+    max_size: Option<u64>,
+}
+
+impl Disassemble {
+    /// Five chunks to a file, unless a limit is set.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// At most this many chunks to a file.
+    pub fn max_chunks(mut self, chunks: usize) -> Self {
+        self.max_chunks = Some(chunks);
+        self
+    }
+
+    /// At most this many bytes to a file, except that a larger chunk gets a file of its own.
+    pub fn max_size(mut self, bytes: u64) -> Self {
+        self.max_size = Some(bytes);
+        self
+    }
+
+    /// Writes `STEM_0.jfr`, `STEM_1.jfr` and so on, and gives their paths. None appears until all are written.
+    pub fn write(&self, input: &mut Input, folder: impl AsRef<Path>, stem: &str) -> Result<Vec<PathBuf>> {
+        let folder = folder.as_ref();
+        let max_chunks = self.max_chunks.unwrap_or(if self.max_size.is_some() { usize::MAX } else { 5 });
+        let (mut closed, mut open, mut chunks, mut size) = (Vec::new(), None::<(PendingFile, Header)>, 0, 0);
+        for part in input.parts() {
+            let part = part?;
+            let header = *part.chunk().header();
+            let is_full = chunks >= max_chunks || self.max_size.is_some_and(|max| size + header.size > max);
+            if let Some((file, _)) = open.take_if(|(_, previous)| is_full || !clock::follows(previous, &header)) {
+                closed.push(file.close());
+                (chunks, size) = (0, 0);
+            }
+            let mut file = match open.take() {
+                Some((file, _)) => file,
+                None => {
+                    std::fs::create_dir_all(folder).map_err(|error| Error::in_file(folder, error))?;
+                    PendingFile::new(&folder.join(format!("{stem}_")))?
+                }
+            };
+            write_chunk(&part, &mut file)?;
+            (open, chunks, size) = (Some((file, header)), chunks + 1, size + header.size);
+        }
+        closed.extend(open.map(|(file, _)| file.close()));
+        let digits = closed.len().saturating_sub(1).to_string().len();
+        let publish = |(number, file): (usize, crate::files::ClosedFile)| {
+            let name = format!("{stem}_{number:0digits$}.jfr");
+            file.renamed(&name).publish().map(|()| folder.join(name))
+        };
+        closed.into_iter().enumerate().map(publish).collect()
+    }
+}
+
+/// Writes the chunk as a finished one, and gives the number of its events.
+fn write_chunk(part: &Part<'_>, out: &mut impl Write) -> Result<u64> {
+    let chunk = part.chunk();
+    let events = || part.unfiltered_events(|_| true);
+    let count = events().count() as u64;
+    let is_damaged = chunk.events().any(|event| event.is_err());
+    if is_damaged || empty_pools(chunk).next().is_some() {
+        let records = events().map(|event| &chunk.bytes()[event.offset()..][..event.size()]);
+        out.write_all(&reassemble(chunk, *chunk.header(), records, |_, _| true))?;
+    } else {
+        out.write_all(&Header { state: 0, ..*chunk.header() }.to_bytes())?;
+        out.write_all(&chunk.bytes()[HEADER_SIZE..])?;
+    }
+    Ok(count)
+}
+
+/// The type index and offset of each pool without entries. JDK 17 and later fail on those.
+pub(super) fn empty_pools(chunk: &Chunk) -> impl Iterator<Item = (u32, usize)> {
+    chunk.records().filter(|record| record.type_id == CHECKPOINT_TYPE_ID).flat_map(|record| {
+        let mut empty = Vec::new();
+        // Damage is the business of whoever reads the pools.
+        let _ = Checkpoint::new(chunk.bytes(), record).walk(chunk.layouts(), |found| {
+            if let PoolPart::Pool { type_index, start, count: 0 } = found {
+                empty.push((type_index, start));
+            }
+        });
+        empty
+    })
+}
+
+/// A chunk with these event records, and with the metadata of `chunk` and those of its constants that `keep` accepts,
+/// by type index and constant index. No id or key changes.
+pub(super) fn reassemble<'a>(
+    chunk: &Chunk,
+    header: Header,
+    events: impl Iterator<Item = &'a [u8]>,
+    keep: impl Fn(u32, u32) -> bool,
+) -> Vec<u8> {
+    let mut assembler = Assembler::new(header);
+    events.for_each(|record| assembler.copy_record(record));
+    for (type_index, key, constant, value) in chunk.pools().in_stored_order(chunk) {
+        if keep(type_index, constant.index) {
+            assembler.add_constant(chunk.schema().types()[type_index as usize].id(), key, value);
+        }
+    }
+    let metadata = Record::at(chunk.bytes(), chunk.header().metadata_offset as usize);
+    let (id, body) =
+        metadata.map_or((0, &[][..]), |at| (at.metadata_id(chunk.bytes()), at.metadata_body(chunk.bytes())));
+    assembler.finish(id, body)
+}

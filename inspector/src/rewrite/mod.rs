@@ -1,0 +1,29 @@
+//! Writes recordings from recordings: smaller, joined, split, repaired, or as text and back.
+//!
+//! | Job | What it is for |
+//! |---|---|
+//! | [`Scrub`] | Leaving out events and secrets, before a recording is shared |
+//! | [`merge`] | One recording from those of several JVMs |
+//! | [`assemble`], [`Disassemble`] | Joining and splitting chunks |
+//! | [`repair`] | Saving what a dying process left |
+//! | [`validate`] | Finding what would trip a reader |
+//! | [`dump`], [`encode`] | Editing a recording as JSON Lines |
+
+mod clock;
+mod copy;
+mod rebuild;
+mod redact;
+mod repair;
+mod report;
+mod salvage;
+mod scrub;
+mod text;
+mod validate;
+mod walk;
+
+pub use copy::{Disassemble, assemble};
+pub use repair::repair;
+pub use report::Report;
+pub use scrub::{Scrub, merge};
+pub use text::{dump, encode};
+pub use validate::{Finding, Validation, validate};

@@ -1,0 +1,71 @@
+use std::collections::BTreeMap;
+use std::fmt;
+
+use crate::spell::terminal_safe_line;
+
+/// What a job wrote, and what it left out or changed. It displays as lines for people.
+#[derive(Debug, Default)]
+pub struct Report {
+    pub(super) chunks: u64,
+    pub(super) events: u64,
+    /// For each event type, how many of its events were written and how many were read.
+    pub(super) by_type: BTreeMap<String, [u64; 2]>,
+    /// Events of types that their chunk does not declare. No reader can decode them.
+    pub(super) undeclared: u64,
+    pub(super) redacted: Option<u64>,
+    pub(super) notes: Vec<String>,
+}
+
+impl Report {
+    /// The number of chunks written.
+    pub fn chunks(&self) -> u64 {
+        self.chunks
+    }
+
+    /// The number of events written.
+    pub fn events(&self) -> u64 {
+        self.events
+    }
+
+    /// What was repaired, lost or may not be as intended, with its place.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    pub(super) fn add(&mut self, other: Self) {
+        self.chunks += other.chunks;
+        self.events += other.events;
+        self.undeclared += other.undeclared;
+        self.redacted = other.redacted.map(|count| count + self.redacted.unwrap_or(0));
+        self.notes.extend(other.notes);
+        for (name, [written, read]) in other.by_type {
+            let counts = self.by_type.entry(name).or_default();
+            *counts = [counts[0] + written, counts[1] + read];
+        }
+    }
+}
+
+/// `1 chunk`, `2 chunks`.
+pub(super) fn counted(count: u64, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.notes.iter().try_for_each(|note| writeln!(f, "{}", terminal_safe_line(note)))?;
+        let mut removed = self.by_type.iter().filter(|(_, [written, read])| written < read).peekable();
+        if removed.peek().is_some() {
+            writeln!(f, "Removed events:")?;
+        }
+        for (name, [written, read]) in removed {
+            writeln!(f, "  {} {}/{read}", terminal_safe_line(name), read - written)?;
+        }
+        if self.undeclared > 0 {
+            writeln!(f, "Left out {} of undeclared types.", counted(self.undeclared, "event"))?;
+        }
+        if let Some(count) = self.redacted {
+            writeln!(f, "Redacted {}.", counted(count, "string"))?;
+        }
+        write!(f, "Wrote {} in {}.", counted(self.events, "event"), counted(self.chunks, "chunk"))
+    }
+}

@@ -1,0 +1,196 @@
+//! Saves what it can of a chunk that is cut short, unfinished or damaged.
+//!
+//! A JVM writes events first, and at each flush their types and constants, then a checkpoint that marks the flush:
+//! ```text
+//! header | events, metadata, constants, mark | events, constants, mark | events, const
+//!        |<------------------------ whole ---------------------------->|<- only those that resolve
+//! ```
+//! async-profiler writes its metadata first and all constants last, so its events are kept with what there is.
+
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use jfrkit_decoder::raw::{Assembler, Checkpoint, Layouts, PoolPart, Record};
+use jfrkit_decoder::{Chunk, Event, Recording};
+use jfrkit_format_spec::wire::{CHECKPOINT_TYPE_ID, HEADER_SIZE, Header, METADATA_TYPE_ID};
+
+use super::clock;
+use super::copy::reassemble;
+use super::walk::{EachKey, Plans};
+use crate::known::Known;
+
+const FLUSH_MASK: u8 = 1;
+/// Damage can spoil the newest metadata record, but trying every one would take quadratic time.
+const METADATA_TRIES: usize = 8;
+/// References further from an event than this are not checked. A stack trace's end within 20.
+const CHECKED_DEPTH: usize = 64;
+
+/// The chunk before, whose metadata serves one that lost its own.
+pub(super) struct Earlier {
+    header: Header,
+    layouts: Arc<Layouts>,
+    metadata: Vec<u8>,
+}
+
+impl Earlier {
+    pub(super) fn of(chunk: &Chunk) -> Self {
+        let record = Record::at(chunk.bytes(), chunk.header().metadata_offset as usize);
+        let metadata = record.map(|record| record.metadata_body(chunk.bytes()).to_vec()).unwrap_or_default();
+        Self { header: *chunk.header(), layouts: chunk.layouts().clone(), metadata }
+    }
+}
+
+pub(super) struct Salvaged {
+    pub(super) chunk: Chunk,
+    pub(super) saved: u64,
+    pub(super) dropped: u64,
+    pub(super) unreadable_bytes: u64,
+}
+
+/// The error is why nothing can be saved.
+pub(super) fn salvage(bytes: &[u8], earlier: Option<&Earlier>) -> Result<Salvaged, &'static str> {
+    let header = Header::parse(bytes).filter(|header| matches!(header.major, 1 | 2) && header.ticks_per_second > 0);
+    let header = header.ok_or("it has no usable header of format 1.0 or later")?;
+    let scan = Scan::new(bytes, &header);
+    let metadata = scan.records.iter().rev().filter(|record| record.type_id == METADATA_TYPE_ID).take(METADATA_TRIES);
+    let mut own = metadata.map(|record| record.metadata_body(bytes));
+    let (layouts, metadata) = own
+        .find_map(|body| Some((Arc::new(Layouts::parse(body).ok()?), body)))
+        .or_else(|| {
+            let earlier = earlier.filter(|earlier| clock::follows(&earlier.header, &header))?;
+            Some((earlier.layouts.clone(), &earlier.metadata[..]))
+        })
+        .ok_or("none of its metadata survives")?;
+
+    let (mut assembler, mut found, mut whole_events) = (Assembler::new(header), 0, 0);
+    for &record in &scan.records {
+        match record.type_id {
+            METADATA_TYPE_ID => {}
+            CHECKPOINT_TYPE_ID => {
+                let checkpoint = Checkpoint::new(bytes, record);
+                let walked = checkpoint.walk(&layouts, |part| {
+                    if let PoolPart::Entry { type_index, key, value, end } = part {
+                        assembler.add_constant(
+                            layouts.schema.types()[type_index as usize].id(),
+                            key,
+                            &bytes[value..end],
+                        );
+                    }
+                });
+                assembler.end_checkpoint();
+                if walked.is_ok() && header.minor >= 1 && checkpoint.mask & FLUSH_MASK != 0 {
+                    whole_events = assembler.position();
+                }
+            }
+            _ => {
+                assembler.copy_record(&bytes[record.start..record.end]);
+                found += 1;
+            }
+        }
+    }
+    let constants_come_last =
+        scan.records.first().is_some_and(|first| first.type_id == METADATA_TYPE_ID) && header.minor == 0;
+    if constants_come_last || scan.reached_last_checkpoint {
+        whole_events = usize::MAX;
+    }
+    let all = read_back(assembler.finish(0, metadata))?;
+
+    let plans = Plans::new(&layouts);
+    let mut resolver = Resolver { chunk: &all, plans: &plans, verdicts: vec![None; all.pools().count()] };
+    let is_whole = |event: &Event<'_>| {
+        event.offset() < whole_events
+            || resolver.resolves(event.ty().index() as u32, event.object().cursor().position(), 0)
+    };
+    let events: Vec<_> = all.events().flatten().filter(is_whole).collect();
+    if events.is_empty() {
+        return Err("none of its events survives with its type and constants");
+    }
+    // The JDK fails on a frame without its method, and copes with an event without its stack trace.
+    let stack_types = layouts.schema.types().iter().filter(|ty| Known::of(ty) == Some(Known::StackTrace));
+    let stacks =
+        stack_types.flat_map(|ty| all.pools().entries(ty.index() as u32).map(|(key, at)| (ty.index() as u32, key, at)));
+    let broken: HashSet<_> =
+        stacks.filter(|&(ty, key, _)| !resolver.key_resolves(ty, key, 0)).map(|(.., at)| at.index).collect();
+
+    let last_end =
+        events.iter().filter_map(|event| Some(event.start_time().unix_nanos()? + event.duration().nanos()?)).max();
+    let lasted = last_end.and_then(|end| i64::try_from(end - i128::from(header.start_nanos)).ok()).unwrap_or(0).max(0);
+    let duration_nanos = match header.duration_nanos {
+        declared @ 1.. if scan.reached_last_checkpoint && header.state == 0 => declared,
+        declared @ 1.. if header.state == 0 => declared.min(lasted),
+        _ => lasted,
+    };
+    let records = events.iter().map(|event| &all.bytes()[event.offset()..][..event.size()]);
+    let chunk = reassemble(&all, Header { duration_nanos, ..header }, records, |_, index| !broken.contains(&index));
+    let saved = events.len() as u64;
+    Ok(Salvaged { chunk: read_back(chunk)?, saved, dropped: found - saved, unreadable_bytes: scan.unreadable as u64 })
+}
+
+fn read_back(chunk: Vec<u8>) -> Result<Chunk, &'static str> {
+    Recording::from_bytes(chunk).chunks().next().and_then(Result::ok).ok_or("what survives is not a readable chunk")
+}
+
+/// The records that can be found from the front, and after damage from the places that the header leads to.
+struct Scan {
+    records: Vec<Record>,
+    unreadable: usize,
+    reached_last_checkpoint: bool,
+}
+
+impl Scan {
+    fn new(bytes: &[u8], header: &Header) -> Self {
+        let (mut anchors, mut offset) = (Vec::new(), header.checkpoint_offset);
+        while let Some(record) = Record::expect(bytes, offset, CHECKPOINT_TYPE_ID) {
+            anchors.push(record.start);
+            let delta = Checkpoint::new(bytes, record).delta;
+            offset = if delta < 0 { offset.wrapping_add_signed(delta) } else { 0 };
+        }
+        let mut scan = Self { records: Vec::new(), unreadable: 0, reached_last_checkpoint: !anchors.is_empty() };
+        anchors.extend(Record::expect(bytes, header.metadata_offset, METADATA_TYPE_ID).map(|record| record.start));
+        anchors.push(bytes.len());
+        anchors.sort_unstable();
+        let mut position = HEADER_SIZE;
+        for anchor in anchors {
+            while let Some(record) = Record::at(&bytes[..anchor], position) {
+                scan.records.push(record);
+                position = record.end;
+            }
+            // Of a checkpoint that the end cuts off, the front is still good.
+            let cut = Record::cut_off(bytes, position).filter(|_| anchor == bytes.len());
+            scan.records.extend(cut.filter(|record| record.type_id == CHECKPOINT_TYPE_ID));
+            scan.unreadable += anchor - position;
+            position = anchor;
+        }
+        scan
+    }
+}
+
+/// Finds out whether all that a value refers to is there.
+struct Resolver<'c> {
+    chunk: &'c Chunk,
+    plans: &'c Plans,
+    /// By constant index.
+    verdicts: Vec<Option<bool>>,
+}
+
+impl Resolver<'_> {
+    fn resolves(&mut self, type_index: u32, offset: usize, depth: usize) -> bool {
+        let (chunk, plans, mut whole) = (self.chunk, self.plans, true);
+        let mut check = |type_index, key| whole = whole && self.key_resolves(type_index, key, depth);
+        plans.walk(chunk, type_index, offset, &mut EachKey(&mut check as &mut dyn FnMut(u32, u64)));
+        whole
+    }
+
+    fn key_resolves(&mut self, type_index: u32, key: u64, depth: usize) -> bool {
+        let Some(constant) = self.chunk.pools().get(type_index, key) else {
+            // async-profiler leaves out packages even in whole files.
+            return key == 0 || Known::of(&self.chunk.schema().types()[type_index as usize]) == Some(Known::Package);
+        };
+        let index = constant.index as usize;
+        if self.verdicts[index].is_none() && depth < CHECKED_DEPTH {
+            self.verdicts[index] = Some(true);
+            self.verdicts[index] = Some(self.resolves(type_index, constant.offset, depth + 1));
+        }
+        self.verdicts[index] != Some(false)
+    }
+}

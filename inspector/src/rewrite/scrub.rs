@@ -1,0 +1,81 @@
+use std::io::Write;
+
+use super::rebuild::Rebuild;
+use super::redact::Redactor;
+use super::report::Report;
+use crate::error::Result;
+use crate::input::Input;
+use crate::pattern::Patterns;
+
+/// Writes the events that the input's [`Filter`](crate::Filter) accepts as a new recording. Constants are rebuilt from
+/// those events, so a string that only the others used is gone from the bytes.
+///
+/// ```
+/// use jfrkit::rewrite::Scrub;
+/// use jfrkit::{Filter, Input};
+///
+/// # let path = jfrkit_fixtures::recording("shop-jdk25.jfr");
+/// let mut input = Input::open(path).filter(Filter::new().events("shop.*"));
+/// let mut scrubbed = Vec::new();
+/// let report = Scrub::new().redact_pattern(r"[\w.]+@example\.com").write(&mut input, &mut scrubbed)?;
+/// assert_eq!(report.events(), 20);
+/// # Ok::<(), jfrkit::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Scrub {
+    redact: bool,
+    patterns: Vec<String>,
+    names: Patterns,
+}
+
+impl Scrub {
+    /// Filters, and redacts nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Replaces the passwords, tokens and keys in environment variables, system properties and command lines with
+    /// `<redacted>`, there and wherever else they occur. The input is read twice, so a stream is held in memory.
+    pub fn redact(mut self) -> Self {
+        self.redact = true;
+        self
+    }
+
+    /// As [`redact`](Self::redact), and also replaces what this regular expression matches in any string.
+    pub fn redact_pattern(mut self, regex: &str) -> Self {
+        self.patterns.push(regex.to_owned());
+        self.redact()
+    }
+
+    /// As [`redact`](Self::redact), and also takes the variables, properties and options with these names for secrets.
+    /// They are given as for a [`Filter`](crate::Filter), but case does not matter.
+    pub fn redact_names(mut self, patterns: &str) -> Self {
+        self.names.add(patterns);
+        self.redact()
+    }
+
+    /// Writes the new recording.
+    pub fn write(&self, input: &mut Input, out: impl Write + Send) -> Result<Report> {
+        let redactor = self.redact.then(|| Redactor::new(&self.patterns, self.names.clone(), input)).transpose()?;
+        let rebuild =
+            Rebuild { redactor: redactor.as_ref(), one_clock: false, drop_empty_chunks: input.chooses_times() };
+        rebuild.write(input.thread_count(), input.parts(), out)
+    }
+}
+
+/// Joins recordings of different writers into one that the JDK too reads correctly. Types and constants are
+/// renumbered, and all chunks get one clock and the time zone of the first.
+///
+/// ```
+/// use jfrkit::Input;
+///
+/// # let [a, b] = ["shop-jdk11.jfr", "shop-jdk25.jfr"].map(jfrkit_fixtures::recording);
+/// let mut merged = Vec::new();
+/// let report = jfrkit::rewrite::merge(&mut Input::open(a).chain(Input::open(b)), &mut merged)?;
+/// assert_eq!(report.chunks(), 4);
+/// # Ok::<(), jfrkit::Error>(())
+/// ```
+pub fn merge(input: &mut Input, out: impl Write + Send) -> Result<Report> {
+    Rebuild { one_clock: true, ..Rebuild::default() }.write(input.thread_count(), input.parts(), out)
+}

@@ -1,0 +1,89 @@
+//! What the JDK and Mission Control carry from one chunk to the next, and so can get wrong.
+
+use foldhash::{HashMap, HashSet};
+use jfrkit_decoder::Chunk;
+use jfrkit_decoder::raw::Record;
+use jfrkit_format_spec::wire::Header;
+
+use super::Findings;
+use crate::rewrite::clock;
+use crate::spell;
+
+const REMEDY: &str = "`jfrkit merge` mends this";
+
+#[derive(Default)]
+pub(super) struct Neighbours {
+    first: Option<Header>,
+    previous: Option<Chunk>,
+    starts: HashSet<i64>,
+}
+
+impl Neighbours {
+    pub(super) fn remember(&mut self, chunk: Chunk) {
+        self.previous = Some(chunk);
+    }
+
+    pub(super) fn check(&mut self, found: &mut Findings<'_>) {
+        let (chunk, header) = (found.chunk, found.chunk.header());
+        if !self.starts.insert(header.start_nanos) {
+            found
+                .fault(32, format!("an earlier chunk has the same start, so Mission Control drops this one; {REMEDY}"));
+        }
+        let drift = clock::drift(self.first.get_or_insert(*header), header);
+        if drift > 1_000_000_000 {
+            let off = spell::duration(drift.into());
+            found.fault(48, format!("JDK 25 uses the first chunk's clock, and so is {off} off in this one; {REMEDY}"));
+        }
+        // A chunk of format 0.9 has no ids or keys that the JDK would see.
+        let Some(previous) = self.previous.as_ref().filter(|_| chunk.version().0 > 0) else { return };
+        let offset = header.metadata_offset as usize;
+        let renamed = |ty: &&jfrkit_decoder::Type| {
+            previous.schema().type_with_id(ty.id()).is_some_and(|earlier| earlier.name() != ty.name())
+        };
+        if let Some(ty) = chunk.schema().types().iter().find(renamed) {
+            let message =
+                format!("the type id {} meant another type in the chunk before, so the JDK fails or misreads", ty.id());
+            found.fault(offset, format!("{message}; {REMEDY}"));
+        } else if metadata_id(previous) == metadata_id(chunk) && !declares_all(previous, chunk) {
+            found.fault(
+                offset,
+                format!("the types change but the metadata id does not, so the JDK keeps the old; {REMEDY}"),
+            );
+        } else if !clock::follows(previous.header(), header)
+            && let Some(offset) = redefined_key(previous, chunk)
+        {
+            let message = "keys of the chunk before have new meanings here, and the JDK keeps the old ones";
+            found.fault(offset, format!("{message}; {REMEDY}"));
+        }
+    }
+}
+
+fn metadata_id(chunk: &Chunk) -> Option<u64> {
+    Record::at(chunk.bytes(), chunk.header().metadata_offset as usize).map(|record| record.metadata_id(chunk.bytes()))
+}
+
+/// Whether the metadata of `previous` would do for the events of `chunk`.
+fn declares_all(previous: &Chunk, chunk: &Chunk) -> bool {
+    let used: HashSet<_> = chunk.records().filter_map(|record| chunk.layouts().event_type(record.type_id)).collect();
+    used.into_iter().map(|index| &chunk.schema().types()[index as usize]).all(|ty| {
+        let stored = |field: &jfrkit_decoder::Field| (field.type_id, field.is_pooled(), field.is_array());
+        let earlier = previous.schema().type_with_id(ty.id());
+        earlier.is_some_and(|earlier| earlier.fields().iter().map(stored).eq(ty.fields().iter().map(stored)))
+    })
+}
+
+/// The offset of a symbol or other text whose key `previous` has for another text, or of such a stack trace.
+fn redefined_key(previous: &Chunk, chunk: &Chunk) -> Option<usize> {
+    let comparable = |chunk: &Chunk, type_index: u32| {
+        let ty = &chunk.schema().types()[type_index as usize];
+        (ty.is_simple() || ty.fields().iter().any(|field| field.is_array())).then_some(ty.id())
+    };
+    let constants = previous.pools().in_stored_order(previous);
+    let earlier: HashMap<_, _> =
+        constants.filter_map(|(ty, key, _, value)| Some(((comparable(previous, ty)?, key), value))).collect();
+    chunk.pools().in_stored_order(chunk).find_map(|(ty, key, constant, value)| {
+        // Each flush stores a copy of the header under one key.
+        let is_header = value.get(1..5) == Some(&jfrkit_format_spec::wire::MAGIC);
+        earlier.get(&(comparable(chunk, ty)?, key)).filter(|&&old| old != value && !is_header).map(|_| constant.offset)
+    })
+}
