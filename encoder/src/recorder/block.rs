@@ -52,6 +52,7 @@ pub(super) struct BlockWriter {
 }
 
 impl BlockWriter {
+    #[inline(always)]
     pub(super) fn capacity(&self) -> usize {
         self.block.bytes.len()
     }

@@ -109,9 +109,13 @@ impl Timer {
 /// Out of line, so that a call site stays small.
 #[inline(never)]
 fn record<E: Event>(event: &E, state: Enabled, readings: Option<(i64, i64)>, with_stack: bool) {
-    with_producer(state, |producer| {
-        let (start, duration) = producer.times(readings);
-        let stack = if with_stack && !E::OMITTED[2] { Stack::Own } else { Stack::None };
-        producer.write(event, state, start, duration, stack);
-    });
+    with_producer(
+        state,
+        #[inline(always)]
+        |producer| {
+            let (start, duration) = producer.times(readings);
+            let stack = if with_stack && !E::OMITTED[2] { Stack::Own } else { Stack::None };
+            producer.write(event, state, start, duration, stack);
+        },
+    );
 }

@@ -60,7 +60,9 @@ pub(super) fn with_producer(state: Enabled, write: impl Fn(&mut Producer)) {
         if slot.as_ref().is_none_or(|producer| producer.serial != state.serial()) {
             attach(&mut slot, state);
         }
-        slot.iter_mut().for_each(&write);
+        if let Some(producer) = &mut *slot {
+            write(producer);
+        }
         true
     });
     if ran != Ok(true) {

@@ -2,7 +2,9 @@
 
 mod modules;
 mod names;
+mod registers;
 mod sampler;
+mod shortcuts;
 mod stack_bounds;
 mod symbols;
 mod threads;

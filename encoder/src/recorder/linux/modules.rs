@@ -36,14 +36,24 @@ pub(super) struct Module {
     pub(super) code: Range<u64>,
 }
 
+#[derive(Clone)]
+struct Loaded {
+    module: Module,
+    tables: Tables,
+    /// The address of `.eh_frame_hdr` in the file, and its bytes.
+    index: Option<(u64, Arc<Bytes>)>,
+}
+
 pub(super) struct Modules {
     /// How often the loader had added or removed a library.
     pub(super) version: u64,
     /// By address.
-    loaded: Vec<(Module, Tables)>,
+    loaded: Vec<Loaded>,
     /// Newest first.
     unloaded: Vec<Module>,
     pub(super) unwinder: UnwinderNative<Bytes, MustNotAllocateDuringUnwind>,
+    /// The bits that a code address can have.
+    pub(super) address_mask: u64,
 }
 
 impl Modules {
@@ -63,14 +73,14 @@ impl Modules {
             return known.clone();
         }
 
-        loaded.sort_by_key(|(module, _)| module.code.start);
+        loaded.sort_by_key(|loaded| loaded.module.code.start);
         let mut unwinder = UnwinderNative::new();
-        loaded.iter().for_each(|(_, tables)| unwinder.add_module(tables.clone()));
-        let earlier =
-            known.iter().flat_map(|known| known.loaded.iter().map(|(module, _)| module).chain(&known.unloaded));
-        let gone = earlier.filter(|module| loaded.iter().all(|(other, _)| other != *module));
+        loaded.iter().for_each(|loaded| unwinder.add_module(loaded.tables.clone()));
+        let address_mask = u64::MAX >> (unwinder.max_known_code_address() | 1).leading_zeros();
+        let earlier = known.iter().flat_map(|known| known.loaded.iter().map(|it| &it.module).chain(&known.unloaded));
+        let gone = earlier.filter(|module| loaded.iter().all(|other| other.module != **module));
         let unloaded = gone.take(UNLOADED_KEPT).cloned().collect();
-        let modules = Arc::new(Self { version, loaded, unloaded, unwinder });
+        let modules = Arc::new(Self { version, loaded, unloaded, unwinder, address_mask });
         CURRENT_VERSION.store(version, Ordering::Relaxed);
         known.insert(modules).clone()
     }
@@ -81,9 +91,26 @@ impl Modules {
         self.version != CURRENT_VERSION.load(Ordering::Relaxed)
     }
 
+    fn find(&self, address: u64) -> Option<&Loaded> {
+        let after = self.loaded.partition_point(|loaded| loaded.module.code.end <= address);
+        self.loaded.get(after).filter(|loaded| loaded.module.code.contains(&address))
+    }
+
     pub(super) fn loaded_at(&self, address: u64) -> Option<&Module> {
-        let after = self.loaded.partition_point(|(module, _)| module.code.end <= address);
-        self.loaded.get(after).map(|(module, _)| module).filter(|module| module.code.contains(&address))
+        self.find(address).map(|loaded| &loaded.module)
+    }
+
+    /// Where in its file the function at this address starts. Even a stripped file's unwind index lists that.
+    pub(super) fn function_start(&self, address: u64) -> Option<u64> {
+        /// A count of 32 bits, and pairs of as many that are relative to the index.
+        const TABLE_ENCODING: [u8; 2] = [0x03, 0x3b];
+        let Loaded { module, index, .. } = self.find(address)?;
+        let (base, index) = index.as_ref().filter(|(_, index)| index.get(2..4) == Some(&TABLE_ENCODING))?;
+        let count = u32::from_ne_bytes(*index.get(8..)?.first_chunk()?);
+        let table = index.get(12..)?.as_chunks::<8>().0.get(..count as usize)?;
+        let start = |&[a, b, c, d, ..]: &[u8; 8]| base.wrapping_add_signed(i32::from_ne_bytes([a, b, c, d]).into());
+        let after = table.partition_point(|entry| start(entry) <= address.wrapping_sub(module.bias));
+        table[..after].last().map(start)
     }
 
     pub(super) fn ever_at(&self, address: u64) -> Option<&Module> {
@@ -109,7 +136,7 @@ fn for_each_object(mut visit: Visitor<'_>) {
 }
 
 /// Only from within [`for_each_object`].
-fn load(info: &libc::dl_phdr_info, is_executable: bool, known: Option<&Modules>) -> Option<(Module, Tables)> {
+fn load(info: &libc::dl_phdr_info, is_executable: bool, known: Option<&Modules>) -> Option<Loaded> {
     if info.dlpi_phdr.is_null() || info.dlpi_name.is_null() {
         return None;
     }
@@ -124,7 +151,7 @@ fn load(info: &libc::dl_phdr_info, is_executable: bool, known: Option<&Modules>)
     let code = segments(libc::PT_LOAD, libc::PF_X).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))?;
     let path = if is_executable { Path::new("") } else { Path::new(OsStr::from_bytes(name.to_bytes())) };
     let module = Module { path: path.into(), bias, code: code.start.wrapping_add(bias)..code.end.wrapping_add(bias) };
-    if let Some(same) = known.and_then(|known| known.loaded.iter().find(|(other, _)| *other == module)) {
+    if let Some(same) = known.and_then(|known| known.loaded.iter().find(|other| other.module == module)) {
         return Some(same.clone());
     }
 
@@ -139,11 +166,12 @@ fn load(info: &libc::dl_phdr_info, is_executable: bool, known: Option<&Modules>)
     };
     let index = segments(libc::PT_GNU_EH_FRAME, 0).next().and_then(|range| section(range.start, range.end));
     let frames = index.as_ref().and_then(|(range, bytes)| section(frames_start(range.start, bytes)?, u64::MAX));
+    let kept_index = index.as_ref().map(|(range, bytes)| (range.start, Arc::new(bytes.clone())));
     let ((eh_frame_hdr_svma, eh_frame_hdr), (eh_frame_svma, eh_frame)) = (index.unzip(), frames.unzip());
     let sections =
         ExplicitModuleSectionInfo { eh_frame_hdr_svma, eh_frame_hdr, eh_frame_svma, eh_frame, ..Default::default() };
     let tables = Tables::new(String::new(), module.code.clone(), bias, sections);
-    Some((module, tables))
+    Some(Loaded { module, tables, index: kept_index })
 }
 
 /// Where `.eh_frame` is, as `.eh_frame_hdr` says. Every linker spells that as 32 bits, relative to their own place.
@@ -151,4 +179,20 @@ fn frames_start(index_address: u64, index: &[u8]) -> Option<u64> {
     const RELATIVE_I32: u8 = 0x1b;
     let &[1, RELATIVE_I32, _, _, a, b, c, d, ..] = index else { return None };
     (index_address + 4).checked_add_signed(i32::from_ne_bytes([a, b, c, d]).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_leads_to_its_functions_start() {
+        let modules = Modules::current();
+        for function in [frames_start as *const (), libc::qsort as *const ()].map(|it| it.addr() as u64) {
+            let start = Some(function - modules.loaded_at(function).unwrap().bias);
+            assert_eq!([0, 4].map(|inside| modules.function_start(function + inside)), [start; 2]);
+            assert_ne!(modules.function_start(function - 1), start);
+        }
+        assert_eq!(modules.function_start(8), None);
+    }
 }

@@ -96,7 +96,9 @@ impl Symbols {
         let functions = loader.map_or_else(|| vec![Found::default()], |loader| functions_at(loader, offset));
         let last = functions.len() - 1;
         let frame = |(index, found): (usize, Found)| {
-            let name = found.name.unwrap_or_else(|| format!("{offset:#x}"));
+            // Samples in a function without a name still add up to one method.
+            let start = || self.modules.function_start(address).unwrap_or(offset);
+            let name = found.name.unwrap_or_else(|| format!("{:#x}", start()));
             let holder = || match &found.file {
                 Some(file) if index < last => file_name(Path::new(file)),
                 _ => module.map_or_else(|| "unknown".into(), module_name),

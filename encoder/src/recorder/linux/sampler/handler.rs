@@ -25,8 +25,9 @@ use super::queue::Queue;
 use crate::error::{Error, ErrorKind, Result};
 use crate::recorder::clock::Clock;
 use crate::recorder::platform::modules::Modules;
+use crate::recorder::platform::registers::Registers;
 use crate::recorder::platform::threads::{self, Tid};
-use crate::recorder::platform::unwind::{OneCache, Registers, Walker};
+use crate::recorder::platform::unwind::Walker;
 
 /// 32 KiB: 15 of the deepest stacks, or some 130 usual ones.
 const QUEUE_WORDS: usize = 1 << 12;
@@ -43,10 +44,10 @@ pub(super) struct Slot {
     /// Records of a clock reading, the CPU time that the sample stands for, and a stack.
     pub(super) queue: Queue,
     pub(super) lost: AtomicU64,
-    scratch: UnsafeCell<(Walker, OneCache)>,
+    walker: UnsafeCell<Walker>,
 }
 
-// SAFETY: only the handler on the thread `tid` touches `scratch`, and the signal is blocked while its handler runs.
+// SAFETY: only the handler on the thread `tid` touches `walker`, and the signal is blocked while its handler runs.
 unsafe impl Sync for Slot {}
 
 impl Slot {
@@ -58,7 +59,7 @@ impl Slot {
             period_nanos: AtomicU64::new(0),
             queue: Queue::new(QUEUE_WORDS),
             lost: AtomicU64::new(0),
-            scratch: UnsafeCell::new((Walker::new(), OneCache::new())),
+            walker: UnsafeCell::new(Walker::new()),
         }
     }
 }
@@ -168,7 +169,7 @@ extern "C" fn handle(_: c_int, info: *mut libc::siginfo_t, context: *mut c_void)
     RUNNING.fetch_add(1, Ordering::SeqCst);
     // SAFETY: a table is not freed while this handler is counted.
     if let Some(table) = unsafe { TABLE.load(Ordering::SeqCst).as_ref() } {
-        sample(table, info, registers(machine));
+        sample(table, info, Registers::interrupted(machine));
     }
     RUNNING.fetch_sub(1, Ordering::SeqCst);
     // SAFETY: as above.
@@ -181,23 +182,12 @@ fn sample(table: &Table, info: &TimerInfo, registers: Registers) {
     // Someone else's timer might carry the same value.
     let Some(slot) = found.filter(|slot| slot.tid == threads::current_tid()) else { return };
     // SAFETY: this is the handler on the slot's thread, and it cannot interrupt itself.
-    let (walker, cache) = unsafe { &mut *slot.scratch.get() };
-    let len = walker.walk(&table.modules, registers, cache).len;
+    let walker = unsafe { &mut *slot.walker.get() };
+    let len = walker.walk(&table.modules, registers, None).len;
     // The kernel looks at CPU timers only at its tick, and counts the periods that passed unsignalled.
     let periods = 1 + u64::try_from(info.overruns).unwrap_or(0);
     let header = [table.clock.read() as u64, slot.period_nanos.load(Ordering::Relaxed).saturating_mul(periods)];
     if !slot.queue.push(&header, walker.stack.get(..len).unwrap_or_default()) {
         slot.lost.fetch_add(1, Ordering::Relaxed);
     }
-}
-
-#[cfg(target_arch = "x86_64")]
-fn registers(machine: &libc::mcontext_t) -> Registers {
-    let [pc, sp, fp] = [libc::REG_RIP, libc::REG_RSP, libc::REG_RBP].map(|index| machine.gregs[index as usize] as u64);
-    Registers { pc, sp, fp }
-}
-
-#[cfg(target_arch = "aarch64")]
-fn registers(machine: &libc::mcontext_t) -> Registers {
-    Registers { pc: machine.pc, sp: machine.sp, fp: machine.regs[29], lr: machine.regs[30] }
 }
