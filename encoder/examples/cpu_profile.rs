@@ -14,7 +14,7 @@ use jfrkit_encoder::{Recorder, Sampling};
 /// A loop with no call in it, even in a debug build, so that its function is the one that samples find on top.
 macro_rules! spin {
     ($seed:expr, $shift:literal) => {{
-        let (mut state, mut left): (u64, u32) = ($seed, 200_000);
+        let (mut state, mut left): (u64, u32) = ($seed, 1_000_000);
         while left > 0 {
             state ^= state << $shift;
             state ^= state >> 7;

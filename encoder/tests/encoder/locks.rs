@@ -7,7 +7,7 @@ use jfrkit_encoder::{Recorded, Recorder};
 use jfrkit_fixtures::jdk;
 use jfrkit_format_spec::jdk::{JavaMonitorEnter, ThreadDump};
 
-use crate::process::{alone, dumped, settings_of, spawn_named, thread_name, wait_until};
+use crate::process::{alone, dumped, functions, settings_of, spawn_named, thread_name, wait_until};
 use crate::support::{JDKS, read, run_example};
 
 /// A thread `holder` takes a lock, lets it go once a thread `waiter` has waited for it, and exits.
@@ -20,8 +20,15 @@ fn contend<G: 'static, H: 'static>(hold: fn() -> G, wait: fn() -> H) {
         thread::sleep(Duration::from_millis(20));
     });
     is_locked.recv().unwrap();
-    spawn_named("waiter", move || drop(wait())).join().unwrap();
+    spawn_named("waiter", move || take_and_release(wait)).join().unwrap();
     holder.join().unwrap();
+}
+
+#[inline(never)]
+fn take_and_release<H>(take: fn() -> H) {
+    drop(take());
+    // Rules out a tail call, which would leave no frame.
+    std::hint::black_box(());
 }
 
 static MUTEX: Mutex<u8> = Mutex::new(0);
@@ -46,8 +53,12 @@ fn the_waiter_records_the_lock_and_its_previous_owner() {
         for event in &events {
             assert_eq!((thread_name(event), event.event.previous_owner.as_ref().unwrap().name()), ("waiter", "holder"));
             assert!(event.duration >= Duration::from_millis(19));
-            #[cfg(native)]
-            assert!(crate::process::functions(event.stack_trace.as_ref().unwrap())[0].contains("closure"));
+            if cfg!(native) {
+                // Only the test's closure, where it is not inlined, lies above.
+                let stack = functions(event.stack_trace.as_ref().unwrap());
+                let first = stack.iter().find(|name| !name.contains("closure") && !name.starts_with("call_once"));
+                assert!(first.unwrap().starts_with("take_and_release"), "{stack:?}");
+            }
         }
     });
 }

@@ -68,7 +68,6 @@ pub(crate) fn thread_name<E>(event: &Recorded<E>) -> &str {
 }
 
 /// The names of a stack's functions, innermost first.
-#[cfg_attr(not(native), allow(dead_code))]
 pub(crate) fn functions(stack: &StackTrace) -> Vec<&str> {
     stack.frames.iter().map(|frame| frame.method.as_ref().unwrap().name()).collect()
 }

@@ -9,7 +9,7 @@ use jfrkit_encoder::{
 use jfrkit_format_spec::jdk::DataLoss;
 
 use crate::process::{alone, dumped, settings_of, spawn_named, thread_name, wait_until};
-use crate::support::{chunks, read, read_file};
+use crate::support::{chunks, read, read_file, run_example};
 
 #[derive(Debug, PartialEq, Event)]
 #[jfr(name = "test.Step", stack_trace = false)]
@@ -303,4 +303,24 @@ fn sampling_says_that_it_is_unsupported() {
         assert_eq!(started.unwrap_err().kind(), ErrorKind::Unsupported);
         assert_eq!(folder.read_dir().unwrap().count(), 0);
     });
+}
+
+#[test]
+fn the_commit_cost_example() {
+    let (path, printed) = run_example("commit_cost", &["0.002"]);
+    let names: Vec<_> = printed.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!(names, ["commit_ns", "commit_with_stack_ns", "disabled_ns", "dropped"]);
+    let chunks = chunks(&fs::read(&path).unwrap());
+    let count = |name| chunks.iter().map(|chunk| chunk.events_named(name).count()).sum::<usize>();
+    assert_eq!(["shop.Tick", "shop.TracedTick", "shop.DisabledTick"].map(count), [10_000, 500, 0]);
+
+    #[cfg(native)]
+    {
+        #[derive(Event)]
+        #[jfr(name = "shop.TracedTick")]
+        struct TracedTick;
+        let stack = read_file::<Recorded<TracedTick>>(&path).pop().unwrap().stack_trace.unwrap();
+        let called = stack.frames.iter().filter(|frame| frame.frame_type.as_ref().unwrap().description == "Native");
+        assert!((23..32).contains(&called.count()) && !stack.truncated, "as deep as the JVM's stack");
+    }
 }

@@ -53,11 +53,10 @@ pub(crate) fn printed_by(jdk: &jfrkit_fixtures::Jdk, path: &Path) -> Vec<Value> 
 pub(crate) fn example(name: &str) -> PathBuf {
     static BUILD: std::sync::Once = std::sync::Once::new();
     // `cargo test --test encoder` builds no examples. With the whole workspace's features, those that
-    // `cargo test --workspace` has built are fresh.
+    // `cargo test --workspace` has built are fresh. A release run is of this package alone.
     BUILD.call_once(|| {
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["build", "--workspace", "--examples"]).args((!cfg!(debug_assertions)).then_some("--release"));
-        let output = cargo.output().unwrap();
+        let scope = if cfg!(debug_assertions) { "--workspace" } else { "--release" };
+        let output = Command::new(env!("CARGO")).args(["build", "--examples", scope]).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     });
     let directory = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("examples");

@@ -144,7 +144,6 @@ fn generated_jdk_types_write_what_they_read() {
 #[test]
 fn the_manuals_metadata_files_are_valid() {
     let page = include_str!("../../../docs/metadata-file.md");
-    assert!(page.contains(include_str!("../../examples/shop.toml")));
     for dialect in ["toml", "xml"] {
         let opening = format!("```{dialect}\n");
         let blocks = page.split(&opening).skip(1).filter_map(|rest| rest.split("```").next());

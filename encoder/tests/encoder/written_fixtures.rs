@@ -1,11 +1,18 @@
 //! Recordings that released versions wrote. Every later version must read them.
+//!
+//! Each is the output of an example's release build: `custom_events` for `writer`, `cpu_profile` for `sampler`,
+//! `contention` for `locks`, and `flight`.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
-use jfrkit_encoder::Recorded;
+use jfrkit_encoder::{Event, Recorded};
+use jfrkit_fixtures::jdk;
+use jfrkit_format_spec::jdk::{CPUTimeSample, ExecutionSample, JavaMonitorEnter, ThreadDump};
+use serde_json::Value;
 
-use crate::support::{read_file, run_example};
+use crate::process::{functions, thread_name};
+use crate::support::{JDKS, chunks, printed_by, read_file, run_example};
 
 mod shop {
     jfrkit_encoder::include_events!("shop");
@@ -13,6 +20,81 @@ mod shop {
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../fixtures/written").join(name)
+}
+
+fn has_absolute_path(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.split([' ', '(', '"']).any(|word| word.starts_with('/')),
+        Value::Array(items) => items.iter().any(has_absolute_path),
+        Value::Object(fields) => fields.values().any(has_absolute_path),
+        _ => false,
+    }
+}
+
+/// Every field of every event, through all its references.
+fn read_whole(path: &Path) -> Vec<Value> {
+    let chunks = chunks(&std::fs::read(path).unwrap());
+    chunks.iter().flat_map(|chunk| chunk.events().map(|event| event.unwrap().deserialize().unwrap())).collect()
+}
+
+#[test]
+fn each_reads_whole_here_and_in_the_jdk_and_names_no_folder() {
+    for kind in ["writer", "sampler", "locks", "flight"] {
+        let path = fixture(&format!("{kind}-0.1.jfr"));
+        let events = read_whole(&path);
+        assert!(!events.iter().any(has_absolute_path), "{kind}");
+        // The other kinds meet every JDK in the tests of their examples.
+        for jdk in JDKS.into_iter().filter(|&version| kind == "flight" || version == 25).filter_map(jdk) {
+            assert_eq!(printed_by(&jdk, &path).len(), events.len(), "{kind}");
+        }
+    }
+}
+
+#[test]
+fn the_samplers_recording() {
+    let path = fixture("sampler-0.1.jfr");
+    let samples = read_file::<Recorded<CPUTimeSample>>(&path);
+    let tenths_in = |name| {
+        let inside =
+            samples.iter().filter(|it| functions(it.stack_trace.as_ref().unwrap()).starts_with(&[name, "work"]));
+        (inside.map(|it| it.event.sampling_period).sum::<u64>() as f64 / 1e8).round()
+    };
+    assert_eq!([tenths_in("heavy"), tenths_in("light")], [30.0, 10.0]);
+    assert_eq!(read_file::<ExecutionSample>(&path).len(), samples.len());
+}
+
+#[test]
+fn the_locks_recording() {
+    let path = fixture("locks-0.1.jfr");
+    let [blocked] = &read_file::<Recorded<JavaMonitorEnter>>(&path)[..] else { panic!("there is one wait") };
+    assert_eq!((thread_name(blocked), blocked.event.previous_owner.as_ref().unwrap().name()), ("waiter", "holder"));
+    assert_eq!(functions(blocked.stack_trace.as_ref().unwrap())[0], "wait");
+    let waiting = format!("- waiting to lock <{:#018x}> (a Mutex<contention::Vault>)", blocked.event.address);
+    assert!(read_file::<ThreadDump>(&path)[0].result.contains(&waiting));
+}
+
+#[test]
+fn the_flight_dump_and_a_new_one() {
+    #[derive(Event)]
+    #[jfr(name = "shop.Sale")]
+    struct Sale {
+        left_in_stock: u32,
+    }
+    #[derive(Event)]
+    #[jfr(name = "rust.Panic")]
+    struct Panic {
+        message: String,
+    }
+
+    let stock_in = |path: &Path| {
+        let [panic] = &read_file::<Recorded<Panic>>(path)[..] else { panic!("there is one panic") };
+        assert_eq!((thread_name(panic), &*panic.event.message), ("seller", "the stock has run out"));
+        let sales = read_file::<Sale>(path);
+        assert!(sales.iter().rev().map(|sale| sale.left_in_stock).eq(0..sales.len() as u32));
+        sales.len()
+    };
+    assert!((1_000..5_000).contains(&stock_in(&fixture("flight-0.1.jfr"))), "the oldest were dropped");
+    assert!(stock_in(&run_example("flight", &[]).0) > 500);
 }
 
 #[test]
