@@ -22,6 +22,14 @@ pub enum ErrorKind {
 }
 
 /// Why writing or recording failed.
+///
+/// ```
+/// use jfrkit_encoder::{ErrorKind, Recorder};
+///
+/// let error = Recorder::builder().start("no/such/folder/app.jfr").unwrap_err();
+/// assert_eq!(error.kind(), ErrorKind::Io);
+/// assert_eq!(error.io_error().unwrap().kind(), std::io::ErrorKind::NotFound);
+/// ```
 #[derive(Clone)]
 pub struct Error(Box<Details>);
 

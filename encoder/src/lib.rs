@@ -7,6 +7,31 @@
 //! | [`Recorder`] | Records a running program: what any thread [commits](commit()), and a CPU profile |
 //! | [`sync`] | Locks that record their contention |
 //! | `TracingLayer` | Spans and events of the `tracing` crate; needs the feature `tracing` |
+//!
+//! ```
+//! use jfrkit_encoder::{Event, Recorder, ValueType, commit};
+//!
+//! #[derive(Event)]
+//! #[jfr(name = "shop.Order")]
+//! struct Order {
+//!     quantity: u32,
+//!     #[jfr(pooled)]
+//!     article: Article,
+//! }
+//!
+//! #[derive(ValueType)]
+//! #[jfr(name = "shop.Article")]
+//! struct Article {
+//!     name: String,
+//! }
+//!
+//! # let folder = tempfile::tempdir().unwrap();
+//! # let path = folder.path().join("shop.jfr");
+//! let recorder = Recorder::builder().start(path)?;
+//! commit(&Order { quantity: 2, article: Article { name: "Teapot".into() } });
+//! recorder.stop()?;
+//! # Ok::<(), jfrkit_encoder::Error>(())
+//! ```
 
 mod chunk;
 mod error;

@@ -22,6 +22,18 @@ pub mod wire;
 ///
 /// The feature `jdk` has them all. For a shorter build, choose among `jdk-application` (locks, threads, I/O,
 /// exceptions, allocation, security), `jdk-gc`, `jdk-profiling` and `jdk-runtime` (all others).
+///
+/// ```
+/// # #[cfg(feature = "jdk-application")] {
+/// use jfrkit_format_spec::jdk::JavaMonitorEnter;
+///
+/// fn blames(blocked: &JavaMonitorEnter, name: &str) -> bool {
+///     blocked.previous_owner.as_ref().is_some_and(|owner| owner.name() == name)
+/// }
+///
+/// assert!(!blames(&JavaMonitorEnter::default(), "main"));
+/// # }
+/// ```
 #[cfg(feature = "generated")]
 pub mod jdk {
     crate::include_events!("jdk");

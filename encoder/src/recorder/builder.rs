@@ -193,6 +193,15 @@ impl RecorderBuilder {
 
     /// At every panic, even one that is caught, records `rust.Panic` and dumps the recording to this file. The panic
     /// hook that was set before still runs.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let path = folder.path().join("app.jfr");
+    /// let _recorder = jfrkit_encoder::Recorder::builder().dump_on_panic(&path).start_in_memory()?;
+    /// std::thread::spawn(|| panic!("out of stock")).join().unwrap_err();
+    /// assert!(path.exists());
+    /// # Ok::<(), jfrkit_encoder::Error>(())
+    /// ```
     pub fn dump_on_panic(mut self, path: impl Into<PathBuf>) -> Self {
         self.options.panic_dump = Some(path.into());
         self

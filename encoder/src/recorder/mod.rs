@@ -171,7 +171,7 @@ impl Recorder {
         self.paths.as_ref().map(|(_, repository)| &**repository)
     }
 
-    /// Starts the CPU-time sampler, or restarts it with other options.
+    /// Starts the CPU-time sampler, or restarts it with other options. After a failure it is not running.
     ///
     /// It fails with [`Unsupported`](crate::ErrorKind::Unsupported) except on Linux for x86-64 and AArch64, and with
     /// [`Busy`](crate::ErrorKind::Busy) if other code handles `SIGPROF`.
@@ -209,7 +209,17 @@ impl Recorder {
         }
     }
 
-    /// Returns once every event that was committed before the call is in the repository.
+    /// Returns once every event that was committed before the call is in the repository, where it outlives the
+    /// process. If something has failed since the start, that failure is returned.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let path = folder.path().join("app.jfr");
+    /// let recorder = jfrkit_encoder::Recorder::builder().start(&path)?;
+    /// recorder.flush()?;
+    /// assert!(recorder.repository().unwrap().join("0000000000.jfr").exists());
+    /// # Ok::<(), jfrkit_encoder::Error>(())
+    /// ```
     pub fn flush(&self) -> Result<()> {
         self.ask(Request::Flush)?;
         self.session.check()
@@ -232,6 +242,14 @@ impl Recorder {
     }
 
     /// As [`dump`](Self::dump), to any destination.
+    ///
+    /// ```
+    /// let recorder = jfrkit_encoder::Recorder::builder().start_in_memory()?;
+    /// let mut bytes = Vec::new();
+    /// recorder.dump_to(&mut bytes)?;
+    /// assert!(bytes.starts_with(b"FLR\0"));
+    /// # Ok::<(), jfrkit_encoder::Error>(())
+    /// ```
     pub fn dump_to(&self, mut out: impl Write) -> Result<()> {
         self.snapshot()?.write_to(&mut out).map_err(|error| Error::io("write the recording", error))?;
         self.session.check()

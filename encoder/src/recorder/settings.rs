@@ -44,6 +44,21 @@ impl fmt::Display for Period {
 }
 
 /// Settings for one event type. What is not set here stays as the type declares it.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use jfrkit_encoder::{Event, Recorder, Settings, is_enabled};
+///
+/// #[derive(Event)]
+/// #[jfr(name = "db.Query", enabled = false)]
+/// struct Query;
+///
+/// let slow_ones = Settings::new().enabled(true).threshold(Duration::from_millis(20)).stack_trace(false);
+/// let _recorder = Recorder::builder().configure::<Query>(slow_ones).start_in_memory()?;
+/// assert!(is_enabled::<Query>());
+/// # Ok::<(), jfrkit_encoder::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default)]
 #[must_use]
 pub struct Settings {
@@ -121,7 +136,7 @@ impl ActiveSettings {
     }
 }
 
-/// How often the CPU-time sampler takes a stack.
+/// How often the CPU-time sampler takes a stack. See [`Recorder::start_sampling`](crate::Recorder::start_sampling).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Sampling {

@@ -14,26 +14,38 @@ use crate::error::{Error, Result};
 /// The type of a field that is defined at run time.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the names are Rust's")]
 pub enum FieldType {
+    /// Java's `boolean`.
     Bool,
+    /// Java's `char`: one UTF-16 unit.
     Char,
+    /// Java's `byte`.
     I8,
+    /// Java's `short`.
     I16,
+    /// Java's `int`.
     I32,
+    /// Java's `long`.
     I64,
+    /// A `byte` that is marked as unsigned.
     U8,
+    /// A `short` that is marked as unsigned.
     U16,
+    /// An `int` that is marked as unsigned.
     U32,
+    /// A `long` that is marked as unsigned.
     U64,
+    /// Java's `float`.
     F32,
+    /// Java's `double`.
     F64,
+    /// Text, or null.
     String,
-    /// Always pooled.
+    /// A [`Thread`]; always pooled.
     Thread,
-    /// Always pooled.
+    /// A [`Class`]; always pooled.
     Class,
-    /// Always pooled.
+    /// A [`StackTrace`]; always pooled.
     StackTrace,
     /// A value type that was built before.
     Struct(TypeHandle),
@@ -67,7 +79,15 @@ impl FieldType {
     }
 }
 
-/// A field of a [`TypeDefinition`]. The options are those of a metadata file.
+/// A field of a [`TypeDefinition`]. The options mean what they do in a metadata file.
+///
+/// ```
+/// use jfrkit_encoder::{FieldDefinition, FieldType, TypeDefinition};
+///
+/// let tags = FieldDefinition::new("tags", FieldType::String).label("Tags").array().max_len(8);
+/// TypeDefinition::event("blog.Post").field(tags).build()?;
+/// # Ok::<(), jfrkit_encoder::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct FieldDefinition {

@@ -103,6 +103,15 @@ impl OpenChunk {
 
 impl Writer<File> {
     /// A writer to a new file, which replaces any that has this path.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let path = folder.path().join("app.jfr");
+    /// let writer = jfrkit_encoder::Writer::create(&path)?.max_chunk_size(1 << 20);
+    /// writer.finish()?;
+    /// assert!(std::fs::read(&path).unwrap().starts_with(b"FLR\0"));
+    /// # Ok::<(), jfrkit_encoder::Error>(())
+    /// ```
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         File::create(&path).map(Self::new).map_err(Error::writing(path.as_ref()))
     }

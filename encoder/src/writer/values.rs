@@ -9,7 +9,8 @@ use jfrkit_format_spec::{Class, StackTrace, Thread};
 use super::definition::{FieldType, TypeHandle};
 use crate::chunk::Constants;
 
-/// The value of a field that was defined at run time. Most are made with `.into()`.
+/// The value of a field that was defined at run time. Most are made with `.into()`; see
+/// [`Writer::write_values`](crate::Writer::write_values).
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value<'a> {
