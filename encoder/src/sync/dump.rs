@@ -29,7 +29,8 @@ pub fn thread_dump() -> String {
 /// ```
 /// let recorder = jfrkit_encoder::Recorder::builder().start_in_memory()?;
 /// jfrkit_encoder::sync::record_thread_dump();
-/// # recorder.stop().map(drop)
+/// recorder.stop()?;
+/// # Ok::<(), jfrkit_encoder::Error>(())
 /// ```
 pub fn record_thread_dump() {
     if is_enabled::<ThreadDump>() {
