@@ -50,7 +50,23 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
 }
 
 pub(crate) fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    toml::from_str(&read_text(path)?).map_err(|error| Error::in_file(path, error.to_string().trim_end()))
+    parse_toml(&read_text(path)?).map_err(|error| Error::in_file(path, error))
+}
+
+/// An error names what is hard to see in the line, as after copying from a web page.
+pub(crate) fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T> {
+    toml::from_str(text).map_err(|error| {
+        let number = error.span().and_then(|span| text.get(..span.start)).map(|before| before.matches('\n').count());
+        let hint = match number.and_then(|number| text.lines().nth(number)).unwrap_or_default() {
+            line if line.starts_with("```") => "\nthis line is Markdown; remove it",
+            line if line.contains(['“', '”', '‘', '’']) => {
+                "\nthe line has curly quotes; TOML needs straight ones"
+            }
+            line if line.contains('\u{a0}') => "\nthe line has a no-break space; TOML needs plain ones",
+            _ => "",
+        };
+        Error::new(format!("{}{hint}", error.to_string().trim_end()))
+    })
 }
 
 /// Gives `write` a temporary file beside `path`, which takes that name only if `write` succeeds.

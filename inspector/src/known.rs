@@ -15,6 +15,9 @@ pub(crate) fn modern_name(ty: &Type) -> Cow<'_, str> {
     }
 }
 
+/// What format 0.9 has in place of `jdk.ActiveSetting`: one event with all settings of the type whose label is `name`.
+pub(crate) const LEGACY_SETTINGS: &str = "hotspot.RecordingsRecordingSetting";
+
 /// Whether a thread that parks on an object of this class waits for a lock. On anything else, such as a condition or a
 /// future, it waits for work.
 pub(crate) fn is_lock_class(class: &str) -> bool {
@@ -92,6 +95,12 @@ pub(crate) struct FrameReader {
 impl FrameReader {
     pub(crate) fn new() -> Self {
         Self { frames: FieldPath::new("frames"), method: FieldPath::new("method"), line: FieldPath::new("lineNumber") }
+    }
+
+    /// The method of each frame that has one, innermost first.
+    pub(crate) fn methods<'a>(&mut self, stack: Object<'a>) -> impl Iterator<Item = Object<'a>> {
+        let frames = self.frames.get(stack).and_then(|frames| frames.as_array());
+        frames.into_iter().flatten().filter_map(|frame| self.method.get(frame.as_object()?)?.as_object())
     }
 
     /// The method and the line of each frame, innermost first.

@@ -1,5 +1,6 @@
 //! What a recording says about the events that it left out.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
@@ -7,7 +8,7 @@ use foldhash::HashMap;
 use super::fit::fit;
 use super::rules::Budget;
 use crate::input::Part;
-use crate::known::modern_name;
+use crate::known::{LEGACY_SETTINGS, modern_name};
 use crate::quantity::Quantity;
 use crate::query::is_named;
 
@@ -21,6 +22,8 @@ pub(super) struct Coverage {
     pub(super) types: BTreeSet<String>,
     /// Why the budget does not fit the type.
     pub(super) misfit: Option<String>,
+    /// Whether the input's filter let any part of the recording through.
+    pub(super) was_read: bool,
     pub(super) was_on: bool,
     pub(super) was_off: bool,
     /// The highest, in nanoseconds and as spelled.
@@ -34,14 +37,9 @@ pub(super) struct Coverage {
 impl Coverage {
     /// For each budget, in one chunk.
     pub(super) fn of(budgets: &[Budget], part: &Part<'_>) -> Vec<Self> {
-        let (mut settings, mut data_lost) = (HashMap::<u64, BTreeSet<_>>::default(), false);
-        for event in part.unfiltered_events(|ty| is_named(ty, "jdk.ActiveSetting") || is_named(ty, "jdk.DataLoss")) {
-            data_lost |= event.ty().short_name() == "DataLoss";
-            let text = |field| event.get(field).map(|value| value.as_str().unwrap_or_default());
-            if let (Some(id), Some(name), Some(value)) = (event.get("id"), text("name"), text("value")) {
-                settings.entry(id.as_u64().unwrap_or(0)).or_default().insert((name, value));
-            }
-        }
+        let settings = settings(part);
+        let data_lost = part.unfiltered_events(|ty| is_named(ty, "jdk.DataLoss")).next().is_some();
+        let is_in_range = part.events().next().is_some() || part.unfiltered_events(|_| true).next().is_none();
         let schema = part.chunk().schema();
         let of_budget = |budget: &Budget| {
             let mut coverage = Self { data_lost, ..Self::default() };
@@ -53,6 +51,7 @@ impl Coverage {
                         coverage.note(&name, setting, value.trim());
                     }
                 }
+                coverage.was_read |= is_in_range && part.accepts(ty);
                 coverage.types.insert(name.into());
             }
             coverage
@@ -87,9 +86,38 @@ impl Coverage {
         self.misfit = self.misfit.take().or(later.misfit);
         self.throttle = self.throttle.take().or(later.throttle);
         self.raise_threshold(later.threshold);
+        self.was_read |= later.was_read;
         self.was_on |= later.was_on;
         self.was_off |= later.was_off;
         self.stacks_off |= later.stacks_off;
         self.data_lost |= later.data_lost;
     }
+}
+
+/// Every name and value that the settings of a type had in this chunk, by the type's id.
+fn settings<'p>(part: &'p Part<'_>) -> HashMap<u64, BTreeSet<(Cow<'p, str>, Cow<'p, str>)>> {
+    let mut settings = HashMap::<_, BTreeSet<_>>::default();
+    let mut by_label = None;
+    for event in part.unfiltered_events(|ty| is_named(ty, "jdk.ActiveSetting") || is_named(ty, LEGACY_SETTINGS)) {
+        let text = |field| event.get(field).map(|value| value.as_str().unwrap_or_default());
+        if let (Some(id), Some(name), Some(value)) = (event.get("id"), text("name"), text("value")) {
+            settings.entry(id.as_u64().unwrap_or(0)).or_default().insert((name, value));
+            continue;
+        }
+        let types = part.chunk().schema().event_types();
+        let by_label: &HashMap<&str, u64> =
+            by_label.get_or_insert_with(|| types.filter_map(|ty| Some((ty.label()?, ty.id()))).collect());
+        let Some(id) = text("name").and_then(|label| by_label.get(&*label).copied()) else { continue };
+        let flag = |field| event.get(field)?.as_bool().map(|on| on.to_string());
+        let threshold = event.get("threshold").and_then(|span| span.as_timespan()?.nanos()).filter(|&nanos| nanos > 0);
+        let threshold = threshold.map(|nanos| {
+            if nanos % 1_000_000 == 0 { format!("{} ms", nanos / 1_000_000) } else { format!("{nanos} ns") }
+        });
+        let all = [("enabled", flag("enabled")), ("stackTrace", flag("stacktrace")), ("threshold", threshold)];
+        settings
+            .entry(id)
+            .or_default()
+            .extend(all.into_iter().filter_map(|(name, value)| Some((name.into(), value?.into()))));
+    }
+    settings
 }

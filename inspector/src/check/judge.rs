@@ -33,6 +33,8 @@ pub(super) fn obstacle(budget: &Budget, seen: &Coverage, counts: &Counts, known:
         format!("`{event}` is ambiguous; write {}", Vec::from_iter(seen.types.iter().cloned()).join(" or "))
     } else if let Some(misfit) = &seen.misfit {
         misfit.clone()
+    } else if !seen.was_read {
+        "the filter leaves out everything; see that --since and --until lie within the recording".to_owned()
     } else if counts.recorded == 0 && seen.was_off && !seen.was_on {
         format!("{event} was switched off; enable it in the recording's settings")
     } else if counts.recorded == 0 && !seen.was_on && !budget.as_recorded {

@@ -40,7 +40,7 @@ use crate::input::Input;
 use crate::known::modern_name;
 use crate::query::{self, Aggregate, Cell, Query, Select, Source, Table};
 
-/// The rules of a budgets file. They also parse from the text of one.
+/// The rules of a budgets file, from [`load`](Self::load) or from its text with [`parse`](str::parse).
 #[derive(Clone, Debug)]
 pub struct Budgets(Vec<Budget>);
 
@@ -48,15 +48,16 @@ impl FromStr for Budgets {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let file: RulesFile = toml::from_str(text).map_err(|error| {
-            let hint = if error.message().contains("expected a sequence") {
+        let file: RulesFile = files::parse_toml(text).map_err(|error| {
+            let message = error.to_string();
+            let hint = if message.contains("expected a sequence") {
                 "\nbegin each budget with [[budget]], in double brackets"
-            } else if error.message().contains("duplicate key") || error.message().contains("dotted key") {
+            } else if message.contains("duplicate key") || message.contains("dotted key") {
                 "\na key can stand once in a budget; beside p99, write \"p99.9\" in quotes"
             } else {
                 ""
             };
-            Error::new(format!("{}{hint}", error.to_string().trim_end()))
+            Error::new(message + hint)
         })?;
         if file.budget.is_empty() {
             return Err(Error::new("there is no [[budget]], so nothing would be checked"));
@@ -66,7 +67,16 @@ impl FromStr for Budgets {
 }
 
 impl Budgets {
-    /// Reads a rules file.
+    /// Reads a rules file, in UTF-8 or in the encoding that its byte-order mark names.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("budgets.toml");
+    /// std::fs::write(&path, "[[budget]]\nevent = 'jdk.JavaErrorThrow'\ncuont = 0")?;
+    /// let error = jfrkit::check::Budgets::load(&path).unwrap_err();
+    /// assert!(error.to_string().contains("did you mean `count`?"));
+    /// # Ok::<(), jfrkit::Error>(())
+    /// ```
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         files::read_text(path)?.parse().map_err(|error| Error::in_file(path, error))
@@ -75,6 +85,18 @@ impl Budgets {
     /// Judges all of `input` as one run, which the report calls `name`.
     ///
     /// A budget that the recording cannot answer does not make this fail: its limits are [`Status::Undecided`].
+    ///
+    /// ```
+    /// use jfrkit::Input;
+    /// use jfrkit::check::{Budgets, Status};
+    ///
+    /// # let path = jfrkit_fixtures::recording("shop-jdk25.jfr");
+    /// let budgets: Budgets = "[[budget]]\nevent = 'shop.Refund'\ncount = 0".parse()?;
+    /// let report = budgets.check("shop.jfr", &mut Input::open(path))?;
+    /// assert_eq!(report.status(), Status::Undecided);
+    /// assert!(report.outcomes()[0].cause().unwrap().contains("no event type `shop.Refund`"));
+    /// # Ok::<(), jfrkit::Error>(())
+    /// ```
     pub fn check(&self, name: &str, input: &mut Input) -> Result<Report> {
         let queries: Vec<_> = self.0.iter().map(query_of).collect();
         let mut found: Vec<(Table, Coverage)> = queries.iter().map(|_| Default::default()).collect();
@@ -159,7 +181,7 @@ fn query_of(budget: &Budget) -> Query<'_> {
     let field = budget.field.as_deref().map(Select::Field);
     let mut columns = vec![Aggregate::Count, Aggregate::Count, Aggregate::Count, Aggregate::Min];
     let mut of_all = vec![(RECORDED, Select::One)];
-    of_all.extend(needs_stack(budget).then_some((WITH_STACK, Select::FrameAt(0))));
+    of_all.extend(needs_stack(budget).then_some((WITH_STACK, Select::TopMethod)));
     let mut of_matching = vec![(MATCHING, Select::One)];
     let has_sum = budget.limits.iter().any(|limit| limit.aggregate == Aggregate::Sum);
     of_matching.extend(field.filter(|_| has_sum).map(|field| (LEAST, field)));

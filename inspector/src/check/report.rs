@@ -47,6 +47,11 @@ impl Outcome {
         self.status
     }
 
+    /// The name that [`Budgets::check`](super::Budgets::check) was given for the recording.
+    pub fn recording(&self) -> &str {
+        &self.recording
+    }
+
     /// The budget's `name`, if it has one.
     pub fn name(&self) -> Option<&str> {
         self.name.as_deref()
@@ -57,7 +62,8 @@ impl Outcome {
         &self.subject
     }
 
-    /// The statistic of the recorded events, in nanoseconds if it is a duration; `None` if there were none.
+    /// The statistic of the recorded events, in nanoseconds if it is a duration; `None` if there were none, or if
+    /// the budget does not fit the recording.
     pub fn measured(&self) -> Option<f64> {
         self.measured.as_f64()
     }

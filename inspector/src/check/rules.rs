@@ -10,8 +10,7 @@ use crate::pattern::did_you_mean;
 use crate::quantity::Dimension;
 use crate::query::{Aggregate, Amount, Condition, Operator};
 
-const KEYS: [&str; 11] =
-    ["name", "event", "field", "where", "as_recorded", "count", "sum", "min", "mean", "max", "p99"];
+const KEYS: [&str; 10] = ["name", "event", "field", "where", "as_recorded", "count", "sum", "min", "mean", "max"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -123,7 +122,15 @@ impl Limit {
                 )));
             }
             _ => {
-                let (known, hint) = (KEYS[..KEYS.len() - 1].join(", "), did_you_mean(key, KEYS));
+                let meant = match key {
+                    "median" => "p50",
+                    "avg" | "average" => "mean",
+                    "total" => "sum",
+                    "type" | "events" => "event",
+                    "filter" | "filters" => "where",
+                    other => other,
+                };
+                let (known, hint) = (KEYS.join(", "), did_you_mean(meant, KEYS.into_iter().chain(["p50", "p99"])));
                 return Err(Error::new(format!("unknown key `{key}` (a budget has {known} and percentiles){hint}")));
             }
         };

@@ -53,6 +53,7 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
         let budgets = Budgets::load(&self.rules)?;
         let inputs = self.files.iter().map(|path| context.open(path)).collect::<Result<Vec<_>>>()?;
+        context.also_reads(&self.rules);
         context.protect_inputs(self.output.as_deref())?;
         let check = |(path, input): (&PathBuf, jfrkit::Input)| {
             let mut input = input.filter(self.time.narrow(Filter::new()));

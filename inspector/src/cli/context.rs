@@ -62,6 +62,11 @@ impl Context {
         inputs.into_iter().reduce(Input::chain).ok_or_else(|| Error::new("name at least one recording"))
     }
 
+    /// Counts a file that is no recording, such as a rules file, among the inputs.
+    pub(crate) fn also_reads(&mut self, path: &Path) {
+        self.inputs.extend(path.canonicalize());
+    }
+
     /// Refuses an output that would replace one of the recordings opened so far, or a chunk in a repository.
     pub(crate) fn protect_inputs(&self, output: Option<&Path>) -> Result<()> {
         let is_input = |path: PathBuf| {

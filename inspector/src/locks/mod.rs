@@ -39,6 +39,15 @@ pub struct Report {
 
 impl Report {
     /// Reads `jdk.ThreadDump`, `jdk.JavaMonitorEnter` and `jdk.ThreadPark`. A recording without them is not an error.
+    ///
+    /// ```
+    /// # let path = jfrkit_fixtures::recording("shop-jdk25.jfr");
+    /// let mut json = Vec::new();
+    /// jfrkit::locks::Report::read(&mut jfrkit::Input::open(path))?.write_json(&mut json)?;
+    /// let report: serde_json::Value = serde_json::from_slice(&json)?;
+    /// assert_eq!(report["contention"][0]["class"], "Shop$Ledger");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn read(input: &mut Input) -> Result<Self> {
         let queries = [contention::query()];
         let (mut dumps, mut waits) = (Vec::new(), Table::default());

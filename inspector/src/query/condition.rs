@@ -137,7 +137,12 @@ impl Condition {
     }
 
     fn matches(&self, cell: &Cell) -> bool {
-        let matches = |text| Patterns::matches(&self.value, text);
+        // Recordings store `java/lang/String`, and each tool shows one spelling or the other.
+        let is_java_name = matches!(cell, Cell::Class(_) | Cell::Method(..)) || self.field.ends_with(".name");
+        let matches = |text: &str| match is_java_name {
+            true => Patterns::matches(&self.value.replace('/', "."), &text.replace('/', ".")),
+            false => Patterns::matches(&self.value, text),
+        };
         match cell {
             Cell::Bool(value) => self.value.eq_ignore_ascii_case(if *value { "true" } else { "false" }),
             Cell::Method(method, _) => {

@@ -4,11 +4,11 @@ use std::hash::BuildHasher;
 
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
-use jfrkit_decoder::{Array, Field, FieldPath, Object, Unit, Value};
+use jfrkit_decoder::{Array, Field, Object, Unit, Value};
 use jiff::tz::TimeZone;
 
 use super::Cell;
-use crate::known::Known;
+use crate::known::{FrameReader, Known};
 use crate::spell;
 
 /// Structures within structures are spelled this deep, as references can form a cycle.
@@ -30,16 +30,14 @@ impl Declared {
 
 pub(crate) struct Names {
     by_constant: HashMap<usize, Cell>,
-    frames: FieldPath,
-    method: FieldPath,
+    pub(super) stacks: FrameReader,
     stack_depth: usize,
 }
 
 impl Names {
     /// Stacks are cut to `stack_depth` frames.
     pub(crate) fn new(stack_depth: usize) -> Self {
-        let (frames, method) = (FieldPath::new("frames"), FieldPath::new("method"));
-        Self { by_constant: HashMap::default(), frames, method, stack_depth }
+        Self { by_constant: HashMap::default(), stacks: FrameReader::new(), stack_depth }
     }
 
     /// Values that stand for "not available" become null.
@@ -85,12 +83,6 @@ impl Names {
         Cell::List(array.iter().map(|element| self.inner(element, declared, NESTING - 1)).collect())
     }
 
-    /// The methods of a stack trace, from the top down.
-    pub(super) fn methods<'a>(&mut self, stack: Object<'a>) -> impl Iterator<Item = Object<'a>> {
-        let frames = self.frames.get(stack).and_then(|frames| frames.as_array());
-        frames.into_iter().flatten().filter_map(|frame| self.method.get(frame.as_object()?)?.as_object())
-    }
-
     fn object(&mut self, object: Object<'_>, depth: usize) -> Cell {
         if let Some(known) = object.constant_index().and_then(|index| self.by_constant.get(&index)) {
             return known.clone();
@@ -113,8 +105,7 @@ impl Names {
             }
             // Not kept: the stacks of a chunk are many times larger spelled than stored.
             Some(Known::StackTrace) if depth == NESTING => {
-                let stack_depth = self.stack_depth;
-                let methods: Vec<_> = self.methods(object).take(stack_depth).collect();
+                let methods: Vec<_> = self.stacks.methods(object).take(self.stack_depth).collect();
                 return Cell::List(methods.into_iter().map(|method| self.object(method, 0)).collect());
             }
             _ => match text("name") {

@@ -27,8 +27,8 @@ pub(crate) enum Select<'q> {
     LabelOfId(&'q str),
     /// The first method on the event's stack that passes the test.
     Frame(fn(&Object<'_>) -> bool),
-    /// The method at this position on the event's stack, from 0 at the top.
-    FrameAt(usize),
+    /// The method at the top of the event's stack.
+    TopMethod,
     /// The class of the method at the top of the event's stack.
     TopClass,
 }
@@ -37,7 +37,7 @@ impl<'q> Select<'q> {
     fn path(self) -> Option<&'q str> {
         match self {
             Self::Field(path) | Self::PoolKey(path) | Self::NameOfId(path) | Self::LabelOfId(path) => Some(path),
-            Self::Frame(_) | Self::FrameAt(_) | Self::TopClass => Some("stackTrace"),
+            Self::Frame(_) | Self::TopMethod | Self::TopClass => Some("stackTrace"),
             Self::One | Self::Literal(_) | Self::EndTime | Self::TypeName | Self::TypeLabel => None,
         }
     }
@@ -163,20 +163,20 @@ impl<'q> Reader<'q> {
             Select::Field(_) | Select::NameOfId(_) | Select::LabelOfId(_) => {
                 self.path.get(event).unwrap_or(Value::Null)
             }
-            Select::Frame(_) | Select::FrameAt(_) | Select::TopClass => {
+            Select::Frame(_) | Select::TopMethod | Select::TopClass => {
                 self.frame(event, names).map_or(Value::Null, Value::Object)
             }
         }
     }
 
     fn frame<'c>(&mut self, event: Event<'c>, names: &mut Names) -> Option<Object<'c>> {
-        let mut methods = names.methods(self.path.get(event)?.as_object()?);
+        let mut methods = names.stacks.methods(self.path.get(event)?.as_object()?);
         match self.select {
             Select::Frame(test) => methods.find(|method| match method.constant_index() {
                 Some(index) => *self.passes.entry(index).or_insert_with(|| test(method)),
                 None => test(method),
             }),
-            Select::FrameAt(position) => methods.nth(position),
+            Select::TopMethod => methods.next(),
             _ => methods.next()?.get("type")?.as_object(),
         }
     }

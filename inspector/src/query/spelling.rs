@@ -22,7 +22,14 @@ impl Cell {
             }
             Self::Int(value, unit) => integer(value, unit),
             Self::Float(value, unit) => float(value, unit),
-            Self::List(ref cells) => cells.iter().map(|cell| cell.spelled(zone)).collect::<Vec<_>>().join(", "),
+            Self::List(ref cells) => {
+                let element = |cell: &Self| match cell {
+                    // Between the elements, a comma must mean only one thing.
+                    Self::Int(value, None) => value.to_string(),
+                    _ => cell.spelled(zone),
+                };
+                cells.iter().map(element).collect::<Vec<_>>().join(", ")
+            }
             _ => self.as_str().unwrap_or_default().to_owned(),
         }
     }

@@ -79,8 +79,29 @@ pub(crate) fn push_json_text(out: &mut Vec<u8>, text: Text<'_>) {
     out.push(b'"');
 }
 
+/// Appends a field of CSV. An empty string is quoted, which tells it from a null.
+pub(crate) fn push_csv_text(out: &mut Vec<u8>, text: &str) {
+    let text = spreadsheet_safe(text);
+    if text.is_empty() || text.contains([',', '"', '\n', '\r', ';', '\t']) {
+        out.push(b'"');
+        out.extend_from_slice(text.replace('"', "\"\"").as_bytes());
+        out.push(b'"');
+    } else {
+        out.extend_from_slice(text.as_bytes());
+    }
+}
+
+/// One line of text as a code span of Markdown. There, only a run of backticks as long as the fence means anything
+/// and, in a table, a bar.
+pub(crate) fn code_span(line: &str) -> String {
+    let longest_run = line.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let (fence, pad) = ("`".repeat(longest_run + 1), if longest_run > 0 || line.is_empty() { " " } else { "" });
+    // Parsers disagree on a backslash before an escaped bar, so the two are kept apart.
+    format!("{fence}{pad}{}{pad}{fence}", line.replace("\\|", "\\ |").replace('|', "\\|"))
+}
+
 /// `text` with an apostrophe in front if a spreadsheet would run it as a formula.
-pub(crate) fn spreadsheet_safe(text: &str) -> Cow<'_, str> {
+fn spreadsheet_safe(text: &str) -> Cow<'_, str> {
     let is_formula =
         text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
     if is_formula { format!("'{text}").into() } else { text.into() }

@@ -9,7 +9,7 @@ mod java;
 mod snippet;
 
 pub(crate) use digits::push_integer;
-pub(crate) use escape::{push_json_string, push_json_text, push_markup, spreadsheet_safe, write_json_report};
+pub(crate) use escape::{code_span, push_csv_text, push_json_string, push_json_text, push_markup, write_json_report};
 pub use escape::{terminal_safe, terminal_safe_line};
 pub(crate) use float::{fixed, push_java_float};
 pub(crate) use human::{amount, clock_time, duration, exact_duration, scalar};

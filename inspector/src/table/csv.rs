@@ -20,7 +20,7 @@ use crate::error::{Error, Result};
 use crate::files::PendingFile;
 use crate::input::{Input, Part, PerType, Render};
 use crate::parallel::lock;
-use crate::spell;
+use crate::spell::push_csv_text;
 
 #[derive(Clone, PartialEq)]
 struct Table {
@@ -32,7 +32,7 @@ impl Table {
     fn new(schema: &Schema, ty: &Type) -> (Self, Columns) {
         let (columns, mut header) = (Columns::of(schema, ty), Vec::new());
         for column in &columns.list {
-            push_text(&mut header, &column.name);
+            push_csv_text(&mut header, &column.name);
             header.push(b',');
         }
         end_row(&mut header, 0);
@@ -188,12 +188,12 @@ fn push_cell(
         (Kind::Json | Kind::Stack, _) => {
             json.clear();
             writer.value(value, trail, json)?;
-            push_text(out, &String::from_utf8_lossy(json));
+            push_csv_text(out, &String::from_utf8_lossy(json));
             return Ok(());
         }
-        (_, Value::Text(text)) => push_text(out, &text.to_str()),
-        (_, Value::Char(unit)) => push_text(out, &String::from_utf16_lossy(&[unit])),
-        (_, Value::Object(object)) => writer.name(&object).into_iter().for_each(|name| push_text(out, &name)),
+        (_, Value::Text(text)) => push_csv_text(out, &text.to_str()),
+        (_, Value::Char(unit)) => push_csv_text(out, &String::from_utf16_lossy(&[unit])),
+        (_, Value::Object(object)) => writer.name(&object).into_iter().for_each(|name| push_csv_text(out, &name)),
         (_, Value::Timestamp(time)) => {
             writer.job.unix_nanos(time).into_iter().for_each(|nanos| writer.times.push_rfc3339(out, nanos))
         }
@@ -205,18 +205,6 @@ fn push_cell(
         }
     }
     Ok(trail.spend(out.len() - start)?)
-}
-
-/// An empty string is quoted, which tells it from a null.
-fn push_text(out: &mut Vec<u8>, text: &str) {
-    let text = spell::spreadsheet_safe(text);
-    if text.is_empty() || text.contains([',', '"', '\n', '\r', ';', '\t']) {
-        out.push(b'"');
-        out.extend_from_slice(text.replace('"', "\"\"").as_bytes());
-        out.push(b'"');
-    } else {
-        out.extend_from_slice(text.as_bytes());
-    }
 }
 
 /// Ends the row that began at `start`, whose cells were each written with a comma after them.

@@ -152,7 +152,7 @@ fn heading(view: &Declaration, column: &Column, read: Option<Kind>) -> Heading {
             Kind::Span
         }
         (_, Some(kind), _) => kind,
-        (_, None, Select::Field(_)) => Kind::Number(None),
+        (aggregate, None, Select::Field(_)) if aggregate != Aggregate::Key => Kind::Number(None),
         (_, None, _) => Kind::Text,
     };
     let label = column.label.to_owned();
@@ -165,7 +165,7 @@ fn origin(view: &Declaration, column: &Column) -> String {
         Select::Field(path) => path,
         Select::One => "events",
         Select::EndTime => "end time",
-        Select::FrameAt(_) => "top method",
+        Select::TopMethod => "top method",
         Select::Frame(_) => "chosen method",
         Select::TopClass => "top class",
         _ => "event type",

@@ -84,6 +84,10 @@ impl View {
     }
 
     /// The names of the predefined views, in alphabetical order.
+    ///
+    /// ```
+    /// assert!(jfrkit::view::View::names().contains(&"hot-methods"));
+    /// ```
     pub fn names() -> Vec<&'static str> {
         catalog::all().iter().map(|view| view.name).collect()
     }
@@ -120,6 +124,18 @@ impl View {
     }
 
     /// Reads `input` and writes the view. A view without rows is not an error, but an unknown name is.
+    ///
+    /// ```
+    /// use jfrkit::Input;
+    /// use jfrkit::view::{Truncate, View};
+    ///
+    /// # let path = jfrkit_fixtures::recording("shop-jdk25.jfr");
+    /// let mut text = Vec::new();
+    /// let requests = View::new("shop.Request").width(200).cell_height(2).truncate(Truncate::Beginning);
+    /// requests.write(&mut Input::open(path), &mut text)?;
+    /// assert!(String::from_utf8_lossy(&text).contains("Shop.main(String[])"));
+    /// # Ok::<(), jfrkit::Error>(())
+    /// ```
     pub fn write(&self, input: &mut Input, mut out: impl Write) -> Result<()> {
         let name = self.name.as_str();
         let several = [ALL_VIEWS, ALL_EVENTS].contains(&name);

@@ -2,17 +2,17 @@
 //!
 //! Rows are encoded as they are found, possibly on several threads, and laid out once all of them are known.
 
-use std::io::{self, Write};
+use std::borrow::Cow;
+use std::io::Write;
 
 use jfrkit_decoder::Unit;
 use jiff::tz::TimeZone;
-use serde::Serialize;
 
 use super::declaration::Style;
 use super::{Format, text};
 use crate::error::Result;
 use crate::query::{Cell, Kind};
-use crate::spell::{self, terminal_safe, terminal_safe_line};
+use crate::spell::{self, push_csv_text, push_json_string, terminal_safe};
 
 #[derive(Clone, Debug)]
 pub(super) struct Sheet {
@@ -20,7 +20,6 @@ pub(super) struct Sheet {
     pub(super) title: String,
     pub(super) is_form: bool,
     pub(super) headings: Vec<Heading>,
-
     pub(super) is_experimental: bool,
     pub(super) explanation: Vec<String>,
 }
@@ -111,11 +110,14 @@ impl Encoding {
             Format::Text => columns.for_each(|(heading, cell)| text::encode(heading, cell, &self.zone, out)),
             Format::Json => {
                 for (at, (heading, cell)) in columns.enumerate() {
-                    write!(out, "{}{}: {}", if at == 0 { "{" } else { ", " }, json(&heading.key)?, json(cell)?)?;
+                    out.extend_from_slice(if at == 0 { b"{" } else { b", " });
+                    push_json_string(out, &heading.key);
+                    out.extend_from_slice(b": ");
+                    push_json(out, cell);
                 }
                 out.extend_from_slice(if cells.is_empty() { b"{}" } else { b"}" });
             }
-            Format::Csv => write_csv(cells.iter().map(csv_field), out)?,
+            Format::Csv => push_csv_row(out, cells),
             Format::Markdown if sheet.is_form => {
                 for (heading, cell) in columns {
                     writeln!(out, "| {} | {} |", markdown(&heading.label), self.markdown_cell(heading, cell))?;
@@ -146,10 +148,13 @@ pub(super) type Rows<'a> = &'a mut dyn FnMut(&mut dyn FnMut(&[u8]) -> Result<()>
 
 impl Sheet {
     pub(super) fn write_json(&self, rows: Rows<'_>, out: &mut dyn Write) -> Result<()> {
-        let column = |heading: &Heading| serde_json::json!({ "name": heading.key, "label": heading.label, "unit": heading.unit() });
+        let column = |heading: &Heading| {
+            let unit = heading.unit().map_or("null".to_owned(), quoted);
+            format!(r#"{{"name": {}, "label": {}, "unit": {unit}}}"#, quoted(&heading.key), quoted(&heading.label))
+        };
         let columns: Vec<_> = self.headings.iter().map(column).collect();
-        write!(out, "{{\n  \"view\": {},\n  \"title\": {},\n", json(&self.name)?, json(&self.title)?)?;
-        write!(out, "  \"columns\": {},\n  \"rows\": [", json(&columns)?)?;
+        write!(out, "{{\n  \"view\": {},\n  \"title\": {},\n", quoted(&self.name), quoted(&self.title))?;
+        write!(out, "  \"columns\": [{}],\n  \"rows\": [", columns.join(", "))?;
         let mut any = false;
         rows(&mut |row| {
             out.write_all(if std::mem::replace(&mut any, true) { b",\n    " } else { b"\n    " })?;
@@ -159,7 +164,9 @@ impl Sheet {
     }
 
     pub(super) fn write_csv(&self, rows: Rows<'_>, out: &mut dyn Write) -> Result<()> {
-        write_csv(self.headings.iter().map(|heading| csv_field(&Cell::text(&*heading.key))), &mut *out)?;
+        let mut header = Vec::new();
+        push_csv_row(&mut header, &Vec::from_iter(self.headings.iter().map(|heading| Cell::text(&*heading.key))));
+        out.write_all(&header)?;
         rows(&mut |row| Ok(out.write_all(row)?))
     }
 
@@ -179,26 +186,50 @@ impl Sheet {
     }
 }
 
-fn json(value: &impl Serialize) -> io::Result<String> {
-    // serde_json leaves DEL and the C1 controls raw, and `\u007f` means the same in a string.
-    Ok(terminal_safe(&serde_json::to_string(value)?).into_owned())
+fn quoted(text: &str) -> String {
+    let mut json = Vec::new();
+    push_json_string(&mut json, text);
+    String::from_utf8_lossy(&json).into_owned()
 }
 
-fn csv_field(cell: &Cell) -> String {
+fn push_json(out: &mut Vec<u8>, cell: &Cell) {
     match (cell, cell.as_str()) {
-        (Cell::Null, _) => String::new(),
-        (Cell::Time(nanos), _) => spell::rfc3339(*nanos),
-        (Cell::List(cells), _) => cells.iter().map(csv_field).collect::<Vec<_>>().join("\n"),
-        (_, Some(text)) => spell::spreadsheet_safe(&terminal_safe(text)).into_owned(),
-        (_, None) => serde_json::to_string(cell).unwrap_or_default(),
+        (_, Some(text)) => push_json_string(out, text),
+        (Cell::List(cells), _) => {
+            out.push(b'[');
+            for (at, cell) in cells.iter().enumerate() {
+                out.extend_from_slice(if at == 0 { b"" } else { b", " });
+                push_json(out, cell);
+            }
+            out.push(b']');
+        }
+        // Writing to a Vec cannot fail.
+        _ => drop(serde_json::to_writer(out, cell)),
     }
 }
 
-fn write_csv(fields: impl Iterator<Item = String>, out: impl Write) -> io::Result<()> {
-    let mut writer = csv::WriterBuilder::new().buffer_capacity(256).from_writer(Vec::new());
-    writer.write_record(fields)?;
-    // Not written to `out` directly, as the CSV writer would hide the kind of an error, such as a closed pipe.
-    { out }.write_all(&writer.into_inner().map_err(csv::IntoInnerError::into_error)?)
+fn push_csv_row(out: &mut Vec<u8>, cells: &[Cell]) {
+    for (at, cell) in cells.iter().enumerate() {
+        out.extend_from_slice(if at == 0 { b"" } else { b"," });
+        if cell.as_str().is_some() || matches!(cell, Cell::List(_)) {
+            push_csv_text(out, &terminal_safe(&exact(cell)));
+        } else {
+            out.extend_from_slice(exact(cell).as_bytes());
+        }
+    }
+    out.push(b'\n');
+}
+
+/// As in JSON, without its syntax.
+fn exact(cell: &Cell) -> Cow<'_, str> {
+    match (cell, cell.as_str()) {
+        (_, Some(text)) => text.into(),
+        (Cell::Null, _) => "".into(),
+        (Cell::Float(value, _), _) if !value.is_finite() => "".into(),
+        (Cell::Time(nanos), _) => spell::rfc3339(*nanos).into(),
+        (Cell::List(cells), _) => cells.iter().map(exact).collect::<Vec<_>>().join("\n").into(),
+        _ => serde_json::to_string(cell).unwrap_or_default().into(),
+    }
 }
 
 /// A label or a title, which an event type can make anything.
@@ -209,11 +240,5 @@ fn markdown(text: &str) -> String {
 }
 
 fn code_span(text: &str) -> String {
-    if text.trim().is_empty() {
-        return String::new();
-    }
-    let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let (fence, space) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
-    let text = terminal_safe_line(&text.replace(['\n', '\r', '\t'], " ")).replace("\\|", "\\ |").replace('|', "\\|");
-    format!("{fence}{space}{text}{space}{fence}")
+    if text.trim().is_empty() { String::new() } else { spell::code_span(&text::one_line(text)) }
 }

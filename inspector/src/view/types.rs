@@ -46,7 +46,6 @@ pub(super) fn as_table(counts: BTreeMap<String, i128>) -> (Sheet, Vec<Vec<Cell>>
         title: "Event Types".to_owned(),
         is_form: false,
         headings: vec![heading("Event Type", Kind::Text), heading("Count", Kind::Number(None))],
-
         is_experimental: false,
         explanation: Vec::new(),
     };

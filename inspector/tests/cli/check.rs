@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use jfrkit_fixtures::{ChunkBuilder, Payload, jdk, program, recording};
+use jfrkit_fixtures::{ChunkBuilder, Payload, jdk, program, recording, shared};
 use serde_json::Value;
 
 use crate::support::{Run, Scratch, jfrkit};
@@ -96,9 +96,28 @@ fn conditions_choose_events() {
 }
 
 #[test]
+fn a_class_matches_with_dots_or_slashes() {
+    for condition in [
+        "parkedClass = java.util.*",
+        "parkedClass = java/util/*",
+        "parkedClass.name = java.util.*",
+        "stackTrace = java/lang/Thread.run",
+    ] {
+        let rules =
+            format!("[[budget]]\nevent = 'ThreadPark'\nas_recorded = true\nwhere = '{condition}'\ncount = '= 1'");
+        check(rules, &recording("stuck-jdk25.jfr")).ok();
+    }
+}
+
+#[test]
 fn mistakes_in_rules_are_errors() {
     for (keys, message) in [
         ("cuont = 1", "did you mean `count`?"),
+        ("field = 'bytes'\nmedian = 1", "did you mean `p50`?"),
+        ("field = 'duration'\nmax = 20ms", "must be quoted"),
+        ("field = “bytes”", "curly quotes"),
+        ("count\u{a0}= 1", "no-break space"),
+        ("count = 1\n```", "is Markdown"),
         ("", "sets no limit"),
         ("max = '1 ms'", "needs a `field`"),
         ("field = 'bytes'\ncount = 1", "does not use `field`"),
@@ -196,6 +215,25 @@ fn dropped_events_are_not_a_pass() {
 
     let whole = calls(&[1], &[("enabled", "true")]).build();
     on_calls("count = 5", &[&whole[..], &whole[..100]].concat()).fails(3, "warning");
+}
+
+#[test]
+fn a_time_range_outside_the_recording_is_not_a_pass() {
+    let scratch = Scratch::new();
+    let rules = scratch.file("budgets.toml", "[[budget]]\nevent = 'app.Call'\ncount = 0");
+    let file = scratch.file("calls.jfr", calls(&[1], &[("enabled", "true")]).build());
+    jfrkit!("check", "--rules", rules, "--since", "0s", file).fails(1, "");
+    jfrkit!("check", "--rules", rules, "--since", "1h", file).fails(2, "leaves out everything");
+    jfrkit!("check", "--rules", rules, "-o", rules, file).fails(2, "also an input");
+}
+
+#[test]
+fn the_settings_of_format_0_9_are_understood() {
+    let Some(file) = shared("corpus/public/jmc-8u40.jfr") else { return };
+    let budget = |event: &str| check(format!("[[budget]]\nevent = '{event}'\ncount = 1000"), &file);
+    budget("jdk.JavaErrorThrow").ok();
+    budget("jdk.ClassLoad").fails(2, "was switched off");
+    budget("jdk.JavaMonitorEnter").fails(2, "shorter than 10 ms");
 }
 
 #[test]

@@ -180,7 +180,8 @@ fn every_writer_has_views_and_threads_change_nothing() {
         ("public/jmc-9u0.jfr", "active-settings"),
         ("public/jmc-allocation_10s_before.jfr", "allocation-by-site"),
         ("public/jfrs-profiler-multichunk.jfr", "hot-methods"),
-        ("public/jfrs-profiler-lock.jfr", "contention-by-class"),
+        ("public/jmc-transitions_R28.2.jfr", "contention-by-class"),
+        ("public/jmc-7u40.jfr", "active-settings"),
         ("public/grafana-cortex-dev-01__kafka-0__cpu_lock_alloc__0.jfr.gz", "allocation-by-class"),
     ];
     for (name, view) in files {

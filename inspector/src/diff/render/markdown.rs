@@ -57,13 +57,8 @@ fn words(text: &str) -> String {
     text.split(' ').map(word).collect::<Vec<_>>().join(" ")
 }
 
-/// Inside a code span only a run of backticks as long as its fence means anything and, in a table, a bar.
 fn code(name: &str) -> String {
-    let name = shortened(name, MAX_NAME_CHARS);
-    let longest_run = name.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let (fence, pad) = ("`".repeat(longest_run + 1), if longest_run > 0 || name.is_empty() { " " } else { "" });
-    // Parsers disagree on a backslash before an escaped bar, so the two are kept apart.
-    format!("{fence}{pad}{}{pad}{fence}", name.replace("\\|", "\\ |").replace('|', "\\|"))
+    crate::spell::code_span(&shortened(name, MAX_NAME_CHARS))
 }
 
 fn shortened(text: &str, most: usize) -> String {

@@ -1,6 +1,6 @@
 //! Views of what the program does.
 
-use super::{APPLICATION_METHOD, THROWING_METHOD, TOP_METHOD};
+use super::{APPLICATION_METHOD, THROWING_METHOD};
 use crate::query::{Aggregate, Select};
 use crate::view::declaration::{
     Column, Declaration, Input, change, column, count, form, groups, key, last, list, max, mean, percentile, sum,
@@ -14,7 +14,7 @@ fn methods() -> Vec<Declaration> {
     let hottest = |name, title, events| {
         groups(name, title, events)
             .columns([
-                key("Method", TOP_METHOD),
+                key("Method", Select::TopMethod),
                 count("Samples").descending().stretched(),
                 count("Percent").share().stretched(),
             ])
@@ -36,10 +36,10 @@ fn methods() -> Vec<Declaration> {
             sum("Lost Samples", "lostSamples").of(&["jdk.CPUTimeSamplesLost"]),
         ]),
         groups("native-methods", "Waiting or Executing Native Methods", &["jdk.NativeMethodSample"])
-            .columns([key("Method", TOP_METHOD), count("Samples").descending()]),
+            .columns([key("Method", Select::TopMethod), count("Samples").descending()]),
         groups("method-calls", "Method Calls", &["jdk.MethodTrace"]).columns([
             key("Traced Method", "method"),
-            key("Caller", TOP_METHOD),
+            key("Caller", Select::TopMethod),
             count("Invocations").descending(),
         ]),
         groups("method-timing", "Method Timing", &["jdk.MethodTiming"]).latest_emission().columns([
@@ -79,7 +79,7 @@ fn allocation() -> Vec<Declaration> {
     };
     vec![
         pressure("allocation-by-class", "Allocation by Class", "Object Type", "objectClass".into()),
-        pressure("allocation-by-site", "Allocation by Site", "Method", TOP_METHOD),
+        pressure("allocation-by-site", "Allocation by Site", "Method", Select::TopMethod),
         pressure("allocation-by-thread", "Allocation by Thread", "Thread", "eventThread".into()),
         leaks("memory-leaks-by-class", "Memory Leak Candidates by Class", key("Object Class", "object.type")),
         leaks("memory-leaks-by-site", "Memory Leak Candidates by Site", key("Application Method", APPLICATION_METHOD)),
@@ -107,7 +107,7 @@ fn allocation() -> Vec<Declaration> {
 fn locks() -> Vec<Declaration> {
     const BLOCKED: &[&str] = &["jdk.JavaMonitorEnter"];
     let longest = || max("Max.", "duration").descending();
-    let site = |label| [key("", TOP_METHOD), column(label, Aggregate::CommonStart, "stackTrace")];
+    let site = |label| [key("", Select::TopMethod), column(label, Aggregate::CommonStart, "stackTrace")];
     vec![
         groups("contention-by-thread", "Contention by Thread", BLOCKED).columns([
             key("Thread", "eventThread"),

@@ -1,5 +1,6 @@
 //! Views of the machine, the container and the recording itself.
 
+use crate::known::LEGACY_SETTINGS;
 use crate::query::Select;
 use crate::view::declaration::{Declaration, change, count, first, form, groups, key, last, list, max, mean, min};
 
@@ -26,16 +27,25 @@ fn recording() -> Vec<Declaration> {
             last("Max Age", "maxAge"),
             last("Max Size", "maxSize"),
         ]),
-        groups("active-settings", "Active Settings", &["jdk.ActiveSetting"]).columns([
-            key("", Select::NameOfId("id")),
-            key("Event Type", Select::LabelOfId("id")).ascending(),
-            setting("Enabled", "enabled"),
-            setting("Threshold", "threshold"),
-            setting("Stack Trace", "stackTrace"),
-            setting("Period", "period"),
-            setting("Cutoff", "cutoff"),
-            setting("Throttle", "throttle"),
-        ]),
+        groups("active-settings", "Active Settings", &["jdk.ActiveSetting"])
+            .columns([
+                key("", Select::NameOfId("id")),
+                key("Event Type", Select::LabelOfId("id")).ascending(),
+                setting("Enabled", "enabled"),
+                setting("Threshold", "threshold"),
+                setting("Stack Trace", "stackTrace"),
+                setting("Period", "period"),
+                setting("Cutoff", "cutoff"),
+                setting("Throttle", "throttle"),
+            ])
+            .or_else(groups("active-settings", "Active Settings", &[LEGACY_SETTINGS]).columns([
+                key("", "path"),
+                key("Event Type", "name").ascending(),
+                last("Enabled", "enabled"),
+                last("Threshold", "threshold").missing(""),
+                last("Stack Trace", "stacktrace"),
+                last("Period", "period").missing(""),
+            ])),
         groups("events-by-count", "Event Types by Count", &["*"])
             .columns([key("Event Type", Select::TypeLabel), count("Count").descending()]),
         groups("events-by-name", "Event Types by Name", &["*"])

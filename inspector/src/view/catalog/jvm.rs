@@ -1,6 +1,6 @@
 //! Views of the collector, the compilers and the rest of the virtual machine.
 
-use super::{APPLICATION_METHOD, TOP_METHOD};
+use super::APPLICATION_METHOD;
 use crate::query::{Aggregate, Select};
 use crate::view::declaration::{
     Column, Declaration, change, column, count, first, form, groups, key, last, list, max, mean, min, percentile, sum,
@@ -196,7 +196,7 @@ fn runtime() -> Vec<Declaration> {
     const OWN: &[&str] = &["jdk.BiasedLockSelfRevocation"];
     const BULK: &[&str] = &["jdk.BiasedLockClassRevocation"];
     const REVOCATIONS: &[&str] = &[SINGLE[0], OWN[0], BULK[0]];
-    let distinct = |label, field| column(label, Aggregate::Distinct, field);
+    let distinct = |label, field| column(label, Aggregate::Distinct, field).height(2);
     vec![
         form("jvm-information", "JVM Information", &["jdk.JVMInformation"]).fields(&[
             ("PID", "pid"),
@@ -237,7 +237,7 @@ fn runtime() -> Vec<Declaration> {
         ]),
         groups("biased-lock-revocations", "Biased Lock Revocations", REVOCATIONS).columns([
             key("Lock Class", "lockClass").of(&REVOCATIONS[..2]).and(BULK, "revokedClass"),
-            key("Site", TOP_METHOD),
+            key("Site", Select::TopMethod).keep_ends(),
             key("Kind", Select::Literal("single"))
                 .of(SINGLE)
                 .and(OWN, Select::Literal("self"))

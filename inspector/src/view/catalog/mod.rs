@@ -25,8 +25,6 @@ pub(super) fn all() -> Vec<Declaration> {
     views
 }
 
-const TOP_METHOD: Input = Select::FrameAt(0);
-
 /// The first method that the bootstrap loader did not load or, where loaders are not recorded, that is not the JDK's.
 const APPLICATION_METHOD: Input = Select::Frame(|method| {
     if let Some(loader) = method.get("type.classLoader").and_then(|loader| loader.as_object()) {

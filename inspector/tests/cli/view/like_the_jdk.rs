@@ -6,6 +6,7 @@ use std::path::Path;
 use jfrkit::decoder::Recording;
 use jfrkit::view::View;
 use jfrkit_fixtures::{Jdk, jdk, program, recording, shared};
+use jfrkit_format_spec::wire::HEADER_SIZE;
 
 use super::invent::invent;
 use super::tables::{Table, parse};
@@ -60,14 +61,30 @@ fn without_known_differences(mut table: Table) -> Table {
                 columns(&table.rows, &[1, 3]).into_iter().filter(|row| classes.insert(row[0].clone())).collect();
         }
         "Command Line Flags" => {
-            table.rows.iter_mut().for_each(|row| row[1] = row[1].replace("18,446,744,073,709,551,615", "-1"));
+            for value in table.rows.iter_mut().map(|row| &mut row[1]) {
+                *value = value.replace(',', "").parse::<i128>().map_or(value.clone(), |wide| (wide as i64).to_string());
+            }
         }
         _ => {}
     }
     table
 }
 
-/// The JDK times all chunks by the first one's clock, which can change the last digit of a time between two chunks.
+/// The JDK times all chunks by the first one's clock. This sets the other clocks by it, and undoes any compression.
+fn on_one_clock(file: &Path) -> Vec<u8> {
+    let (mut first, mut bytes) = (None, Vec::new());
+    for chunk in Recording::open(file).unwrap().chunks().map(Result::unwrap) {
+        let mut header = chunk.header().clone();
+        let (nanos, ticks) = *first.get_or_insert((header.start_nanos, header.start_ticks));
+        let passed = i128::from(header.start_ticks - ticks) * 1_000_000_000 / i128::from(header.ticks_per_second);
+        header.start_nanos = nanos + passed as i64;
+        bytes.extend(header.to_bytes());
+        bytes.extend(&chunk.bytes()[HEADER_SIZE..]);
+    }
+    bytes
+}
+
+/// Two clocks still round differently, which can change the last digit of a time between two chunks.
 fn nearly_equal(ours: &str, theirs: &str) -> bool {
     let number = |text: &str| text.strip_suffix(" ms").or(text.strip_suffix(" s"))?.parse::<f64>().ok();
     ours == theirs || number(ours).zip(number(theirs)).is_some_and(|(a, b)| (a - b).abs() <= 0.0101 * a)
@@ -120,6 +137,7 @@ fn every_view_agrees_on_a_fresh_recording_and_on_invented_events() {
     java.env_clear().env("SHOP", "open").args(["-XX:+UseG1GC", "-Xmx96m", "-XX:NativeMemoryTracking=summary", "-cp"]);
     let output = java.arg(&classes).arg("Busy").args([&busy, &classes]).output().unwrap();
     assert!(output.status.success(), "{output:?}");
+    let busy = scratch.file("timed.jfr", on_one_clock(&busy));
 
     // Other programs' command lines can hold anything. The invented events cover that view.
     let mut compared = compare_all(&jdk, "all-views", &busy, true, &["System Processes"]);
@@ -152,15 +170,8 @@ fn views_agree_on_recordings_of_other_jvms_and_profilers() {
         ("jfrs-profiler-multichunk.jfr", &[], 5),
     ] {
         let Some(file) = shared(&format!("corpus/public/{name}")) else { return };
-        // The JDK reads no compressed file.
-        let chunks = Recording::open(file).unwrap().chunks().flat_map(|chunk| chunk.unwrap().bytes().to_vec());
-        let compared = compare_all(
-            &jdk,
-            "all-views",
-            &scratch.file(&name.replace(".gz", ""), Vec::from_iter(chunks)),
-            false,
-            left_out,
-        );
+        let file = scratch.file(&name.replace(".gz", ""), on_one_clock(&file));
+        let compared = compare_all(&jdk, "all-views", &file, false, left_out);
         assert!(compared.len() >= least, "{name}: {compared:?}");
         assert_eq!(compared.contains("JDK Agents"), name.starts_with("grafana"));
     }
