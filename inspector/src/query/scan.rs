@@ -76,7 +76,7 @@ impl<'q, 'c> Feed<'q, 'c> {
             return table.row(query, Vec::new());
         }
         self.tokens.clear();
-        self.tokens.extend(self.key.iter_mut().map_while(|reader| Token::of(&reader.value(event, names))));
+        self.tokens.extend(self.key.iter_mut().map_while(|reader| reader.token(event, names)));
         let has_tokens = self.tokens.len() == self.key.len();
         if let Some(&row) = self.rows.get(&self.tokens).filter(|_| has_tokens) {
             return row;

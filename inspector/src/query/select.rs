@@ -133,6 +133,8 @@ pub(crate) struct Reader<'q> {
     declared: Declared,
     /// Whether each method met so far passes the test of [`Select::Frame`].
     passes: HashMap<usize, bool>,
+    /// The constant that was chosen from each stack met so far, if any.
+    chosen: HashMap<usize, Option<usize>>,
 }
 
 impl<'q> Reader<'q> {
@@ -147,7 +149,7 @@ impl<'q> Reader<'q> {
 
     fn bind(select: Select<'q>, path: &str, schema: &Schema, ty: &Type) -> Self {
         let declared = Kind::of(schema, ty, path).map(|(field, _)| Declared::of(field)).unwrap_or_default();
-        Self { select, path: FieldPath::new(path), declared, passes: HashMap::default() }
+        Self { select, path: FieldPath::new(path), declared, passes: HashMap::default(), chosen: HashMap::default() }
     }
 
     /// The stored value that decides the cell. A field that the type lacks is null.
@@ -167,6 +169,20 @@ impl<'q> Reader<'q> {
                 self.frame(event, names).map_or(Value::Null, Value::Object)
             }
         }
+    }
+
+    /// What stands for the cell within the chunk, if anything does. Each stack is searched once.
+    #[inline]
+    pub(super) fn token<'c>(&mut self, event: Event<'c>, names: &mut Names) -> Option<Token<'c>> {
+        let of_stack = matches!(self.select, Select::Frame(_) | Select::TopMethod | Select::TopClass);
+        let stack = of_stack.then(|| self.path.get(event)?.as_object()?.constant_index()).flatten();
+        if let Some(chosen) = stack.and_then(|stack| self.chosen.get(&stack)) {
+            return Some(chosen.map_or(Token::Null, Token::Constant));
+        }
+        let token = Token::of(&self.value(event, names))?;
+        let constant = if let Token::Constant(index) = token { Some(index) } else { None };
+        self.chosen.extend(stack.map(|stack| (stack, constant)));
+        Some(token)
     }
 
     fn frame<'c>(&mut self, event: Event<'c>, names: &mut Names) -> Option<Object<'c>> {

@@ -118,13 +118,14 @@ impl Render for Rows<'_> {
 }
 
 fn sheet_of(schema: &Schema, ty: &Type) -> (Sheet, Vec<Reader<'static>>) {
-    let label = |field: &Field| field.label().unwrap_or(field.name()).to_owned();
+    let label = |field: &Field| match field.name() {
+        "gcId" => "GC ID".to_owned(),
+        name => field.label().unwrap_or(name).to_owned(),
+    };
     let mut columns = Vec::new();
     for field in ty.fields() {
         if field.name() == "startTime" && ty.field("duration").is_none() {
             columns.push((field.name().to_owned(), "Time".to_owned()));
-        } else if field.name() == "gcId" {
-            columns.push((field.name().to_owned(), "GC ID".to_owned()));
         } else if is_structure(schema, field) {
             let inner = schema.type_of(field).fields().iter().filter(|inner| !is_structure(schema, inner));
             columns.extend(inner.map(|inner| {

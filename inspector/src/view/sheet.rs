@@ -102,6 +102,9 @@ impl Encoding {
                 Cell::List(frames) if heading.kind == Kind::Stack && frames.len() > depth => {
                     *frames = frames[..depth].into()
                 }
+                Cell::List(_) if heading.style.lines && depth == 1 && self.format == Format::Text => {
+                    *cell = Cell::text(cell.spelled(&self.zone))
+                }
                 _ => {}
             }
         }

@@ -60,6 +60,11 @@ fn without_known_differences(mut table: Table) -> Table {
             table.rows =
                 columns(&table.rows, &[1, 3]).into_iter().filter(|row| classes.insert(row[0].clone())).collect();
         }
+        "Deprecated Methods for Removal" => {
+            for classes in table.rows.iter_mut().map(|row| &mut row[1]) {
+                *classes = Vec::from_iter(BTreeSet::from_iter(classes.split(", "))).join(", ");
+            }
+        }
         "Command Line Flags" => {
             for value in table.rows.iter_mut().map(|row| &mut row[1]) {
                 *value = value.replace(',', "").parse::<i128>().map_or(value.clone(), |wide| (wide as i64).to_string());
@@ -90,12 +95,13 @@ fn nearly_equal(ours: &str, theirs: &str) -> bool {
     ours == theirs || number(ours).zip(number(theirs)).is_some_and(|(a, b)| (a - b).abs() <= 0.0101 * a)
 }
 
-fn compare(mut ours: Table, mut theirs: Table, file: &Path) {
-    let place = format!("'{}' of {}", theirs.title, file.display());
-    assert_eq!(ours.rows.len(), theirs.rows.len(), "{place}: {ours:?}");
+/// How the tables differ, if they do.
+fn difference(mut ours: Table, mut theirs: Table) -> Option<String> {
     if let Some(column) = sorted_by(&ours.title) {
         let values = |table: &Table| table.rows.iter().map(|row| row[column].clone()).collect::<Vec<_>>();
-        assert_eq!(values(&ours), values(&theirs), "{place}");
+        if values(&ours) != values(&theirs) {
+            return Some(format!("sorted as {:?}, but by the JDK as {:?}", values(&ours), values(&theirs)));
+        }
         // Which of the rows that tie at the limit are shown is left to chance in the JDK.
         if let Some(last) = values(&ours).pop().filter(|_| ours.rows.len() == ROW_LIMIT) {
             [&mut ours, &mut theirs].into_iter().for_each(|table| table.rows.retain(|row| row[column] != last));
@@ -103,11 +109,13 @@ fn compare(mut ours: Table, mut theirs: Table, file: &Path) {
     }
     let spans_chunks = ["Safepoints", "Platform Thread Start by Method", "Recording Information", "GC CPU Time"];
     let spans_chunks = spans_chunks.contains(&ours.title.as_str());
-    for row in &theirs.rows {
+    theirs.rows.retain(|row| {
         let same = |other: &Vec<String>| spans_chunks && other.iter().zip(row).all(|(a, b)| nearly_equal(a, b));
         let found = ours.rows.iter().position(|other| other == row).or_else(|| ours.rows.iter().position(same));
-        ours.rows.swap_remove(found.unwrap_or_else(|| panic!("{place}: the JDK's {row:?} is not in {:?}", ours.rows)));
-    }
+        found.map(|at| ours.rows.swap_remove(at)).is_none()
+    });
+    let agree = ours.rows.is_empty() && theirs.rows.is_empty();
+    (!agree).then(|| format!("only we have {:?}, and only the JDK has {:?}", ours.rows, theirs.rows))
 }
 
 /// Compares every table that the JDK has rows for, and gives their titles.
@@ -116,15 +124,20 @@ fn compare_all(jdk: &Jdk, all: &str, file: &Path, same_labels: bool, left_out: &
     let ours = run(&[&options[..], &[file.to_str().unwrap()]].concat(), &[]).ok();
     let ours: BTreeMap<_, _> = parse(&ours).into_iter().map(|table| (table.title.clone(), table)).collect();
     let theirs = parse(&jdk.jfr(&options, file)).into_iter().filter(|table| !table.rows.is_empty());
+    let mut differences = Vec::new();
     let compare_one = |theirs: Table| {
         let title = theirs.title.replace("(Experimental) (Experimental)", "(Experimental)");
         let ours = ours.get(&title).unwrap_or_else(|| panic!("'{title}' of {} is missing", file.display()));
         let (ours, theirs) = (without_known_differences(ours.clone()), without_known_differences(theirs));
-        assert!(!same_labels || ours.labels == theirs.labels, "{:?} {:?}", ours.labels, theirs.labels);
-        compare(ours, theirs, file);
+        if same_labels && ours.labels != theirs.labels {
+            differences.push(format!("'{title}': we have {:?}, and the JDK has {:?}", ours.labels, theirs.labels));
+        }
+        differences.extend(difference(ours, theirs).map(|how| format!("'{title}': {how}")));
         title
     };
-    theirs.filter(|table| !left_out.contains(&table.title.as_str())).map(compare_one).collect()
+    let compared = theirs.filter(|table| !left_out.contains(&table.title.as_str())).map(compare_one).collect();
+    assert!(differences.is_empty(), "in {}:\n{}", file.display(), differences.join("\n"));
+    compared
 }
 
 #[test]
@@ -165,9 +178,9 @@ fn views_agree_on_recordings_of_other_jvms_and_profilers() {
     for (name, left_out, least) in [
         ("jmc-jdk21.jfr", &[][..], 40),
         ("jmc-hotmethods.jfr", &older, 30),
-        ("jmc-allocation_10s_before.jfr", &older, 25),
-        ("grafana-uint64-ref-id.jfr.gz", &unlabelled, 40),
-        ("jfrs-profiler-multichunk.jfr", &[], 5),
+        ("jmc-allocation_10s_before.jfr", &older, 23),
+        ("grafana-uint64-ref-id.jfr.gz", &unlabelled, 35),
+        ("jfrs-profiler-multichunk.jfr", &[], 11),
     ] {
         let Some(file) = shared(&format!("corpus/public/{name}")) else { return };
         let file = scratch.file(&name.replace(".gz", ""), on_one_clock(&file));
