@@ -4,7 +4,7 @@
 use std::fmt::Write;
 use std::hint::black_box;
 
-use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
+use criterion::{BenchmarkId, Criterion, Throughput};
 
 /// Each thread takes a lock in every frame, and waits for the outermost lock of the next. The last closes the cycle.
 fn dump(threads: usize, frames: usize) -> String {
@@ -39,5 +39,8 @@ fn growth(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, growth);
-criterion_main!(benches);
+fn main() {
+    let mut criterion = Criterion::default().configure_from_args();
+    growth(&mut criterion);
+    criterion.final_summary();
+}

@@ -94,8 +94,11 @@ impl Coverage {
     }
 }
 
-/// Every name and value that the settings of a type had in this chunk, by the type's id.
-fn settings<'p>(part: &'p Part<'_>) -> HashMap<u64, BTreeSet<(Cow<'p, str>, Cow<'p, str>)>> {
+/// A name and a value.
+type Setting<'p> = (Cow<'p, str>, Cow<'p, str>);
+
+/// Every setting that a type had in this chunk, by the type's id.
+fn settings<'p>(part: &'p Part<'_>) -> HashMap<u64, BTreeSet<Setting<'p>>> {
     let mut settings = HashMap::<_, BTreeSet<_>>::default();
     let mut by_label = None;
     for event in part.unfiltered_events(|ty| is_named(ty, "jdk.ActiveSetting") || is_named(ty, LEGACY_SETTINGS)) {

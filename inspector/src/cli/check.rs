@@ -4,7 +4,7 @@ use jfrkit::check::{Budgets, Report, Status};
 use jfrkit::{Error, Filter, Result};
 
 use crate::context::{Context, write_to};
-use crate::options::TimeOptions;
+use crate::options::{ReportFormat, TimeOptions};
 
 /// Check recordings against absolute budgets, such as a limit on GC pauses
 #[derive(clap::Args)]
@@ -14,8 +14,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     rules: PathBuf,
     /// How to write the report
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
+    format: ReportFormat,
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -43,12 +43,6 @@ A rules file:
 
 The exit code is 1 if a budget is broken, and 2 if a recording cannot answer one."#;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
         let budgets = Budgets::load(&self.rules)?;
@@ -66,8 +60,8 @@ impl Args {
             context.fail_check();
         }
         let written = write_to(self.output.as_deref(), |out| match self.format {
-            Format::Text => report.write_text(out),
-            Format::Json => report.write_json(out),
+            ReportFormat::Text => report.write_text(out),
+            ReportFormat::Json => report.write_json(out),
         });
         match report.outcomes().iter().find_map(|outcome| Some((outcome.subject(), outcome.cause()?))) {
             Some((subject, cause)) if written.as_ref().err().is_none_or(Error::is_broken_pipe) => {

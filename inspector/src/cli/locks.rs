@@ -4,7 +4,7 @@ use jfrkit::locks::Report;
 use jfrkit::{Filter, Result};
 
 use crate::context::{Context, write_to};
-use crate::options::TimeOptions;
+use crate::options::{ReportFormat, TimeOptions};
 
 /// Show who holds each lock and who waits for it, with blocking chains and deadlocks
 #[derive(clap::Args)]
@@ -19,19 +19,13 @@ pub(crate) struct Args {
     /// The recording
     file: PathBuf,
     /// How to write the report; JSON leaves nothing out
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
+    format: ReportFormat,
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
     time: TimeOptions,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 impl Args {
@@ -41,8 +35,8 @@ impl Args {
         let report = Report::read(&mut input)?;
         context.report(&input);
         write_to(self.output.as_deref(), |out| match self.format {
-            Format::Text => report.write_text(out),
-            Format::Json => report.write_json(out),
+            ReportFormat::Text => report.write_text(out),
+            ReportFormat::Json => report.write_json(out),
         })
     }
 }

@@ -34,3 +34,10 @@ impl TimeOptions {
         self.until.into_iter().fold(self.since.into_iter().fold(filter, Filter::since), Filter::until)
     }
 }
+
+/// For a report that is either read by people or by programs.
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum ReportFormat {
+    Text,
+    Json,
+}

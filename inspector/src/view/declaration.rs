@@ -16,6 +16,8 @@ pub(super) struct Declaration {
     only: Option<(&'static str, &'static str)>,
     pub(super) columns: Vec<Column>,
     pub(super) limit: Option<usize>,
+    /// Whether its text needs more than the usual width to be of use.
+    pub(super) is_wide: bool,
     /// Shown in place of this, if this has no rows.
     pub(super) fallback: Option<Box<Declaration>>,
 }
@@ -71,7 +73,7 @@ impl From<&'static str> for Input {
 }
 
 fn declare(shape: Shape, name: &'static str, title: &'static str, events: &'static [&'static str]) -> Declaration {
-    Declaration { name, title, shape, events, only: None, columns: vec![], limit: None, fallback: None }
+    Declaration { name, title, shape, events, only: None, columns: vec![], limit: None, is_wide: false, fallback: None }
 }
 
 pub(super) fn form(name: &'static str, title: &'static str, events: &'static [&'static str]) -> Declaration {
@@ -112,6 +114,10 @@ impl Declaration {
 
     pub(super) fn limit(self, rows: usize) -> Self {
         Self { limit: Some(rows), ..self }
+    }
+
+    pub(super) fn wide(self) -> Self {
+        Self { is_wide: true, ..self }
     }
 
     pub(super) fn or_else(self, fallback: Self) -> Self {

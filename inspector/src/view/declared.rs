@@ -110,6 +110,7 @@ impl Gathered {
             name: view.name.to_owned(),
             title: view.title.to_owned(),
             is_form: view.shape == Shape::Form,
+            is_wide: view.is_wide,
             headings: shown.map(|(column, kind)| heading(view, column, kind)).collect(),
             is_experimental: self.is_experimental && view.shape != Shape::Form,
             explanation: explanation(view),

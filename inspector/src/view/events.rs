@@ -150,7 +150,7 @@ fn sheet_of(schema: &Schema, ty: &Type) -> (Sheet, Vec<Reader<'static>>) {
     let is_experimental = is_experimental(ty);
     let name = modern_name(ty).into_owned();
     let explanation = vec![format!("Every {name} event, by end time within each chunk")];
-    (Sheet { name, title, is_form: false, headings, is_experimental, explanation }, readers)
+    (Sheet { name, title, is_form: false, is_wide: false, headings, is_experimental, explanation }, readers)
 }
 
 pub(super) fn is_experimental(ty: &Type) -> bool {

@@ -144,7 +144,7 @@ impl View {
         }
         let encoding = Encoding { format: self.format, zone: TimeZone::system(), cell_height: self.cell_height };
         let mut views = catalog::all();
-        views.retain(|view| name == ALL_VIEWS || view.name == name);
+        views.retain(|view| name == ALL_VIEWS || view.name.eq_ignore_ascii_case(name));
         let book = match name {
             TYPES if self.format == Format::Text => return types::write_text(&types::count(input)?, &mut out),
             TYPES => Book::of([types::as_table(types::count(input)?)], &encoding)?,
@@ -159,8 +159,9 @@ impl View {
         let name = &self.name;
         let (book, other_types) = events::run(Some(name), encoding, input)?;
         if book.order.is_empty() {
-            let views = Self::names().into_iter().chain([TYPES, ALL_VIEWS, ALL_EVENTS]);
-            let hint = did_you_mean(name, views.map(|view| &view[..]).chain(other_types.iter().map(String::as_str)));
+            let mut known: Vec<&str> = Self::names();
+            known.extend([TYPES, ALL_VIEWS, ALL_EVENTS].into_iter().chain(other_types.iter().map(String::as_str)));
+            let hint = did_you_mean(name, known);
             return Err(Error::new(format!("there is no view or event type `{name}`{hint}")));
         }
         if book.order.len() > 1 && matches!(self.format, Format::Csv | Format::Json) {

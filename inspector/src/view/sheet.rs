@@ -19,6 +19,7 @@ pub(super) struct Sheet {
     pub(super) name: String,
     pub(super) title: String,
     pub(super) is_form: bool,
+    pub(super) is_wide: bool,
     pub(super) headings: Vec<Heading>,
     pub(super) is_experimental: bool,
     pub(super) explanation: Vec<String>,

@@ -22,6 +22,7 @@ const METHOD: char = '\u{3}';
 const FORM_WIDTH: usize = 80;
 /// Without a width, a table of one or two columns may be narrow. Others take what they need, between the last two.
 const TABLE_WIDTHS: [usize; 3] = [40, 80, 120];
+const WIDE_TABLE: usize = 180;
 
 pub(super) fn encode(heading: &Heading, cell: &Cell, zone: &TimeZone, out: &mut Vec<u8>) {
     let lines = match cell {
@@ -122,7 +123,7 @@ impl Layout {
         headers.extend(self.verbose.then(|| header(&|heading| format!("({})", heading.origin))));
         let mut widths = widths.to_vec();
         headers.iter().for_each(|header| measure(sheet, header, &mut widths));
-        let widths = self.share_out(&sheet.headings, &widths);
+        let widths = self.share_out(sheet, &widths);
 
         let indent = (widths.iter().sum::<usize>() + widths.len()).saturating_sub(width_of(title)) / 2;
         writeln!(out, "\n{}{title}\n", " ".repeat(indent))?;
@@ -134,9 +135,10 @@ impl Layout {
 
     /// All columns grow in step until each has what it needs, and then those that stretch do. Each counts with the
     /// space after it, and the last step may overshoot.
-    fn share_out(&self, headings: &[Heading], needed: &[usize]) -> Vec<usize> {
+    fn share_out(&self, sheet: &Sheet, needed: &[usize]) -> Vec<usize> {
         let total = |widths: &[usize]| widths.iter().sum::<usize>() + widths.len();
         let [narrow, usual, widest] = TABLE_WIDTHS;
+        let widest = if sheet.is_wide { WIDE_TABLE } else { widest };
         // So many columns would have room for nothing but dots.
         let widest = if needed.len() > 15 { 12 * needed.len() } else { widest };
         let target = self.width.unwrap_or(if total(needed) < narrow && needed.len() < 3 {
@@ -151,7 +153,7 @@ impl Layout {
             }
         };
         grow(&|at, width| width < needed[at]);
-        grow(&|at, _| headings[at].stretches());
+        grow(&|at, _| sheet.headings[at].stretches());
         grow(&|_, _| true);
         widths
     }

@@ -45,6 +45,7 @@ pub(super) fn as_table(counts: BTreeMap<String, i128>) -> (Sheet, Vec<Vec<Cell>>
         name: "types".to_owned(),
         title: "Event Types".to_owned(),
         is_form: false,
+        is_wide: false,
         headings: vec![heading("Event Type", Kind::Text), heading("Count", Kind::Number(None))],
         is_experimental: false,
         explanation: Vec::new(),

@@ -162,6 +162,7 @@ fn names_and_options_are_checked() {
     jfrkit!("view", "--width", "0", "gc", shop).fails(2, "--width");
     jfrkit!("view", "--format", "csv", "all-views", shop).fails(2, "one table");
     assert_eq!(jfrkit!("view", "safepoints", shop).ok(), "\nNo events found for 'Safepoints'.\n");
+    assert_eq!(jfrkit!("view", "GC", shop).ok(), jfrkit!("view", "gc", shop).ok());
     let verbose = jfrkit!("view", "--verbose", "contention-by-class", shop).ok();
     assert!(verbose.contains("(p90 duration)") && verbose.contains("Count: count events of jdk.JavaMonitorEnter\n"));
     for width in ["1", "7", "10000"] {

@@ -196,7 +196,7 @@ fn runtime() -> Vec<Declaration> {
     const OWN: &[&str] = &["jdk.BiasedLockSelfRevocation"];
     const BULK: &[&str] = &["jdk.BiasedLockClassRevocation"];
     const REVOCATIONS: &[&str] = &[SINGLE[0], OWN[0], BULK[0]];
-    let distinct = |label, field| column(label, Aggregate::Distinct, field).height(2);
+    let distinct = |label, field| column(label, Aggregate::Distinct, field);
     vec![
         form("jvm-information", "JVM Information", &["jdk.JVMInformation"]).fields(&[
             ("PID", "pid"),
@@ -235,7 +235,7 @@ fn runtime() -> Vec<Declaration> {
             count("Count"),
             sum("Total Duration", "duration").descending(),
         ]),
-        groups("biased-lock-revocations", "Biased Lock Revocations", REVOCATIONS).columns([
+        groups("biased-lock-revocations", "Biased Lock Revocations", REVOCATIONS).wide().columns([
             key("Lock Class", "lockClass").of(&REVOCATIONS[..2]).and(BULK, "revokedClass"),
             key("Site", Select::TopMethod).keep_ends(),
             key("Kind", Select::Literal("single"))

@@ -24,7 +24,7 @@ impl Inventor<'_> {
             let mut keys: Vec<u64> = self.chunk.pools().entries(ty.index() as u32).map(|(key, _)| key).collect();
             keys.sort_unstable();
             let few = keys.len().min(5);
-            let key = if few == 0 { 0 } else { keys[self.below(few as u64) as usize * keys.len() / few] };
+            let key = if keys.is_empty() { 0 } else { keys[self.below(few as u64) as usize * keys.len() / few] };
             return varint::write(out, key);
         }
         let number = match (ty.primitive(), field.unit()) {
@@ -61,7 +61,7 @@ impl Inventor<'_> {
 
 /// A chunk with the types and constants of `chunk`, and `each` invented events of every type.
 pub(super) fn invent(chunk: &Chunk, each: usize, seed: u64) -> Vec<u8> {
-    let (mut inventor, mut header, bytes) = (Inventor { chunk, state: seed }, chunk.header().clone(), chunk.bytes());
+    let (mut inventor, mut header, bytes) = (Inventor { chunk, state: seed }, *chunk.header(), chunk.bytes());
     let mut out = vec![0; HEADER_SIZE];
     for ty in chunk.schema().event_types() {
         (0..each).for_each(|_| inventor.event(ty, &mut out));

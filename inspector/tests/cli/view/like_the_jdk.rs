@@ -79,7 +79,7 @@ fn without_known_differences(mut table: Table) -> Table {
 fn on_one_clock(file: &Path) -> Vec<u8> {
     let (mut first, mut bytes) = (None, Vec::new());
     for chunk in Recording::open(file).unwrap().chunks().map(Result::unwrap) {
-        let mut header = chunk.header().clone();
+        let mut header = *chunk.header();
         let (nanos, ticks) = *first.get_or_insert((header.start_nanos, header.start_ticks));
         let passed = i128::from(header.start_ticks - ticks) * 1_000_000_000 / i128::from(header.ticks_per_second);
         header.start_nanos = nanos + passed as i64;
