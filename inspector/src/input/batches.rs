@@ -65,7 +65,7 @@ impl Input {
         std::thread::scope(|scope| {
             // The next chunk is unpacked and sorted while this one is rendered.
             let (sender, receiver) = mpsc::sync_channel(0);
-            scope.spawn(move || chunks.map(|chunk| sender.send(chunk)).all(|sent| sent.is_ok()));
+            scope.spawn(move || { chunks }.all(|chunk| sender.send(chunk).is_ok()));
             render_sorted(threads, receiver.into_iter(), renderer, write)
         })
     }

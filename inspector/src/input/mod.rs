@@ -64,12 +64,14 @@ impl Waiting {
     }
 }
 
+/// File, chunk, offset and message: the same order on any number of threads, and each loss once.
+type LossKey = (usize, Option<usize>, Option<u64>, String);
+
 /// What every [`Part`] needs.
 #[derive(Default)]
 struct Shared {
     filter: Filter,
-    /// By file, chunk, offset and message: the same order on any number of threads, and each loss once.
-    losses: Mutex<BTreeMap<(usize, Option<usize>, Option<u64>, String), jfrkit_decoder::Error>>,
+    losses: Mutex<BTreeMap<LossKey, jfrkit_decoder::Error>>,
     warnings: Mutex<Vec<String>>,
     names: Mutex<Names>,
     on_progress: Option<Box<dyn Fn(u64) + Send + Sync>>,

@@ -14,7 +14,7 @@ pub(crate) fn duration(nanos: i128) -> String {
     let (sign, exact) = (if nanos < 0 { "-" } else { "" }, nanos.unsigned_abs());
     let step = match exact {
         0 => return "0 s".to_owned(),
-        ..MINUTE => 10u128.pow(exact.ilog10().saturating_sub(2)),
+        1..MINUTE => 10u128.pow(exact.ilog10().saturating_sub(2)),
         MINUTE..HOUR => SECOND,
         HOUR..DAY => MINUTE,
         DAY.. => HOUR,

@@ -1,1 +1,130 @@
+//! `convert` to JSON Lines, CSV and Parquet, read back by the programs that analysts use.
 
+use std::path::Path;
+use std::process::Command;
+
+use jfrkit_fixtures::{ChunkBuilder, Payload, jdk, recording, tool};
+use serde_json::{Value, json};
+
+use crate::support::{Scratch, jfrkit, json_lines, run};
+
+/// What a Python expression gives, as JSON. `sql(...)` runs DuckDB in `folder`.
+fn python(folder: &Path, expression: &str) -> Option<Value> {
+    let script = format!(
+        "import duckdb, json, pyarrow.json, pyarrow.parquet\n\
+         sql = lambda query: duckdb.sql(query).fetchall()\n\
+         print(json.dumps({expression}, default=str))"
+    );
+    let output = Command::new(tool("python/bin/python")?).current_dir(folder).args(["-c", &script]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Some(serde_json::from_slice(&output.stdout).unwrap())
+}
+
+#[test]
+fn json_lines_are_flat_with_real_nulls() {
+    insta::assert_snapshot!("values-jsonl", jfrkit!("convert", "--to", "jsonl", recording("values-jdk25.jfr")).ok());
+    let shop = recording("shop-jdk25.jfr");
+    insta::assert_snapshot!("shop-jsonl", jfrkit!("convert", "--to", "jsonl", "--events", "jdk.*", shop).ok());
+    let clash = ChunkBuilder::new().event_type("t.E", &["type: int", "Type: int"]).event(
+        "t.E",
+        0,
+        Payload::new().int(1).int(2),
+    );
+    let row = json_lines(&run(&["convert", "--to", "jsonl", "-"], &clash.build()).ok()).remove(0);
+    assert_eq!((&row["type"], &row["type_"], row.as_object().unwrap().len()), (&json!("t.E"), &json!(1), 4));
+}
+
+#[test]
+fn filters_choose_by_type_thread_and_time() {
+    let shop = recording("shop-jdk25.jfr");
+    let rows = |flags: &[&str]| {
+        json_lines(&run(&[&["convert", "--to", "jsonl", shop.to_str().unwrap()], flags].concat(), b"").ok())
+    };
+    let all = rows(&["--categories", "Shop", "--stack-depth", "1"]);
+    assert_eq!((all.len(), &all[0]["stackTrace"]), (20, &json!(["Shop.serve:25"])));
+    assert_eq!(
+        rows(&["--thread", "cl?rk"]).iter().map(|row| &row["type"]).collect::<Vec<_>>(),
+        ["jdk.JavaMonitorEnter"]
+    );
+    let time = |index: usize| all[index]["startTime"].as_str().unwrap();
+    assert!(rows(&["--since", time(5), "--until", time(15), "--stack-depth", "1"]) == all[5..15]);
+}
+
+#[test]
+fn duckdb_and_pyarrow_read_json_lines() {
+    let scratch = Scratch::new();
+    jfrkit!("convert", "--events", "Request", "-o", scratch.path("rows.jsonl"), recording("shop-jdk25.jfr")).ok();
+    let query = "select sum(bytes)::int, year(min(startTime::timestamp)), max(stackTrace[1]), typeof(max(duration)) from 'rows.jsonl'";
+    let Some(found) =
+        python(&scratch.path(""), &format!("[sql({query:?}), pyarrow.json.read_json('rows.jsonl').num_rows]"))
+    else {
+        return;
+    };
+    assert_eq!(found, json!([[[190_000, 2026, "Shop.serve:25", "BIGINT"]], 20]));
+}
+
+#[test]
+fn csv_is_one_type_to_a_table_and_formulas_stay_text() {
+    let (scratch, values) = (Scratch::new(), recording("values-jdk25.jfr"));
+    jfrkit!("convert", "-o", scratch.path("all.csv"), values).fails(2, "--events");
+    assert!(!scratch.path("all.csv").exists());
+    jfrkit!("convert", "--to", "csv", "-o", scratch.path("tables/"), values).ok();
+    let expression = "[sql(\"select text from 'tables/values.Text.csv'\")[-3:], sql(\"select min(l) from 'tables/values.Numbers.csv'\")]";
+    let Some(found) = python(&scratch.path(""), expression) else { return };
+    let texts = json!([["</a> & \"b\" 'c' \\"], ["tab\tline\nreturn\rescape\u{1b}[31m\0\u{7f}\u{9b}"], ["'=1+1"]]);
+    assert_eq!(found, json!([texts, [[i64::MIN]]]));
+}
+
+#[test]
+fn separate_processes_fill_one_parquet_data_set() {
+    let scratch = Scratch::new();
+    let lake = &scratch.path("lake");
+    // Converting a recording again replaces its files, so a retried job counts nothing twice.
+    std::thread::scope(|scope| {
+        for name in ["shop-jdk11.jfr", "shop-jdk25.jfr", "shop-jdk25.jfr", "values-jdk25.jfr"] {
+            scope.spawn(move || assert_eq!(jfrkit!("convert", "--to", "parquet", "-o", lake, recording(name)).code, 0));
+        }
+    });
+    let joined = "select count(*), sum(bytes)::int, count(distinct stackTrace), max(frames[1]), typeof(max(startTime)) \
+                  from 'shop.Request/*.parquet' join (select distinct * from 'stacks/*.parquet') on id = stackTrace";
+    let extremes = "select min(l), max(unsignedLong), min(b), max(d) = 'nan' from 'values.Numbers/*.parquet'";
+    let units = "json.loads(pyarrow.parquet.read_schema(pyarrow.parquet.ParquetDataset('shop.Request').files[0]).metadata[b'jfrkit.units'])";
+    let rows = "pyarrow.parquet.read_table('shop.Request').num_rows";
+    let Some(found) = python(lake, &format!("[sql({joined:?}), sql({extremes:?}), {units}, {rows}]")) else { return };
+    assert_eq!(found[0], json!([[40, 380_000, 2, "Shop.serve", "TIMESTAMP WITH TIME ZONE"]]));
+    assert_eq!(found[1], json!([[i64::MIN, u64::MAX, -1, true]]));
+    assert_eq!(
+        (&found[2]["bytes"], &found[2]["duration"], &found[3]),
+        (&json!("bytes"), &json!("nanoseconds"), &json!(40))
+    );
+}
+
+#[test]
+fn a_type_name_cannot_lead_outside_the_folder() {
+    let names = ["../up", "/root", "..", "stacks", "a\\b", "t.E", "t.e", "CON"];
+    let add = |builder: ChunkBuilder, name: &&str| builder.event_type(name, &[]).event(name, 1, Payload::new());
+    let (scratch, chunk) = (Scratch::new(), names.iter().fold(ChunkBuilder::new(), add).build());
+    for format in ["parquet", "csv"] {
+        let folder = scratch.path(&format!("{format}/out/"));
+        run(&["convert", "--to", format, "-o", folder.to_str().unwrap(), "-"], &chunk).ok();
+        assert_eq!(std::fs::read_dir(scratch.path(format)).unwrap().count(), 1);
+        assert_eq!(std::fs::read_dir(&folder).unwrap().count(), names.len(), "{format}");
+    }
+}
+
+#[test]
+fn spark_converts_on_its_executors_and_queries_the_data_set() {
+    let (Some(python), Some(_), Some(java_home)) = (tool("python/bin/python"), jdk(21), tool("jdk-21/lib/jvm")) else {
+        return;
+    };
+    let scratch = Scratch::new();
+    let recordings = ["one.jfr", "two.jfr"].map(|name| scratch.file(name, jfrkit_fixtures::legacy_recording()));
+    let mut job = Command::new(&python);
+    job.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../spark/fleet.py")).current_dir(scratch.path(""));
+    job.env("JAVA_HOME", java_home).env("PYSPARK_PYTHON", &python).env("SPARK_LOCAL_IP", "127.0.0.1");
+    job.args(["--master", "local[2]", "--jfrkit", env!("CARGO_BIN_EXE_jfrkit"), "--lake", "lake"]).args(recordings);
+    let output = job.arg(scratch.file("broken.jfr", "hello")).output().unwrap();
+    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    assert_eq!((output.status.code(), &stdout[..]), (Some(3), "4\t100.0%\tshop.Till.add\n"), "{stderr}");
+    assert!(stderr.contains("broken.jfr: this is a text file"), "{stderr}");
+}

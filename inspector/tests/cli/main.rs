@@ -4,9 +4,14 @@ mod check;
 mod convert;
 mod diff;
 mod inputs;
+mod legacy;
+#[cfg(target_os = "linux")]
+mod limits;
 mod locks;
 mod metadata;
 mod print;
 mod profiles;
+mod rewrite;
+mod snapshot;
 mod support;
 mod view;

@@ -61,3 +61,7 @@ impl Scratch {
         self.path(name)
     }
 }
+
+pub(crate) fn json_lines(text: &str) -> Vec<serde_json::Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}

@@ -58,8 +58,8 @@ pub(crate) struct Args {
 
 impl Args {
     fn filter(&self) -> Filter {
-        let choices: [(_, fn(Filter, &str) -> Filter); 6] = [
-            (&self.include_events, Filter::events),
+        let choices = [
+            (&self.include_events, Filter::events as fn(Filter, &str) -> Filter),
             (&self.exclude_events, Filter::exclude_events),
             (&self.include_categories, Filter::categories),
             (&self.exclude_categories, Filter::exclude_categories),

@@ -78,10 +78,10 @@ impl Redactor {
         let [long, short] = self.learned.each_ref().map(|secrets| secrets.iter().flat_map(|all| all.find_iter(text)));
         let stands_alone = |range: &Range<usize>| {
             let is_word = text[range.clone()].chars().all(char::is_alphabetic);
+            let in_a_word = text[..range.start].ends_with(char::is_alphanumeric)
+                || text[range.end..].starts_with(char::is_alphanumeric);
             // A password such as `java` or `test` is not the package of that name.
-            !(in_symbol && is_word)
-                && !text[..range.start].ends_with(char::is_alphanumeric)
-                && !text[range.end..].starts_with(char::is_alphanumeric)
+            !(in_a_word || (in_symbol && is_word))
         };
         ranges.extend(long.map(|found| found.range()).chain(short.map(|found| found.range()).filter(stands_alone)));
     }

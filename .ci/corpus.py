@@ -1,0 +1,84 @@
+#!/usr/bin/env python3
+"""Rewrites every recording of a corpus in each way, and checks the results with jfrkit and with JDK 25."""
+
+import argparse
+import hashlib
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+QUICK_START = ["-J-XX:+UseSerialGC", "-J-XX:TieredStopAtLevel=1"]
+# Rewriting chunks of several writers renumbers types, which jdk.ActiveSetting shows, and puts them on one clock.
+SETTING_ID = re.compile(rb'"id": \d+, ')
+
+
+def run(*command: str | Path) -> bytes:
+    """Standard output. Exit code 3 is fine: some of the corpus is incomplete on purpose."""
+    done = subprocess.run(command, capture_output=True, check=False)
+    if done.returncode not in (0, 3):
+        raise RuntimeError(f"{' '.join(map(str, command))}: {(done.stderr or done.stdout)[-600:].decode()}")
+    return done.stdout
+
+
+def events(printed: bytes) -> list[bytes]:
+    """A digest of each event, in no particular order."""
+    parts = SETTING_ID.sub(b"", printed).removesuffix(b"]\n  }\n}").split(b'{\n      "type": ')[1:]
+    return sorted(hashlib.sha1(part.removesuffix(b", ")).digest() for part in parts)
+
+
+def faults(jfrkit: Path, jfr: Path, recording: Path, out: Path) -> Iterator[str]:
+    def printed(file: Path) -> bytes:
+        return run(jfrkit, "print", "--json", file)
+
+    original = printed(recording)
+    run(jfrkit, "dump", recording, "-o", out.with_suffix(".jsonl"))
+    run(jfrkit, "encode", out.with_suffix(".jsonl"), "-o", out)
+    if printed(out) != original:
+        yield "dump and encode change it"
+
+    run(jfrkit, "scrub", recording, out)
+    if events(printed(out)) != events(original):
+        yield "scrub changes it"
+    run(jfrkit, "validate", out)
+
+    run(jfrkit, "merge", recording, "-o", out)
+    run(jfrkit, "validate", out)
+    ours = run(jfrkit, "print", "--json", "--stack-depth", "1", out)
+    theirs = run(jfr, *QUICK_START, "print", "--json", "--stack-depth", "1", out)
+    # The JDK does not decode modified UTF-8.
+    if ours != theirs and b"\\ufffd" not in theirs:
+        yield "the JDK reads it differently once merged"
+    if len(events(ours)) != len(events(original)):
+        yield "merge loses events"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jfrkit", type=Path)
+    parser.add_argument("corpus", type=Path, help="the folder that holds expected.json")
+    parser.add_argument("--jdk", type=Path, required=True, help="the folder that holds JDK 25's bin/")
+    args = parser.parse_args()
+
+    def check(name: str) -> list[str]:
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                found = list(faults(args.jfrkit, args.jdk / "bin/jfr", args.corpus / name, Path(folder, "out.jfr")))
+            except RuntimeError as error:
+                found = [str(error)]
+        return [f"{name}: {fault}" for fault in found]
+
+    names = list(json.loads((args.corpus / "expected.json").read_text()))
+    with ThreadPoolExecutor(2) as pool:
+        results = list(pool.map(check, names))
+    print(*(fault for found in results for fault in found), sep="\n")
+    print(f"{results.count([])} of {len(names)} recordings survive rewriting")
+    return int(any(results))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

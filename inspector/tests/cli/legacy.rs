@@ -1,0 +1,44 @@
+//! Format 0.9 under the commands.
+
+use jfrkit_fixtures::{jdk, legacy_recording, shared};
+use serde_json::json;
+
+use crate::support::{Scratch, jfrkit, json_lines, run};
+
+#[test]
+fn events_have_modern_names_and_the_constants_of_their_time() {
+    let rows = json_lines(&run(&["convert", "--to", "jsonl", "-"], &legacy_recording()).ok());
+    let stack = json!(["shop.Till.add:20", "shop.Till.main:5"]);
+    let sample = |time, thread| json!({"type": "jdk.ExecutionSample", "startTime": time, "sampledThread": thread, "stackTrace": stack});
+    assert_eq!(
+        rows[..2],
+        [sample("2014-05-13T16:53:20.001000000Z", "first"), sample("2014-05-13T16:53:20.020000000Z", "second")]
+    );
+    assert_eq!(
+        (&rows[2]["type"], &rows[2]["duration"], &rows[2]["time"]),
+        (&json!("jdk.ThreadSleep"), &json!(5_000_000), &json!(5_000_000))
+    );
+    assert_eq!(
+        run(&["convert", "--to", "collapsed", "-"], &legacy_recording()).ok(),
+        "shop.Till.main;shop.Till.add 2\n"
+    );
+}
+
+#[test]
+fn chunks_join_and_a_cut_one_is_a_loss() {
+    let chunk = legacy_recording();
+    let input = [&chunk[..], &chunk, &chunk[..200]].concat();
+    assert_eq!(run(&["convert", "--to", "jsonl", "-"], &input).fails(3, "chunk 3").stdout.lines().count(), 6);
+}
+
+#[test]
+fn the_jdk_reads_real_old_recordings_once_they_are_rewritten() {
+    let (Some(jdk), Some(public)) = (jdk(25), shared("corpus/public")) else { return };
+    let scratch = Scratch::new();
+    for (name, events) in [("jmc-7u40.jfr", 290), ("jmc-8u60.jfr", 281), ("jmc-transitions_R28.2.jfr", 2911)] {
+        let out = scratch.path("modern.jfr");
+        jfrkit!("repair", public.join(name), "-o", out).ok();
+        let text = jdk.jfr(&["print"], &out);
+        assert_eq!(text.lines().filter(|line| line.starts_with("  startTime = ")).count(), events, "{name}");
+    }
+}

@@ -1,0 +1,45 @@
+//! `snapshot`, and the library call behind it.
+
+use jfrkit_fixtures::{recording, shared};
+
+use crate::support::{Scratch, jfrkit};
+
+#[test]
+fn the_text_is_fixed() {
+    insta::assert_snapshot!("snapshot-values", jfrkit!("snapshot", recording("values-jdk25.jfr")).ok());
+    let shop = recording("shop-jdk25.jfr");
+    insta::assert_snapshot!("snapshot-shop", jfrkit!("snapshot", "--events", "jdk.*", "--lines", shop).ok());
+}
+
+#[test]
+fn runs_on_different_jdks_give_one_text() {
+    let requests = |name| jfrkit!("snapshot", "--events", "shop.*", recording(name)).ok();
+    assert_eq!(requests("shop-jdk11.jfr"), requests("shop-jdk25.jfr"));
+    let Some(made) = shared("corpus/made") else { return };
+    let numbers = |jdk| jfrkit!("snapshot", "--events", "edge.Numbers", made.join(format!("edge-jdk{jdk}.jfr"))).ok();
+    assert!(numbers(25).contains("= -9223372036854775808\n"));
+    assert_eq!((numbers(17), numbers(21)), (numbers(25), numbers(25)));
+}
+
+#[test]
+fn check_shows_a_diff_and_forgives_how_the_file_was_saved() {
+    let (scratch, shop) = (Scratch::new(), recording("shop-jdk25.jfr"));
+    let golden = scratch.path("golden.txt");
+    let check = || jfrkit!("snapshot", "--events", "Request", shop, "--check", golden);
+    check().fails(2, "make it with --update");
+    jfrkit!("snapshot", "--events", "Request", shop, "--update", golden).ok();
+    let text = std::fs::read_to_string(&golden).unwrap();
+    scratch.file("golden.txt", format!("\u{feff}{}\r\n", text.replace('\n', "\r\n")));
+    check().ok();
+    scratch.file("golden.txt", text.replace("bytes = 19000", "bytes = 19001"));
+    let diff = check().fails(1, "use --update").stdout;
+    assert!(diff.contains("\n@@ ") && diff.contains("\n-  bytes = 19001\n+  bytes = 19000\n"), "{diff}");
+}
+
+#[test]
+fn fields_are_masked_and_stacks_dropped_on_request() {
+    let shop = recording("shop-jdk25.jfr");
+    let text = jfrkit!("snapshot", "--events", "Request", "--mask", "Request.bytes,ro*", "--no-stacks", shop).ok();
+    assert_eq!((text.matches("= [masked]").count(), text.contains("stackTrace")), (40, false));
+    jfrkit!("snapshot", "--mask", "byets", shop).fails(0, "did you mean `bytes`?");
+}

@@ -1,0 +1,68 @@
+#!/usr/bin/env python3
+"""Converts many recordings to one Parquet data set on Spark's executors, and prints the fleet's hottest methods.
+
+The executors need `jfrkit`, and must see the recordings and the data set under the same paths as the driver.
+"""
+
+import argparse
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as sql
+
+SAMPLES = "jdk.ExecutionSample"
+INCOMPLETE = 3
+
+
+def convert(jfrkit: str, lake: str, events: str, recording: str) -> str:
+    """What went wrong, if anything. A task that Spark runs twice writes the same files twice, which is harmless."""
+    # Spark already runs one task on each core.
+    command = [jfrkit, "convert", "--to", "parquet", "--threads", "1", "--events", events, "-o", lake, "--", recording]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    return "" if done.returncode == 0 else done.stderr.strip() or f"{recording}: exit code {done.returncode}"
+
+
+def hot_methods(spark: SparkSession, lake: Path) -> DataFrame:
+    """Samples by innermost method."""
+    counts = spark.read.parquet(str(lake / SAMPLES)).groupBy("stackTrace").count()
+    # Each process stores the stacks that it met, so an id can be there more than once.
+    stacks = spark.read.parquet(str(lake / "stacks")).dropDuplicates(["id"])
+    joined = counts.join(stacks, counts["stackTrace"] == stacks["id"], "left")
+    method = sql.coalesce(sql.get("frames", 0), sql.lit("(no stack)")).alias("method")
+    return joined.groupBy(method).agg(sql.sum("count").alias("samples"))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("recordings", nargs="+", type=Path)
+    parser.add_argument("--lake", type=Path, required=True, help="the folder of the data set")
+    parser.add_argument("--events", default="*", help="the event types to convert (default: all)")
+    parser.add_argument("--top", type=int, default=20, help="how many methods to print")
+    parser.add_argument("--jfrkit", default="jfrkit", help="the command, as the executors find it")
+    parser.add_argument("--master", help="such as 'local[*]' (default: what spark-submit says)")
+    args = parser.parse_args()
+
+    builder = SparkSession.builder.appName("jfrkit fleet").config("spark.ui.enabled", "false")
+    spark = (builder.master(args.master) if args.master else builder).getOrCreate()
+    lake, paths = args.lake.resolve(), [str(path.resolve()) for path in args.recordings]
+    tasks = spark.sparkContext.parallelize(paths, len(paths))
+    problems = tasks.map(partial(convert, args.jfrkit, str(lake), args.events)).filter(bool).collect()
+    for problem in problems:
+        print(problem, file=sys.stderr)
+
+    if not (lake / SAMPLES).is_dir():
+        print(f"{lake} has no {SAMPLES} events", file=sys.stderr)
+        return 2
+    methods = hot_methods(spark, lake).cache()
+    total = methods.agg(sql.sum("samples")).collect()[0][0]
+    for method, samples in methods.orderBy(sql.desc("samples"), "method").take(args.top):
+        shown = method if method.isprintable() else ascii(method)
+        print(f"{samples}\t{samples / total:.1%}\t{shown}")
+    return INCOMPLETE if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
