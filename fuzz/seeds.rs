@@ -1,0 +1,55 @@
+//! Writes small inputs for each target to start from, into `corpus/`.
+
+use std::error::Error;
+use std::fs;
+
+use jfrkit::Input;
+use jfrkit::decoder::Recording;
+use jfrkit_fixtures::{ChunkBuilder, Payload, legacy_recording, recording};
+
+const XML: &str = r#"<Metadata>
+  <Event name="Pause" category="JVM, GC" label="Pause" thread="true" stackTrace="true" period="everyChunk">
+    <Field type="ulong" contentType="bytes" name="size" label="Size" relation="GcId" />
+    <Field type="Space" struct="true" array="true" name="spaces" label="Spaces" />
+  </Event>
+  <Type name="Space"><Field type="string" name="name" label="Name" /></Type>
+  <Relation name="GcId" />
+  <XmlType name="ulong" javaType="long" unsigned="true" />
+  <XmlType name="string" javaType="java.lang.String" />
+  <XmlContentType name="bytes" annotation="jdk.jfr.DataAmount(BYTES)" />
+</Metadata>"#;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let legacy = legacy_recording();
+    let (mut modern, mut dump) = (Vec::new(), Vec::new());
+    jfrkit::rewrite::merge(&mut Input::new(Recording::from_bytes(legacy.clone())), &mut modern)?;
+    let nested = ChunkBuilder::new()
+        .value_type("Node", &["next: Node*", "key: String", "value: String", "sizes: long[]"])
+        .event_type("t.E", &["duration: long @Timespan(TICKS)", "node: Node*", "inline: Node", "share: float @Percentage"])
+        .constants("Node", [(1, Payload::new().int(1).text("password").bytes(&[2, 1, 1, 5]))])
+        .constants("String", [(1, Payload::new().text("token=abcd"))])
+        .event("t.E", 1, Payload::new().int(2).int(1).int(1).bytes(&[4, 1, 65, 5, 1, 233, 0, 63, 0, 0, 0]))
+        .build();
+    jfrkit::rewrite::dump(&mut Input::new(Recording::from_bytes(nested.clone())), &mut dump)?;
+    let metadata = u64::from_be_bytes(legacy[8..16].try_into()?) as usize;
+    let framed = [&(metadata as u16 - 16).to_be_bytes(), &legacy[16..metadata], &legacy[metadata + 8..]].concat();
+    let mut thread_dumps = Vec::new();
+    for chunk in Recording::open(recording("stuck-jdk25.jfr"))?.chunks() {
+        let chunk = chunk?;
+        let texts = chunk.events_named("jdk.ThreadDump").flatten().filter_map(|event| event.get("result")?.as_str());
+        thread_dumps.extend(texts.map(|text| text.as_bytes().to_vec()));
+    }
+    let seeds = [
+        ("decoder", vec![nested.repeat(2), nested, modern, legacy, fs::read(recording("../written/writer-0.1.jfr"))?]),
+        ("legacy", vec![framed]),
+        ("metadata", vec![XML.into(), include_bytes!("../encoder/examples/shop.toml").into()]),
+        ("thread_dump", thread_dumps),
+        ("encode", vec![dump, fs::read(recording("order-v1.jsonl"))?]),
+    ];
+    for (target, inputs) in seeds {
+        let folder = format!("{}/corpus/{target}", env!("CARGO_MANIFEST_DIR"));
+        fs::create_dir_all(&folder)?;
+        inputs.iter().enumerate().try_for_each(|(number, input)| fs::write(format!("{folder}/seed-{number}"), input))?;
+    }
+    Ok(())
+}
