@@ -28,8 +28,7 @@ def convert(jfrkit: str, lake: str, events: str, recording: str) -> str:
 def hot_methods(spark: SparkSession, lake: Path) -> DataFrame:
     """Samples by innermost method."""
     counts = spark.read.parquet(str(lake / SAMPLES)).groupBy("stackTrace").count()
-    # Each process stores the stacks that it met, so an id can be there more than once.
-    stacks = spark.read.parquet(str(lake / "stacks")).dropDuplicates(["id"])
+    stacks = spark.read.parquet(str(lake / "stacks"))
     joined = counts.join(stacks, counts["stackTrace"] == stacks["id"], "left")
     method = sql.coalesce(sql.get("frames", 0), sql.lit("(no stack)")).alias("method")
     return joined.groupBy(method).agg(sql.sum("count").alias("samples"))

@@ -13,8 +13,8 @@ use std::thread;
 
 use crate::error::{Error, Result};
 
-/// Rendering recurses once for each reference that it follows.
-const STACK_BYTES: usize = 16 << 20;
+/// Rendering recurses once for each reference that it follows, in frames that a debug build makes large.
+const STACK_BYTES: usize = 32 << 20;
 
 /// `work` gets its thread's `state`, a task, and a function that takes the task's outputs. The outputs that reach
 /// `sink`, and the error, are the same for any number of threads.
@@ -41,11 +41,11 @@ pub(crate) fn in_order<Task, State, Output: Send>(
         }
     };
     thread::scope(|scope| {
-        for _ in 1..threads {
-            // If the system refuses a thread, the others do its share.
-            let _ = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker);
+        // The caller's own stack may be small. If the system refuses a thread, the others do its share.
+        let spawn = |_: &usize| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker).is_ok();
+        if (0..threads).filter(spawn).count() == 0 {
+            worker();
         }
-        worker();
     });
     lock(&line.queues).error.take().map_or(Ok(()), Err)
 }

@@ -18,6 +18,7 @@ mod report;
 mod salvage;
 mod scrub;
 mod text;
+mod type_shapes;
 mod validate;
 mod walk;
 

@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 
 use crate::support::{Scratch, jfrkit, json_lines, run};
 
+const FAR_TIMES: &str = "times outside the years 1 to 9999 were written as null";
+
 /// What a Python expression gives, as JSON. `sql(...)` runs DuckDB in `folder`.
 fn python(folder: &Path, expression: &str) -> Option<Value> {
     let script = format!(
@@ -22,7 +24,8 @@ fn python(folder: &Path, expression: &str) -> Option<Value> {
 
 #[test]
 fn json_lines_are_flat_with_real_nulls() {
-    insta::assert_snapshot!("values-jsonl", jfrkit!("convert", "--to", "jsonl", recording("values-jdk25.jfr")).ok());
+    let values = jfrkit!("convert", "--to", "jsonl", recording("values-jdk25.jfr")).fails(0, FAR_TIMES);
+    insta::assert_snapshot!("values-jsonl", values.stdout);
     let shop = recording("shop-jdk25.jfr");
     insta::assert_snapshot!("shop-jsonl", jfrkit!("convert", "--to", "jsonl", "--events", "jdk.*", shop).ok());
     let clash = ChunkBuilder::new().event_type("t.E", &["type: int", "Type: int"]).event(
@@ -68,7 +71,7 @@ fn csv_is_one_type_to_a_table_and_formulas_stay_text() {
     let (scratch, values) = (Scratch::new(), recording("values-jdk25.jfr"));
     jfrkit!("convert", "-o", scratch.path("all.csv"), values).fails(2, "--events");
     assert!(!scratch.path("all.csv").exists());
-    jfrkit!("convert", "--to", "csv", "-o", scratch.path("tables/"), values).ok();
+    jfrkit!("convert", "--to", "csv", "-o", scratch.path("tables/"), values).fails(0, FAR_TIMES);
     let expression = "[sql(\"select text from 'tables/values.Text.csv'\")[-3:], sql(\"select min(l) from 'tables/values.Numbers.csv'\")]";
     let Some(found) = python(&scratch.path(""), expression) else { return };
     let texts = json!([["</a> & \"b\" 'c' \\"], ["tab\tline\nreturn\rescape\u{1b}[31m\0\u{7f}\u{9b}"], ["'=1+1"]]);
@@ -86,7 +89,7 @@ fn separate_processes_fill_one_parquet_data_set() {
         }
     });
     let joined = "select count(*), sum(bytes)::int, count(distinct stackTrace), max(frames[1]), typeof(max(startTime)) \
-                  from 'shop.Request/*.parquet' join (select distinct * from 'stacks/*.parquet') on id = stackTrace";
+                  from 'shop.Request/*.parquet' join 'stacks/*.parquet' on id = stackTrace";
     let extremes = "select min(l), max(unsignedLong), min(b), max(d) = 'nan' from 'values.Numbers/*.parquet'";
     let units = "json.loads(pyarrow.parquet.read_schema(pyarrow.parquet.ParquetDataset('shop.Request').files[0]).metadata[b'jfrkit.units'])";
     let rows = "pyarrow.parquet.read_table('shop.Request').num_rows";

@@ -38,7 +38,11 @@ fn the_jdk_reads_real_old_recordings_once_they_are_rewritten() {
     for (name, events) in [("jmc-7u40.jfr", 290), ("jmc-8u60.jfr", 281), ("jmc-transitions_R28.2.jfr", 2911)] {
         let out = scratch.path("modern.jfr");
         jfrkit!("repair", public.join(name), "-o", out).ok();
-        let text = jdk.jfr(&["print"], &out);
-        assert_eq!(text.lines().filter(|line| line.starts_with("  startTime = ")).count(), events, "{name}");
+        assert_eq!(jdk.jfr(&["print", "--json"], &out).matches("\n      \"values\": {").count(), events, "{name}");
+        // JRockit's events have arrays, which the JDK prints as text in no file.
+        assert!(
+            name.contains("R28") || jdk.jfr(&["print"], &out) == jfrkit!("print", public.join(name)).ok(),
+            "{name}"
+        );
     }
 }

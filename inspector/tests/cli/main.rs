@@ -8,6 +8,8 @@ mod legacy;
 #[cfg(target_os = "linux")]
 mod limits;
 mod locks;
+#[cfg(unix)]
+mod manual;
 mod metadata;
 mod print;
 mod profiles;

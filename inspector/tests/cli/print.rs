@@ -41,17 +41,14 @@ fn random_values_are_spelled_as_the_jdk_does() {
     let Some(jdk) = jdk(25) else { return };
     let scratch = Scratch::new();
     let file = scratch.path("random.jfr");
-    let mut java = jdk.command("java");
-    assert!(
-        java.arg("-Duser.timezone=America/St_Johns")
-            .arg(program("Values.java"))
-            .arg(&file)
-            .arg("1500")
-            .status()
-            .unwrap()
-            .success()
-    );
-    assert_forms_match(&jdk, &file, &FORMS);
+    // With `--exact`, the JDK fails on a duration of more than 292 years.
+    let all_but_exact: Vec<_> = FORMS.into_iter().filter(|form| !form.contains(&"--exact")).collect();
+    for (greatest, forms) in [(i64::MAX, &all_but_exact[..]), (9_000_000_000_000, &[&["print", "--exact"][..]])] {
+        let mut java = jdk.command("java");
+        java.arg("-Duser.timezone=America/St_Johns").arg(program("Values.java")).arg(&file);
+        assert!(java.args(["1500", &greatest.to_string()]).status().unwrap().success());
+        assert_forms_match(&jdk, &file, forms);
+    }
 }
 
 #[test]
@@ -126,7 +123,7 @@ fn the_number_of_threads_never_changes_the_output() {
     let document: serde_json::Value = serde_json::from_str(&json).unwrap();
     let events = document["recording"]["events"].as_array().unwrap();
     let first: Vec<_> = events[..3].iter().map(|event| event["values"]["n"].as_i64().unwrap()).collect();
-    assert_eq!((events.len(), first), (40_024, vec![0, 1000, 2000]));
+    assert_eq!((events.len(), first), (40_025, vec![0, 1000, 2000]));
 }
 
 #[test]

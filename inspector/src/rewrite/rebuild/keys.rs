@@ -38,7 +38,7 @@ struct Pool {
     counter: u64,
     /// Keys in use besides those.
     kept: HashSet<u64>,
-    /// By the bytes as written, and the shape of their type.
+    /// By the bytes as written.
     by_content: HashMap<Box<[u8]>, Claim>,
     /// The keys of constants that equal another of their writer, as two class loaders can: by that other's key, the
     /// writer and their own old key.
@@ -171,13 +171,11 @@ impl FileKeys {
                     (Step::Leave(_), state) => {
                         bytes.clear();
                         transcriber.append(&mut bytes, &found.new, type_index, constant.offset);
-                        let len = bytes.len();
                         if state == OPEN {
-                            bytes.extend(ty.shape.to_le_bytes());
                             found.new[index] = pool.key_for(ty, &bytes, self.writer, key);
                         }
                         if written.insert((ty.id, found.new[index])) {
-                            assembler.add_constant(ty.id, found.new[index], &bytes[..len]);
+                            assembler.add_constant(ty.id, found.new[index], &bytes);
                         }
                     }
                 }

@@ -1,6 +1,5 @@
 //! Gives each type one id throughout the output.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -10,6 +9,7 @@ use jfrkit_format_spec::wire::{self, CHECKPOINT_TYPE_ID, Region};
 
 use crate::known::modern_name;
 use crate::rewrite::redact::Redactor;
+use crate::rewrite::type_shapes::type_shapes;
 use crate::rewrite::walk::Plans;
 
 /// What async-profiler's converter can read.
@@ -31,8 +31,6 @@ pub(super) enum Keying {
 pub(super) struct Renumbered {
     pub(super) id: u64,
     pub(super) keying: Keying,
-    /// Tells apart the declarations that share an id, such as the `Thread` of JDK 11 and that of JDK 25.
-    pub(super) shape: u64,
 }
 
 impl Renumbered {
@@ -54,8 +52,8 @@ pub(super) struct ChunkTypes {
 }
 
 pub(super) struct FileTypes {
-    /// By name, whether it is an event, and its place among such types: class loaders can declare one name twice.
-    ids: HashMap<(Arc<str>, bool, usize), u64>,
+    /// By name, shape unless it is an event, and place among such types: class loaders can declare one name twice.
+    ids: HashMap<(Arc<str>, Option<u64>, usize), u64>,
     taken: HashSet<u64>,
     next_id: u64,
     one_zone: bool,
@@ -74,31 +72,27 @@ impl FileTypes {
             return latest.clone();
         }
         let types = layouts.schema.types();
-        let ids = self.ids_of(types);
+        let ids = self.ids_of(types, &type_shapes(&layouts.schema));
         let first_region = self.first_region.get_or_insert_with(|| layouts.region.clone());
         let region = if self.one_zone { first_region } else { &layouts.region };
         let mut metadata = Vec::new();
         wire::write_metadata(&mut metadata, &with_ids(layouts, &ids, redactor), region);
         let metadata_id =
             self.latest.as_ref().map_or(1, |latest| latest.metadata_id + u64::from(latest.metadata != metadata));
-        let renumbered = |(ty, id): (&Type, u64)| {
-            let fields: Vec<_> = ty.fields().iter().map(|f| (f.name(), f.type_name(), f.pooled, f.array)).collect();
-            let shape = foldhash::quality::FixedState::default().hash_one((ty.is_simple(), fields));
-            Renumbered { id, keying: keying(layouts, ty), shape }
-        };
-        let all = types.iter().zip(ids).map(renumbered).collect();
+        let all = types.iter().zip(ids).map(|(ty, id)| Renumbered { id, keying: keying(layouts, ty) }).collect();
         let types = ChunkTypes { identity: layouts.identity, all, plans: Plans::new(layouts), metadata, metadata_id };
         self.latest.insert(Arc::new(types)).clone()
     }
 
     /// A type keeps its own id unless that is taken.
-    fn ids_of(&mut self, types: &[Type]) -> Vec<u64> {
+    fn ids_of(&mut self, types: &[Type], shapes: &[u64]) -> Vec<u64> {
         let mut by_id: Vec<_> = types.iter().collect();
         by_id.sort_by_key(|ty| ty.id());
         let (mut seen, mut ids, mut displaced) = (HashMap::default(), vec![0; types.len()], Vec::new());
         for ty in by_id {
-            let place = seen.entry((ty.name(), ty.is_event())).and_modify(|place| *place += 1).or_insert(0);
-            let name = (ty.name.clone(), ty.is_event(), *place);
+            let shape = (!ty.is_event()).then_some(shapes[ty.index()]);
+            let place = seen.entry((ty.name(), shape)).and_modify(|place| *place += 1).or_insert(0);
+            let name = (ty.name.clone(), shape, *place);
             if let Some(&id) = self.ids.get(&name) {
                 ids[ty.index()] = id;
             } else if USABLE_IDS.contains(&ty.id()) && self.taken.insert(ty.id()) {

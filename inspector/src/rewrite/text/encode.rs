@@ -14,9 +14,6 @@ use crate::known::modern_name;
 use crate::rewrite::report::Report;
 use crate::rewrite::{clock, validate};
 
-/// Added to the ids of value types for every other writer, so that the JDK carries no constant over to the next.
-const OTHER_WRITER_SHIFT: u64 = 1 << 24;
-
 /// The number of the line at fault, and the cause.
 type Fault = (u64, String);
 
@@ -82,7 +79,7 @@ fn parse(line: &[u8]) -> Result<Option<Line>, String> {
 struct Encoder {
     open: Option<OpenChunk>,
     previous: Option<Header>,
-    shift: u64,
+    writer: u64,
     metadata: Vec<u8>,
     metadata_id: u64,
     report: Report,
@@ -128,7 +125,7 @@ impl Encoder {
             }
             line => {
                 self.report.events += u64::from(matches!(line, Line::Event { .. }));
-                let types = open.settled_types(self.shift)?;
+                let types = open.settled_types(self.writer)?;
                 let added = open.add_data(&types, line).map_err(here);
                 open.types = Some(types);
                 added
@@ -153,7 +150,7 @@ impl Encoder {
             return Err("a chunk needs a positive ticksPerSecond, and a version of 1.x or 2.x".to_owned());
         }
         if let Some(previous) = self.previous.replace(header).filter(|previous| !clock::follows(previous, &header)) {
-            self.shift ^= OTHER_WRITER_SHIFT;
+            self.writer += 1;
             if clock::drift(&previous, &header) > 1_000_000_000 {
                 self.note(
                     number,
@@ -171,7 +168,7 @@ impl Encoder {
     /// The bytes of the open chunk, if there is one.
     fn end_chunk(&mut self) -> Result<Vec<u8>, Fault> {
         let Some(mut open) = self.open.take() else { return Ok(Vec::new()) };
-        let schema = open.settled_types(self.shift)?.layouts.schema;
+        let schema = open.settled_types(self.writer)?.layouts.schema;
         for (ty, &(number, _)) in schema.types().iter().zip(&open.type_lines) {
             validate::schema::faults(&schema, ty).into_iter().for_each(|fault| self.note(number, fault));
         }
@@ -188,11 +185,11 @@ impl Encoder {
 }
 
 impl OpenChunk {
-    fn settled_types(&mut self, shift: u64) -> Result<Types, Fault> {
+    fn settled_types(&mut self, writer: u64) -> Result<Types, Fault> {
         if let Some(types) = self.types.take() {
             return Ok(types);
         }
-        let (types, names) = lines::declare(&self.type_lines, shift)?;
+        let (types, names) = lines::declare(&self.type_lines, writer)?;
         let layouts = Schema::new(types)
             .and_then(|schema| Layouts::new(schema, Region::default()).map_err(|error| error.cause().to_owned()));
         Ok(Types { layouts: layouts.map_err(|cause| (self.line, format!("in this chunk, {cause}")))?, names })

@@ -158,15 +158,18 @@ impl TypeNames {
     }
 }
 
-/// The types that `lines` declare, each with its line number. `shift` is added to the ids of all but event types.
-pub(super) fn declare(lines: &[(u64, TypeLine)], shift: u64) -> Result<(Vec<Type>, TypeNames), (u64, String)> {
+/// Each writer's value types get ids of their own, so that the JDK carries none of them over to the next writer.
+const IDS_PER_WRITER: u64 = 1 << 20;
+
+/// The types that `lines` declare, each with its line number. `writer` counts the changes of writer before them.
+pub(super) fn declare(lines: &[(u64, TypeLine)], writer: u64) -> Result<(Vec<Type>, TypeNames), (u64, String)> {
     let (mut taken, mut names) = (HashSet::default(), HashMap::default());
     for (number, line) in lines {
         if let Some(id) = line.id.filter(|&id| !taken.insert(id as u64)) {
             return Err((*number, format!("the type id {id} is used twice in this chunk")));
         }
     }
-    let shift = if taken.iter().all(|&id| id < shift) { shift } else { 0 };
+    let shift = if taken.iter().all(|&id| id < IDS_PER_WRITER) { writer * IDS_PER_WRITER } else { 0 };
     let (mut free, mut types) = ((2..).filter(|id| !taken.contains(id)), Vec::new());
     for (index, (number, line)) in lines.iter().enumerate() {
         let id = line.id.map(|id| id as u64).or_else(|| free.next()).unwrap_or_default();

@@ -7,6 +7,7 @@ use jfrkit_format_spec::wire::Header;
 
 use super::Findings;
 use crate::rewrite::clock;
+use crate::rewrite::type_shapes::type_shapes;
 use crate::spell;
 
 const REMEDY: &str = "`jfrkit merge` mends this";
@@ -16,6 +17,8 @@ pub(super) struct Neighbours {
     first: Option<Header>,
     previous: Option<Chunk>,
     starts: HashSet<i64>,
+    /// The first shape of each type id.
+    shapes: HashMap<u64, u64>,
 }
 
 impl Neighbours {
@@ -35,14 +38,17 @@ impl Neighbours {
             found.fault(48, format!("JDK 25 uses the first chunk's clock, and so is {off} off in this one; {REMEDY}"));
         }
         // A chunk of format 0.9 has no ids or keys that the JDK would see.
-        let Some(previous) = self.previous.as_ref().filter(|_| chunk.version().0 > 0) else { return };
-        let offset = header.metadata_offset as usize;
-        let renamed = |ty: &&jfrkit_decoder::Type| {
-            previous.schema().type_with_id(ty.id()).is_some_and(|earlier| earlier.name() != ty.name())
-        };
-        if let Some(ty) = chunk.schema().types().iter().find(renamed) {
+        if chunk.version().0 == 0 {
+            return;
+        }
+        let shapes = chunk.schema().types().iter().zip(type_shapes(chunk.schema()));
+        let changed =
+            shapes.filter(|(ty, shape)| *self.shapes.entry(ty.id()).or_insert(*shape) != *shape && !ty.is_event());
+        let changed = changed.map(|(ty, _)| ty.id()).min();
+        let (Some(previous), offset) = (&self.previous, header.metadata_offset as usize) else { return };
+        if let Some(id) = changed {
             let message =
-                format!("the type id {} meant another type in the chunk before, so the JDK fails or misreads", ty.id());
+                format!("the type id {id} meant another type in an earlier chunk, so the JDK fails or misreads");
             found.fault(offset, format!("{message}; {REMEDY}"));
         } else if metadata_id(previous) == metadata_id(chunk) && !declares_all(previous, chunk) {
             found.fault(

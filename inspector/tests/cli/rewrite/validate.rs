@@ -41,7 +41,7 @@ fn each_fault_is_listed_with_its_place() {
         (shop[..900].to_vec(), "chunk 1, offset 0: the chunk is cut short"),
         ([&shop[..], b"junk"].concat(), "offset 241383: 4 bytes that are not a chunk"),
         (shop.repeat(2), "chunk 3, offset 241415: an earlier chunk has the same start"),
-        ([fixture("shop-jdk11.jfr"), shop.clone()].concat(), "meant another type in the chunk before"),
+        ([fixture("shop-jdk11.jfr"), shop.clone()].concat(), "meant another type in an earlier chunk"),
         (declaring("my::Event", &[]), "the JDK would reject a file with the type name"),
         (declaring("t.E", &["a: int", "duration: long"]), "t.E.duration is not the second field"),
         (declaring("t.E", &["a: double @Timespan(SECONDS)"]), "t.E.a is a time that is no integer"),
