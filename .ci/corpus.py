@@ -13,8 +13,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 QUICK_START = ["-J-XX:+UseSerialGC", "-J-XX:TieredStopAtLevel=1"]
+EVENT = b'{\n      "type": '
 # Rewriting chunks of several writers renumbers types, which jdk.ActiveSetting shows, and puts them on one clock.
 SETTING_ID = re.compile(rb'"id": \d+, ')
+NANOSECONDS = re.compile(rb"(T\d\d:\d\d:\d\d\.\d{3})\d+")
 
 
 def run(*command: str | Path) -> bytes:
@@ -26,9 +28,9 @@ def run(*command: str | Path) -> bytes:
 
 
 def events(printed: bytes) -> list[bytes]:
-    """A digest of each event, in no particular order."""
-    parts = SETTING_ID.sub(b"", printed).removesuffix(b"]\n  }\n}").split(b'{\n      "type": ')[1:]
-    return sorted(hashlib.sha1(part.removesuffix(b", ")).digest() for part in parts)
+    """A digest of each event, whatever the order of the events and of their fields."""
+    parts = SETTING_ID.sub(b"", printed).removesuffix(b"]\n  }\n}").split(EVENT)[1:]
+    return sorted(hashlib.sha1(b"".join(sorted(part.replace(b", ", b"").splitlines()))).digest() for part in parts)
 
 
 def faults(jfrkit: Path, jfr: Path, recording: Path, out: Path) -> Iterator[str]:
@@ -42,7 +44,7 @@ def faults(jfrkit: Path, jfr: Path, recording: Path, out: Path) -> Iterator[str]
         yield "dump and encode change it"
 
     run(jfrkit, "scrub", recording, out)
-    if events(printed(out)) != events(original):
+    if (scrubbed := printed(out)) != original and events(scrubbed) != events(original):
         yield "scrub changes it"
     run(jfrkit, "validate", out)
 
@@ -50,10 +52,14 @@ def faults(jfrkit: Path, jfr: Path, recording: Path, out: Path) -> Iterator[str]
     run(jfrkit, "validate", out)
     ours = run(jfrkit, "print", "--json", "--stack-depth", "1", out)
     theirs = run(jfr, *QUICK_START, "print", "--json", "--stack-depth", "1", out)
+    ticks = [chunk["startTicks"] for chunk in json.loads(run(jfrkit, "chunks", "--json", out))["chunks"]]
+    if max(ticks) - min(ticks) > 2**53:
+        # The JDK counts from the first chunk in a double.
+        ours, theirs = (NANOSECONDS.sub(rb"\1", text) for text in (ours, theirs))
     # The JDK does not decode modified UTF-8.
     if ours != theirs and b"\\ufffd" not in theirs:
         yield "the JDK reads it differently once merged"
-    if len(events(ours)) != len(events(original)):
+    if ours.count(EVENT) != original.count(EVENT):
         yield "merge loses events"
 
 

@@ -54,6 +54,12 @@ impl<'a> Cursor<'a> {
         self.bytes.get(self.position..).unwrap_or_default()
     }
 
+    /// The next `N` bytes. This is one comparison, where `rest().first_chunk()` is several instructions more.
+    #[inline(always)]
+    fn window<const N: usize>(&self) -> Option<&'a [u8; N]> {
+        self.bytes.get(self.position..self.position.wrapping_add(N))?.first_chunk()
+    }
+
     #[inline]
     pub fn byte(&mut self) -> u8 {
         let byte = self.bytes.get(self.position).copied().unwrap_or(0);
@@ -76,7 +82,7 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn varint(&mut self) -> u64 {
         // With a whole window in reach, the unrolled loop needs no bounds checks.
-        let found = match self.rest().first_chunk::<{ varint::MAX_LEN }>() {
+        let found = match self.window::<{ varint::MAX_LEN }>() {
             Some(window) => varint::read(window),
             None => varint_near_the_end(self.rest()),
         };

@@ -98,23 +98,27 @@ pub struct Clock {
     start_nanos: i64,
     start_ticks: i64,
     ticks_per_nano: f64,
+    exact_below: u64,
 }
 
 #[doc(hidden)]
 impl Clock {
     pub fn new(header: &Header) -> Self {
         let ticks_per_nano = header.ticks_per_second as f64 / 1e9;
-        Self { start_nanos: header.start_nanos, start_ticks: header.start_ticks, ticks_per_nano }
+        let exact_below = if ticks_per_nano == 1.0 { 1 << 53 } else { 0 };
+        Self { start_nanos: header.start_nanos, start_ticks: header.start_ticks, ticks_per_nano, exact_below }
     }
 
     #[inline]
     fn nanos(&self, ticks: i64) -> i64 {
         // The division is slow, and changes nothing when ticks are nanoseconds and the number fits a double.
-        if self.ticks_per_nano == 1.0 && ticks.unsigned_abs() < 1 << 53 {
-            ticks
-        } else {
-            (ticks as f64 / self.ticks_per_nano) as i64
-        }
+        if ticks.unsigned_abs() < self.exact_below { ticks } else { self.divided(ticks) }
+    }
+
+    // Inlined, it would be computed even where it is not used.
+    #[inline(never)]
+    fn divided(&self, ticks: i64) -> i64 {
+        (ticks as f64 / self.ticks_per_nano) as i64
     }
 
     #[inline]

@@ -35,7 +35,8 @@ struct Sorted<'i> {
 
 impl<'i> Sorted<'i> {
     fn new<R: Render>(number: usize, part: Part<'i>) -> Self {
-        let mut events = Vec::new();
+        // Growing would copy. Pages that are never written cost nothing.
+        let mut events = Vec::with_capacity((part.chunk().bytes().len() / 24).min(1 << 20));
         for event in part.events() {
             events.push((event.end_ticks(), event.offset()));
         }

@@ -16,6 +16,7 @@ impl<'i> Part<'i> {
         Self { chunk, file, recording_start_nanos, shared }
     }
 
+    #[inline]
     pub(crate) fn chunk(&self) -> &Chunk {
         &self.chunk
     }

@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use jfrkit_decoder::Text;
 use serde::Serialize;
 
+use super::snippet::push_start;
 use crate::error::Result;
 
 /// `text` with control characters spelled out, as in `\u001b`. Tabs and line ends stay.
@@ -68,15 +69,40 @@ pub(crate) fn push_json_string(out: &mut Vec<u8>, text: &str) {
 }
 
 /// As [`push_json_string`], without decoding a string that needs no escape.
-#[inline]
+#[inline(always)]
 pub(crate) fn push_json_text(out: &mut Vec<u8>, text: Text<'_>) {
-    let is_plain = |byte: u8| (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\\');
-    if !text.stored().iter().fold(true, |plain, &byte| plain & is_plain(byte)) {
+    let stored = text.stored();
+    // Most strings are short. Two words that may overlap cover them, with no loop and no call to copy.
+    if let (Some(first), Some(last), ..=16) = (stored.first_chunk(), stored.last_chunk(), stored.len())
+        && is_plain(*first) & is_plain(*last)
+    {
+        let mut quoted = [b'"'; 18];
+        quoted[1..9].copy_from_slice(first);
+        quoted[stored.len() - 7..][..8].copy_from_slice(last);
+        return push_start(out, &quoted, stored.len() + 2);
+    }
+    push_any_json_text(out, text);
+}
+
+fn push_any_json_text(out: &mut Vec<u8>, text: Text<'_>) {
+    let (words, rest) = text.stored().as_chunks();
+    let rest = std::array::from_fn(|index| rest.get(index).copied().unwrap_or(b' '));
+    if !words.iter().fold(is_plain(rest), |plain, &word| plain & is_plain(word)) {
         return push_json_string(out, &text.to_str());
     }
     out.push(b'"');
     out.extend_from_slice(text.stored());
     out.push(b'"');
+}
+
+/// Whether all eight bytes are printable ASCII, and none is a quote or a backslash.
+#[inline(always)]
+fn is_plain(bytes: [u8; 8]) -> bool {
+    const ONES: u64 = u64::MAX / 255;
+    let word = u64::from_le_bytes(bytes);
+    // A subtraction sets the high bit of an ASCII byte only if that byte, or one below it, is too small.
+    let equal = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
+    (word | word.wrapping_sub(ONES * 0x20) | equal(b'"') | equal(b'\\') | equal(0x7f)) & (ONES * 0x80) == 0
 }
 
 /// Appends a field of CSV. An empty string is quoted, which tells it from a null.
@@ -119,6 +145,14 @@ pub(crate) fn write_json_report(mut out: impl Write, report: &impl Serialize) ->
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_word_is_plain_only_if_each_byte_is() {
+        for (byte, place) in (0..=255).flat_map(|byte| (0..8).map(move |place| (byte, place))) {
+            let word = std::array::from_fn(|index| if index == place { byte } else { b" ~#]"[index % 4] });
+            assert_eq!(is_plain(word), (b' '..=b'~').contains(&byte) && !b"\"\\".contains(&byte), "{byte} at {place}");
+        }
+    }
 
     #[test]
     fn controls_are_spelled_out() {

@@ -108,7 +108,7 @@ impl TimeWriter {
     pub(crate) fn push_rfc3339(&self, out: &mut Vec<u8>, unix_nanos: i128) {
         let nanos = self.push_second(out, unix_nanos);
         push_fraction(out, nanos, |_| 9);
-        self.zone.push(out);
+        if self.offset_seconds == 0 { out.push(b'Z') } else { self.zone.push(out) }
     }
 
     /// Appends a time as Java's `OffsetDateTime` spells it, which leaves out trailing parts that are zero.

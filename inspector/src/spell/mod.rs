@@ -12,9 +12,9 @@ pub(crate) use digits::push_integer;
 pub(crate) use escape::{code_span, push_csv_text, push_json_string, push_json_text, push_markup, write_json_report};
 pub use escape::{terminal_safe, terminal_safe_line};
 pub(crate) use float::{fixed, push_java_float};
-pub(crate) use human::{amount, clock_time, duration, exact_duration, scalar};
+pub(crate) use human::{amount, duration, exact_duration, scalar};
 pub(crate) use iso::{Civil, TimeWriter, push_java_duration, rfc3339};
 pub(crate) use java::{
-    KERNEL_DESCRIPTOR, NATIVE_DESCRIPTOR, class_name, method_name, method_signature, parameters, thread_name, type_name,
+    KERNEL_DESCRIPTOR, NATIVE_DESCRIPTOR, class_name, method_name, method_signature, thread_name, type_name,
 };
 pub(crate) use snippet::Snippet;

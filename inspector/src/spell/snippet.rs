@@ -3,23 +3,35 @@
 /// A copy of a fixed size is a few instructions, where one of a varying size is a call. So this copies more than it
 /// needs, and takes the rest back.
 #[derive(Clone)]
-pub(crate) struct Snippet {
-    padded: [u8; 32],
-    text: Box<[u8]>,
+pub(crate) enum Snippet {
+    Short { padded: [u8; 32], len: u8 },
+    Long(Box<[u8]>),
 }
 
 impl Snippet {
     pub(crate) fn new(parts: &[&[u8]]) -> Self {
-        let text = parts.concat();
-        Self { padded: std::array::from_fn(|index| text.get(index).copied().unwrap_or(0)), text: text.into() }
+        let (mut padded, mut len) = ([0; 32], 0);
+        for part in parts {
+            let Some(room) = padded.get_mut(len..len + part.len()) else { return Self::Long(parts.concat().into()) };
+            room.copy_from_slice(part);
+            len += part.len();
+        }
+        Self::Short { padded, len: len as u8 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Short { len, .. } => usize::from(*len),
+            Self::Long(text) => text.len(),
+        }
     }
 
     #[inline(always)]
     pub(crate) fn push(&self, out: &mut Vec<u8>) {
-        if self.text.len() <= self.padded.len() {
-            push_start(out, &self.padded, self.text.len())
-        } else {
-            out.extend_from_slice(&self.text)
+        match self {
+            Self::Short { padded, len } => push_start(out, padded, usize::from(*len)),
+            Self::Long(text) => out.extend_from_slice(text),
         }
     }
 }

@@ -7,6 +7,7 @@
 //! one chunk at a time:  type ids, clock, keys  ──>  several at once:  events, stack traces  ──>  in order: write
 //! ```
 
+mod field_order;
 mod keys;
 mod transcribe;
 mod types;
@@ -101,7 +102,11 @@ impl Rebuild<'_> {
             counts[type_index][0] += 1;
             bytes.clear();
             varint::write(&mut bytes, types.all[type_index].id);
+            let fields = bytes.len();
             transcriber.append(&mut bytes, &keys.new, type_index as u32, event.object().cursor().position());
+            if let Some(order) = &types.all[type_index].field_order {
+                field_order::apply(order, chunk.layouts(), type_index, &mut bytes[fields..]);
+            }
             assembler.add_record(&bytes);
         }
         for &(type_index, constant) in &keys.unwritten {

@@ -7,6 +7,7 @@ use jfrkit_decoder::raw::{Layouts, Stored};
 use jfrkit_decoder::{Annotation, Type};
 use jfrkit_format_spec::wire::{self, CHECKPOINT_TYPE_ID, Region};
 
+use super::field_order;
 use crate::known::modern_name;
 use crate::rewrite::redact::Redactor;
 use crate::rewrite::type_shapes::type_shapes;
@@ -31,6 +32,7 @@ pub(super) enum Keying {
 pub(super) struct Renumbered {
     pub(super) id: u64,
     pub(super) keying: Keying,
+    pub(super) field_order: Option<Vec<usize>>,
 }
 
 impl Renumbered {
@@ -79,7 +81,11 @@ impl FileTypes {
         wire::write_metadata(&mut metadata, &with_ids(layouts, &ids, redactor), region);
         let metadata_id =
             self.latest.as_ref().map_or(1, |latest| latest.metadata_id + u64::from(latest.metadata != metadata));
-        let all = types.iter().zip(ids).map(|(ty, id)| Renumbered { id, keying: keying(layouts, ty) }).collect();
+        let all = types
+            .iter()
+            .zip(ids)
+            .map(|(ty, id)| Renumbered { id, keying: keying(layouts, ty), field_order: field_order::needed(ty) })
+            .collect();
         let types = ChunkTypes { identity: layouts.identity, all, plans: Plans::new(layouts), metadata, metadata_id };
         self.latest.insert(Arc::new(types)).clone()
     }
@@ -145,6 +151,9 @@ fn with_ids(layouts: &Layouts, ids: &[u64], redactor: Option<&Redactor>) -> Vec<
     let mut types = layouts.schema.types().to_vec();
     for (ty, &id) in types.iter_mut().zip(ids) {
         ty.id = id;
+        if let Some(order) = field_order::needed(ty) {
+            ty.fields = order.into_iter().map(|at| ty.fields[at].clone()).collect();
+        }
         annotations(&mut ty.annotations);
         for field in &mut ty.fields {
             renumber(&mut field.type_id);

@@ -66,33 +66,37 @@ impl Rows {
         mut cell: impl FnMut(Kind, Value<'a>) -> crate::Result<Cell<'a>>,
     ) -> crate::Result<usize> {
         let mut bytes = 10 * self.columns.len();
-        self.table.columns.visit(event, |index, value| {
-            let (values, present) = &mut self.columns[index];
-            let mut is_present = true;
-            match (values, cell(self.table.columns.list[index].kind, value)?) {
-                (Values::Boolean(values), Cell::Boolean(value)) => values.push(value),
-                (Values::Integer(values), Cell::Integer(value)) => values.push(value),
-                (Values::Float(values), Cell::Float(value)) => values.push(value),
-                (Values::Double(values), Cell::Double(value)) => values.push(value),
-                (Values::Text(values, _), Cell::Shared(value)) => {
-                    bytes += size_of::<ByteArray>() + value.len();
-                    values.push(value);
+        self.table.columns.visit(
+            event,
+            #[inline(always)]
+            |index, value| {
+                let (values, present) = &mut self.columns[index];
+                let mut is_present = true;
+                match (values, cell(self.table.columns.list[index].kind, value)?) {
+                    (Values::Boolean(values), Cell::Boolean(value)) => values.push(value),
+                    (Values::Integer(values), Cell::Integer(value)) => values.push(value),
+                    (Values::Float(values), Cell::Float(value)) => values.push(value),
+                    (Values::Double(values), Cell::Double(value)) => values.push(value),
+                    (Values::Text(values, _), Cell::Shared(value)) => {
+                        bytes += size_of::<ByteArray>() + value.len();
+                        values.push(value);
+                    }
+                    (Values::Text(values, known), Cell::Text(text)) => {
+                        bytes += size_of::<ByteArray>();
+                        let shared = known.get(text.as_bytes()).cloned().unwrap_or_else(|| {
+                            bytes += 3 * size_of::<ByteArray>() + text.len();
+                            let shared = Bytes::from(text.into_owned());
+                            known.insert(shared.clone());
+                            shared
+                        });
+                        values.push(shared.into());
+                    }
+                    _ => is_present = false,
                 }
-                (Values::Text(values, known), Cell::Text(text)) => {
-                    bytes += size_of::<ByteArray>();
-                    let shared = known.get(text.as_bytes()).cloned().unwrap_or_else(|| {
-                        bytes += 3 * size_of::<ByteArray>() + text.len();
-                        let shared = Bytes::from(text.into_owned());
-                        known.insert(shared.clone());
-                        shared
-                    });
-                    values.push(shared.into());
-                }
-                _ => is_present = false,
-            }
-            present.push(is_present.into());
-            Ok(())
-        })?;
+                present.push(is_present.into());
+                Ok(())
+            },
+        )?;
         Ok(bytes)
     }
 

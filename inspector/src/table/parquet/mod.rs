@@ -124,7 +124,11 @@ fn encode(part: &Part<'_>, job: &Job) -> Result<EncodedChunk> {
         let table =
             rows[event.object().type_index()].get_or_insert_with(|| Rows::new(Table::new(chunk.schema(), event.ty())));
         let budget = Budget::for_event(&event);
-        let added = table.add(event.object(), |kind, value| cells.cell(kind, value, &budget.trail()));
+        let added = table.add(
+            event.object(),
+            #[inline(always)]
+            |kind, value| cells.cell(kind, value, &budget.trail()),
+        );
         buffered += added.map_err(|error| error.at(&event))?;
         if buffered > BUFFERED_BYTES {
             flush(&mut rows)?;
@@ -140,6 +144,12 @@ fn encode(part: &Part<'_>, job: &Job) -> Result<EncodedChunk> {
         groups,
         stacks: cells.stacks.finish(),
     })
+}
+
+/// A division of 128 bits is a call, and is needed only for times centuries away.
+#[inline]
+fn micros(nanos: i128) -> i64 {
+    i64::try_from(nanos).map_or_else(|_| nanos.div_euclid(1000) as i64, |nanos| nanos.div_euclid(1000))
 }
 
 /// Turns the values of one chunk into cells.
@@ -170,9 +180,7 @@ impl Cells<'_> {
             (_, Value::Float(number)) => Some(Cell::Float(number)),
             (_, Value::Double(number)) => Some(Cell::Double(number)),
             (_, Value::Timespan(span)) => span_nanos(span).map(Cell::Integer),
-            (_, Value::Timestamp(time)) => {
-                self.json.job.unix_nanos(time).map(|nanos| Cell::Integer(nanos.div_euclid(1000) as i64))
-            }
+            (_, Value::Timestamp(time)) => self.json.job.unix_nanos(time).map(|nanos| Cell::Integer(micros(nanos))),
             _ => None,
         };
         Ok(cell.unwrap_or(Cell::Null))

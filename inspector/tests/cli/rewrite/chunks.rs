@@ -72,3 +72,11 @@ fn assemble_closes_the_chunk_that_a_killed_jvm_left_open() {
     jfrkit!("assemble", scratch.path("repository"), scratch.path("out.jfr")).fails(3, "never finished");
     assert!(std::fs::read(scratch.path("out.jfr")).unwrap() == shop);
 }
+
+#[test]
+fn the_start_time_moves_to_where_the_jdk_looks_for_it() {
+    let (Some(jdk), Some(file)) = (jdk(25), shared("corpus/public/jmc-pid1.jfr")) else { return };
+    let scratch = Scratch::new();
+    jfrkit!("merge", file, "-o", scratch.path("out.jfr")).ok();
+    assert_eq!(events_in(&jdk.jfr(&["print", "--json"], scratch.path("out.jfr"))), events_in(&printed(&file)));
+}

@@ -25,7 +25,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     jfrkit::rewrite::merge(&mut Input::new(Recording::from_bytes(legacy.clone())), &mut modern)?;
     let nested = ChunkBuilder::new()
         .value_type("Node", &["next: Node*", "key: String", "value: String", "sizes: long[]"])
-        .event_type("t.E", &["duration: long @Timespan(TICKS)", "node: Node*", "inline: Node", "share: float @Percentage"])
+        .event_type(
+            "t.E",
+            &["duration: long @Timespan(TICKS)", "node: Node*", "inline: Node", "share: float @Percentage"],
+        )
         .constants("Node", [(1, Payload::new().int(1).text("password").bytes(&[2, 1, 1, 5]))])
         .constants("String", [(1, Payload::new().text("token=abcd"))])
         .event("t.E", 1, Payload::new().int(2).int(1).int(1).bytes(&[4, 1, 65, 5, 1, 233, 0, 63, 0, 0, 0]))
@@ -42,14 +45,17 @@ fn main() -> Result<(), Box<dyn Error>> {
     let seeds = [
         ("decoder", vec![nested.repeat(2), nested, modern, legacy, fs::read(recording("../written/writer-0.1.jfr"))?]),
         ("legacy", vec![framed]),
-        ("metadata", vec![XML.into(), include_bytes!("../encoder/examples/shop.toml").into()]),
+        ("metadata", vec![XML.into(), include_bytes!("../../encoder/examples/shop.toml").into()]),
         ("thread_dump", thread_dumps),
         ("encode", vec![dump, fs::read(recording("order-v1.jsonl"))?]),
     ];
     for (target, inputs) in seeds {
         let folder = format!("{}/corpus/{target}", env!("CARGO_MANIFEST_DIR"));
         fs::create_dir_all(&folder)?;
-        inputs.iter().enumerate().try_for_each(|(number, input)| fs::write(format!("{folder}/seed-{number}"), input))?;
+        inputs
+            .iter()
+            .enumerate()
+            .try_for_each(|(number, input)| fs::write(format!("{folder}/seed-{number}"), input))?;
     }
     Ok(())
 }
