@@ -17,7 +17,6 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 /// Pairs of short rounds, since a machine's speed drifts by more than the effect.
 const PAIRS: usize = 41;
-const MEMORY_SECONDS: u64 = 60;
 
 /// A fixed amount of work, some 25 frames down.
 #[inline(never)]
@@ -45,7 +44,7 @@ fn sampling() -> Result {
         recorder.start_sampling(Sampling::default())?;
         let sampled = timed_work();
         recorder.stop_sampling();
-        // Naming the stacks falls outside the rounds here; `recorder_cpu_percent` has it.
+        // Naming the stacks falls outside the rounds here; the last figure has it.
         recorder.flush()?;
         sampled_cpu += sampled[1];
         (0..2).for_each(|clock| ratios[clock].push(sampled[clock].div_duration_f64(plain[clock])));
@@ -62,11 +61,12 @@ fn sampling() -> Result {
 
     // The recorder's own threads, with flushes and all, beside one busy thread.
     let recorder = Recorder::builder().sampling(Sampling::default()).start(&path)?;
-    let (process, own) = (ProcessTime::now(), cpu_time::ThreadTime::now());
-    while own.elapsed() < Duration::from_secs(5) {
+    let (wall, process, own) = (Instant::now(), ProcessTime::now(), cpu_time::ThreadTime::now());
+    while wall.elapsed() < Duration::from_secs(5) {
         work(16);
     }
-    println!("recorder_cpu_percent {:.2}", (process.elapsed().div_duration_f64(own.elapsed()) - 1.0) * 100.0);
+    let others = process.elapsed().saturating_sub(own.elapsed());
+    println!("recorder_threads_percent_of_a_core {:.2}", others.div_duration_f64(wall.elapsed()) * 100.0);
     Ok(recorder.stop().map(drop)?)
 }
 
@@ -93,8 +93,9 @@ fn resident_megabytes() -> Result<f64> {
     Ok(line.trim_end_matches("kB").trim().parse::<f64>()? / 1e3)
 }
 
-/// Threads come and go, and stacks and pooled strings keep being new.
+/// Threads come and go, and stacks and pooled strings keep being new; for a minute, or for `$MEMORY_SECONDS`.
 fn memory() -> Result {
+    let seconds: u64 = std::env::var("MEMORY_SECONDS").map_or(Ok(60), |text| text.parse())?;
     let folder = tempfile::tempdir()?;
     let builder = Recorder::builder().sampling(Sampling::default()).max_size(32 << 20);
     let (recorder, done) = (builder.start(folder.path().join("memory.jfr"))?, AtomicBool::new(false));
@@ -108,8 +109,8 @@ fn memory() -> Result {
             next
         });
         let measured = (1..=6).try_for_each(|step| -> Result {
-            thread::sleep(Duration::from_secs(MEMORY_SECONDS / 6));
-            println!("resident_mb_at_{}s {:.1}", step * MEMORY_SECONDS / 6, resident_megabytes()?);
+            thread::sleep(Duration::from_secs(seconds / 6));
+            println!("resident_mb_at_{}s {:.1}", step * (seconds / 6), resident_megabytes()?);
             Ok(())
         });
         done.store(true, Ordering::Relaxed);

@@ -1,9 +1,10 @@
-//! `cargo bench -p jfrkit-encoder --bench writer`
+//! `cargo bench -p jfrkit-encoder --bench writer`. A time is the CPU time for 100 events, rotation included.
 
 use std::hint::black_box;
 use std::io;
 use std::time::Duration;
 
+use cpu_time::ThreadTime;
 use criterion::{Criterion, Throughput};
 use jfrkit_encoder::__private::{Extent, Output, Pools, Record, TypeInfo};
 use jfrkit_encoder::{Context, Event, Method, SizeBounds, SizeHeader, StackFrame, StackTrace, Thread, Writer};
@@ -54,12 +55,14 @@ fn batches<E: Event>(criterion: &mut Criterion, name: &str, with_stack: bool, ev
     let mut writer = Writer::new(io::sink());
     let mut group = criterion.benchmark_group("batch_of_100");
     group.throughput(Throughput::Elements(BATCH as u64)).bench_function(name, |bencher| {
-        bencher.iter(|| {
-            for index in 0..BATCH {
+        bencher.iter_custom(|batches| {
+            let start = ThreadTime::now();
+            for index in (0..batches).flat_map(|_| 0..BATCH) {
                 let context = Context::at_unix_nanos(black_box(index * 1_000_000));
                 let context = if with_stack { context.thread(&thread).stack_trace(&stack) } else { context };
                 writer.write(&event(black_box(index)), context).unwrap();
             }
+            start.elapsed()
         });
     });
 }

@@ -15,6 +15,7 @@ use super::TypeSource;
 const FRAME_TYPES: [&str; 7] = ["Interpreted", "JIT compiled", "Inlined", "Native", "C++", "Kernel", "C1 compiled"];
 /// A caller that makes a new `Arc` for each event must not keep them all alive.
 const MAX_SHARED: usize = 1 << 16;
+const RECENT: usize = 64;
 
 /// The source of keys. None is given twice, because JDK 17 and later carry a key's old value into the next chunk.
 #[derive(Clone)]
@@ -45,6 +46,8 @@ pub(crate) struct Constants {
     pools: Vec<Pool>,
     positions: HashMap<TypeSource, usize>,
     shared: HashMap<usize, (u64, Box<dyn Any + Send>)>,
+    /// Some of `shared`'s addresses and keys, each in the one place that its address gives it.
+    recent: [(usize, u64); RECENT],
     spare_buffers: Vec<Vec<u8>>,
     size: usize,
 }
@@ -52,7 +55,7 @@ pub(crate) struct Constants {
 impl Constants {
     pub(crate) fn new(keys: Keys, origin: i64) -> Self {
         let (pools, positions, shared, spare_buffers) = Default::default();
-        Self { keys, origin, pools, positions, shared, spare_buffers, size: 0 }
+        Self { keys, origin, pools, positions, shared, recent: [(0, 0); RECENT], spare_buffers, size: 0 }
     }
 
     /// The bytes that the entries take.
@@ -70,8 +73,19 @@ impl Constants {
         self.pools.iter().map(|pool| (pool.id, pool.count, &pool.entries[..]))
     }
 
-    #[inline]
-    pub(crate) fn key_of<T: Encode + Send + Sync + 'static>(&mut self, value: &Arc<T>) -> u64 {
+    #[inline(always)]
+    pub(crate) fn key_of<T: Encode + Send + Sync + 'static>(&mut self, value: Option<&Arc<T>>) -> u64 {
+        let Some(value) = value else { return 0 };
+        let address = Arc::as_ptr(value).addr();
+        let place = (address >> 4 ^ address >> 10) % RECENT;
+        if self.recent[place].0 != address {
+            self.recent[place] = (address, self.look_up(value));
+        }
+        self.recent[place].1
+    }
+
+    #[inline(never)]
+    fn look_up<T: Encode + Send + Sync + 'static>(&mut self, value: &Arc<T>) -> u64 {
         self.shared(Arc::as_ptr(value).addr()).unwrap_or_else(|| value.key(self, Layout::POOLED))
     }
 
@@ -138,6 +152,7 @@ impl Pools for Constants {
     fn share(&mut self, address: usize, key: u64, owner: Box<dyn Any + Send>) {
         if self.shared.len() >= MAX_SHARED {
             self.shared.clear();
+            self.recent.fill((0, 0));
         }
         self.shared.insert(address, (key, owner));
     }

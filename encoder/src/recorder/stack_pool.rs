@@ -35,7 +35,7 @@ pub(super) struct StackPool {
 impl StackPool {
     /// 4 MiB: some 18,000 distinct stacks of 25 frames.
     pub(super) fn full_sized() -> Self {
-        Self::new(1 << 19, 1 << 13, 64)
+        Self::new(1 << 19, 1 << 14, 64)
     }
 
     /// The numbers of buckets and stripes are powers of two.
@@ -87,8 +87,9 @@ impl StackPool {
     #[inline]
     fn find(&self, first: usize, end: usize, hash: u64, stack: &[u64]) -> Option<u64> {
         let load = |word: &AtomicU64| word.load(Ordering::Relaxed);
-        let is_same =
-            |words: &[AtomicU64]| words.len() == stack.len() && words.iter().zip(stack).all(|(a, &b)| load(a) == b);
+        // The hashes agree by now, so stopping early would only cost a branch for each word.
+        let difference = |words: &[AtomicU64]| words.iter().zip(stack).fold(0, |bits, (a, b)| bits | load(a) ^ b);
+        let is_same = |words: &[AtomicU64]| words.len() == stack.len() && difference(words) == 0;
         self.chain(first, end)
             .find(|(found, _, words)| load(found) == hash && is_same(words))
             .map(|(_, key, _)| load(key))

@@ -84,8 +84,8 @@ impl OpenChunk {
         let duration = if omitted[0] { 0 } else { context.duration_nanos };
         self.first_ticks = self.first_ticks.min(start);
         self.last_ticks = self.last_ticks.max(start.saturating_add(duration));
-        let thread = context.thread.filter(|_| !omitted[1]).map_or(0, |thread| self.constants.key_of(thread));
-        let stack_trace = context.stack_trace.filter(|_| !omitted[2]).map_or(0, |stack| self.constants.key_of(stack));
+        let thread = self.constants.key_of(context.thread.filter(|_| !omitted[1]));
+        let stack_trace = self.constants.key_of(context.stack_trace.filter(|_| !omitted[2]));
         Prefix { type_id, start, duration, thread, stack_trace }
     }
 

@@ -174,3 +174,15 @@ fn run_time_types_follow_the_rules_of_metadata_files() {
         assert!(error.kind() == ErrorKind::Invalid && error.to_string().contains(message), "{error}");
     }
 }
+
+/// The writer knows a thread by its address, until it has seen so many that it lets them go and addresses come again.
+#[test]
+fn an_address_that_is_used_again_is_another_thread() {
+    let mut writer = Writer::new(Vec::new());
+    let id_of = |index: i64| index % 1_009;
+    for index in 0..67_000 {
+        writer.write(&note(""), at_start().thread(&Thread::new("", id_of(index)))).unwrap();
+    }
+    let notes = read::<Recorded<Note>>(&writer.finish().unwrap());
+    assert!(notes.iter().map(|it| it.thread.as_ref().unwrap().os_thread_id).eq((0..67_000).map(id_of)));
+}
