@@ -25,7 +25,6 @@ pub(crate) mod platform;
 mod producer;
 mod session;
 mod settings;
-mod stack;
 mod stack_pool;
 mod store;
 mod switchboard;

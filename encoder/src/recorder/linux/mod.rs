@@ -5,6 +5,7 @@ mod names;
 mod registers;
 mod sampler;
 mod shortcuts;
+mod stack;
 mod stack_bounds;
 mod symbols;
 mod threads;

@@ -10,7 +10,7 @@ use jfrkit_format_spec::{FrameType, Method, StackFrame, StackTrace};
 
 use super::modules::{Module, Modules};
 use super::names;
-use crate::recorder::stack::{FROM_COMMIT, TRUNCATED};
+use super::stack::{FROM_COMMIT, TRUNCATED};
 
 /// The cache starts afresh at this many addresses.
 const MAX_CACHED: usize = 1 << 15;

@@ -10,8 +10,8 @@ use framehop::{CacheNative, FrameAddress, MustNotAllocateDuringUnwind, Unwinder}
 use super::modules::Modules;
 use super::registers::Registers;
 use super::shortcuts::Shortcuts;
+use super::stack::{FROM_COMMIT, MAX_DEPTH, StackBuffer, TRUNCATED};
 use super::stack_bounds::StackBounds;
-use crate::recorder::stack::{FROM_COMMIT, MAX_DEPTH, StackBuffer, TRUNCATED};
 
 type Cache = CacheNative<MustNotAllocateDuringUnwind>;
 

@@ -7,8 +7,6 @@ pub(super) const MAX_DEPTH: usize = 256;
 /// Outer frames are missing.
 pub(super) const TRUNCATED: u64 = 1;
 /// It was taken inside this crate, whose frames are of no interest.
-#[cfg_attr(not(native), allow(dead_code))]
 pub(super) const FROM_COMMIT: u64 = 2;
 
-#[cfg_attr(not(native), allow(dead_code))]
 pub(super) type StackBuffer = [u64; 1 + MAX_DEPTH];
