@@ -76,6 +76,11 @@ macro_rules! include_events {
     ($stem:literal) => {
         #[allow(unused_imports)]
         use $crate as __jfrkit;
-        ::core::include!(::core::concat!(::core::env!("OUT_DIR"), "/", $stem, ".rs"));
+        ::core::include!(::core::concat!(
+            ::core::env!("OUT_DIR", "this needs a build.rs that calls `jfrkit_codegen::generate` on the metadata file"),
+            "/",
+            $stem,
+            ".rs"
+        ));
     };
 }
