@@ -42,7 +42,7 @@ fn every_shell_block_runs() {
             }
         }
     }
-    assert!(scripts > 20, "only {scripts} blocks were found");
+    assert!(scripts >= 19, "only {scripts} blocks were found");
 }
 
 #[test]

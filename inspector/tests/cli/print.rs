@@ -41,9 +41,9 @@ fn random_values_are_spelled_as_the_jdk_does() {
     let Some(jdk) = jdk(25) else { return };
     let scratch = Scratch::new();
     let file = scratch.path("random.jfr");
-    // With `--exact`, the JDK fails on a duration of more than 292 years.
+    // With `--exact`, the JDK rounds a duration of more than 104 days, and fails on one of centuries.
     let all_but_exact: Vec<_> = FORMS.into_iter().filter(|form| !form.contains(&"--exact")).collect();
-    for (greatest, forms) in [(i64::MAX, &all_but_exact[..]), (9_000_000_000_000, &[&["print", "--exact"][..]])] {
+    for (greatest, forms) in [(i64::MAX, &all_but_exact[..]), (8_000_000_000, &[&["print", "--exact"][..]])] {
         let mut java = jdk.command("java");
         java.arg("-Duser.timezone=America/St_Johns").arg(program("Values.java")).arg(&file);
         assert!(java.args(["1500", &greatest.to_string()]).status().unwrap().success());

@@ -31,7 +31,7 @@ fn a_round_trip_changes_nothing() {
 fn the_jdk_keeps_writers_apart_after_a_round_trip() {
     let Some(jdk) = jdk(25) else { return };
     let scratch = Scratch::new();
-    let joined = scratch.file("in.jfr", ["shop-jdk11.jfr", "shop-jdk25.jfr", "values-jdk25.jfr"].map(fixture).concat());
+    let joined = scratch.file("in.jfr", ["shop-jdk11.jfr", "shop-jdk25.jfr", "stuck-jdk25.jfr"].map(fixture).concat());
     let out = scratch.file("out.jfr", encoded(jfrkit!("dump", joined).ok()));
     let stacks =
         |json: &str| events_in(json).iter().map(|event| event["values"]["stackTrace"].clone()).collect::<Vec<_>>();
