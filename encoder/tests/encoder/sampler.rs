@@ -20,11 +20,16 @@ use crate::support::{JDKS, chunks, read, read_file, run_example};
 
 const MILLISECOND: Duration = Duration::from_millis(1);
 
+/// Reads the CPU clock seldom. That call lets the scheduler switch between ticks, and under load a thread that makes it
+/// all the time can exit before any tick has seen its last periods.
 #[inline(never)]
 fn burn(time: Duration) {
     let start = ThreadTime::now();
-    while start.elapsed() < time {
-        black_box((0..black_box(2_000_u64)).map(black_box).sum::<u64>());
+    while let Some(left) = time.checked_sub(start.elapsed()) {
+        let end = Instant::now() + left.min(20 * MILLISECOND);
+        while Instant::now() < end {
+            black_box((0..black_box(2_000_u64)).map(black_box).sum::<u64>());
+        }
     }
 }
 
@@ -113,7 +118,8 @@ fn the_period_follows_a_target_rate() {
         spawn_named("busy", || burn(1000 * MILLISECOND)).join().unwrap();
         recorder.stop_sampling();
         let bytes = dumped(&recorder);
-        assert!((0.8..1.2).contains(&cpu_time(&samples_of(&bytes, "busy")).as_secs_f64()));
+        let accounted = cpu_time(&samples_of(&bytes, "busy"));
+        assert!((0.8..1.2).contains(&accounted.as_secs_f64()), "{accounted:?}");
         assert!(settings_of(&bytes, "jdk.CPUTimeSample").contains(&"throttle=20/s".into()));
     });
 }

@@ -22,7 +22,7 @@ pub(in crate::recorder) use handler::forget_running_handlers;
 
 use self::events::{CpuTimeSample, ExecutionSample};
 use self::handler::{Publisher, Slot, Table};
-use self::pace::Pace;
+use self::pace::{Ledger, Pace};
 use self::timer::CpuTimer;
 use super::modules::Modules;
 use super::threads::{self, Tid};
@@ -81,7 +81,9 @@ impl Drop for Sampler {
 struct Sampled {
     slot: Arc<Slot>,
     timer: Option<CpuTimer>,
-    /// The CPU time that the thread used before it was found. Its first sample stands for that too.
+    /// `None` until the timer is set.
+    ledger: Option<Ledger>,
+    /// CPU time from before the thread was found, or that an earlier timer owed. The next sample stands for that too.
     unsampled_nanos: u64,
     thread: Arc<Thread>,
     naming: Naming,
@@ -143,7 +145,10 @@ impl Rounds {
         if !self.pace.adapt() {
             return Ok(());
         }
-        self.threads.values().for_each(|sampled| sampled.arm(self.pace.period));
+        for sampled in self.threads.values_mut() {
+            sampled.drain(&self.session, &mut self.record);
+            sampled.arm(self.pace.period);
+        }
         self.announce()
     }
 
@@ -185,16 +190,26 @@ impl Rounds {
 impl Sampled {
     fn new(tid: Tid) -> Self {
         let thread = Thread::new(threads::name_of(tid).unwrap_or_default(), tid.into());
-        Self { slot: Arc::new(Slot::new(tid)), timer: None, unsampled_nanos: 0, thread, naming: Naming::AtDiscovery }
+        Self {
+            slot: Arc::new(Slot::new(tid)),
+            timer: None,
+            ledger: None,
+            unsampled_nanos: 0,
+            thread,
+            naming: Naming::AtDiscovery,
+        }
     }
 
     /// The first signal comes at a random part of the period. A thread that runs for less than a period is then
     /// sampled with a chance in proportion, where it would otherwise never be.
-    fn arm(&self, period: Duration) {
+    fn arm(&mut self, period: Duration) {
         let period_nanos = nanos(period) as u64;
         self.slot.period_nanos.store(period_nanos, Ordering::Relaxed);
         let first = Duration::from_nanos(1 + RandomState::new().hash_one(self.slot.serial) % period_nanos);
+        let Some(cpu_time) = timer::thread_cpu_time(self.slot.tid) else { return };
         self.timer.iter().for_each(|timer| timer.arm(first, period));
+        let earlier = self.ledger.replace(Ledger::new(cpu_time + first, period));
+        self.unsampled_nanos += earlier.map_or(0, |ledger| ledger.owed_at(cpu_time));
     }
 
     fn drain(&mut self, session: &Session, record: &mut Vec<u64>) {
@@ -204,6 +219,7 @@ impl Sampled {
             if !std::mem::replace(&mut is_named, true) {
                 self.improve_name(session);
             }
+            self.ledger.iter_mut().for_each(|ledger| ledger.credit(weight));
             let weight = weight.saturating_add(std::mem::take(&mut self.unsampled_nanos));
             events::commit_sample(&self.thread, session.clock.ticks(reading as i64), weight, stack);
         }

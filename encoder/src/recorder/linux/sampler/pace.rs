@@ -56,6 +56,32 @@ impl Pace {
     }
 }
 
+/// What one setting of a thread's timer has signalled. The kernel signals only at a tick that finds the thread running,
+/// which on a crowded machine can be many periods late, and setting the timer anew forgets those periods.
+pub(super) struct Ledger {
+    /// On the thread's CPU clock.
+    first_expiry: Duration,
+    period: Duration,
+    credited_nanos: u64,
+}
+
+impl Ledger {
+    pub(super) fn new(first_expiry: Duration, period: Duration) -> Self {
+        Self { first_expiry, period, credited_nanos: 0 }
+    }
+
+    pub(super) fn credit(&mut self, nanos: u64) {
+        self.credited_nanos = self.credited_nanos.saturating_add(nanos);
+    }
+
+    /// The nanoseconds of the periods that have expired by this CPU time, and that no sample stands for.
+    pub(super) fn owed_at(&self, cpu_time: Duration) -> u64 {
+        let period = self.period.as_nanos();
+        let expired = cpu_time.checked_sub(self.first_expiry).map_or(0, |since| 1 + since.as_nanos() / period);
+        ((expired * period) as u64).saturating_sub(self.credited_nanos)
+    }
+}
+
 /// In whole microseconds.
 fn period_for(busy_cores: f64, rate: u32) -> Duration {
     Duration::from_micros((busy_cores * 1e6 / f64::from(rate)) as u64).clamp(MIN_PERIOD, MAX_PERIOD)
@@ -64,6 +90,15 @@ fn period_for(busy_cores: f64, rate: u32) -> Duration {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn periods_that_expired_without_a_sample_are_owed() {
+        let mut ledger = Ledger::new(Duration::from_millis(103), Duration::from_millis(10));
+        let owed = |ledger: &Ledger, millis| ledger.owed_at(Duration::from_millis(millis)) / 1_000_000;
+        assert_eq!([102, 103, 112, 135].map(|millis| owed(&ledger, millis)), [0, 10, 10, 40]);
+        ledger.credit(30_000_000);
+        assert_eq!([112, 132, 135].map(|millis| owed(&ledger, millis)), [0, 0, 10]);
+    }
 
     #[test]
     fn the_period_shares_the_rate_among_the_busy_cores() {
