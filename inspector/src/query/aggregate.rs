@@ -22,6 +22,8 @@ pub(crate) enum Aggregate {
     /// The value of the event that ended first.
     First,
     Last,
+    /// The last value that is not null.
+    LastKnown,
     /// The last value less the first. A time that stands alone began something that has not ended: forever.
     Change,
     /// The number of different values.
@@ -70,7 +72,7 @@ impl Aggregate {
             Self::Count => State::Count(1),
             Self::Sum | Self::Mean => State::Total(cell, 1),
             Self::Key | Self::Min | Self::Max | Self::CommonStart => State::Kept(cell),
-            Self::First | Self::Last => State::At((end_time(), cell)),
+            Self::First | Self::Last | Self::LastKnown => State::At((end_time(), cell)),
             Self::Change => {
                 let timed = (end_time(), cell);
                 State::Ends(Box::new([timed.clone(), timed]), false)

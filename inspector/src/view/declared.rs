@@ -176,6 +176,7 @@ fn origin(view: &Declaration, column: &Column) -> String {
         Aggregate::Key => return input.to_owned(),
         Aggregate::Percentile(percent) | Aggregate::Interpolated(percent) => format!("p{percent}"),
         Aggregate::CountDistinct => "count distinct".to_owned(),
+        Aggregate::LastKnown => "last known".to_owned(),
         Aggregate::CommonStart => "common".to_owned(),
         other => format!("{other:?}").to_lowercase(),
     };

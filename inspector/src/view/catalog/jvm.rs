@@ -216,7 +216,7 @@ fn runtime() -> Vec<Declaration> {
             .columns([
                 key("", "redefinitionId"),
                 last("Time", "duration").descending(),
-                last("Requested By", APPLICATION_METHOD),
+                column("Requested By", Aggregate::LastKnown, APPLICATION_METHOD),
                 last("Operation", Select::TypeLabel),
                 last("Classes", "classCount"),
             ]),

@@ -54,6 +54,10 @@ fn without_known_differences(mut table: Table) -> Table {
     match table.title.as_str() {
         "Contention by Site" => table.rows = added_up(&table.rows, 1),
         "Monitor Inflation" => table.rows = added_up(&table.rows, 2),
+        "Method Calls" => {
+            table.rows.iter_mut().for_each(|row| row[..2].sort());
+            table.rows = added_up(&table.rows, 2);
+        }
         "Contention by Monitor Address" => {
             // Both are sorted by the longest wait, so the first row of a class has that class's longest.
             let mut classes = BTreeSet::new();
@@ -141,7 +145,7 @@ fn compare_all(jdk: &Jdk, all: &str, file: &Path, same_labels: bool, left_out: &
 }
 
 #[test]
-fn every_view_agrees_on_a_fresh_recording_and_on_invented_events() {
+fn views_agree_on_a_fresh_recording() {
     let Some(jdk) = jdk(25) else { return };
     let scratch = Scratch::new();
     let (busy, classes) = (scratch.path("busy.jfr"), scratch.path(""));
@@ -153,14 +157,21 @@ fn every_view_agrees_on_a_fresh_recording_and_on_invented_events() {
     let busy = scratch.file("timed.jfr", on_one_clock(&busy));
 
     // Other programs' command lines can hold anything. The invented events cover that view.
-    let mut compared = compare_all(&jdk, "all-views", &busy, true, &["System Processes"]);
-    assert!(compared.len() >= 65, "{compared:?}");
+    let compared = compare_all(&jdk, "all-views", &busy, true, &["System Processes"]);
+    assert!(compared.len() >= 65 && compared.contains("Active Settings"), "{compared:?}");
+    let calls = jfrkit!("view", "--format", "csv", "method-calls", busy).ok();
+    assert!(calls.contains("\nBusy.spin(long),Busy.main(String[]),1\n"), "{calls}");
+}
 
-    let chunk = Recording::open(&busy).unwrap().chunks().last().unwrap().unwrap();
+#[test]
+fn every_view_agrees_on_invented_events() {
+    let Some(jdk) = jdk(25) else { return };
+    let scratch = Scratch::new();
+    let chunk = Recording::open(recording("shop-jdk25.jfr")).unwrap().chunks().last().unwrap().unwrap();
     let invented = scratch.file("invented.jfr", invent(&chunk, 40, 1));
-    compared.extend(compare_all(&jdk, "all-views", &invented, true, &["JDK Agents"]));
-    // All but the agents, which are compared on a real file, and our own biased-lock-revocations.
-    assert_eq!(compared.len(), View::names().len() - 2, "{compared:?}");
+    let compared = compare_all(&jdk, "all-views", &invented, true, &["JDK Agents"]);
+    // All but the agents and the settings, which are compared on real files, and our own biased-lock-revocations.
+    assert_eq!(compared.len(), View::names().len() - 3, "{compared:?}");
 
     // The JDK leaves out a structure if an earlier field has the same type.
     let cut_short = ["Metaspace Summary", "Parallel Scavenge Heap Summary", "Module Require"];
