@@ -12,7 +12,7 @@ mkdir -p "$out"/{catalog,billing,mailer}
 
 catalog() { "$bin/java" -Xmx256m -cp "$classes" Catalog "$1" 2 "$out/catalog/$1-$2.jfr"; }
 billing() {
-  "$bin/java" -Xmx256m -Xlog:jfr+startup=off -cp "$classes" \
+  "$bin/java" -Xmx256m -Xlog:jfr+startup=off -cp "$classes" -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints \
     -XX:StartFlightRecording:settings=presets/ci.jfc,filename="$out/billing/$1-$2.jfr" Billing "$1"
 }
 mailer() { "$bin/java" -Xmx256m -cp "$classes" Mailer "$1" "$out/mailer/$1-$2.jfr"; }

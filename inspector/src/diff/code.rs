@@ -19,7 +19,8 @@ impl<'a> Code<'a> {
         let each_frame = |test: &dyn Fn(&Frame) -> bool| stacks.frames.values().iter().map(test).collect::<Vec<bool>>();
         let own = each_frame(&|frame| !config.is_library(frame));
         let visible = each_frame(&|frame| frame.origin != Origin::Hidden);
-        let ignored = each_frame(&|frame| config.ignore.methods.has_frame(frame));
+        let is_recorders_class = |frame: &Frame| frame.origin == Origin::Label && frame.name.starts_with("jdk.jfr.");
+        let ignored = each_frame(&|frame| config.ignore.methods.has_frame(frame) || is_recorders_class(frame));
         let recorder = each_frame(&|frame| RECORDER.iter().any(|prefix| frame.name.starts_with(prefix)));
         let path = |stack: &[u32]| {
             let has = |marks: &[bool]| stack.iter().any(|&frame| marks[frame as usize]);

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use super::Kind;
 use super::code::Code;
-use super::run::{Run, Runs};
+use super::run::{Run, Runs, SAME_LOAD};
 use super::stats::{Estimate, Noise, Point, Side};
 use crate::profile::{Amount, Profile, Unit};
 
@@ -166,7 +166,7 @@ impl<'a> Costs<'a> {
     /// code leaves it taking as many in a second, for longer.
     pub(super) fn load_differs(&self) -> bool {
         let [base, head] = self.runs.means(|run| run.cpu.total().samples as f64 / run.nanos);
-        self.kind == Kind::Cpu && !self.load_proof && base.max(head) > 1.15 * base.min(head)
+        self.kind == Kind::Cpu && !self.load_proof && base.max(head) > SAME_LOAD * base.min(head)
     }
 
     /// The number of samples on each side.

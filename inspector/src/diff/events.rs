@@ -23,6 +23,8 @@ struct Measure<'a> {
     what: &'static str,
     unit: Unit,
     estimate: Estimate,
+    /// For a time, what it would have been if each run had had as much of the CPU as the base.
+    at_equal_load: Option<Estimate>,
     /// The least change that counts; `None` if the measure is shown and not judged.
     least: Option<f64>,
     role: Role,
@@ -30,14 +32,26 @@ struct Measure<'a> {
     of_site: fn(&Site) -> f64,
 }
 
+impl Measure<'_> {
+    /// Everything takes longer on a busy machine, so a change that the load would explain counts one step less.
+    fn evidence(&self, bar: Bar) -> Evidence {
+        let remains =
+            |other: Estimate| other.change() * self.estimate.change() > 0.0 && bar.weigh(&other) != Evidence::None;
+        match bar.weigh(&self.estimate) {
+            evidence if self.at_equal_load.is_none_or(remains) => evidence,
+            Evidence::Clear => Evidence::Suspect,
+            _ => Evidence::None,
+        }
+    }
+}
+
 pub(super) fn compare(runs: Runs<'_>, code: &Code<'_>, config: &Config, per: Option<&str>, report: &mut Report) {
     let recorded = runs.all.iter().flat_map(|run| &run.tallies.0).filter(|(_, tally)| tally.count > 0);
     let names: BTreeSet<&str> =
         recorded.map(|(name, _)| name.as_str()).filter(|name| !config.ignore.events.has_type(name)).collect();
-    let mut measures = Vec::new();
+    let (mut measures, cpu_shares) = (Vec::new(), runs.cpu_shares());
     for name in names {
         let kind = if name == COLLECTIONS { Kind::Gc } else { Kind::Event };
-        let tallies: Option<Vec<&Tally>> = runs.all.iter().map(|run| run.tally(name)).collect();
         let role = runs.all.iter().filter_map(|run| Some(run.tally(name)?.role)).max().unwrap_or_default();
         let judged = role != Role::Unjudged || kind == Kind::Gc;
         if !config.compares(kind) {
@@ -46,7 +60,7 @@ pub(super) fn compare(runs: Runs<'_>, code: &Code<'_>, config: &Config, per: Opt
         // A JVM declares a custom type once its class is loaded, so a type that a run lacks had no events there.
         let (none, on_both_sides) =
             (Tally::default(), runs.sides().iter().all(|side| side.iter().any(|run| run.tally(name).is_some())));
-        let tallies = tallies.unwrap_or_else(|| runs.all.iter().map(|run| run.tally(name).unwrap_or(&none)).collect());
+        let tallies = Vec::from_iter(runs.all.iter().map(|run| run.tally(name).unwrap_or(&none)));
         if judged && role == Role::Program && !on_both_sides {
             report.warnings.push(format!("only one side knows the event type {name}, so it is not judged"));
         }
@@ -63,6 +77,7 @@ pub(super) fn compare(runs: Runs<'_>, code: &Code<'_>, config: &Config, per: Opt
             tallies: &tallies,
             recorded,
             least_time: config.min_share(kind, runs.fewest()) * runs.length(),
+            cpu_shares: cpu_shares.as_deref(),
         };
         if kind == Kind::Gc {
             measures.extend(of_type.collections());
@@ -93,7 +108,7 @@ fn judge(measures: &[Measure<'_>], runs: Runs<'_>, code: &Code<'_>, config: &Con
             measures.iter().filter(|other| other.least.is_some() && (other.kind, other.role) == (kind, role)).count();
         let level = config.significance() / 2.0 / tests.max(1) as f64;
         let bar = least.map(|least| Bar { level, least, least_fraction: config.min_change(kind) });
-        let evidence = bar.map_or(Evidence::None, |bar| bar.weigh(&estimate));
+        let evidence = bar.map_or(Evidence::None, |bar| measure.evidence(bar));
         let change = Change::new(what, unit, &estimate);
         // The median and the mean tell of one change.
         if evidence != Evidence::None
@@ -143,6 +158,7 @@ struct Type<'a, 'r> {
     tallies: &'r [&'r Tally],
     recorded: Recorded,
     least_time: f64,
+    cpu_shares: Option<&'r [f64]>,
 }
 
 impl<'a> Type<'a, '_> {
@@ -161,8 +177,22 @@ impl<'a> Type<'a, '_> {
             _ => |site| site.count,
         };
         let estimate = Estimate::new(&points, self.runs.base, noise);
+        let at_equal_load = self.cpu_shares.filter(|_| unit == Unit::Nanoseconds).map(|shares| {
+            let points: Vec<Point> = points.iter().zip(shares).map(|(point, &share)| point.times(share)).collect();
+            Estimate::new(&points, self.runs.base, noise)
+        });
         let least = (self.recorded != Recorded::Differently).then_some(least);
-        Measure { kind: self.kind, name: self.name, what, unit, estimate, least, role: self.role, of_site }
+        Measure {
+            kind: self.kind,
+            name: self.name,
+            what,
+            unit,
+            estimate,
+            at_equal_load,
+            least,
+            role: self.role,
+            of_site,
+        }
     }
 
     /// The noise of a measure that the program decides, unless timing has a say in which events there are.
@@ -199,7 +229,7 @@ impl<'a> Type<'a, '_> {
         ]
     }
 
-    /// The median is steady on a busy machine, and the mean shows a change in the slowest few.
+    /// The median is the steadier, and the mean shows a change in the slowest few.
     fn durations(&self) -> Vec<Measure<'a>> {
         if self.tallies.iter().any(|tally| tally.count == 0)
             || self.tallies.iter().all(|tally| tally.duration.total == 0.0)
@@ -246,6 +276,7 @@ fn throwables(runs: Runs<'_>) -> Option<Measure<'static>> {
         what,
         unit: Unit::Events,
         estimate,
+        at_equal_load: None,
         least: Some(least),
         role: Role::Program,
         of_site: |_| 0.0,

@@ -55,6 +55,14 @@ impl Diff {
     }
 
     /// Reads thresholds and ignore lists from a TOML file, as `jfrkit diff --config` does.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let path = folder.path().join("gate.toml");
+    /// std::fs::write(&path, "per = 'shop.Request'\ncpu.min-change = '20%'")?;
+    /// let diff = jfrkit::diff::Diff::load(&path)?.ignore_methods("*.warmUp");
+    /// # Ok::<(), jfrkit::Error>(())
+    /// ```
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Ok(Self { config: crate::files::read_toml(path.as_ref())? })
     }

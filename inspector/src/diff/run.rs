@@ -22,6 +22,9 @@ const FACTS: [(&str, &str, &str); 5] = [
     ("number of CPUs of the container", "jdk.ContainerConfiguration", "effectiveCpuCount"),
 ];
 
+/// Runs whose rates of CPU samples are within this factor of each other met the same load.
+pub(super) const SAME_LOAD: f64 = 1.15;
+
 pub(super) struct Run {
     pub(super) cpu: Profile,
     pub(super) allocation: Profile,
@@ -169,6 +172,22 @@ impl<'a> Runs<'a> {
     /// The length of a base run in nanoseconds, for one operation if costs are per operation.
     pub(super) fn length(&self) -> f64 {
         self.means(|run| run.nanos / run.operations)[0]
+    }
+
+    /// How much CPU time each run got in a second, as a multiple of the base's mean. `None` if there are too few samples
+    /// to tell, or if several runs of each side agree: then it is the code that waits more, and not the machine.
+    pub(super) fn cpu_shares(&self) -> Option<Vec<f64>> {
+        let rate = |run: &Run| run.cpu.total().weight as f64 / run.nanos;
+        let known = self
+            .all
+            .iter()
+            .all(|run| run.cpu.total().samples >= 100 && rate(run).is_normal() && run.cpu.unit == self.all[0].cpu.unit);
+        let steady = |side: &[Run]| {
+            let rates = Vec::from_iter(side.iter().map(rate));
+            side.len() >= 3 && rates.iter().all(|&one| rates.iter().all(|&other| one <= SAME_LOAD * other))
+        };
+        let usual = self.means(rate)[0];
+        (known && !self.sides().into_iter().all(steady)).then(|| self.all.iter().map(|run| rate(run) / usual).collect())
     }
 
     /// What one event weighs, at most, once it is divided by the operations.

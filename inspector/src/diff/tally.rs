@@ -10,6 +10,9 @@ use crate::known::modern_name;
 use crate::profile::{Renumbering, Resolver, Source, identity};
 use crate::query::Distribution;
 
+/// What the names of types start with that a profiler or an old JVM writes, and not the program.
+const PROFILERS: [&str; 4] = ["profiler.", "datadog.", "hotspot.", "jrockit."];
+
 /// How the events of a type take part in the verdict.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
@@ -26,27 +29,20 @@ impl Role {
     fn of(ty: &Type) -> Self {
         let name = &*modern_name(ty);
         let in_category = |wanted| ty.categories().contains(&wanted);
-        let periodic =
-            ty.settings().iter().any(|setting| setting.name() == "period") && ty.field("stackTrace").is_none();
-        let from_profiler = name.starts_with("profiler.") || name.starts_with("datadog.");
+        let has_period = ty.settings().iter().any(|setting| setting.name() == "period");
+        let is_covered =
+            has_period || Source::uses(name) || ["GC", "Flight Recorder", "Profiling"].into_iter().any(in_category);
+        // A JVM gives all of a program's types a period, periodic or not.
+        let is_reading = has_period && ty.field("stackTrace").is_none();
         match name.strip_prefix("jdk.") {
             Some(
                 "JavaExceptionThrow" | "JavaErrorThrow" | "FileRead" | "FileWrite" | "FileForce" | "SocketRead"
                 | "SocketWrite",
             ) => Self::Program,
             Some("ThreadPark") => Self::Runtime,
-            Some(_)
-                if periodic
-                    || Source::uses(name)
-                    || in_category("GC")
-                    || in_category("Flight Recorder")
-                    || in_category("Profiling") =>
-            {
-                Self::Unjudged
-            }
-            Some(_) if ty.settings().iter().any(|setting| setting.name() == "period") => Self::Unjudged,
+            Some(_) if is_covered => Self::Unjudged,
             Some(_) => Self::Runtime,
-            None if from_profiler || periodic => Self::Unjudged,
+            None if is_reading || PROFILERS.iter().any(|prefix| name.starts_with(prefix)) => Self::Unjudged,
             None => Self::Program,
         }
     }

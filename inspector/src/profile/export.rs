@@ -5,7 +5,7 @@ use std::io::Write;
 use foldhash::HashMap;
 
 use super::source::{self, Source};
-use super::{Amount, Collector, Frame, Kind, Naming, Profile, Request, Resolver, Sample, Stacks, Unit};
+use super::{Amount, Collector, Frame, Kind, Naming, Origin, Profile, Request, Resolver, Sample, Stacks, Unit};
 use super::{collapsed, firefox, flamegraph, pprof};
 use crate::error::{Error, Result};
 use crate::input::Input;
@@ -189,6 +189,10 @@ impl Export {
                 self.kind,
                 source::how_to_record(self.kind)
             )));
+        }
+        let has_stack = |sample: &Sample| stacks.frames[stacks.stacks[sample.stack][0]].origin != Origin::Label;
+        if !profile.samples.iter().any(has_stack) {
+            input.warn(format!("{} was recorded without stack traces", profile.events()));
         }
         if profile.lost > 0 {
             input.warn(format!("the sampler lost {} of its samples, and they are not in the profile", profile.lost));

@@ -30,11 +30,14 @@ pub(crate) struct Resolver<'c> {
     stacks: HashMap<usize, u32>,
     classes: HashMap<usize, u32>,
     threads: HashMap<usize, u32>,
-    /// By the method's type and key, and the line.
-    pooled_methods: HashMap<(u64, u64), u32>,
+    /// The type of frame that is read directly, and the type of its method.
+    usual: Option<(Stored, u32)>,
+    /// By the key of such a method, and the line.
+    pooled_methods: HashMap<(u64, u32), u32>,
     /// By the method's identity, and the line.
     methods: HashMap<(usize, u32), u32>,
     frames_path: FieldPath,
+    method_paths: [FieldPath; 4],
 }
 
 impl<'c> Resolver<'c> {
@@ -46,9 +49,11 @@ impl<'c> Resolver<'c> {
             stacks: HashMap::default(),
             classes: HashMap::default(),
             threads: HashMap::default(),
+            usual: None,
             pooled_methods: HashMap::default(),
             methods: HashMap::default(),
             frames_path: FieldPath::new("frames"),
+            method_paths: ["type.name", "name", "descriptor", "hidden"].map(FieldPath::new),
         }
     }
 
@@ -105,24 +110,28 @@ impl<'c> Resolver<'c> {
 
     fn push_frames(&mut self, trace: Object<'c>, frames: Array<'c>) {
         let (element, count, mut cursor) = frames.stored();
-        if let Some(method_type) = self.usual_method_type(element) {
-            self.out.stack_frames.reserve(count);
-            for _ in 0..count {
-                let (key, line, _bytecode, _type) =
-                    (cursor.varint(), cursor.varint(), cursor.varint(), cursor.varint());
-                let line = self.kept_line(line as i32);
-                let cache_key = (key, u64::from(method_type) << 32 | u64::from(line));
-                let id = self.pooled_methods.get(&cache_key).copied().unwrap_or_else(|| {
-                    let id = self.method(Value::constant(self.chunk, method_type, key).as_object(), line);
-                    self.pooled_methods.insert(cache_key, id);
-                    id
-                });
+        if self.usual.is_none() {
+            self.usual = self.usual_method_type(element).map(|method_type| (element, method_type));
+        }
+        let Some((_, method_type)) = self.usual.filter(|&(usual, _)| usual == element) else {
+            for (method, line) in FrameReader::new().frames(trace) {
+                let id = self.method(method, self.kept_line(line.unwrap_or(0)));
                 self.out.stack_frames.push(id);
             }
             return;
-        }
-        for (method, line) in FrameReader::new().frames(trace) {
-            let id = self.method(method, self.kept_line(line.unwrap_or(0)));
+        };
+        self.out.stack_frames.reserve(count);
+        for _ in 0..count {
+            // Skipping does not branch on the length of each number, which cannot be predicted.
+            let mut frame = cursor;
+            cursor.skip_varints(4);
+            let key = frame.varint();
+            let line = if self.naming.lines { self.kept_line(frame.varint() as i32) } else { 0 };
+            let id = self.pooled_methods.get(&(key, line)).copied().unwrap_or_else(|| {
+                let id = self.method(Value::constant(self.chunk, method_type, key).as_object(), line);
+                self.pooled_methods.insert((key, line), id);
+                id
+            });
             self.out.stack_frames.push(id);
         }
     }
@@ -148,17 +157,16 @@ impl<'c> Resolver<'c> {
         if let Some(&known) = self.methods.get(&(identity(method), line)) {
             return known;
         }
-        let get = |path| method?.get(path);
-        let origin = match get("descriptor").and_then(|descriptor| descriptor.as_str()).as_deref() {
-            Some(spell::NATIVE_DESCRIPTOR) => Origin::Native,
-            Some(spell::KERNEL_DESCRIPTOR) => Origin::Kernel,
-            _ if get("type.name").and_then(|class| class.as_str()).is_none_or(|class| class.is_empty()) => {
-                Origin::Native
-            }
-            _ if get("hidden").and_then(|hidden| hidden.as_bool()) == Some(true) => Origin::Hidden,
+        let [class, name, descriptor, hidden] = self.method_paths.each_mut().map(|path| path.get(method?));
+        let [class, name, descriptor] =
+            [class, name, descriptor].map(|text| text.and_then(|text| text.as_str()).unwrap_or_default());
+        let origin = match &*descriptor {
+            spell::KERNEL_DESCRIPTOR => Origin::Kernel,
+            _ if spell::is_native(&class, &descriptor) => Origin::Native,
+            _ if hidden.and_then(|hidden| hidden.as_bool()) == Some(true) => Origin::Hidden,
             _ => Origin::Method,
         };
-        let name = spell::method_name(method.as_ref());
+        let name = spell::qualified_name(&class, &name, &descriptor);
         let name = if self.naming.normalise { normalise::frame_name(&name).into() } else { name.into() };
         let id = self.add(Frame { name, line, origin });
         self.methods.insert((identity(method), line), id);

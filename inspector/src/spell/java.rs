@@ -65,18 +65,21 @@ pub(crate) fn thread_name<'a>(thread: &Object<'a>) -> Option<Cow<'a, str>> {
 }
 
 /// What async-profiler and its descendants give a native function for a descriptor.
-pub(crate) const NATIVE_DESCRIPTOR: &str = "()L;";
+const NATIVE_DESCRIPTOR: &str = "()L;";
 pub(crate) const KERNEL_DESCRIPTOR: &str = "(Lk;)L;";
 
-/// A method value as `java.util.List.add`. Native code goes by its symbol alone, without the library that profilers
-/// put in the place of its class.
+pub(crate) fn is_native(class: &str, descriptor: &str) -> bool {
+    class.is_empty() || matches!(descriptor, NATIVE_DESCRIPTOR | KERNEL_DESCRIPTOR)
+}
+
+/// A method value as `java.util.List.add`.
 pub(crate) fn method_name(method: Option<&Object<'_>>) -> String {
-    let text = |path| method?.get(path)?.as_str().filter(|text| !text.is_empty());
-    let name = text("name").unwrap_or(Cow::Borrowed("[unknown]"));
-    match text("type.name") {
-        Some(class) if !matches!(text("descriptor").as_deref(), Some(NATIVE_DESCRIPTOR | KERNEL_DESCRIPTOR)) => {
-            class.replace('/', ".") + "." + &name
-        }
-        _ => name.into_owned(),
-    }
+    let text = |path| method.and_then(|method| method.get(path)?.as_str()).unwrap_or_default();
+    qualified_name(&text("type.name"), &text("name"), &text("descriptor"))
+}
+
+/// Native code goes by its symbol alone, without the library that profilers put in the place of its class.
+pub(crate) fn qualified_name(class: &str, name: &str, descriptor: &str) -> String {
+    let name = if name.is_empty() { "[unknown]" } else { name };
+    if is_native(class, descriptor) { name.to_owned() } else { [&class.replace('/', "."), ".", name].concat() }
 }

@@ -15,6 +15,6 @@ pub(crate) use float::{fixed, push_java_float};
 pub(crate) use human::{amount, duration, exact_duration, scalar};
 pub(crate) use iso::{Civil, TimeWriter, push_java_duration, rfc3339};
 pub(crate) use java::{
-    KERNEL_DESCRIPTOR, NATIVE_DESCRIPTOR, class_name, method_name, method_signature, thread_name, type_name,
+    KERNEL_DESCRIPTOR, class_name, is_native, method_name, method_signature, qualified_name, thread_name, type_name,
 };
 pub(crate) use snippet::Snippet;

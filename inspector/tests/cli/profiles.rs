@@ -1,1 +1,114 @@
+//! `convert --to collapsed`, `flamegraph`, `pprof` and `firefox`.
 
+pub(crate) mod browser;
+mod consumers;
+pub(crate) mod made_up;
+mod writers;
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use self::made_up::{HOSTILE, MadeUp};
+use crate::support::{Run, Scratch, jfrkit, run};
+
+/// Converts a file, with options that have spaces between them.
+fn convert(file: &Path, options: &str) -> Run {
+    let words = ["convert"].into_iter().chain(options.split_whitespace()).map(OsStr::new);
+    run(&words.chain([file.as_os_str()]).collect::<Vec<_>>(), &[])
+}
+
+fn collapse(recording: &[u8], options: &str) -> Run {
+    convert(&Scratch::new().file("in.jfr", recording), &format!("--to collapsed {options}"))
+}
+
+fn shop() -> MadeUp {
+    MadeUp::jvm()
+        .setting("jdk.ExecutionSample", "period", "10 ms")
+        .thread("worker-1")
+        .samples(3, "a.Shop.main:5;a.Shop.lambda$main$0:7;java.util.List.add:9")
+        .samples(2, "a.Shop.main:6;a.Shop.lambda$main$0:7;java.util.List.add:9")
+        .thread("worker-2")
+        .samples(4, "a.Shop.main:5;a.Shop.pay:20")
+        .samples(1, "")
+        .objects("jdk.ObjectAllocationSample", 2, "a.Shop.main", "[B", 1000)
+        .objects("jdk.JavaMonitorEnter", 2, "a.Shop.pay", "a.Ledger", 1_500_000)
+        .objects("jdk.ThreadPark", 1, "a.Shop.take", "java.util.concurrent.locks.ReentrantLock$NonfairSync", 700)
+        .objects(
+            "jdk.ThreadPark",
+            9,
+            "a.Shop.idle",
+            "java.util.concurrent.locks.AbstractQueuedSynchronizer$ConditionObject",
+            900,
+        )
+}
+
+#[test]
+fn options_shape_the_stacks() {
+    let (recording, adds) = (shop().build(), "a.Shop.main;a.Shop.lambda$main$0;java.util.List.add");
+    for (options, expected) in [
+        ("", format!("{adds} 5\na.Shop.main;a.Shop.pay 4\n[no stack trace] 1\n")),
+        ("--weight total --include pay", "a.Shop.main;a.Shop.pay 40000000\n".into()),
+        ("--include Shop.main --exclude java.*", "a.Shop.main;a.Shop.pay 4\n".into()),
+        ("--thread *-1", format!("{adds} 5\n")),
+        ("--since 4us --until 6us", format!("{adds} 2\n")),
+        ("--by-thread --reverse --include pay", "[worker-2];a.Shop.pay;a.Shop.main 4\n".into()),
+        ("--lines --include pay", "a.Shop.main:5;a.Shop.pay:20 4\n".into()),
+        (
+            "--by-thread --normalise --include add",
+            "[worker-N];a.Shop.main;a.Shop.lambda$main;java.util.List.add 5\n".into(),
+        ),
+        ("--profile alloc", "a.Shop.main;byte[] 2\n".into()),
+        ("--profile alloc --weight total --reverse", "byte[];a.Shop.main 2000\n".into()),
+        (
+            "--profile lock --weight total",
+            "a.Shop.pay;a.Ledger 3000000\na.Shop.take;java.util.concurrent.locks.ReentrantLock$NonfairSync 700\n"
+                .into(),
+        ),
+    ] {
+        assert_eq!(collapse(&recording, options).ok(), expected, "{options}");
+    }
+}
+
+#[test]
+fn chunks_add_up_each_with_its_own_keys_and_period() {
+    let other = MadeUp::jvm().setting("jdk.ExecutionSample", "period", "20 ms").samples(1, "a.Shop.main;a.Shop.pay");
+    let joined = [shop().build(), other.build()].concat();
+    assert_eq!(collapse(&joined, "--weight total --include pay").ok(), "a.Shop.main;a.Shop.pay 60000000\n");
+}
+
+#[test]
+fn two_accounts_of_cpu_time_count_once() {
+    let both = shop().events("jdk.CPUTimeSample", 2, "a.Shop.main", |fields| fields.int(4_000_000)).build();
+    assert_eq!(collapse(&both, "--weight total").ok(), "a.Shop.main 8000000\n");
+    assert_eq!(collapse(&both, "--events ExecutionSample --include pay").ok(), "a.Shop.main;a.Shop.pay 4\n");
+}
+
+#[test]
+fn an_empty_profile_is_an_error_that_names_the_cause() {
+    let scratch = Scratch::new();
+    let (file, out) = (scratch.file("in.jfr", shop().build()), scratch.file("out.html", "old"));
+    for (option, value, message) in [
+        ("--profile", "native-memory", "no native-memory samples; record with async-profiler"),
+        ("--thread", "nobody", "the filters leave no CPU samples"),
+        ("--include", "Shop.pya", "did you mean `a.Shop.pay`?"),
+        ("--exclude", "*", "leave no CPU samples"),
+    ] {
+        jfrkit!("convert", "-o", out, option, value, file).fails(2, message);
+        assert_eq!(std::fs::read_to_string(&out).unwrap(), "old");
+    }
+    convert(&file, "--to jsonl --lines").fails(2, "are for collapsed");
+    convert(&file, "--to collapsed --profile wall").fails(0, "skips threads that sleep");
+}
+
+#[test]
+fn time_is_not_invented_when_the_period_is_unknown() {
+    let run = collapse(&MadeUp::jvm().samples(3, "a.B.c").build(), "--weight total");
+    assert_eq!(run.fails(0, "does not state its sampling period").stdout, "a.B.c 3\n");
+}
+
+#[test]
+fn names_cannot_start_a_frame_or_a_line() {
+    let text = collapse(&MadeUp::jvm().samples(1, &HOSTILE.join(";")).build(), "").ok();
+    assert_eq!((text.matches(';').count(), text.lines().count()), (3, 1), "{text}");
+    assert!(!text.contains(['\u{1b}', '\u{2028}']), "{text}");
+}

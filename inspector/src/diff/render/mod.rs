@@ -30,6 +30,16 @@ pub enum Format {
 
 impl Report {
     /// Writes the report. Names from the recordings stay text in every format.
+    ///
+    /// ```
+    /// use jfrkit::diff::{Diff, Format};
+    ///
+    /// # let run = || jfrkit::Input::open(jfrkit_fixtures::recording("catalog-base.jfr.gz"));
+    /// let mut comment = Vec::new();
+    /// Diff::new().compare(&mut [run()], &mut [run()])?.write(Format::Markdown, &mut comment)?;
+    /// assert!(comment.starts_with(b"### jfrkit diff: pass"));
+    /// # Ok::<(), jfrkit::Error>(())
+    /// ```
     pub fn write(&self, format: Format, mut out: impl Write) -> Result<()> {
         match format {
             Format::Text => out.write_all(text::render(self).as_bytes())?,
