@@ -166,6 +166,9 @@ impl<'a> Blame<'a> {
             if self.with_surroundings(subject, &rows, sign).iter().any(|around| change(around) < 0.4 * change(&rows)) {
                 return None;
             }
+            if let Some(entry) = self.entry_of_new_code(subject.frame(), &rows, sign) {
+                (subject, rows) = (Subject::Inclusive(entry), self.rows(Subject::Inclusive(entry)));
+            }
             while let Some((caller, through)) = self.sole_caller(subject.frame(), &rows, sign) {
                 (subject, rows) = (Subject::Inclusive(caller), through);
             }
@@ -247,6 +250,22 @@ impl<'a> Blame<'a> {
             break;
         }
         found
+    }
+
+    /// If the method lies deep in classes that only one side calls, such as a library that is new to the program: the
+    /// method through which they are entered.
+    fn entry_of_new_code(&self, mut method: u32, rows: &[Row], sign: f64) -> Option<u32> {
+        let (mut rows, mut chain) = (rows.to_vec(), Vec::new());
+        let least = MOST * sign * self.estimate(&rows).change();
+        while self.code.is_new_or_gone(method) {
+            let (caller, through, _) = self.largest(&rows, sign, |row| self.code.caller(row.stack, method))?;
+            chain.push(method);
+            (method, rows) = (caller?, through);
+            if sign * self.estimate(&rows).change() < least && self.code.is_new_or_gone(method) {
+                return None;
+            }
+        }
+        chain.into_iter().skip(1).rfind(|&new| self.code.class(new) != self.code.class(method))
     }
 
     /// The caller with all of the change, if the method clearly costs its other callers what it did. Then the method is

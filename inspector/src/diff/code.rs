@@ -1,6 +1,7 @@
 //! Stacks reduced to the application's own methods, which are those that a commit can have changed.
 
 use super::config::Config;
+use super::run::Runs;
 use crate::profile::{Frame, Origin, Stacks};
 
 /// Frames of the recorder at work: starting, rotating and dumping.
@@ -12,10 +13,12 @@ pub(super) struct Code<'a> {
     /// By stack, outermost first. It is empty for a stack that is not compared.
     paths: Vec<Box<[u32]>>,
     ignored: Vec<bool>,
+    /// By frame: whether the base and the head have it in any profile.
+    seen: Vec<[bool; 2]>,
 }
 
 impl<'a> Code<'a> {
-    pub(super) fn new(stacks: &'a Stacks, config: &Config) -> Self {
+    pub(super) fn new(stacks: &'a Stacks, runs: Runs<'_>, config: &Config) -> Self {
         let each_frame = |test: &dyn Fn(&Frame) -> bool| stacks.frames.values().iter().map(test).collect::<Vec<bool>>();
         let own = each_frame(&|frame| !config.is_library(frame));
         let visible = each_frame(&|frame| frame.origin != Origin::Hidden);
@@ -33,7 +36,15 @@ impl<'a> Code<'a> {
             let is_recorder = |&frame: &u32| stacks.frames[frame].name.starts_with("jdk.jfr.");
             if path.iter().any(is_recorder) { Box::default() } else { path }
         };
-        Self { stacks, paths: stacks.stacks.values().iter().map(|stack| path(stack)).collect(), ignored }
+        let mut seen = vec![[false; 2]; own.len()];
+        for (side, runs) in runs.sides().into_iter().enumerate() {
+            for sample in
+                runs.iter().flat_map(|run| [&run.cpu, &run.allocation, &run.lock]).flat_map(|profile| &profile.samples)
+            {
+                stacks.stacks[sample.stack].iter().for_each(|&frame| seen[frame as usize][side] = true);
+            }
+        }
+        Self { stacks, seen, paths: stacks.stacks.values().iter().map(|stack| path(stack)).collect(), ignored }
     }
 
     pub(super) fn path(&self, stack: u32) -> &[u32] {
@@ -42,6 +53,15 @@ impl<'a> Code<'a> {
 
     pub(super) fn compares(&self, stack: u32, class: Option<u32>) -> bool {
         !self.path(stack).is_empty() && !class.is_some_and(|class| self.ignored[class as usize])
+    }
+
+    /// Whether one side shows no sign of running the method.
+    pub(super) fn is_new_or_gone(&self, method: u32) -> bool {
+        self.seen[method as usize].contains(&false)
+    }
+
+    pub(super) fn class(&self, method: u32) -> &str {
+        self.stacks.frames[method].name.rsplit_once('.').map_or("", |(class, _)| class)
     }
 
     pub(super) fn name(&self, frame: u32) -> String {

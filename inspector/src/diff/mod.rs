@@ -103,7 +103,8 @@ impl Diff {
                 runs.push(run);
             }
         }
-        let report = self.judge(Runs { all: &runs, base: base_runs }, &Code::new(&stacks, &self.config), per);
+        let runs = Runs { all: &runs, base: base_runs };
+        let report = self.judge(runs, &Code::new(&stacks, runs, &self.config), per);
         Ok(Report { stacks, ..report })
     }
 

@@ -93,6 +93,14 @@ fn a_helper_is_blamed_only_if_all_of_its_callers_pay() {
 }
 
 #[test]
+fn new_code_is_named_where_it_is_entered() {
+    let new = "a.App.main;a.App.serve;a.App.audit;x.Yaml.load;x.Parser.parse;x.Parser.node";
+    let report = compare(unchanged, || unchanged().samples(900, &format!("{new};x.Lexer.next")).samples(300, new));
+    assert_eq!(outcome(&report), "regression; cpu worse x.Yaml.load");
+    assert_eq!(report["findings"][0]["callers"][0], "a.App.audit");
+}
+
+#[test]
 fn two_culprits_come_largest_first() {
     let head = || profile(|stack| if stack.contains("audit") || stack.contains("parse") { 200 } else { 100 });
     assert_eq!(outcome(&compare(unchanged, head)), "regression; cpu worse a.App.parse; cpu worse a.App.audit");
