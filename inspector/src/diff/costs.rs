@@ -261,6 +261,11 @@ impl<'a> Costs<'a> {
         })
     }
 
+    /// Whether the part is so nearly everything that nothing is left to measure it against.
+    pub(super) fn lacks_reference(&self, part: &Part) -> bool {
+        self.kind != Kind::Lock && self.factors(part).is_none()
+    }
+
     /// What a row adds to the mean of its side, on the scale of the base: negative for the base's rows.
     pub(super) fn contribution(&self) -> impl Fn(&Row) -> f64 + use<> {
         let (base, runs) = (self.runs.base, self.runs.all.len());

@@ -55,17 +55,23 @@ pub(super) fn compare(
     let mut blame = Blame::new(&costs, code, bar);
     let mut culprits = blame.culprits();
 
+    // A total has only the runs' own numbers to go by, and those follow the machine. So has a method that is all of it.
+    let most_for_a_total = match totals_comparable {
+        true if costs.load_differs() => Evidence::Suspect,
+        true => Evidence::Clear,
+        false => Evidence::None,
+    };
+    for culprit in culprits.iter_mut().filter(|culprit| costs.lacks_reference(&costs.sum(&culprit.rows))) {
+        culprit.evidence = culprit.evidence.min(most_for_a_total);
+    }
+
     // What the clear culprits leave unexplained is spread over all code, unless suspects have most of it.
     let is_suspect = |culprit: &Culprit| culprit.evidence == Evidence::Suspect;
     let rest = costs.estimate_total(
         &costs.sum(blame.rest.iter().chain(culprits.iter().filter(|c| is_suspect(c)).flat_map(|c| &c.rows))),
     );
-    // A total has only the runs' own numbers to go by, and those follow the machine.
     let bar = Bar { level: bar.level / 4.0, ..bar };
-    let mut spread = if totals_comparable { bar.weigh(&rest) } else { Evidence::None };
-    if costs.load_differs() {
-        spread = spread.min(Evidence::Suspect);
-    }
+    let mut spread = bar.weigh(&rest).min(most_for_a_total);
     let explains_rest = |culprit: &&mut Culprit| is_suspect(culprit) && culprit.estimate.change() / rest.change() > 0.5;
     if let Some(culprit) = culprits.iter_mut().find(explains_rest) {
         culprit.evidence = culprit.evidence.max(std::mem::replace(&mut spread, Evidence::None));

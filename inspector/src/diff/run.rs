@@ -45,7 +45,7 @@ pub(super) struct Run {
 impl Run {
     pub(super) fn read(input: &mut Input, stacks: &mut Stacks) -> Result<Self> {
         let kinds = &[Kind::Cpu, Kind::Allocation, Kind::Lock];
-        let request = Request { kinds, even_out_allocations: true, ..Request::default() };
+        let request = Request { kinds, for_comparison: true, ..Request::default() };
         let (mut collector, mut tallies, mut settings) =
             (Collector::default(), Tallies::default(), Settings::default());
         let (mut facts, mut spans, mut throwables) = (BTreeMap::new(), Vec::new(), Vec::new());

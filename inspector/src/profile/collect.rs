@@ -25,8 +25,8 @@ pub(crate) struct Request<'a> {
     pub(crate) threads: bool,
     /// Keeps each sample's time.
     pub(crate) times: bool,
-    /// See [`even_out`].
-    pub(crate) even_out_allocations: bool,
+    /// Trades the weights as recorded for steadier ones: see [`even_out`] and [`place_cpu_time`].
+    pub(crate) for_comparison: bool,
 }
 
 /// With times kept, a chunk with more samples than this has them merged over short steps of time.
@@ -74,7 +74,11 @@ impl Request<'_> {
     pub(crate) fn read<'c>(&self, part: &'c Part<'_>, resolver: &mut Resolver<'c>) -> ChunkSamples {
         let chunk = part.chunk();
         let writer = Writer::of(chunk.schema());
-        let groups = self.group(part, writer);
+        let mut groups = self.group(part, writer);
+        // Our recorder writes both kinds of sample too, with the same stacks. Only a JVM declares this type.
+        if self.for_comparison && chunk.schema().type_named(Source::Native.event()).is_some() {
+            place_cpu_time(&mut groups);
+        }
         let present: BTreeSet<Source> = groups.iter().map(|group| group.source).collect();
         let mut truncated = FieldPath::new("truncated");
         let mut batches = Vec::new();
@@ -147,7 +151,7 @@ impl Request<'_> {
                 time: time - time % step,
                 amount: weighed.amount,
             };
-            if self.even_out_allocations && group.source == Source::AllocationSample {
+            if self.for_comparison && group.source == Source::AllocationSample {
                 let (thread, stack) = (identity(thread_of.get(&event)), identity(group.trace));
                 allocations
                     .push((Allocation { thread, stack, ticks: event.end_ticks(), weight: group.amount.weight }, group));
@@ -160,6 +164,23 @@ impl Request<'_> {
             add(Group { amount: Amount::one(allocation.weight), ..group });
         }
         groups
+    }
+}
+
+/// `jdk.CPUTimeSample` has the right total, but a JVM often takes its stack at the next safepoint, in another method.
+/// `jdk.ExecutionSample` has the right stacks and no reliable total. Where there are both, the time that the first saw in
+/// Java code is shared out among the second.
+fn place_cpu_time(groups: &mut Vec<Group<'_>>) {
+    let in_java = |group: &Group<'_>| {
+        let top = || group.trace?.get("frames")?.as_array()?.iter().next()?.as_object()?.get("type");
+        group.source == Source::CpuTime && top().is_some_and(|kind| kind.as_str().as_deref() != Some("Native"))
+    };
+    let time: Amount = groups.iter().filter(|group| in_java(group)).map(|group| group.amount).sum();
+    let placed: Amount = groups.iter().filter(|group| group.source == Source::Java).map(|group| group.amount).sum();
+    let Some(each) = time.weight.checked_div(placed.samples).filter(|&each| each > 0) else { return };
+    groups.retain(|group| !in_java(group));
+    for group in groups.iter_mut().filter(|group| group.source == Source::Java) {
+        (group.source, group.amount) = (Source::CpuTime, group.amount.times(each));
     }
 }
 

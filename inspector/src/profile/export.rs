@@ -164,7 +164,7 @@ impl Export {
     fn read(&self, input: &mut Input) -> Result<(Stacks, Profile)> {
         let times = self.format == Format::Firefox;
         let (kinds, threads) = (&[self.kind], self.by_thread || times);
-        let request = Request { kinds, threads, times, even_out_allocations: false };
+        let request = Request { kinds, threads, times, for_comparison: false };
         let (mut stacks, mut collector) = (Stacks::default(), Collector::default());
         let mut filtered_out = false;
         input.map_chunks(

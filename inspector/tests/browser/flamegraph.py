@@ -48,7 +48,9 @@ def explore(page: Page, query: str) -> dict[str, object]:
 
     # The leftmost box of the row after the root's.
     page.locator("#canvas").scroll_into_view_if_needed()
-    x, y = page.evaluate("(({ left, top }) => [left + 1, top + topOf(1) - viewport.scrollTop + 9])(canvas.getBoundingClientRect())")
+    x, y = page.evaluate(
+        "(({ left, top }) => [left + 1, top + topOf(1) - viewport.scrollTop + 9])(canvas.getBoundingClientRect())"
+    )
     page.mouse.move(x, y)
     seen["tooltip"] = page.inner_text("#tooltip")
     page.mouse.click(x, y)

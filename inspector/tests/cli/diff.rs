@@ -146,6 +146,18 @@ fn an_even_slowdown_shows_in_the_total() {
 }
 
 #[test]
+fn a_jvms_cpu_time_is_placed_by_its_execution_samples() {
+    // The CPU-time sampler saw all the time at one safepoint.
+    let timed = |made: MadeUp, count| {
+        made.declare("jdk.NativeMethodSample", &[])
+            .events("jdk.CPUTimeSample", count, "a.App.poll", |fields| fields.int(2_000_000))
+    };
+    let report = compare(|| timed(unchanged(), 3000), || timed(doubled("rank"), 3600));
+    assert_eq!(outcome(&report), "regression; cpu worse a.App.rank");
+    assert_eq!(report["findings"][0]["before"], 12e8);
+}
+
+#[test]
 fn allocation_and_locks_name_the_site_and_the_class() {
     let allocating = |orders| {
         let made = unchanged().objects("jdk.ObjectAllocationSample", 500, "a.App.label", "[B", 4096);

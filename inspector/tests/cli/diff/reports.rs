@@ -67,7 +67,7 @@ fn junit_has_a_failure_for_each_regression() {
     assert_eq!((failed.len(), suites.root_element().attribute("failures")), (2, Some("2")));
     assert_eq!(failed[0].parent().unwrap().attribute("name").unwrap(), format!("{}: CPU time", HOSTILE[0]));
     let passed = diff([unchanged()], [unchanged()], &["--format", "junit"]).ok();
-    assert!(passed.contains("tests=\"1\" failures=\"0\""), "{passed}");
+    assert!(passed.contains("failures=\"0\"") && passed.contains("diff.cpu\" name=\"no regression"), "{passed}");
 }
 
 #[test]
