@@ -210,13 +210,16 @@ impl Export {
 
     fn keep_matching(&self, stacks: &Stacks, profile: &mut Profile, input: &Input) -> Result<()> {
         let frames = stacks.frames.values();
-        let matching = |patterns: &Patterns| {
+        let mut first_miss = None;
+        let mut matching = |patterns: &Patterns| {
             let mut found = vec![false; frames.len()];
             for pattern in patterns.iter() {
                 let hits: Vec<usize> = (0..frames.len()).filter(|&id| frames[id].matches(pattern)).collect();
                 if hits.is_empty() {
                     let hint = did_you_mean(pattern, frames.iter().map(|frame| &*frame.name));
-                    input.warn(format!("no frame matches `{pattern}`{hint}"));
+                    let miss = format!("no frame matches `{pattern}`{hint}");
+                    first_miss.get_or_insert_with(|| format!(": {miss}"));
+                    input.warn(miss);
                 }
                 hits.into_iter().for_each(|id| found[id] = true);
             }
@@ -231,8 +234,8 @@ impl Export {
                 .retain(|sample| (has_stack[sample.stack as usize] || sample.class.iter().any(has_frame)) == wanted);
         }
         if profile.samples.is_empty() {
-            let hints: String = input.warnings().iter().map(|warning| format!(": {warning}")).take(1).collect();
-            return Err(Error::new(format!("the patterns for frames leave no {} samples{hints}", self.kind)));
+            let hint = first_miss.unwrap_or_default();
+            return Err(Error::new(format!("the patterns for frames leave no {} samples{hint}", self.kind)));
         }
         Ok(())
     }

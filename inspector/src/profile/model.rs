@@ -10,11 +10,10 @@ use super::source::Source;
 use crate::spell;
 
 /// What a profile measures.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Kind {
     /// Time that threads spent running.
-    #[default]
     Cpu,
     /// Time that threads spent running or waiting.
     Wall,
