@@ -5,7 +5,7 @@ import json
 import shutil
 from pathlib import Path
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Dialog, Page, sync_playwright
 
 # The boxes that a redraw visits, and its median time.
 REDRAW = """() => {
@@ -65,12 +65,17 @@ def main() -> None:
     args = parser.parse_args()
     url = args.page.resolve().as_uri()
     incidents: list[str] = []
+
+    def dismiss(dialog: Dialog) -> None:
+        incidents.append(f"dialog: {dialog.message}")
+        dialog.dismiss()
+
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), timeout=240_000).new_page()
         page.set_default_timeout(240_000)
         page.on("pageerror", lambda error: incidents.append(f"error: {error}"))
         page.on("console", lambda message: incidents.append(message.text) if message.type == "error" else None)
-        page.on("dialog", lambda dialog: (incidents.append("dialog"), dialog.dismiss())[1])
+        page.on("dialog", dismiss)
         page.on("request", lambda request: incidents.append(request.url) if request.url != url else None)
         page.goto(url)
         print(json.dumps({**explore(page, args.query), "incidents": incidents}))
