@@ -3,6 +3,14 @@
 //!
 //! Every job reads an [`Input`], which holds the recordings, a [`Filter`] and, afterwards, what was lost.
 //!
+//! | To | Use |
+//! |---|---|
+//! | Print events, counts, types or structure | [`Print`], [`Summary`], [`metadata`], [`Structure`] |
+//! | Answer a question | [`view`], [`locks`] |
+//! | Export rows or profiles | [`table`], [`profile`] |
+//! | Test a program by its recordings | [`diff`], [`check`], [`Snapshot`] |
+//! | Write recordings from recordings | [`rewrite`] |
+//!
 //! To read events yourself, use the [`decoder`].
 
 pub mod check;
@@ -21,6 +29,7 @@ pub mod profile;
 mod quantity;
 mod query;
 pub mod rewrite;
+mod settings;
 mod snapshot;
 mod spell;
 mod structure;

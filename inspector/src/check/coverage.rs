@@ -8,9 +8,10 @@ use foldhash::HashMap;
 use super::fit::fit;
 use super::rules::Budget;
 use crate::input::Part;
-use crate::known::{LEGACY_SETTINGS, modern_name};
+use crate::known::modern_name;
 use crate::quantity::Quantity;
 use crate::query::is_named;
+use crate::settings::for_each_setting;
 
 /// Their `throttle` is their sampling rate: a budget on them is a budget on samples anyway.
 const SAMPLES: [&str; 2] = ["jdk.ObjectAllocationSample", "jdk.CPUTimeSample"];
@@ -100,27 +101,6 @@ type Setting<'p> = (Cow<'p, str>, Cow<'p, str>);
 /// Every setting that a type had in this chunk, by the type's id.
 fn settings<'p>(part: &'p Part<'_>) -> HashMap<u64, BTreeSet<Setting<'p>>> {
     let mut settings = HashMap::<_, BTreeSet<_>>::default();
-    let mut by_label = None;
-    for event in part.unfiltered_events(|ty| is_named(ty, "jdk.ActiveSetting") || is_named(ty, LEGACY_SETTINGS)) {
-        let text = |field| event.get(field).map(|value| value.as_str().unwrap_or_default());
-        if let (Some(id), Some(name), Some(value)) = (event.get("id"), text("name"), text("value")) {
-            settings.entry(id.as_u64().unwrap_or(0)).or_default().insert((name, value));
-            continue;
-        }
-        let types = part.chunk().schema().event_types();
-        let by_label: &HashMap<&str, u64> =
-            by_label.get_or_insert_with(|| types.filter_map(|ty| Some((ty.label()?, ty.id()))).collect());
-        let Some(id) = text("name").and_then(|label| by_label.get(&*label).copied()) else { continue };
-        let flag = |field| event.get(field)?.as_bool().map(|on| on.to_string());
-        let threshold = event.get("threshold").and_then(|span| span.as_timespan()?.nanos()).filter(|&nanos| nanos > 0);
-        let threshold = threshold.map(|nanos| {
-            if nanos % 1_000_000 == 0 { format!("{} ms", nanos / 1_000_000) } else { format!("{nanos} ns") }
-        });
-        let all = [("enabled", flag("enabled")), ("stackTrace", flag("stacktrace")), ("threshold", threshold)];
-        settings
-            .entry(id)
-            .or_default()
-            .extend(all.into_iter().filter_map(|(name, value)| Some((name.into(), value?.into()))));
-    }
+    for_each_setting(part, |ty, name, value| _ = settings.entry(ty.id()).or_default().insert((name, value)));
     settings
 }

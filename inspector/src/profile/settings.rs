@@ -2,16 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use jfrkit_decoder::Type;
-
 use crate::input::Part;
 use crate::known::modern_name;
 use crate::quantity::{Dimension, Quantity};
+use crate::settings::for_each_setting;
 
-/// The event types that state settings.
-const ACTIVE: &str = "jdk.ActiveSetting";
+/// Datadog's profiler states its periods in an event of its own.
 const DATADOG: &str = "datadog.DatadogProfilerConfig";
-const FORMAT_0_9: &str = "hotspot.RecordingsRecordingSetting";
+const DATADOG_PERIODS: [(&str, &str); 2] =
+    [("cpuInterval", "datadog.ExecutionSample"), ("wallInterval", "datadog.MethodSample")];
 
 /// Values by event type and setting.
 #[derive(Clone, Debug, Default)]
@@ -19,32 +18,12 @@ pub(crate) struct Settings(BTreeMap<String, BTreeMap<String, String>>);
 
 impl Settings {
     pub(crate) fn read(part: &Part<'_>) -> Self {
-        let (mut settings, schema) = (Self::default(), part.chunk().schema());
-        let wanted = |ty: &Type| matches!(&*modern_name(ty), ACTIVE | DATADOG | FORMAT_0_9);
-        for event in part.unfiltered_events(wanted) {
-            let text = |field| event.get(field)?.as_str();
-            let mut copy_time = |field, ty: &str, name| {
+        let mut settings = Self::default();
+        for_each_setting(part, |ty, name, value| settings.set(&modern_name(ty), &name, &value));
+        for event in part.unfiltered_events(|ty| ty.name() == DATADOG) {
+            for (field, ty) in DATADOG_PERIODS {
                 if let Some(nanos) = event.get(field).and_then(|time| time.as_timespan()?.nanos()) {
-                    settings.set(ty, name, &format!("{nanos} ns"));
-                }
-            };
-            match event.ty().name() {
-                DATADOG => {
-                    copy_time("cpuInterval", "datadog.ExecutionSample", "period");
-                    copy_time("wallInterval", "datadog.MethodSample", "period");
-                }
-                // Its ids are not those that the decoder gives the types, but its labels are.
-                FORMAT_0_9 => {
-                    let label = text("name");
-                    for ty in schema.event_types().filter(|ty| ty.label() == label.as_deref()) {
-                        ["period", "threshold"].into_iter().for_each(|name| copy_time(name, ty.name(), name));
-                    }
-                }
-                _ => {
-                    let ty = event.get("id").and_then(|id| schema.type_with_id(id.as_u64()?));
-                    if let (Some(ty), Some(name), Some(value)) = (ty, text("name"), text("value")) {
-                        settings.set(&modern_name(ty), &name, &value);
-                    }
+                    settings.set(ty, "period", &format!("{nanos} ns"));
                 }
             }
         }

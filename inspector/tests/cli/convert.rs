@@ -49,6 +49,7 @@ fn filters_choose_by_type_thread_and_time() {
         rows(&["--thread", "cl?rk"]).iter().map(|row| &row["type"]).collect::<Vec<_>>(),
         ["jdk.JavaMonitorEnter"]
     );
+    jfrkit!("convert", "--to", "collapsed", "--stack-depth", "1", shop).fails(2, "a profile has whole stacks");
     let time = |index: usize| all[index]["startTime"].as_str().unwrap();
     assert!(rows(&["--since", time(5), "--until", time(15), "--stack-depth", "1"]) == all[5..15]);
 }

@@ -88,6 +88,9 @@ impl Args {
             )
         })?;
         self.profile.check(format)?;
+        if self.stack_depth.is_some() && !matches!(format, Format::Jsonl | Format::Csv | Format::Parquet) {
+            return Err(Error::new("--stack-depth is for jsonl, csv and parquet; a profile has whole stacks"));
+        }
         let filter = self.thread.iter().fold(self.types.filter(), |filter, patterns| filter.threads(patterns));
         let input = context.open_all(&self.files)?.filter(self.time.narrow(filter));
         context.protect_inputs(output)?;

@@ -1,0 +1,53 @@
+#!/usr/bin/env python3
+"""Prints jfrkit's wall time and peak memory on a small file, on 100 MB, on ten times that, and on one huge chunk."""
+
+import argparse
+import json
+import subprocess
+from pathlib import Path
+
+from race import median_of_three, recording
+
+SMALL = Path(__file__).parent / "../fixtures/recordings/shop-jdk25.jfr"
+JOBS = [
+    ("events", "summary IN"),
+    ("events", "print --json IN"),
+    ("events", "convert --to jsonl IN"),
+    ("events", "convert --to parquet -o OUT IN"),
+    ("profile", "print --json IN"),
+    ("profile", "convert --to parquet -o OUT IN"),
+    ("profile", "view hot-methods IN"),
+    ("profile", "scrub IN OUT"),
+]
+
+
+def tenfold(source: Path) -> Path:
+    path = source.with_name(f"{source.stem}-tenfold.jfr")
+    if not path.exists():
+        with path.open("wb") as out:
+            out.writelines([source.read_bytes()] * 10)
+    return path
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("jfrkit")
+    parser.add_argument("--jdk", type=Path, required=True, help="the folder that holds JDK 25's bin/")
+    parser.add_argument("--data", type=Path, default=Path("target/bench-data"))
+    args = parser.parse_args()
+    for kind, job in JOBS:
+        usual = recording(args.jdk, args.data, kind, 100)
+        sources = [usual, tenfold(usual)]
+        if kind == "events":
+            sources += [recording(args.jdk, args.data, kind, 300, one_chunk=True), SMALL]
+        print(f"{job} ({kind})")
+        for source in sources:
+            seconds, memory = median_of_three(args.jfrkit, job, source)
+            summary = json.loads(subprocess.check_output([args.jfrkit, "summary", "--json", source]))
+            rate = sum(row["count"] for row in summary["types"]) / seconds / 1e6
+            size = source.stat().st_size / 1e6
+            print(f"  {source.name}, {size:.1f} MB: {seconds:.3f} s, {memory} MB, {rate:.1f} million events a second")
+
+
+if __name__ == "__main__":
+    main()
