@@ -25,7 +25,8 @@ def tenfold(source: Path) -> Path:
     path = source.with_name(f"{source.stem}-tenfold.jfr")
     if not path.exists():
         with path.open("wb") as out:
-            out.writelines([source.read_bytes()] * 10)
+            # Not through this process's memory: its children would count that as their own.
+            subprocess.run(["cat", *[source] * 10], stdout=out, check=True)
     return path
 
 

@@ -51,6 +51,8 @@ pub(crate) enum Step {
     /// An array whose elements are this many varints each, such as stack frames.
     VarintArray(usize),
     Array(Stored),
+    /// An array of structs that take no bytes. Nothing would bound its length, so it must be empty.
+    EmptyArray,
 }
 
 /// How the values of one type are stored.
@@ -192,8 +194,14 @@ impl Layouts {
         match (slot.array, single) {
             (false, step) => step,
             (true, Step::Varints(each)) => Step::VarintArray(each),
+            (true, Step::Struct(inner)) if self.takes_no_bytes(inner) => Step::EmptyArray,
             (true, _) => Step::Array(slot.stored),
         }
+    }
+
+    /// Whether the type has no fields, or only structs that have none.
+    pub fn takes_no_bytes(&self, type_index: u32) -> bool {
+        self.types[type_index as usize].steps.is_empty()
     }
 
     /// Steps over one field.
@@ -213,7 +221,7 @@ impl Layouts {
                     let count = cursor.count();
                     cursor.skip_varints(count.saturating_mul(each));
                 }
-                Step::Struct(_) | Step::Array(_) => *cursor = self.skip_nested(*step, *cursor),
+                Step::Struct(_) | Step::Array(_) | Step::EmptyArray => *cursor = self.skip_nested(*step, *cursor),
             }
         }
     }
@@ -224,25 +232,30 @@ impl Layouts {
             Step::Struct(inner) => self.skip(&self.types[inner as usize].steps, &mut cursor),
             Step::Array(stored) => {
                 for _ in 0..cursor.count() {
-                    let before = cursor.position();
                     self.skip_slot(Slot { stored, array: false }, &mut cursor);
-                    if cursor.failed() || cursor.position() == before {
+                    if cursor.failed() {
                         break;
                     }
                 }
             }
+            Step::EmptyArray if cursor.varint() != 0 => cursor.fail(),
             _ => {}
         }
         cursor
     }
 
     /// The index of the event type with this id.
-    #[inline]
+    #[inline(always)]
     pub fn event_type(&self, id: u64) -> Option<u32> {
         match usize::try_from(id).ok().and_then(|id| self.events_by_id.get(id)) {
             Some(&index) => index,
-            None => self.schema.type_with_id(id).filter(|ty| ty.is_event()).map(|ty| ty.index() as u32),
+            None => self.event_type_with_large_id(id),
         }
+    }
+
+    #[cold]
+    fn event_type_with_large_id(&self, id: u64) -> Option<u32> {
+        self.schema.type_with_id(id).filter(|ty| ty.is_event()).map(|ty| ty.index() as u32)
     }
 }
 

@@ -112,6 +112,12 @@ impl<'a> Object<'a> {
         Ok(())
     }
 
+    /// The value of the field at `cursor`, and a cursor at the next.
+    #[inline(never)]
+    pub fn read_slot(&self, slot: &Slot, mut cursor: Cursor<'a>) -> (Value<'a>, Cursor<'a>) {
+        (value::read(self.chunk, slot, &mut cursor, true, 0), cursor)
+    }
+
     /// A cursor at the first field.
     #[inline]
     pub fn cursor(&self) -> Cursor<'a> {

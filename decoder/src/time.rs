@@ -110,23 +110,26 @@ impl Clock {
     }
 
     #[inline]
-    fn nanos(&self, ticks: i64) -> i64 {
+    pub fn nanos(&self, ticks: i64) -> i64 {
         // The division is slow, and changes nothing when ticks are nanoseconds and the number fits a double.
-        if ticks.unsigned_abs() < self.exact_below { ticks } else { self.divided(ticks) }
+        if ticks.unsigned_abs() < self.exact_below { ticks } else { Self::divided(ticks, self.ticks_per_nano) }
     }
 
     // Inlined, it would be computed even where it is not used.
     #[inline(never)]
-    fn divided(&self, ticks: i64) -> i64 {
-        (ticks as f64 / self.ticks_per_nano) as i64
+    fn divided(ticks: i64, ticks_per_nano: f64) -> i64 {
+        (ticks as f64 / ticks_per_nano) as i64
+    }
+
+    #[inline]
+    pub fn unix_nanos(&self, ticks: i64) -> i64 {
+        self.start_nanos.wrapping_add(self.nanos(ticks.wrapping_sub(self.start_ticks)))
     }
 
     #[inline]
     pub fn timestamp(&self, stored: i64, unit: TimeUnit) -> Timestamp {
         if unit == TimeUnit::Ticks && stored != i64::MIN {
-            return Timestamp::from_nanos(
-                self.start_nanos.wrapping_add(self.nanos(stored.wrapping_sub(self.start_ticks))),
-            );
+            return Timestamp::from_nanos(self.unix_nanos(stored));
         }
         Timestamp(Scaled::new(stored, unit))
     }

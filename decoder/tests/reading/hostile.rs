@@ -74,6 +74,17 @@ fn counts_are_checked_against_the_bytes_that_are_there() {
     }
 }
 
+/// Bounded by the bytes after it instead, such an array could turn malformed when a rewrite moves it.
+#[test]
+fn an_array_of_values_without_fields_must_be_empty() {
+    let chunk = |count| {
+        let builder = ChunkBuilder::new().event_type("t.E", &["a: Empty[]", "text: String"]);
+        only_chunk(builder.event("t.E", 1, Payload::new().int(count).text("enough bytes")).build())
+    };
+    assert!(chunk(0).events().next().unwrap().is_ok());
+    assert_eq!(chunk(1).events().next().unwrap().unwrap_err().kind(), ErrorKind::Corrupt);
+}
+
 #[test]
 fn a_chain_of_checkpoints_cannot_loop() {
     let mut bytes = ChunkBuilder::new()

@@ -30,6 +30,11 @@ impl<T> PerType<T> {
     pub(crate) fn entries(&self) -> &[T] {
         &self.entries
     }
+
+    #[inline]
+    pub(crate) fn entries_mut(&mut self) -> &mut [T] {
+        &mut self.entries
+    }
 }
 
 /// The rendered text of one chunk's constants. When it is full, it starts again.

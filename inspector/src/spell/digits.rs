@@ -21,14 +21,30 @@ pub(super) fn ascii(digits: u64) -> [u8; 8] {
     (digits | ZEROS).to_le_bytes()
 }
 
+/// The digits of a number below 10^8, and how many they are.
+#[inline(always)]
+pub(crate) fn short_number(value: u64) -> Option<([u8; 8], usize)> {
+    (value < GROUP).then(|| {
+        let digits = eight_digits(value);
+        let zeros = (digits | 1 << 56).trailing_zeros() / 8;
+        (ascii(digits >> (8 * zeros)), 8 - zeros as usize)
+    })
+}
+
+/// A number below 10^9, with zeros in front.
+#[inline(always)]
+pub(crate) fn nine_digits(value: u64) -> [u8; 9] {
+    let mut digits = [b'0' + (value / GROUP) as u8; 9];
+    digits[1..].copy_from_slice(&ascii(eight_digits(value % GROUP)));
+    digits
+}
+
 #[inline(always)]
 fn push_unsigned(out: &mut Vec<u8>, value: u64) {
-    if value >= GROUP {
-        return push_long(out, value);
+    match short_number(value) {
+        Some((digits, len)) => push_start(out, &digits, len),
+        None => push_long(out, value),
     }
-    let digits = eight_digits(value);
-    let zeros = (digits | 1 << 56).trailing_zeros() / 8;
-    push_start(out, &ascii(digits >> (8 * zeros)), 8 - zeros as usize);
 }
 
 fn push_long(out: &mut Vec<u8>, value: u64) {

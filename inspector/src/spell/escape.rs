@@ -7,7 +7,6 @@ use std::io::{self, Write};
 use jfrkit_decoder::Text;
 use serde::Serialize;
 
-use super::snippet::push_start;
 use crate::error::Result;
 
 /// `text` with control characters spelled out, as in `\u001b`. Tabs and line ends stay.
@@ -69,22 +68,7 @@ pub(crate) fn push_json_string(out: &mut Vec<u8>, text: &str) {
 }
 
 /// As [`push_json_string`], without decoding a string that needs no escape.
-#[inline(always)]
 pub(crate) fn push_json_text(out: &mut Vec<u8>, text: Text<'_>) {
-    let stored = text.stored();
-    // Most strings are short. Two words that may overlap cover them, with no loop and no call to copy.
-    if let (Some(first), Some(last), ..=16) = (stored.first_chunk(), stored.last_chunk(), stored.len())
-        && is_plain(*first) & is_plain(*last)
-    {
-        let mut quoted = [b'"'; 18];
-        quoted[1..9].copy_from_slice(first);
-        quoted[stored.len() - 7..][..8].copy_from_slice(last);
-        return push_start(out, &quoted, stored.len() + 2);
-    }
-    push_any_json_text(out, text);
-}
-
-fn push_any_json_text(out: &mut Vec<u8>, text: Text<'_>) {
     let (words, rest) = text.stored().as_chunks();
     let rest = std::array::from_fn(|index| rest.get(index).copied().unwrap_or(b' '));
     if !words.iter().fold(is_plain(rest), |plain, &word| plain & is_plain(word)) {
@@ -93,6 +77,31 @@ fn push_any_json_text(out: &mut Vec<u8>, text: Text<'_>) {
     out.push(b'"');
     out.extend_from_slice(text.stored());
     out.push(b'"');
+}
+
+/// A string of up to 24 bytes that needs no escape, between quotes. From eight bytes on there is no loop or call, as
+/// three words that may overlap cover it.
+#[inline(always)]
+pub(crate) fn quoted_if_short(text: &[u8]) -> Option<[u8; 26]> {
+    let mut quoted = [b'"'; 26];
+    match text.len() {
+        ..8 => {
+            let word = std::array::from_fn(|index| text.get(index).copied().unwrap_or(b' '));
+            quoted[1..9].copy_from_slice(&word);
+            quoted[1 + text.len()] = b'"';
+            is_plain(word).then_some(quoted)
+        }
+        len @ ..=24 => {
+            let mut plain = true;
+            for start in [0, (len - 8) / 2, len - 8] {
+                let word = *text[start..].first_chunk()?;
+                quoted[1 + start..][..8].copy_from_slice(&word);
+                plain &= is_plain(word);
+            }
+            plain.then_some(quoted)
+        }
+        _ => None,
+    }
 }
 
 /// Whether all eight bytes are printable ASCII, and none is a quote or a backslash.
@@ -151,6 +160,15 @@ mod tests {
         for (byte, place) in (0..=255).flat_map(|byte| (0..8).map(move |place| (byte, place))) {
             let word = std::array::from_fn(|index| if index == place { byte } else { b" ~#]"[index % 4] });
             assert_eq!(is_plain(word), (b' '..=b'~').contains(&byte) && !b"\"\\".contains(&byte), "{byte} at {place}");
+        }
+    }
+
+    #[test]
+    fn short_strings_are_quoted_whole_or_not_at_all() {
+        for len in 0..=24 {
+            let text = &b"abcdefghijklmnopqrstuvwx"[..len];
+            assert_eq!(quoted_if_short(text).unwrap()[..len + 2], [b"\"", text, b"\""].concat());
+            (0..len).for_each(|at| assert_eq!(quoted_if_short(&[&text[..at], b"\n", &text[at + 1..]].concat()), None));
         }
     }
 

@@ -8,8 +8,10 @@ mod iso;
 mod java;
 mod snippet;
 
-pub(crate) use digits::push_integer;
-pub(crate) use escape::{code_span, push_csv_text, push_json_string, push_json_text, push_markup, write_json_report};
+pub(crate) use digits::{nine_digits, push_integer, short_number};
+pub(crate) use escape::{
+    code_span, push_csv_text, push_json_string, push_json_text, push_markup, quoted_if_short, write_json_report,
+};
 pub use escape::{terminal_safe, terminal_safe_line};
 pub(crate) use float::{fixed, push_java_float};
 pub(crate) use human::{amount, duration, exact_duration, scalar};

@@ -20,14 +20,6 @@ impl Snippet {
     }
 
     #[inline(always)]
-    pub(crate) fn len(&self) -> usize {
-        match self {
-            Self::Short { len, .. } => usize::from(*len),
-            Self::Long(text) => text.len(),
-        }
-    }
-
-    #[inline(always)]
     pub(crate) fn push(&self, out: &mut Vec<u8>) {
         match self {
             Self::Short { padded, len } => push_start(out, padded, usize::from(*len)),

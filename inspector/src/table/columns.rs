@@ -67,6 +67,11 @@ impl Columns {
         Self { list, nodes }
     }
 
+    /// Whether no field is flattened.
+    pub(super) fn are_the_fields(&self) -> bool {
+        self.nodes.is_empty()
+    }
+
     /// Calls `visit` with the index and the value of each column.
     #[inline(always)]
     pub(super) fn visit<'a>(

@@ -7,7 +7,7 @@ use super::{Job, span_nanos};
 use crate::error::Result;
 use crate::input::{PerType, TextCache};
 use crate::known::{FrameReader, Known};
-use crate::spell::{self, Snippet, TimeWriter, push_integer, push_json_string};
+use crate::spell::{self, TimeWriter, push_integer, push_json_string};
 
 const QUOTED_NAME: usize = 0;
 /// A method's name as a frame starts, without the closing quote.
@@ -19,8 +19,6 @@ pub(super) struct JsonWriter<'j> {
     known: PerType<Option<Known>>,
     frames: FrameReader,
     cache: TextCache,
-    /// The constant index and text of the last name. Events in a row mostly have one thread.
-    last_name: (usize, Snippet),
 }
 
 impl<'j> JsonWriter<'j> {
@@ -31,13 +29,11 @@ impl<'j> JsonWriter<'j> {
             known: PerType::new(),
             frames: FrameReader::new(),
             cache: TextCache::new(cache_bytes),
-            last_name: (usize::MAX, Snippet::new(&[])),
         }
     }
 
     pub(super) fn start_chunk(&mut self, chunk: &Chunk) {
         self.cache.clear();
-        self.last_name.0 = usize::MAX;
         self.known.update(chunk, Known::of);
     }
 
@@ -46,7 +42,6 @@ impl<'j> JsonWriter<'j> {
         self.known.entries()[object.type_index()]?.name(object)
     }
 
-    #[inline(always)]
     pub(super) fn value(&mut self, value: Value<'_>, trail: &Trail<'_>, out: &mut Vec<u8>) -> Result<()> {
         match value {
             Value::Bool(true) => out.extend_from_slice(b"true"),
@@ -71,10 +66,6 @@ impl<'j> JsonWriter<'j> {
                 out.push(b'"');
             }
             Value::Timespan(span) if let Some(nanos) = span_nanos(span) => push_integer(out, nanos),
-            Value::Object(object) if object.constant_index() == Some(self.last_name.0) => {
-                self.last_name.1.push(out);
-                trail.spend(self.last_name.1.len())?;
-            }
             Value::Object(object) => self.object(object, trail, out)?,
             Value::Array(array) => self.array(array, trail, out)?,
             _ => out.extend_from_slice(b"null"),
@@ -96,20 +87,14 @@ impl<'j> JsonWriter<'j> {
     fn object(&mut self, object: Object<'_>, trail: &Trail<'_>, out: &mut Vec<u8>) -> Result<()> {
         match self.known.entries()[object.type_index()] {
             Some(Known::StackTrace) => self.stack(object, trail, out),
-            Some(known) if known.has_name() => {
+            Some(known) if known.has_name() => self.cache.append(&object, QUOTED_NAME, trail, out, |_, out| {
                 let start = out.len();
-                self.cache.append(&object, QUOTED_NAME, trail, out, |_, out| {
-                    match known.name(&object) {
-                        Some(name) => push_json_string(out, &name),
-                        None => out.extend_from_slice(b"null"),
-                    }
-                    Ok(trail.spend(out.len() - start)?)
-                })?;
-                if let Some(index) = object.constant_index().filter(|_| known == Known::Thread) {
-                    self.last_name = (index, Snippet::new(&[&out[start..]]));
+                match known.name(&object) {
+                    Some(name) => push_json_string(out, &name),
+                    None => out.extend_from_slice(b"null"),
                 }
-                Ok(())
-            }
+                Ok(trail.spend(out.len() - start)?)
+            }),
             _ => {
                 let Some(trail) = trail.enter(&object)? else { return self.value(Value::Null, trail, out) };
                 out.push(b'{');

@@ -1,20 +1,20 @@
 //! One JSON object for each event.
 
-use std::cell::OnceCell;
-
 use jfrkit_decoder::Event;
 use jfrkit_decoder::raw::Budget;
 
 use super::Job;
 use super::columns::Columns;
 use super::json::JsonWriter;
+use super::quick_fields::{Line, QuickField};
 use crate::error::Result;
 use crate::input::{Part, PerType, Render};
 use crate::spell::{Snippet, push_json_string};
 
 pub(super) struct JsonLines<'j> {
     writer: JsonWriter<'j>,
-    templates: PerType<OnceCell<Template>>,
+    templates: PerType<Option<Template>>,
+    line: Line,
 }
 
 /// The text between the values of one event type.
@@ -24,6 +24,8 @@ struct Template {
     start: Snippet,
     /// `,"route":`
     keys: Vec<Snippet>,
+    /// If each field is one column, with a short name.
+    quick: Option<Vec<QuickField>>,
 }
 
 impl Template {
@@ -31,40 +33,48 @@ impl Template {
         let around = |before: &str, text: &str, after: &str| {
             let mut out = before.as_bytes().to_vec();
             push_json_string(&mut out, text);
-            Snippet::new(&[&out, after.as_bytes()])
+            [&out, after.as_bytes()].concat()
         };
         let columns = Columns::of(event.object().chunk().schema(), event.ty());
-        let keys = columns.list.iter().map(|column| around(",", &column.name, ":")).collect();
-        Self { start: around("{\"type\":", event.name(), ""), keys, columns }
+        let keys: Vec<_> = columns.list.iter().map(|column| around(",", &column.name, ":")).collect();
+        let quick = keys.iter().zip(&event.object().layout().slots).map(|(key, &slot)| QuickField::new(key, slot));
+        Self {
+            start: Snippet::new(&[&around("{\"type\":", event.name(), "")]),
+            quick: quick.collect::<Option<_>>().filter(|_| columns.are_the_fields()),
+            keys: keys.iter().map(|key| Snippet::new(&[key])).collect(),
+            columns,
+        }
     }
 }
 
 impl<'j> JsonLines<'j> {
     pub(super) fn new(job: &'j Job, cache_bytes: usize) -> Self {
-        Self { writer: JsonWriter::new(job, cache_bytes), templates: PerType::new() }
+        Self { writer: JsonWriter::new(job, cache_bytes), templates: PerType::new(), line: Line::new() }
     }
 }
 
 impl Render for JsonLines<'_> {
     fn start_chunk(&mut self, part: &Part<'_>) -> Result<()> {
         self.writer.start_chunk(part.chunk());
-        self.templates.update(part.chunk(), |_| OnceCell::new());
+        self.templates.update(part.chunk(), |_| None);
+        let quick = self.templates.entries_mut().iter_mut().flatten().filter_map(|template| template.quick.as_mut());
+        quick.flatten().for_each(QuickField::forget);
         Ok(())
     }
 
     fn event(&mut self, event: Event<'_>, out: &mut Vec<u8>) -> Result<()> {
-        let template = self.templates.entries()[event.object().type_index()].get_or_init(|| Template::new(&event));
+        let template =
+            self.templates.entries_mut()[event.object().type_index()].get_or_insert_with(|| Template::new(&event));
         let budget = Budget::for_event(&event);
-        let trail = budget.trail();
+        let mut value = |value, out: &mut Vec<u8>| self.writer.value(value, &budget.trail(), out);
         template.start.push(out);
-        template.columns.visit(
-            event.object(),
-            #[inline(always)]
-            |index, value| {
+        match &mut template.quick {
+            Some(fields) => self.line.push_fields(fields, event.object(), out, value)?,
+            None => template.columns.visit(event.object(), |index, found| {
                 template.keys[index].push(out);
-                self.writer.value(value, &trail, out)
-            },
-        )?;
+                value(found, out)
+            })?,
+        }
         out.extend_from_slice(b"}\n");
         Ok(())
     }

@@ -21,6 +21,7 @@ mod json;
 mod json_lines;
 #[cfg(feature = "parquet")]
 mod parquet;
+mod quick_fields;
 
 use std::io::Write;
 use std::path::Path;

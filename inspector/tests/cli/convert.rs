@@ -37,6 +37,33 @@ fn json_lines_are_flat_with_real_nulls() {
     assert_eq!((&row["type"], &row["type_"], row.as_object().unwrap().len()), (&json!("t.E"), &json!(1), 4));
 }
 
+/// Flat events take a quicker path, which copies from earlier rows. One nested field turns it off.
+#[test]
+fn flat_events_are_spelled_as_all_others_are() {
+    let names: Vec<_> = (0..40).map(|number| format!("text{number}: String")).collect();
+    let fields = ["span: long @Timespan(TICKS)", "n: int", "big: long", "on: boolean", "thread: java.lang.Thread*"];
+    let fields: Vec<_> = fields.into_iter().chain(names.iter().map(String::as_str)).collect();
+    let chunk = |thread: &str, last: &[&str]| {
+        let threads = [(1, Payload::new().text(thread)), (2, Payload::new().text(&"long ".repeat(9)))];
+        let builder =
+            ChunkBuilder::new().value_type("java.lang.Thread", &["javaName: String"]).value_type("Inner", &["x: byte"]);
+        let builder = builder.event_type("t.E", &[&fields, last].concat()).constants("java.lang.Thread", threads);
+        let event = |builder: ChunkBuilder, n: i64| {
+            let number = (n - 20).pow(5) * (n % 7);
+            let values = Payload::new().int(number).int(number).int(number).int(n % 2).int(n / 3 % 3);
+            let text = |at: i64| &"abcdefghijklmnopq\"stuvwxyz01234"[(at % 9) as usize..][..((n + at) % 23) as usize];
+            let values = (0..40).fold(values, |values, at| values.text(text(at)));
+            builder.event("t.E", (n - 5) * 249_999_999, values.bytes(&vec![7; last.len()]))
+        };
+        (0..100).fold(builder, event).build()
+    };
+    let rows = |last| {
+        run(&["convert", "--to", "jsonl", "--threads", "1", "-"], &[chunk("a", last), chunk("b", last)].concat()).ok()
+    };
+    let flat = rows(&[]);
+    assert!(flat.lines().count() == 200 && flat == rows(&["inner: Inner"]).replace(r#","inner.x":7"#, ""));
+}
+
 #[test]
 fn filters_choose_by_type_thread_and_time() {
     let shop = recording("shop-jdk25.jfr");

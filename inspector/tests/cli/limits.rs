@@ -45,12 +45,14 @@ fn constants_that_multiply_or_nest_are_refused() {
 }
 
 #[test]
-fn arrays_of_nothing_cannot_multiply() {
-    let counts = (0..20_000).fold(Payload::new().int(20_000), |counts, _| counts.int(16_000));
-    let chunk =
-        ChunkBuilder::new().value_type("Row", &["cells: Empty[]"]).event_type("t.E", &["rows: Row[]", "text: String"]);
+fn values_without_fields_cannot_multiply() {
+    let cells: Vec<_> = (0..10_000).map(|number| format!("{}{number}: Empty", "cell".repeat(25))).collect();
+    let rows = ChunkBuilder::new()
+        .value_type("Row", &["n: byte"])
+        .value_type("Row", &cells)
+        .event_type("t.E", &["rows: Row[]"]);
     let scratch = Scratch::new();
-    let file = scratch.file("in.jfr", chunk.event("t.E", 1, counts.text(&"x".repeat(20_000))).build());
+    let file = scratch.file("in.jfr", rows.event("t.E", 1, Payload::new().int(20_000).bytes(&[0; 20_000])).build());
     capped("print --json", &file, &scratch).fails(2, "expand to more than 64 MiB");
     capped("dump", &file, &scratch).fails(2, "too large for one line");
     capped("repair -o out.jfr", &file, &scratch).ok();

@@ -4,9 +4,6 @@
 use jfrkit_decoder::Type;
 use jfrkit_decoder::raw::{Cursor, Layouts};
 
-/// As far as the decoder looks past an event.
-const PADDING: usize = 64;
-
 /// The positions of the fields in the order that the JDK needs, if that is not their own.
 pub(super) fn needed(ty: &Type) -> Option<Vec<usize>> {
     let mut order: Vec<_> = (0..ty.fields().len()).collect();
@@ -18,13 +15,11 @@ pub(super) fn needed(ty: &Type) -> Option<Vec<usize>> {
 
 /// Puts the stored fields of one event in that order.
 pub(super) fn apply(order: &[usize], layouts: &Layouts, type_index: usize, fields: &mut [u8]) {
-    // The count of an array is checked against the bytes after it, even if its elements take none.
-    let padded = [&*fields, &[0; PADDING][..]].concat();
-    let (mut cursor, mut starts) = (Cursor::new(&padded, 0), vec![0]);
+    let (mut cursor, mut starts) = (Cursor::new(fields, 0), vec![0]);
     for &slot in &layouts.types[type_index].slots {
         layouts.skip_slot(slot, &mut cursor);
         starts.push(cursor.position().min(fields.len()));
     }
-    let moved: Vec<_> = order.iter().flat_map(|&at| &padded[starts[at]..starts[at + 1]]).copied().collect();
+    let moved: Vec<_> = order.iter().flat_map(|&at| &fields[starts[at]..starts[at + 1]]).copied().collect();
     fields[..moved.len()].copy_from_slice(&moved);
 }

@@ -115,6 +115,9 @@ fn push_field(out: &mut Vec<u8>, layouts: &Layouts, slot: Slot, value: &Value) -
         return push(out, layouts, slot.stored, value);
     }
     let elements = value.as_array().ok_or_else(|| expected("an array", value))?;
+    if matches!(slot.stored, Stored::Inline(ty) if layouts.takes_no_bytes(ty)) && !elements.is_empty() {
+        return Err("an array of values without fields must be empty".to_owned().into());
+    }
     varint::write(out, elements.len() as u64);
     elements.iter().enumerate().try_for_each(|(position, element)| {
         push(out, layouts, slot.stored, element).map_err(|misfit| misfit.within(format!("[{position}]")))

@@ -1,29 +1,28 @@
 //! One row group: its rows as they are gathered, and then encoded.
 
-use std::borrow::Cow;
 use std::io::Write;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use foldhash::HashSet;
 use jfrkit_decoder::{Object, Value};
-use parquet::column::writer::ColumnCloseResult;
+use parquet::column::writer::{ColumnCloseResult, ColumnWriterImpl};
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DoubleType, FloatType, Int64Type};
 use parquet::errors::Result;
 use parquet::file::metadata::RowGroupMetaDataPtr;
 use parquet::file::writer::SerializedFileWriter;
 
 use super::schema::Table;
+use super::strings::Strings;
 use crate::table::columns::Kind;
 
-pub(super) enum Cell<'a> {
+pub(super) enum Cell {
     Null,
     Boolean(bool),
     Integer(i64),
     Float(f32),
     Double(f64),
-    Text(Cow<'a, str>),
-    Shared(ByteArray),
+    /// The number of a string in [`Strings`].
+    Text(u32),
 }
 
 enum Values {
@@ -31,8 +30,7 @@ enum Values {
     Integer(Vec<i64>),
     Float(Vec<f32>),
     Double(Vec<f64>),
-    /// With one copy of each string, since most repeat.
-    Text(Vec<ByteArray>, HashSet<Bytes>),
+    Text(Vec<u32>),
 }
 
 pub(super) struct Rows {
@@ -47,7 +45,7 @@ impl Rows {
             Kind::Boolean => Values::Boolean(Vec::new()),
             Kind::Float => Values::Float(Vec::new()),
             Kind::Double => Values::Double(Vec::new()),
-            Kind::Text | Kind::Json => Values::Text(Vec::new(), HashSet::default()),
+            Kind::Text | Kind::Json => Values::Text(Vec::new()),
             Kind::Integer | Kind::Unsigned | Kind::Timestamp | Kind::Duration | Kind::Stack => {
                 Values::Integer(Vec::new())
             }
@@ -63,9 +61,8 @@ impl Rows {
     pub(super) fn add<'a>(
         &mut self,
         event: Object<'a>,
-        mut cell: impl FnMut(Kind, Value<'a>) -> crate::Result<Cell<'a>>,
+        mut cell: impl FnMut(Kind, Value<'a>) -> crate::Result<Cell>,
     ) -> crate::Result<usize> {
-        let mut bytes = 10 * self.columns.len();
         self.table.columns.visit(
             event,
             #[inline(always)]
@@ -77,46 +74,56 @@ impl Rows {
                     (Values::Integer(values), Cell::Integer(value)) => values.push(value),
                     (Values::Float(values), Cell::Float(value)) => values.push(value),
                     (Values::Double(values), Cell::Double(value)) => values.push(value),
-                    (Values::Text(values, _), Cell::Shared(value)) => {
-                        bytes += size_of::<ByteArray>() + value.len();
-                        values.push(value);
-                    }
-                    (Values::Text(values, known), Cell::Text(text)) => {
-                        bytes += size_of::<ByteArray>();
-                        let shared = known.get(text.as_bytes()).cloned().unwrap_or_else(|| {
-                            bytes += 3 * size_of::<ByteArray>() + text.len();
-                            let shared = Bytes::from(text.into_owned());
-                            known.insert(shared.clone());
-                            shared
-                        });
-                        values.push(shared.into());
-                    }
+                    (Values::Text(values), Cell::Text(number)) => values.push(number),
                     _ => is_present = false,
                 }
                 present.push(is_present.into());
                 Ok(())
             },
         )?;
-        Ok(bytes)
+        Ok(10 * self.columns.len())
     }
 
-    pub(super) fn encode(self) -> Result<EncodedGroup> {
+    pub(super) fn encode(self, strings: &Strings) -> Result<EncodedGroup> {
         let mut file = self.table.writer(Vec::new())?;
         let mut group = file.next_row_group()?;
         for (values, present) in self.columns {
-            let (Some(mut column), present) = (group.next_column()?, Some(&present[..])) else { break };
+            let Some(mut column) = group.next_column()? else { break };
             match values {
-                Values::Boolean(values) => column.typed::<BoolType>().write_batch(&values, present, None),
-                Values::Integer(values) => column.typed::<Int64Type>().write_batch(&values, present, None),
-                Values::Float(values) => column.typed::<FloatType>().write_batch(&values, present, None),
-                Values::Double(values) => column.typed::<DoubleType>().write_batch(&values, present, None),
-                Values::Text(values, _) => column.typed::<ByteArrayType>().write_batch(&values, present, None),
+                Values::Boolean(values) => column.typed::<BoolType>().write_batch(&values, Some(&present), None),
+                Values::Integer(values) => column.typed::<Int64Type>().write_batch(&values, Some(&present), None),
+                Values::Float(values) => column.typed::<FloatType>().write_batch(&values, Some(&present), None),
+                Values::Double(values) => column.typed::<DoubleType>().write_batch(&values, Some(&present), None),
+                Values::Text(values) => write_strings(column.typed(), &values, &present, strings),
             }?;
             column.close()?;
         }
         let metadata = group.close()?;
         Ok(EncodedGroup { table: self.table, bytes: file.into_inner()?.into(), metadata })
     }
+}
+
+/// Hands the strings over in batches that stay in the cache. Cloning one is an atomic operation, so a place in the batch
+/// that holds the right string already is left as it is.
+fn write_strings(
+    column: &mut ColumnWriterImpl<'_, ByteArrayType>,
+    mut numbers: &[u32],
+    present: &[i16],
+    strings: &Strings,
+) -> Result<usize> {
+    const BATCH: usize = 1024;
+    let room = numbers.len().min(BATCH);
+    let (mut batch, mut held) = (vec![ByteArray::new(); room], vec![None; room]);
+    for present in present.chunks(BATCH) {
+        let now = numbers.split_off(..present.iter().filter(|&&level| level > 0).count()).unwrap_or_default();
+        for ((place, held), &number) in batch.iter_mut().zip(&mut held).zip(now) {
+            if held.replace(number) != Some(number) {
+                *place = strings.get(number).clone();
+            }
+        }
+        column.write_batch(&batch[..now.len()], Some(present), None)?;
+    }
+    Ok(present.len())
 }
 
 /// A file in memory with one row group.

@@ -6,15 +6,15 @@
 mod group;
 mod schema;
 mod stacks;
+mod strings;
 
 use std::hash::Hasher;
 use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use jfrkit_decoder::Value;
 use jfrkit_decoder::raw::{Budget, Trail};
-use jfrkit_decoder::{Object, Value};
-use parquet::data_type::ByteArray;
 use parquet::errors::ParquetError;
 use parquet::file::writer::SerializedFileWriter;
 use twox_hash::XxHash3_64;
@@ -22,6 +22,7 @@ use twox_hash::XxHash3_64;
 use self::group::{Cell, EncodedGroup, Rows};
 use self::schema::Table;
 use self::stacks::{ChunkStacks, StackStore};
+use self::strings::Strings;
 use super::columns::Kind;
 use super::json::JsonWriter;
 use super::{Job, file_name, span_nanos};
@@ -108,16 +109,16 @@ fn encode(part: &Part<'_>, job: &Job) -> Result<EncodedChunk> {
     let chunk = part.chunk();
     let mut cells = Cells {
         json: JsonWriter::new(job, CACHE_BYTES),
-        names: HashMap::default(),
+        strings: Strings::default(),
         stacks: stacks::Reader::new(job.stack_depth),
     };
     cells.json.start_chunk(chunk);
     let mut rows: Vec<Option<Rows>> = chunk.schema().types().iter().map(|_| None).collect();
     let (mut groups, mut buffered) = (Vec::new(), 0);
-    let mut flush = |rows: &mut [Option<Rows>]| {
+    let mut flush = |rows: &mut [Option<Rows>], strings: Strings| {
         rows.iter_mut()
             .filter_map(Option::take)
-            .try_for_each(|rows| rows.encode().map(|group| groups.push(group)))
+            .try_for_each(|rows| rows.encode(&strings).map(|group| groups.push(group)))
             .map_err(failed)
     };
     for event in part.events() {
@@ -130,12 +131,12 @@ fn encode(part: &Part<'_>, job: &Job) -> Result<EncodedChunk> {
             |kind, value| cells.cell(kind, value, &budget.trail()),
         );
         buffered += added.map_err(|error| error.at(&event))?;
-        if buffered > BUFFERED_BYTES {
-            flush(&mut rows)?;
+        if buffered + cells.strings.bytes > BUFFERED_BYTES {
+            flush(&mut rows, std::mem::take(&mut cells.strings))?;
             buffered = 0;
         }
     }
-    flush(&mut rows)?;
+    flush(&mut rows, cells.strings)?;
     let source = chunk.file_name().and_then(|name| Path::new(name).file_name()?.to_str()).unwrap_or("recording");
     Ok(EncodedChunk {
         recording: part.file(),
@@ -155,25 +156,27 @@ fn micros(nanos: i128) -> i64 {
 /// Turns the values of one chunk into cells.
 struct Cells<'j> {
     json: JsonWriter<'j>,
-    /// By constant index.
-    names: HashMap<usize, Option<ByteArray>>,
+    strings: Strings,
     stacks: stacks::Reader,
 }
 
 impl Cells<'_> {
     #[inline(always)]
-    fn cell<'a>(&mut self, kind: Kind, value: Value<'a>, trail: &Trail<'_>) -> Result<Cell<'a>> {
+    fn cell(&mut self, kind: Kind, value: Value<'_>, trail: &Trail<'_>) -> Result<Cell> {
         let cell = match (kind, value) {
             (_, Value::Null) => None,
             (Kind::Json, _) => {
                 let mut json = Vec::new();
                 self.json.value(value, trail, &mut json)?;
-                Some(Cell::Shared(json.into()))
+                Some(Cell::Text(self.strings.number(&json)))
             }
             (Kind::Stack, Value::Object(stack)) => Some(Cell::Integer(self.stacks.id(stack, trail)?)),
-            (_, Value::Object(object)) => self.name(&object).map(Cell::Shared),
-            (_, Value::Text(text)) => Some(Cell::Text(text.to_str())),
-            (_, Value::Char(unit)) => Some(Cell::Text(String::from_utf16_lossy(&[unit]).into())),
+            (_, Value::Object(object)) => self.strings.name(&object, || self.json.name(&object)).map(Cell::Text),
+            (_, Value::Text(text)) if text.stored().is_ascii() => Some(Cell::Text(self.strings.number(text.stored()))),
+            (_, Value::Text(text)) => Some(Cell::Text(self.strings.number(text.to_str().as_bytes()))),
+            (_, Value::Char(unit)) => {
+                Some(Cell::Text(self.strings.number(String::from_utf16_lossy(&[unit]).as_bytes())))
+            }
             (_, Value::Bool(flag)) => Some(Cell::Boolean(flag)),
             (_, Value::Int(number)) => Some(Cell::Integer(number)),
             (_, Value::Unsigned(number)) => Some(Cell::Integer(number as i64)),
@@ -184,13 +187,5 @@ impl Cells<'_> {
             _ => None,
         };
         Ok(cell.unwrap_or(Cell::Null))
-    }
-
-    fn name(&mut self, object: &Object<'_>) -> Option<ByteArray> {
-        let name = || self.json.name(object).map(|name| name.into_bytes().into());
-        match object.constant_index() {
-            Some(index) => self.names.entry(index).or_insert_with(name).clone(),
-            None => name(),
-        }
     }
 }
