@@ -79,28 +79,28 @@ pub(crate) fn push_json_text(out: &mut Vec<u8>, text: Text<'_>) {
     out.push(b'"');
 }
 
-/// A string of up to 24 bytes that needs no escape, between quotes. From eight bytes on there is no loop or call, as
-/// three words that may overlap cover it.
+/// Writes a string between quotes, if it has at most 24 bytes and needs no escape. From eight bytes on there is no loop
+/// or call, as three words that may overlap cover it.
 #[inline(always)]
-pub(crate) fn quoted_if_short(text: &[u8]) -> Option<[u8; 26]> {
-    let mut quoted = [b'"'; 26];
+pub(crate) fn quote_if_short(text: &[u8], quoted: &mut [u8; 26]) -> bool {
+    *quoted = [b'"'; 26];
     match text.len() {
         ..8 => {
             let word = std::array::from_fn(|index| text.get(index).copied().unwrap_or(b' '));
             quoted[1..9].copy_from_slice(&word);
             quoted[1 + text.len()] = b'"';
-            is_plain(word).then_some(quoted)
+            is_plain(word)
         }
         len @ ..=24 => {
             let mut plain = true;
             for start in [0, (len - 8) / 2, len - 8] {
-                let word = *text[start..].first_chunk()?;
+                let word = text[start..].first_chunk().copied().unwrap_or_default();
                 quoted[1 + start..][..8].copy_from_slice(&word);
                 plain &= is_plain(word);
             }
-            plain.then_some(quoted)
+            plain
         }
-        _ => None,
+        _ => false,
     }
 }
 
@@ -167,8 +167,9 @@ mod tests {
     fn short_strings_are_quoted_whole_or_not_at_all() {
         for len in 0..=24 {
             let text = &b"abcdefghijklmnopqrstuvwx"[..len];
-            assert_eq!(quoted_if_short(text).unwrap()[..len + 2], [b"\"", text, b"\""].concat());
-            (0..len).for_each(|at| assert_eq!(quoted_if_short(&[&text[..at], b"\n", &text[at + 1..]].concat()), None));
+            let mut quoted = [0; 26];
+            assert!(quote_if_short(text, &mut quoted) && quoted[..len + 2] == [b"\"", text, b"\""].concat());
+            assert!((0..len).all(|at| !quote_if_short(&[&text[..at], b"\n", &text[at + 1..]].concat(), &mut quoted)));
         }
     }
 

@@ -10,7 +10,7 @@ mod snippet;
 
 pub(crate) use digits::{nine_digits, push_integer, short_number};
 pub(crate) use escape::{
-    code_span, push_csv_text, push_json_string, push_json_text, push_markup, quoted_if_short, write_json_report,
+    code_span, push_csv_text, push_json_string, push_json_text, push_markup, quote_if_short, write_json_report,
 };
 pub use escape::{terminal_safe, terminal_safe_line};
 pub(crate) use float::{fixed, push_java_float};

@@ -1,4 +1,4 @@
-//! Writes the usual values of a flat event straight from its bytes, at about half the cost of the general writer.
+//! Writes the usual values of a flat event straight from its bytes, with a third less work than the general writer.
 //!
 //! It spells only small numbers and plain short strings itself. Times and constants it copies from the last text that
 //! the general writer made for the same column, and whatever else it leaves to that writer.
@@ -7,7 +7,7 @@ use jfrkit_decoder::raw::{Cursor, Meaning, Slot, Stored, StoredString};
 use jfrkit_decoder::{Object, TimeUnit, Value};
 
 use crate::error::Result;
-use crate::spell::{nine_digits, quoted_if_short, short_number};
+use crate::spell::{nine_digits, quote_if_short, short_number};
 
 const LINE: usize = 512;
 /// The most that one key and its value take here.
@@ -138,9 +138,10 @@ impl Line {
                 }
                 Form::Text
                     if let StoredString::Inline(text) = cursor.string()
-                        && let Some(quoted) = quoted_if_short(text.stored()) =>
+                        && let Some(room) = self.0[len % LINE..].first_chunk_mut()
+                        && quote_if_short(text.stored(), room) =>
                 {
-                    self.put(&mut len, &quoted, text.stored().len() + 2);
+                    len += text.stored().len() + 2;
                     continue;
                 }
                 Form::Constant
