@@ -124,7 +124,8 @@ impl<'a> Value<'a> {
 
 /// Reads one field. The cursor is left after it only if `advance` is set, as stepping over an array takes time.
 /// `hops` counts the wrappers and references passed so far, which can form a cycle.
-#[inline(always)]
+// Inlined without optimisation, it makes frames so large that deep references overflow a thread's stack.
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn read<'a>(
     chunk: &'a Chunk,
     slot: &Slot,
