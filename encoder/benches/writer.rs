@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use cpu_time::ThreadTime;
 use criterion::{Criterion, Throughput};
-use jfrkit_encoder::__private::{Extent, Output, Pools, Record, TypeInfo};
+use jfrkit_encoder::__private::{Extent, Omitted, Output, Pools, Record, TypeInfo};
 use jfrkit_encoder::{Context, Event, Method, SizeBounds, SizeHeader, StackFrame, StackTrace, Thread, Writer};
 
 const BATCH: i64 = 100;
@@ -46,7 +46,7 @@ impl<E: Event> Record for Unbounded<E> {
 
 impl<E: Event> Event for Unbounded<E> {
     const SIZE: SizeBounds = SizeBounds::of_event(E::OMITTED, Self::FIELDS);
-    const OMITTED: [bool; 3] = E::OMITTED;
+    const OMITTED: Omitted = E::OMITTED;
 }
 
 fn batches<E: Event>(criterion: &mut Criterion, name: &str, with_stack: bool, event: impl Fn(i64) -> E) {

@@ -1,6 +1,6 @@
 //! One event's record. Every `match` on a size header here is on a constant, so only one arm is compiled.
 
-use jfrkit_format_spec::__private::{Extent, MAX_RECORD_SIZE, Output, Pools, SliceOutput, SmallOutput};
+use jfrkit_format_spec::__private::{Extent, MAX_RECORD_SIZE, Omitted, Output, Pools, SliceOutput, SmallOutput};
 use jfrkit_format_spec::{Event, SizeHeader};
 
 use crate::error::{Error, ErrorKind};
@@ -20,16 +20,16 @@ pub(crate) struct Prefix {
 
 impl Prefix {
     #[inline(always)]
-    pub(crate) fn encode(self, out: &mut impl Output, omitted: [bool; 3]) {
+    pub(crate) fn encode(self, out: &mut impl Output, omitted: Omitted) {
         out.varint(self.type_id);
         out.varint(self.start as u64);
-        if !omitted[0] {
+        if !omitted.duration {
             out.varint(self.duration as u64);
         }
-        if !omitted[1] {
+        if !omitted.thread {
             out.varint(self.thread);
         }
-        if !omitted[2] {
+        if !omitted.stack_trace {
             out.varint(self.stack_trace);
         }
     }

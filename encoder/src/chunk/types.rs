@@ -130,12 +130,11 @@ impl Types {
             let layout = if unit.is_some() { Layout::INLINE } else { Layout::POOLED };
             FieldInfo { label: Some(label), ..FieldInfo::new(name, TypeRef::Static(T::info), T::SHAPE, layout, unit) }
         }
-        let [no_duration, no_thread, no_stack_trace] = event.omitted;
         let fields = [
             (false, standard::<i64>("startTime", "Start Time", Some(Unit::Timestamp(TimeUnit::Ticks)))),
-            (no_duration, standard::<i64>("duration", "Duration", Some(Unit::Timespan(TimeUnit::Ticks)))),
-            (no_thread, standard::<Thread>("eventThread", "Event Thread", None)),
-            (no_stack_trace, standard::<StackTrace>("stackTrace", "Stack Trace", None)),
+            (event.omitted.duration, standard::<i64>("duration", "Duration", Some(Unit::Timespan(TimeUnit::Ticks)))),
+            (event.omitted.thread, standard::<Thread>("eventThread", "Event Thread", None)),
+            (event.omitted.stack_trace, standard::<StackTrace>("stackTrace", "Stack Trace", None)),
         ];
         ty.super_type = Some(Type::EVENT.into());
         for (_, field) in fields.iter().filter(|(omitted, _)| !omitted) {
@@ -146,8 +145,16 @@ impl Types {
         let period = |text: &str| rules::parse_period(text).ok().flatten().map_or(text.into(), rules::spell_duration);
         let settings = [
             ("enabled", "jdk.settings.Enabled", Some(event.enabled.to_string())),
-            ("threshold", "jdk.settings.Threshold", (!no_duration).then(|| rules::spell_duration(threshold))),
-            ("stackTrace", "jdk.settings.StackTrace", (!no_stack_trace).then(|| event.stack_trace.to_string())),
+            (
+                "threshold",
+                "jdk.settings.Threshold",
+                (!event.omitted.duration).then(|| rules::spell_duration(threshold)),
+            ),
+            (
+                "stackTrace",
+                "jdk.settings.StackTrace",
+                (!event.omitted.stack_trace).then(|| event.stack_trace.to_string()),
+            ),
             ("period", "jdk.settings.Period", event.period.map(period)),
         ];
         for (name, type_name, default) in settings {

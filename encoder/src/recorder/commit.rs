@@ -114,7 +114,7 @@ fn record<E: Event>(event: &E, state: Enabled, readings: Option<(i64, i64)>, wit
         #[inline(always)]
         |producer| {
             let (start, duration) = producer.times(readings);
-            let stack = if with_stack && !E::OMITTED[2] { Stack::Own } else { Stack::None };
+            let stack = if with_stack && !E::OMITTED.stack_trace { Stack::Own } else { Stack::None };
             producer.write(event, state, start, duration, stack);
         },
     );

@@ -107,8 +107,9 @@ impl Settings {
         let declared_threshold = || rules::parse_duration(event.threshold?).ok();
         ActiveSettings {
             enabled: self.enabled.unwrap_or(event.enabled),
-            threshold: (!event.omitted[0]).then(|| self.threshold.or_else(declared_threshold).unwrap_or_default()),
-            stack_trace: (!event.omitted[2]).then(|| self.stack_trace.unwrap_or(event.stack_trace)),
+            threshold: (!event.omitted.duration)
+                .then(|| self.threshold.or_else(declared_threshold).unwrap_or_default()),
+            stack_trace: (!event.omitted.stack_trace).then(|| self.stack_trace.unwrap_or(event.stack_trace)),
             period: self.period.or(event.period.map(Period::parse)),
         }
     }

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use jfrkit_codegen::model::{EventDecl, FieldDecl, TypeDecl};
+use jfrkit_codegen::model::{EventDecl, FieldDecl, Omit, TypeDecl};
 use jfrkit_codegen::rules;
-use jfrkit_format_spec::__private::{Encode, EventInfo, FieldInfo, Layout, Shape, TypeInfo, TypeRef, unit_name};
+use jfrkit_format_spec::__private::{
+    Encode, EventInfo, FieldInfo, Layout, Omitted, Shape, TypeInfo, TypeRef, unit_name,
+};
 use jfrkit_format_spec::{Class, StackTrace, Thread, TimeUnit, Unit};
 
 use crate::chunk::{TypeSource, Types};
@@ -145,7 +147,7 @@ impl FieldDefinition {
         Layout { pooled: self.decl.pooled, max_len: self.decl.max_len, max_item_len: None, ticks }
     }
 
-    fn check(&self, omitted: Option<[bool; 3]>) -> Result<(), String> {
+    fn check(&self, omitted: Option<Omit>) -> Result<(), String> {
         if self.unit.is_some() && self.decl.unit.is_none() {
             return Err("the JDK reads a point in time only in ticks or milliseconds".into());
         }
@@ -210,21 +212,21 @@ impl TypeDefinition {
 
     /// Leaves the event's duration out.
     pub fn omit_duration(self) -> Self {
-        self.omit(0)
+        self.omit(|omitted| omitted.duration = true)
     }
 
     /// Leaves the event's thread out.
     pub fn omit_thread(self) -> Self {
-        self.omit(1)
+        self.omit(|omitted| omitted.thread = true)
     }
 
     /// Leaves the event's stack trace out.
     pub fn omit_stack_trace(self) -> Self {
-        self.omit(2)
+        self.omit(|omitted| omitted.stack_trace = true)
     }
 
-    fn omit(mut self, field: usize) -> Self {
-        self.decl.event.iter_mut().for_each(|event| event.omitted[field] = true);
+    fn omit(mut self, set: fn(&mut Omit)) -> Self {
+        self.decl.event.iter_mut().for_each(|event| set(&mut event.omitted));
         self
     }
 
@@ -272,8 +274,9 @@ impl TypeHandle {
     }
 
     /// `None` for a value type.
-    pub(super) fn omitted(&self) -> Option<[bool; 3]> {
-        self.definition.decl.event.as_ref().map(|event| event.omitted)
+    pub(super) fn omitted(&self) -> Option<Omitted> {
+        let Omit { duration, thread, stack_trace } = self.definition.decl.event.as_ref()?.omitted;
+        Some(Omitted { duration, thread, stack_trace })
     }
 
     pub(super) fn source(&self) -> TypeSource {

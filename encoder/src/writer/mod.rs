@@ -10,7 +10,7 @@ use std::io::Write;
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
-use jfrkit_format_spec::__private::{MAX_RECORD_SIZE, TypeInfo};
+use jfrkit_format_spec::__private::{MAX_RECORD_SIZE, Omitted, TypeInfo};
 use jfrkit_format_spec::Event;
 
 pub use context::Context;
@@ -79,13 +79,13 @@ struct OpenChunk {
 
 impl OpenChunk {
     #[inline(always)]
-    fn prefix(&mut self, type_id: u64, context: Context<'_>, omitted: [bool; 3]) -> Prefix {
+    fn prefix(&mut self, type_id: u64, context: Context<'_>, omitted: Omitted) -> Prefix {
         let start = context.start_nanos.wrapping_sub(self.constants.origin);
-        let duration = if omitted[0] { 0 } else { context.duration_nanos };
+        let duration = if omitted.duration { 0 } else { context.duration_nanos };
         self.first_ticks = self.first_ticks.min(start);
         self.last_ticks = self.last_ticks.max(start.saturating_add(duration));
-        let thread = self.constants.key_of(context.thread.filter(|_| !omitted[1]));
-        let stack_trace = self.constants.key_of(context.stack_trace.filter(|_| !omitted[2]));
+        let thread = self.constants.key_of(context.thread.filter(|_| !omitted.thread));
+        let stack_trace = self.constants.key_of(context.stack_trace.filter(|_| !omitted.stack_trace));
         Prefix { type_id, start, duration, thread, stack_trace }
     }
 

@@ -78,10 +78,36 @@ pub struct TypeDecl {
     pub fields: Vec<FieldDecl>,
 }
 
+/// Which of the fields that follow `startTime` a declaration leaves out.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Omit {
+    pub duration: bool,
+    pub thread: bool,
+    pub stack_trace: bool,
+}
+
+impl Omit {
+    /// Adds one element of an `omit` list.
+    pub fn add(&mut self, key: &str) -> Result<(), String> {
+        match key {
+            "duration" => self.duration = true,
+            "thread" => self.thread = true,
+            "stack_trace" => self.stack_trace = true,
+            _ => return Err(format!("`omit` takes \"duration\", \"thread\" and \"stack_trace\", not {key:?}")),
+        }
+        Ok(())
+    }
+
+    /// The elements of the `omit` list.
+    pub fn keys(self) -> impl Iterator<Item = &'static str> {
+        let all = [("duration", self.duration), ("thread", self.thread), ("stack_trace", self.stack_trace)];
+        all.into_iter().filter_map(|(key, omitted)| omitted.then_some(key))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct EventDecl {
-    /// Which of [`STANDARD_FIELDS`](rules::STANDARD_FIELDS) are left out.
-    pub omitted: [bool; 3],
+    pub omitted: Omit,
     pub enabled: bool,
     pub stack_trace: bool,
     pub threshold: Option<String>,
@@ -90,7 +116,7 @@ pub struct EventDecl {
 
 impl Default for EventDecl {
     fn default() -> Self {
-        Self { omitted: [false; 3], enabled: true, stack_trace: true, threshold: None, period: None }
+        Self { omitted: Omit::default(), enabled: true, stack_trace: true, threshold: None, period: None }
     }
 }
 
@@ -121,7 +147,7 @@ pub fn pooled_by_default(ty: &str) -> bool {
 
 impl FieldDecl {
     /// Checks all that does not depend on other declarations. `omitted` is as in [`rules::check_field_name`].
-    pub fn check(&self, omitted: Option<[bool; 3]>) -> Result<(), String> {
+    pub fn check(&self, omitted: Option<Omit>) -> Result<(), String> {
         let ty = scalar(&self.ty).unwrap_or_default();
         let unit = self.unit.as_deref();
         let implied_unit = (ty == "duration").then_some("nanoseconds");

@@ -24,10 +24,6 @@ pub const STANDARD_TYPES: [&str; 12] = [
     "jdk.types.ThreadState",
 ];
 
-/// The fields that follow `startTime`, as `omit` spells them and as recordings do.
-pub const STANDARD_FIELDS: [(&str, &str); 3] =
-    [("duration", "duration"), ("thread", "eventThread"), ("stack_trace", "stackTrace")];
-
 /// The units of lengths of time.
 pub const TIMESPAN_UNITS: [&str; 5] = ["ticks", "nanoseconds", "microseconds", "milliseconds", "seconds"];
 /// The units of points in time.
@@ -85,9 +81,8 @@ pub fn check_declared_name(name: &str) -> Result<(), String> {
     Ok(())
 }
 
-/// Checks the name of a declared field. `omitted` is `None` in a value type; in an event it says which of
-/// [`STANDARD_FIELDS`] are left out.
-pub fn check_field_name(name: &str, unit: Option<&str>, omitted: Option<[bool; 3]>) -> Result<(), String> {
+/// Checks the name of a declared field. `omitted` is `None` in a value type.
+pub fn check_field_name(name: &str, unit: Option<&str>, omitted: Option<crate::model::Omit>) -> Result<(), String> {
     if name.is_empty() {
         return Err("a field needs a name".into());
     }
@@ -98,16 +93,12 @@ pub fn check_field_name(name: &str, unit: Option<&str>, omitted: Option<[bool; 3
     if name == "startTime" || name == "duration" {
         return Err(format!("the JDK takes `{name}` for the event's own: choose another name"));
     }
-    match STANDARD_FIELDS.iter().zip(omitted).find(|((_, field), omitted)| *field == name && !omitted) {
-        Some(((key, _), _)) => Err(format!("events have `{name}` already: rename it, or add \"{key}\" to `omit`")),
-        None => Ok(()),
-    }
-}
-
-/// The position in [`STANDARD_FIELDS`] of an element of `omit`.
-pub fn standard_field(key: &str) -> Result<usize, String> {
-    let found = STANDARD_FIELDS.iter().position(|(name, _)| *name == key);
-    found.ok_or_else(|| format!("`omit` takes \"duration\", \"thread\" and \"stack_trace\", not {key:?}"))
+    let key = match name {
+        "eventThread" if !omitted.thread => "thread",
+        "stackTrace" if !omitted.stack_trace => "stack_trace",
+        _ => return Ok(()),
+    };
+    Err(format!("events have `{name}` already: rename it, or add \"{key}\" to `omit`"))
 }
 
 pub fn check_unit(unit: &str) -> Result<(), String> {

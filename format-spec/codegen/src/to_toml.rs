@@ -3,7 +3,6 @@
 use toml_writer::{ToTomlValue, TomlStringBuilder};
 
 use crate::model::{FieldDecl, Metadata, TypeDecl, pooled_by_default};
-use crate::rules::STANDARD_FIELDS;
 
 /// `key = value` pairs, without those that have their default.
 #[derive(Default)]
@@ -51,8 +50,7 @@ fn type_table(ty: &TypeDecl) -> String {
     pairs.flag("experimental", ty.experimental, false);
     pairs.flag("simple", ty.simple, false);
     if let Some(event) = &ty.event {
-        let omitted = STANDARD_FIELDS.iter().zip(event.omitted).filter(|(_, omitted)| *omitted);
-        pairs.list("omit", omitted.map(|((key, _), _)| *key));
+        pairs.list("omit", event.omitted.keys());
         pairs.flag("enabled", event.enabled, true);
         pairs.flag("stack_trace", event.stack_trace, true);
         pairs.text("threshold", event.threshold.as_ref());

@@ -1,6 +1,6 @@
 //! The generated impls. They only list the fields; the logic is in `jfrkit-format-spec`, where it can be read.
 
-use jfrkit_codegen::model::FieldDecl;
+use jfrkit_codegen::model::{FieldDecl, Omit};
 use jfrkit_codegen::rules;
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
@@ -23,12 +23,12 @@ pub(crate) fn expand(input: &Input<'_>) -> TokenStream {
     let checks = fields.iter().map(|field| checks(field, ident));
     let role = match &input.decl.event {
         Some(event) => {
-            let omitted = event.omitted;
+            let omitted = omitted(event.omitted);
             quote! {
                 impl #parameters #krate::Event for #ident #arguments #bounds {
                     const SIZE: __p::SizeBounds =
                         __p::SizeBounds::of_event(Self::OMITTED, <Self as __p::Record>::FIELDS);
-                    const OMITTED: [bool; 3] = [#(#omitted),*];
+                    const OMITTED: __p::Omitted = #omitted;
                 }
             }
         }
@@ -122,11 +122,11 @@ fn type_info(input: &Input<'_>, layouts: &[TokenStream]) -> TokenStream {
     let (name, category, experimental, simple) = (&decl.name, &decl.category, decl.experimental, decl.simple);
     let (label, description) = (option(decl.label.as_ref()), option(decl.description.as_ref()));
     let event = option(decl.event.as_ref().map(|event| {
-        let (omitted, enabled, stack_trace) = (event.omitted, event.enabled, event.stack_trace);
+        let (omitted, enabled, stack_trace) = (omitted(event.omitted), event.enabled, event.stack_trace);
         let (threshold, period) = (option(event.threshold.as_ref()), option(event.period.as_ref()));
         quote! {
             __p::EventInfo {
-                omitted: [#(#omitted),*], enabled: #enabled, stack_trace: #stack_trace,
+                omitted: #omitted, enabled: #enabled, stack_trace: #stack_trace,
                 threshold: #threshold, period: #period,
             }
         }
@@ -173,4 +173,8 @@ fn checks(field: &Field<'_>, owner: &Ident) -> TokenStream {
         .filter(|(applies, ..)| *applies)
         .map(|(_, test, cause)| quote_spanned!(field.ident.span()=> ::core::assert!(#value::SHAPE.#test(), #cause);));
     quote!(const _: () = { #(#asserts)* };)
+}
+
+fn omitted(Omit { duration, thread, stack_trace }: Omit) -> TokenStream {
+    quote!(__p::Omitted { duration: #duration, thread: #thread, stack_trace: #stack_trace })
 }

@@ -2,7 +2,7 @@
 //! constants in the generated code.
 
 use heck::ToLowerCamelCase;
-use jfrkit_codegen::model::{EventDecl, FieldDecl, TypeDecl};
+use jfrkit_codegen::model::{EventDecl, FieldDecl, Omit, TypeDecl};
 use jfrkit_codegen::rules;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
@@ -85,9 +85,9 @@ impl<'a> Input<'a> {
 }
 
 fn parse_event(arguments: &mut Arguments) -> Result<EventDecl> {
-    let mut omitted = [false; 3];
+    let mut omitted = Omit::default();
     for key in arguments.list("omit")? {
-        omitted[at(key.span(), rules::standard_field(&key.value()))?] = true;
+        at(key.span(), omitted.add(&key.value()))?;
     }
     Ok(EventDecl {
         omitted,

@@ -40,10 +40,17 @@ impl<'a> TypeInfo<'a> {
     }
 }
 
+/// Which of the fields that follow `startTime` an event type lacks.
+#[derive(Clone, Copy, Debug)]
+pub struct Omitted {
+    pub duration: bool,
+    pub thread: bool,
+    pub stack_trace: bool,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct EventInfo<'a> {
-    /// Whether the duration, the thread and the stack trace are left out.
-    pub omitted: [bool; 3],
+    pub omitted: Omitted,
     pub enabled: bool,
     pub stack_trace: bool,
     pub threshold: Option<&'a str>,

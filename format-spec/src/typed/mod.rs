@@ -73,9 +73,8 @@ pub(crate) mod private {
 pub trait Event: private::Record {
     /// The least and greatest size of an encoded event, and the size header that follows from them.
     const SIZE: SizeBounds;
-    /// Whether the duration, the thread and the stack trace are left out.
     #[doc(hidden)]
-    const OMITTED: [bool; 3];
+    const OMITTED: private::Omitted;
 }
 
 /// What the decoder can read an event into: an [`Event`] struct that borrows nothing, or `Recorded` of one.

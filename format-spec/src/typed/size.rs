@@ -67,8 +67,8 @@ impl Extent {
     }
 
     /// The type id and the standard fields, which come before an event's own.
-    pub const fn of_prefix(omitted: [bool; 3]) -> Self {
-        let numbers = 4 - omitted[0] as usize - omitted[1] as usize - omitted[2] as usize;
+    pub const fn of_prefix(omitted: super::info::Omitted) -> Self {
+        let numbers = 4 - omitted.duration as usize - omitted.thread as usize - omitted.stack_trace as usize;
         Self::new(1 + numbers, varint::len(MAX_TYPE_ID) + numbers * varint::MAX_LEN)
     }
 
@@ -111,7 +111,7 @@ pub struct SizeBounds {
 
 impl SizeBounds {
     #[doc(hidden)]
-    pub const fn of_event(omitted: [bool; 3], fields: Extent) -> Self {
+    pub const fn of_event(omitted: super::info::Omitted, fields: Extent) -> Self {
         Self { body: Extent { uses_pools: false, ..Extent::of_prefix(omitted).then(fields) } }
     }
 

@@ -4,12 +4,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jfrkit_codegen::model::{self, EventDecl, FieldDecl, TypeDecl};
-use jfrkit_codegen::rules::{self, STANDARD_FIELDS, STANDARD_TYPES};
+use jfrkit_codegen::model::{self, EventDecl, FieldDecl, Omit, TypeDecl};
+use jfrkit_codegen::rules::{self, STANDARD_TYPES};
 use jfrkit_decoder::{Field, Schema, Type, Unit};
 use jfrkit_format_spec::__private::{MAX_LENGTH_ANNOTATIONS, unit_name};
 
-use crate::spell::terminal_safe_line;
+use crate::text::spell::terminal_safe_line;
 
 type Declaration<'a> = (&'a Schema, &'a Type);
 
@@ -67,11 +67,12 @@ fn merge(versions: &[Declaration<'_>], left_out: &mut BTreeSet<String>) -> TypeD
     let mut fields = Vec::new();
     for (position, &(schema, ty)) in versions.iter().enumerate() {
         for field in ty.fields().iter().filter(|field| seen.insert(field.name())) {
-            let standard = STANDARD_FIELDS.iter().position(|(_, name)| *name == field.name());
             // A thread or stack trace that is not in its usual place is a field like any other.
-            let is_implied = |omitted: [bool; 3]| match standard {
-                Some(index) => index == 0 || position > 0 || !omitted[index],
-                None => field.name() == "startTime",
+            let is_implied = |omitted: Omit| match field.name() {
+                "startTime" | "duration" => true,
+                "eventThread" => position > 0 || !omitted.thread,
+                "stackTrace" => position > 0 || !omitted.stack_trace,
+                _ => false,
             };
             if omitted.is_some_and(is_implied) {
                 continue;
@@ -98,7 +99,8 @@ fn merge(versions: &[Declaration<'_>], left_out: &mut BTreeSet<String>) -> TypeD
 
 fn event(ty: &Type) -> EventDecl {
     let mut leading = ty.fields().iter().skip(1).peekable();
-    let omitted = STANDARD_FIELDS.map(|(_, name)| leading.next_if(|field| field.name() == name).is_none());
+    let mut lacks = |name| leading.next_if(|field| field.name() == name).is_none();
+    let omitted = Omit { duration: lacks("duration"), thread: lacks("eventThread"), stack_trace: lacks("stackTrace") };
     let setting = |name| Some(ty.settings().iter().find(|setting| setting.name() == name)?.default_value());
     let is_threshold = |text: &&str| rules::parse_duration(text).is_ok_and(|threshold| !threshold.is_zero());
     EventDecl {
@@ -143,7 +145,7 @@ fn declare(schema: &Schema, field: &Field) -> FieldDecl {
 }
 
 /// Reading needs neither a unit nor pooling, so a field that we could not write in this form goes without them.
-fn valid(field: FieldDecl, omitted: Option<[bool; 3]>) -> Result<FieldDecl, String> {
+fn valid(field: FieldDecl, omitted: Option<Omit>) -> Result<FieldDecl, String> {
     if field.check(omitted).is_ok() {
         return Ok(field);
     }

@@ -4,7 +4,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::Fault;
-use crate::model::{EventDecl, FieldDecl, Metadata, Offset, TypeDecl, pooled_by_default, scalar};
+use crate::model::{EventDecl, FieldDecl, Metadata, Offset, Omit, TypeDecl, pooled_by_default, scalar};
 use crate::rules::{self, STANDARD_TYPES};
 
 type Item<'a> = &'a Spanned<DeValue<'a>>;
@@ -116,9 +116,9 @@ fn parse_type(mut table: Table<'_>, is_event: bool) -> Result<TypeDecl, Fault> {
 }
 
 fn parse_event(table: &mut Table<'_>) -> Result<EventDecl, Fault> {
-    let mut omitted = [false; 3];
+    let mut omitted = Omit::default();
     for key in table.texts("omit")? {
-        omitted[rules::standard_field(&key).map_err(|cause| (table.offset_of("omit"), cause))?] = true;
+        omitted.add(&key).map_err(|cause| (table.offset_of("omit"), cause))?;
     }
     Ok(EventDecl {
         omitted,

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use roxmltree::{Document, Node};
 
 use super::Fault;
-use crate::model::{EventDecl, FieldDecl, Metadata, Offset, TypeDecl, scalar, unsigned};
+use crate::model::{EventDecl, FieldDecl, Metadata, Offset, Omit, TypeDecl, scalar, unsigned};
 use crate::rules::{self, STANDARD_TYPES};
 
 /// The elements that give meaning to names, by their element name and `name` attribute.
@@ -135,7 +135,8 @@ fn parse_event(node: Node<'_, '_>) -> Result<EventDecl, Fault> {
     // In this dialect, `startTime="false"` means that the event has no duration.
     let duration = flag(node, "startTime", true)? && period.is_none() || flag(node, "cutoff", false)?;
     let stack_trace = flag(node, "stackTrace", false)? && period.is_none();
-    Ok(EventDecl { omitted: [!duration, !flag(node, "thread", false)?, !stack_trace], period, ..EventDecl::default() })
+    let omitted = Omit { duration: !duration, thread: !flag(node, "thread", false)?, stack_trace: !stack_trace };
+    Ok(EventDecl { omitted, period, ..EventDecl::default() })
 }
 
 /// The unit that a list of annotations, such as `jdk.jfr.DataAmount(BYTES), jdk.jfr.Frequency`, stands for.

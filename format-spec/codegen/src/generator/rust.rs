@@ -10,7 +10,7 @@ use syn::Ident;
 
 use super::rust_names;
 use crate::model::{FieldDecl, Metadata, TypeDecl, scalar};
-use crate::rules::{self, STANDARD_FIELDS};
+use crate::rules;
 
 /// The arguments of a `#[jfr(...)]` attribute, without those that have their default.
 #[derive(Default)]
@@ -48,8 +48,7 @@ fn struct_item(ty: &TypeDecl, ident: &Ident, idents: &HashMap<&str, &Ident>, non
     arguments.flag("experimental", ty.experimental, false);
     arguments.flag("simple", ty.simple, false);
     if let Some(event) = &ty.event {
-        let omitted = STANDARD_FIELDS.iter().zip(event.omitted).filter(|(_, omitted)| *omitted);
-        arguments.list("omit", &omitted.map(|((key, _), _)| *key).collect::<Vec<_>>());
+        arguments.list("omit", &event.omitted.keys().collect::<Vec<_>>());
         arguments.flag("enabled", event.enabled, true);
         arguments.flag("stack_trace", event.stack_trace, true);
         arguments.put("threshold", event.threshold.as_ref());
