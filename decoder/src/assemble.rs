@@ -74,20 +74,19 @@ impl Assembler {
             varint::write(head, count);
         }
         let parts = heads[1..].iter().zip(&pools).flat_map(|(head, (_, _, entries))| [&head[..], entries]);
-        self.add_checkpoint(self.header.start_ticks, 0, &[&heads[0][..]].into_iter().chain(parts).collect::<Vec<_>>());
+        self.add_checkpoint(&[&heads[0][..]].into_iter().chain(parts).collect::<Vec<_>>());
     }
 
     /// Adds a checkpoint, linked to the one before it. `pools`, end to end, are their count and the pools.
-    pub fn add_checkpoint(&mut self, ticks: i64, mask: u8, pools: &[&[u8]]) {
+    fn add_checkpoint(&mut self, pools: &[&[u8]]) {
         let start = self.chunk.len() as u64;
         let previous = std::mem::replace(&mut self.header.checkpoint_offset, start);
         let mut head = Vec::new();
-        for number in
-            [CHECKPOINT_TYPE_ID, ticks as u64, 0, if previous == 0 { 0 } else { previous.wrapping_sub(start) }]
-        {
+        let delta = if previous == 0 { 0 } else { previous.wrapping_sub(start) };
+        let (duration, kind_mask) = (0, 0);
+        for number in [CHECKPOINT_TYPE_ID, self.header.start_ticks as u64, duration, delta, kind_mask] {
             varint::write(&mut head, number);
         }
-        head.push(mask);
         let len = head.len() + pools.iter().map(|part| part.len()).sum::<usize>();
         // The size counts its own bytes.
         let width =

@@ -9,7 +9,7 @@ use crate::error::{Error, ErrorKind, Origin};
 use crate::events::Events;
 use crate::layout::Layouts;
 use crate::pools::Pools;
-use crate::record::Records;
+use crate::record::{Record, Records};
 use crate::time::{Clock, Timespan, Timestamp};
 
 /// A self-contained part of a recording, with its own clock, types and constants.
@@ -151,6 +151,12 @@ impl Chunk {
 
     pub fn records(&self) -> Records<'_> {
         Records::new(&self.bytes)
+    }
+
+    /// The id and the body of the metadata record that the header points to.
+    pub fn metadata_record(&self) -> (u64, &[u8]) {
+        let record = Record::at(&self.bytes, self.header.metadata_offset as usize);
+        record.map_or((0, &[]), |record| (record.metadata_id(&self.bytes), record.metadata_body(&self.bytes)))
     }
 
     /// The damage that ended `records` before the end of the chunk, if any did.

@@ -85,6 +85,13 @@ impl<'a> Event<'a> {
         Some(Self { object: Object::inline(chunk, type_index, record.payload), start: offset, end: record.end })
     }
 
+    /// Whether the fields lie within the record. [`Events`] gives no other events, but [`at`](Self::at) does not look.
+    pub fn fits_its_record(&self) -> bool {
+        let mut cursor = self.object.cursor();
+        self.object.chunk().layouts().skip(&self.object.layout().steps, &mut cursor);
+        cursor.position() <= self.end
+    }
+
     /// The offset of the event's record in its chunk.
     #[inline]
     pub fn offset(&self) -> usize {

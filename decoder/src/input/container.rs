@@ -1,12 +1,13 @@
-//! Compressed containers, known by their first bytes.
+//! Archives and compressed files, known by their first bytes.
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use jfrkit_format_spec::wire::MAGIC;
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
 use super::source::Source;
-use super::zip;
+use super::{tar, zip};
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 
@@ -21,11 +22,19 @@ pub(super) enum Contents {
 pub(super) enum Container {
     Gzip,
     Zip,
+    Tar,
     Lz4,
     Zstd,
 }
 
+/// A tar archive starts with the name of its first entry, and has its own mark after that.
+const TAR_MARK: &[u8] = b"ustar";
+const TAR_MARK_OFFSET: usize = 257;
+
 impl Container {
+    /// How many bytes it takes to tell every kind.
+    pub(super) const MARK_BYTES: usize = TAR_MARK_OFFSET + TAR_MARK.len();
+
     pub(super) fn of(first_bytes: &[u8]) -> Option<Self> {
         match first_bytes {
             [0x1f, 0x8b, ..] => Some(Self::Gzip),
@@ -33,19 +42,31 @@ impl Container {
             [0x04, 0x22, 0x4d, 0x18, ..] | [0x02, 0x21, 0x4c, 0x18, ..] => Some(Self::Lz4),
             // The second is a skippable frame, with which pzstd starts.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => Some(Self::Zstd),
-            _ => None,
+            _ if first_bytes.starts_with(&MAGIC) => None,
+            _ => first_bytes.get(TAR_MARK_OFFSET..)?.starts_with(TAR_MARK).then_some(Self::Tar),
         }
     }
 }
 
+/// Whether an entry of an archive is to be read. A damaged recording must not be passed over in silence, but a jar or a
+/// log beside it may be.
+pub(super) fn is_recording(path: &str, first_bytes: &[u8]) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default();
+    let packed = name.contains(".jfr.") && Container::of(first_bytes).is_some();
+    first_bytes.starts_with(&MAGIC) || packed || (name.ends_with(".jfr") && !name.starts_with('.'))
+}
+
 /// Takes off one container, if there is one. `depth` containers have been taken off already.
 pub(super) fn unpack(mut source: Source, depth: usize) -> Result<Contents> {
-    let Some(container) = Container::of(source.peek(4)) else { return Ok(Contents::Chunks(source)) };
+    let Some(container) = Container::of(source.peek(Container::MARK_BYTES)) else {
+        return Ok(Contents::Chunks(source));
+    };
     if depth == limits::CONTAINER_DEPTH {
         return Err(Error::new(ErrorKind::Limit, format!("containers are nested more than {depth} deep")));
     }
     let unpacked = match container {
-        Container::Zip => return zip::recordings(source).map(Contents::Files),
+        Container::Zip => return zip::recordings(source, depth + 1).map(Contents::Files),
+        Container::Tar => return tar::recordings(source, depth + 1).map(Contents::Files),
         Container::Gzip => Source::stream(flate2::bufread::MultiGzDecoder::new(buffered(source))),
         Container::Lz4 => Source::stream(Lz4Frames(lz4_flex::frame::FrameDecoder::new(buffered(source)))),
         Container::Zstd => Source::stream(ZstdFrames::new(buffered(source))),

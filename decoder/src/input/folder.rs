@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{Error, ErrorKind, Result};
 
-/// The chunk files, oldest first. The folder given to the JVM holds one such repository for each run.
+/// The chunk files, by name. The folder given to the JVM holds one such repository for each run.
 pub(super) fn chunk_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let files = recordings_in(folder)?;
     if !files.is_empty() {

@@ -164,7 +164,7 @@ impl Framer {
         }
         if !self.skip_to_next_chunk() && origin.offset == 0 {
             let cause =
-                "this is not a flight recording: it starts with neither FLR nor a gzip, zip, LZ4 or zstd header";
+                "this is not a flight recording: it starts with neither FLR nor a gzip, zip, tar, LZ4 or zstd header";
             return Error::new(ErrorKind::NotARecording, cause).in_file(self.name.clone());
         }
         let cause = format!("{} bytes that are not a chunk were passed over", self.source.offset() - origin.offset);
@@ -273,7 +273,7 @@ fn starts_a_chunk(before: &[u8], bytes: &[u8]) -> bool {
             || Header::parse(bytes).is_some_and(|header| check(&header).is_ok()))
 }
 
-fn check(header: &Header) -> Result<()> {
+pub(super) fn check(header: &Header) -> Result<()> {
     if !matches!(header.major, 1 | 2) {
         let cause = format!("format version {}.{} is not supported", header.major, header.minor);
         return Err(Error::new(ErrorKind::Unsupported, cause));

@@ -4,7 +4,9 @@ mod container;
 mod folder;
 mod framing;
 mod mapped;
+mod order;
 mod source;
+mod tar;
 mod zip;
 
 use std::collections::VecDeque;
@@ -26,7 +28,8 @@ use crate::error::{Error, Result};
 
 /// A recording that is ready to be read, a chunk at a time.
 ///
-/// Gzip, zip, LZ4 and zstd containers are known by their content, and unpacked on the way.
+/// Gzip, zip, tar, LZ4 and zstd containers are known by their content, and unpacked on the way. The files of a folder
+/// or an archive are read in the order of their start times.
 ///
 /// ```
 /// use jfrkit_decoder::Recording;
@@ -44,7 +47,7 @@ pub struct Recording {
     chunks_seen: usize,
 }
 
-/// One file of a recording, not yet looked into. Folders and zip files have several.
+/// One file of a recording, not yet looked into. Folders and archives have several.
 enum Part {
     Path(PathBuf),
     Open { name: Option<Arc<str>>, source: Source, containers: usize },
@@ -59,6 +62,7 @@ impl Recording {
         let path = path.as_ref();
         if path.is_dir() {
             let files = folder::chunk_files(path).map_err(|error| error.in_file(name_of(path)))?;
+            let files = order::by_start_time(files, 0, |file| open_file(file).ok());
             return Ok(Self::of(files.into_iter().map(Part::Path)));
         }
         Ok(Self::of([Part::Open { name: name_of(path), source: open_file(path)?, containers: 0 }]))

@@ -39,6 +39,11 @@ impl Source {
         Self::new(Store::Stream { reader: Some(Box::new(reader)), buffer: Vec::new(), start: 0 })
     }
 
+    /// No bytes, and the reason.
+    pub(super) fn failed(failure: io::Error) -> Self {
+        Self { failure: Some(failure), ..Self::memory(Bytes::new()) }
+    }
+
     pub(super) fn file(file: File) -> io::Result<Self> {
         let metadata = file.metadata()?;
         Ok(if metadata.is_file() && metadata.len() > 0 {

@@ -1,19 +1,19 @@
-//! Zip archives. Every entry that is a recording is read, in the order of the archive.
+//! Zip archives. Every entry that is a recording is read.
 
 use std::io::{self, Cursor, Read};
 
 use bytes::Bytes;
 use flate2::CrcReader;
 use flate2::bufread::DeflateDecoder;
-use jfrkit_format_spec::wire::MAGIC;
 use zip::{CompressionMethod, ZipArchive};
 
-use super::container::Container;
+use super::container::{Container, is_recording};
+use super::order::by_start_time;
 use super::source::Source;
 use crate::error::{Error, ErrorKind, Result};
 use crate::limits;
 
-pub(super) fn recordings(mut source: Source) -> Result<Vec<(Option<String>, Source)>> {
+pub(super) fn recordings(mut source: Source, depth: usize) -> Result<Vec<(Option<String>, Source)>> {
     // The directory is at the end, so a stream has to be held whole.
     let bytes = source.consume(if source.is_buffered() { limits::BUFFERED_CHUNK_BYTES as usize } else { usize::MAX });
     if !source.peek(1).is_empty() {
@@ -33,21 +33,16 @@ pub(super) fn recordings(mut source: Source) -> Result<Vec<(Option<String>, Sour
         let start = file.data_start().unwrap_or(u64::MAX).min(bytes.len() as u64) as usize;
         let len = file.compressed_size().min((bytes.len() - start) as u64) as usize;
         unread = unread.checked_sub(len).ok_or_else(|| Error::new(ErrorKind::Corrupt, "zip entries overlap"))?;
-        let entry = || Entry { stored: bytes.slice(start..start + len), deflated, crc: file.crc32(), reader: None };
-
-        let mut first_bytes = [0; 4];
-        let known = entry().read_exact(&mut first_bytes).is_ok() && first_bytes == MAGIC;
-        // A damaged recording must not be passed over in silence, but a jar or a log beside it may be.
-        let file_name = name.rsplit('/').next().unwrap_or_default();
-        let packed = file_name.contains(".jfr.") && Container::of(&first_bytes).is_some();
-        if known || packed || (file_name.ends_with(".jfr") && !file_name.starts_with('.')) {
-            found.push((Some(name.clone()), Source::stream(entry())));
+        let entry = Entry { stored: bytes.slice(start..start + len), deflated, crc: file.crc32(), reader: None };
+        if is_recording(&name, entry.open().peek(Container::MARK_BYTES)) {
+            found.push((name, entry));
         }
     }
     if found.is_empty() {
         return Err(Error::new(ErrorKind::NotARecording, "the zip archive holds no recording"));
     }
-    Ok(found)
+    let sorted = by_start_time(found, depth, |(_, entry)| Some(entry.open()));
+    Ok(sorted.into_iter().map(|(name, entry)| (Some(name), entry.open())).collect())
 }
 
 /// The zip crate's own reader borrows its archive, so it could not be kept between chunks.
@@ -57,6 +52,12 @@ struct Entry {
     crc: u32,
     /// Made at the first read, as a decompressor is large.
     reader: Option<CrcReader<Box<dyn Read + Send>>>,
+}
+
+impl Entry {
+    fn open(&self) -> Source {
+        Source::stream(Self { stored: self.stored.clone(), reader: None, ..*self })
+    }
 }
 
 impl Read for Entry {

@@ -138,3 +138,47 @@ fn a_file_that_grows_after_it_is_opened_is_read_to_its_new_end() {
     file.write_all(&[&first[100..], &second].concat()).unwrap();
     assert_eq!(outline(recording.chunks()), SHOP);
 }
+
+fn tar(entries: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut builder = tar::Builder::new(Vec::new());
+    for (name, bytes) in entries {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        builder.append_data(&mut header, name, *bytes).unwrap();
+    }
+    builder.into_inner().unwrap()
+}
+
+#[test]
+fn the_files_of_a_folder_or_an_archive_go_by_start_time() {
+    let (first, second) = shop_chunks();
+    // The clocks went back between the two chunks.
+    let files: [(&str, &[u8]); 4] = [
+        ("run/2026_10_25_02_10_00.jfr", &second),
+        ("run/gc.log", b"Using G1"),
+        ("run/._2026_10_25_02_50_00.jfr", b"\0\x05"),
+        ("run/2026_10_25_02_50_00.jfr.gz", &gzip(&first)),
+    ];
+    for archive in [zip(&files), tar(&files), gzip(&tar(&files)), zstd(&tar(&files))] {
+        assert_eq!(outline(Recording::from_bytes(archive.clone()).chunks_past_damage()), SHOP);
+        assert_eq!(outline(Recording::from_reader("pipe", Trickle(Cursor::new(archive))).chunks_past_damage()), SHOP);
+    }
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("run")).unwrap();
+    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+    assert_eq!(outline(Recording::open(folder.path()).unwrap().chunks_past_damage()), SHOP);
+}
+
+#[test]
+fn a_cut_tar_archive_gives_its_whole_chunks_and_an_error() {
+    let (first, second) = shop_chunks();
+    let whole = tar(&[("a.jfr", &first), ("gc.log", &[b'x'; 4000]), ("b.jfr", &second)]);
+    let packed = gzip(&whole);
+    for cut in [&whole[..first.len() + 3000], &whole[..first.len() + 20_000], &packed[..packed.len() - 2000]] {
+        let found = outline(Recording::from_bytes(cut.to_vec()).chunks_past_damage());
+        assert_eq!(found[0], SHOP[0]);
+        assert!(found.len() > 1 && found[1..].iter().all(Result::is_err), "{found:?}");
+    }
+    let error = Recording::from_bytes(tar(&[("gc.log", b"Using G1")])).chunks().next().unwrap().unwrap_err();
+    assert!(error.to_string().contains("holds no recording"), "{error}");
+}
