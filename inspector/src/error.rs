@@ -1,15 +1,44 @@
+use std::path::Path;
 use std::{fmt, io};
 
 /// The result of one of this crate's jobs.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a job could not be done. The message says what to change.
+/// The broad cause of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A recording could not be read. [`Error::as_recording_error`] has the details.
+    Recording,
+    /// The output, or a file other than a recording, could not be read or written.
+    Io,
+    /// An option, a name or a rule is wrong, or does not fit the recording.
+    Invalid,
+    /// The recording, as filtered, has none of the events that the job needs.
+    NoEvents,
+    /// The job was [cancelled](crate::Input::cancel_when).
+    Cancelled,
+}
+
+/// Why a job could not be done. The message says what to change, and includes that of its
+/// [`source`](std::error::Error::source).
+///
+/// ```
+/// use std::error::Error as _;
+///
+/// let error = jfrkit::check::Budgets::load("no-such-rules.toml").unwrap_err();
+/// assert_eq!(error.kind(), jfrkit::ErrorKind::Io);
+/// let cause = error.source().and_then(|source| source.downcast_ref::<std::io::Error>());
+/// assert_eq!(cause.map(std::io::Error::kind), Some(std::io::ErrorKind::NotFound));
+/// ```
 pub struct Error(Box<Cause>);
 
 enum Cause {
     Recording(jfrkit_decoder::Error),
     Output(io::Error),
-    Message(String),
+    /// What was being done to which file, and the failure.
+    File(String, io::Error),
+    Message(ErrorKind, String),
 }
 
 impl Error {
@@ -17,13 +46,28 @@ impl Error {
     #[doc(hidden)]
     #[cold]
     pub fn new(message: impl fmt::Display) -> Self {
-        Self(Box::new(Cause::Message(message.to_string())))
+        Self::of_kind(ErrorKind::Invalid, message)
+    }
+
+    pub(crate) fn of_kind(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        Self(Box::new(Cause::Message(kind, message.to_string())))
+    }
+
+    /// What is wrong with the file at `path`, or with naming it.
+    #[doc(hidden)]
+    pub fn in_file(path: &Path, cause: impl fmt::Display) -> Self {
+        Self::new(format!("{}: {cause}", path.display()))
     }
 
     /// A failure to read or write the file at `path`.
     #[doc(hidden)]
-    pub fn in_file(path: &std::path::Path, cause: impl fmt::Display) -> Self {
-        Self::new(format!("{}: {cause}", path.display()))
+    pub fn io(path: &Path, failure: io::Error) -> Self {
+        Self(Box::new(Cause::File(path.display().to_string(), failure)))
+    }
+
+    /// As [`io`](Self::io), with what could not be done.
+    pub(crate) fn cannot(what: &str, path: &Path, failure: io::Error) -> Self {
+        Self(Box::new(Cause::File(format!("{}: cannot {what}", path.display()), failure)))
     }
 
     /// Gives an error from the decoder the place of the event that caused it.
@@ -31,6 +75,15 @@ impl Error {
         match *self.0 {
             Cause::Recording(error) => event.object().chunk().locate(error, event.offset()).into(),
             other => Self(Box::new(other)),
+        }
+    }
+
+    /// The broad cause.
+    pub fn kind(&self) -> ErrorKind {
+        match *self.0 {
+            Cause::Recording(_) => ErrorKind::Recording,
+            Cause::Output(_) | Cause::File(..) => ErrorKind::Io,
+            Cause::Message(kind, _) => kind,
         }
     }
 
@@ -50,7 +103,8 @@ impl fmt::Display for Error {
         match &*self.0 {
             Cause::Recording(error) => error.fmt(f),
             Cause::Output(error) => write!(f, "cannot write the output: {error}"),
-            Cause::Message(message) => f.write_str(message),
+            Cause::File(context, error) => write!(f, "{context}: {error}"),
+            Cause::Message(_, message) => f.write_str(message),
         }
     }
 }
@@ -62,7 +116,15 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        match &*self.0 {
+            Cause::Recording(error) => Some(error),
+            Cause::Output(error) | Cause::File(_, error) => Some(error),
+            Cause::Message(..) => None,
+        }
+    }
+}
 
 impl From<jfrkit_decoder::Error> for Error {
     fn from(error: jfrkit_decoder::Error) -> Self {

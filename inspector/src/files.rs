@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use tempfile::TempPath;
 
 use crate::error::{Error, Result};
-use crate::parallel::lock;
+use crate::input::parallel::lock;
 
 /// The temporary files that exist now.
 static PENDING: Mutex<BTreeSet<CString>> = Mutex::new(BTreeSet::new());
@@ -37,7 +37,7 @@ impl Drop for Listed {
 
 /// The text of a file in UTF-8, or in the encoding that its byte-order mark names.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    let bytes = fs::read(path).map_err(|error| Error::in_file(path, error))?;
+    let bytes = fs::read(path).map_err(|error| Error::io(path, error))?;
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(&bytes);
     if malformed {
         let line = text.split('\u{fffd}').next().unwrap_or_default().matches('\n').count() + 1;
@@ -80,7 +80,7 @@ pub fn write_atomically<T>(path: &Path, write: impl FnOnce(&mut (dyn Write + Sen
     };
     // A device or a pipe, such as /dev/null, must not be replaced.
     if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
-        return fill(&mut File::options().write(true).open(path).map_err(|error| Error::in_file(path, error))?);
+        return fill(&mut File::options().write(true).open(path).map_err(|error| Error::io(path, error))?);
     }
     let mut file = PendingFile::new(path)?;
     let result = fill(&mut file)?;
@@ -112,8 +112,7 @@ impl PendingFile {
         };
         let mut pending = lock(&PENDING);
         let made = tempfile::Builder::new().prefix(".jfrkit-").suffix(".tmp").make_in(folder, create);
-        let (file, temporary) =
-            made.map_err(|error| Error::in_file(path, format!("cannot write in its folder: {error}")))?.into_parts();
+        let (file, temporary) = made.map_err(|error| Error::cannot("write in its folder", path, error))?.into_parts();
         let name = CString::new(temporary.as_os_str().as_encoded_bytes()).unwrap_or_default();
         pending.insert(name.clone());
         Ok(Self { file, closed: ClosedFile { temporary, target, _listed: Listed(name) } })
@@ -145,6 +144,6 @@ impl ClosedFile {
     }
 
     pub(crate) fn publish(self) -> Result<()> {
-        self.temporary.persist(&self.target).map_err(|error| Error::in_file(&self.target, error.error))
+        self.temporary.persist(&self.target).map_err(|error| Error::io(&self.target, error.error))
     }
 }

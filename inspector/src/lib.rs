@@ -15,37 +15,27 @@
 
 pub mod check;
 pub mod diff;
+mod document;
 mod error;
 mod files;
-mod filter;
+mod ids;
 mod input;
-mod known;
+mod jvm;
 pub mod locks;
 pub mod metadata;
-mod parallel;
-mod pattern;
 mod print;
 pub mod profile;
-mod quantity;
 mod query;
 pub mod rewrite;
-mod settings;
-mod snapshot;
-mod spell;
-mod structure;
-mod summary;
 pub mod table;
+mod text;
 pub mod view;
 
-pub use error::{Error, Result};
+pub use error::{Error, ErrorKind, Result};
 #[doc(hidden)]
 pub use files::{abandon_pending_files, write_atomically};
-pub use filter::{Filter, Moment};
-pub use input::Input;
+pub use input::{Filter, Input, Moment};
 pub use jfrkit_decoder as decoder;
-pub use print::Print;
-pub use snapshot::Snapshot;
+pub use print::{Print, Snapshot, Structure, Summary};
 #[doc(hidden)]
-pub use spell::{terminal_safe, terminal_safe_line};
-pub use structure::Structure;
-pub use summary::Summary;
+pub use text::spell::{terminal_safe, terminal_safe_line};

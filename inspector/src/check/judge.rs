@@ -4,13 +4,13 @@
 //! over all of that range, and is broken if it holds nowhere in it.
 
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
 
 use super::Status;
-use super::coverage::Coverage;
 use super::rules::{Budget, Limit};
-use crate::pattern::did_you_mean;
+use super::scope::Scope;
+use crate::jvm::coverage::{Coverage, Recorded, Threshold};
 use crate::query::{Aggregate, Amount, Cell, Operator};
+use crate::text::pattern::did_you_mean;
 
 /// The counts behind a budget's statistics.
 pub(super) struct Counts {
@@ -24,20 +24,30 @@ pub(super) struct Counts {
     pub(super) any_negative: bool,
 }
 
+/// How the events of one budget were recorded.
+pub(super) struct Seen<'a> {
+    pub(super) scope: &'a Scope,
+    pub(super) recorded: &'a Recorded,
+    pub(super) coverage: &'a Coverage,
+}
+
 /// Why nothing can be said about any limit of the budget.
-pub(super) fn obstacle(budget: &Budget, seen: &Coverage, counts: &Counts, known: &BTreeSet<String>) -> Option<String> {
+pub(super) fn obstacle(budget: &Budget, seen: &Seen<'_>, counts: &Counts) -> Option<String> {
     let event = &budget.event;
-    Some(if seen.types.is_empty() {
-        format!("the recording has no event type `{event}`{}", did_you_mean(event, known.iter().map(String::as_str)))
-    } else if seen.types.len() > 1 {
-        format!("`{event}` is ambiguous; write {}", Vec::from_iter(seen.types.iter().cloned()).join(" or "))
-    } else if let Some(misfit) = &seen.misfit {
+    Some(if seen.scope.types.is_empty() {
+        format!(
+            "the recording has no event type `{event}`{}",
+            did_you_mean(event, seen.coverage.types.keys().map(String::as_str))
+        )
+    } else if seen.scope.types.len() > 1 {
+        format!("`{event}` is ambiguous; write {}", Vec::from_iter(seen.scope.types.iter().cloned()).join(" or "))
+    } else if let Some(misfit) = &seen.scope.misfit {
         misfit.clone()
-    } else if !seen.was_read {
+    } else if !seen.scope.was_read {
         "the filter leaves out everything; see that --since and --until lie within the recording".to_owned()
-    } else if counts.recorded == 0 && seen.was_off && !seen.was_on {
+    } else if counts.recorded == 0 && seen.recorded.was_off && !seen.recorded.was_on {
         format!("{event} was switched off; enable it in the recording's settings")
-    } else if counts.recorded == 0 && !seen.was_on && !budget.as_recorded {
+    } else if counts.recorded == 0 && !seen.recorded.was_on && !budget.as_recorded {
         format!(
             "there is no {event} event, and the recording does not say whether it was switched on; \
              record jdk.ActiveSetting too, or set `as_recorded = true`"
@@ -56,20 +66,24 @@ struct Gap {
     shorter_than: f64,
 }
 
-fn gap(budget: &Budget, seen: &Coverage, counts: &Counts) -> Option<Gap> {
+fn gap(budget: &Budget, seen: &Seen<'_>, counts: &Counts) -> Option<Gap> {
     let any_length = |cause: String| Some(Gap { cause, shorter_than: f64::INFINITY });
     if budget.as_recorded {
         return None;
-    } else if seen.was_off {
+    } else if seen.recorded.was_off {
         return any_length("it was switched off for part of the recording; keep it on throughout".to_owned());
-    } else if seen.data_lost {
+    } else if seen.coverage.dropped_bytes.is_some() {
         return any_length("the recorder dropped events (jdk.DataLoss); give it larger buffers".to_owned());
-    } else if seen.stacks_off && counts.with_stack.is_some() {
+    } else if seen.recorded.lost > 0 {
+        return any_length(format!("the sampler lost {} of its samples; sample less often", seen.recorded.lost));
+    } else if seen.recorded.stacks_off && counts.with_stack.is_some() {
         return any_length("its stack traces were switched off; switch them on".to_owned());
-    } else if let Some(rate) = seen.throttle.as_ref().filter(|rate| counts.recorded > 0 || rate.starts_with('0')) {
+    } else if let Some(rate) =
+        seen.recorded.throttle.as_ref().filter(|rate| counts.recorded > 0 || rate.starts_with('0'))
+    {
         return any_length(format!("it was throttled to {rate}; record it with throttle=off"));
     }
-    let (threshold, spelled) = seen.threshold.as_ref()?;
+    let Threshold { nanos: threshold, spelled } = seen.recorded.threshold.as_ref()?;
     let only_longer = budget.conditions.iter().any(|condition| {
         condition.field == "duration"
             && matches!(condition.operator, Operator::Greater | Operator::AtLeast | Operator::Equal)
@@ -89,7 +103,7 @@ pub(super) fn judge(
     budget: &Budget,
     limit: &Limit,
     measured: &Cell,
-    seen: &Coverage,
+    seen: &Seen<'_>,
     counts: &Counts,
 ) -> (Status, Option<String>) {
     if measured.is_null() && counts.matching > 0 {

@@ -18,27 +18,26 @@
 //! # Ok::<(), jfrkit::Error>(())
 //! ```
 
-mod coverage;
 mod fit;
 mod judge;
 mod report;
 mod rules;
+mod scope;
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::str::FromStr;
 
 use jiff::tz::TimeZone;
 
-use self::coverage::Coverage;
-use self::judge::Counts;
+use self::judge::{Counts, Seen};
 pub use self::report::{Outcome, Report, Status};
 use self::rules::{Budget, RulesFile};
+use self::scope::FindScopes;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::input::Input;
-use crate::known::modern_name;
-use crate::query::{self, Aggregate, Cell, Query, Select, Source, Table};
+use crate::jvm::coverage::{Recorded, Survey};
+use crate::query::{Aggregate, Cell, Queries, Query, Select, Source};
 
 /// The rules of a budgets file, from [`load`](Self::load) or from its text with [`parse`](str::parse).
 #[derive(Clone, Debug)]
@@ -99,25 +98,12 @@ impl Budgets {
     /// ```
     pub fn check(&self, name: &str, input: &mut Input) -> Result<Report> {
         let queries: Vec<_> = self.0.iter().map(query_of).collect();
-        let mut found: Vec<(Table, Coverage)> = queries.iter().map(|_| Default::default()).collect();
-        let mut known_types = BTreeSet::new();
-        input.map_chunks(
-            |part| {
-                let types = part.chunk().schema().event_types().map(|ty| modern_name(ty).into_owned());
-                Ok((query::scan(&queries, part), Coverage::of(&self.0, part), types.collect::<Vec<_>>()))
-            },
-            |(tables, coverages, types)| {
-                known_types.extend(types);
-                for ((query, found), later) in queries.iter().zip(&mut found).zip(tables.into_iter().zip(coverages)) {
-                    found.0.merge(query, later.0);
-                    found.1.merge(later.1);
-                }
-                Ok(())
-            },
-        )?;
+        let (tables, scopes, coverage) = input.analyse((Queries(&queries), FindScopes(&self.0), Survey))?;
 
-        let mut outcomes = Vec::new();
-        for ((budget, query), (table, seen)) in self.0.iter().zip(&queries).zip(found) {
+        let (mut outcomes, unknown) = (Vec::new(), Recorded::default());
+        for ((budget, query), (table, scope)) in self.0.iter().zip(&queries).zip(tables.into_iter().zip(&scopes)) {
+            let recorded = scope.types.first().and_then(|name| coverage.types.get(name)).unwrap_or(&unknown);
+            let seen = Seen { scope, recorded, coverage: &coverage };
             let cells = table.finish_one(query);
             let count = |column: usize| cells[column].as_integer().unwrap_or(0) as u64;
             let counts = Counts {
@@ -126,8 +112,8 @@ impl Budgets {
                 matching: count(MATCHING),
                 any_negative: cells[LEAST].as_f64().is_some_and(|least| least < 0.0),
             };
-            let obstacle = judge::obstacle(budget, &seen, &counts, &known_types);
-            if obstacle.is_none() && !budget.as_recorded && !seen.was_on && !seen.was_off {
+            let obstacle = judge::obstacle(budget, &seen, &counts);
+            if obstacle.is_none() && !budget.as_recorded && !recorded.was_on && !recorded.was_off {
                 let event = &budget.event;
                 input.warn(format!(
                     "{name} does not hold the settings of {event}, so a threshold may have left some out; \
@@ -162,7 +148,8 @@ impl Budgets {
                 });
             }
         }
-        Ok(Report { outcomes })
+        let warnings = input.remarks_for_output();
+        Ok(Report { outcomes, warnings })
     }
 }
 

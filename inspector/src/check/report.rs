@@ -5,9 +5,10 @@ use std::io::Write;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
+use crate::document::{Document, Item, Phrase};
 use crate::error::Result;
 use crate::query::Cell;
-use crate::spell::{terminal_safe_line, write_json_report};
+use crate::text::spell::write_json_report;
 
 /// How a limit fared. The order is from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -96,6 +97,7 @@ impl Outcome {
 #[derive(Clone, Debug)]
 pub struct Report {
     pub(super) outcomes: Vec<Outcome>,
+    pub(super) warnings: Vec<String>,
 }
 
 impl Report {
@@ -111,28 +113,45 @@ impl Report {
 
     /// Writes a line for each limit, under the name of its recording, and then the totals.
     pub fn write_text(&self, mut out: impl Write) -> Result<()> {
+        Ok(out.write_all(self.document().to_text().as_bytes())?)
+    }
+
+    fn document(&self) -> Document {
+        let mut document = Document::default();
         for outcomes in self.outcomes.chunk_by(|a, b| a.recording == b.recording) {
-            writeln!(out, "{}", terminal_safe_line(&outcomes[0].recording))?;
-            outcomes.iter().try_for_each(|outcome| writeln!(out, "  {}", terminal_safe_line(&outcome.line())))?;
+            document.heading(Phrase::default().name(&outcomes[0].recording));
+            document.list(outcomes.iter().map(|outcome| Item::new(outcome.line())));
+        }
+        if !self.warnings.is_empty() {
+            document.heading("Warnings").list(self.warnings.iter().map(Item::new));
         }
         let count = |status| self.outcomes.iter().filter(|outcome| outcome.status == status).count();
         let [holds, broken, undecided] = [Status::Holds, Status::Broken, Status::Undecided].map(count);
-        Ok(writeln!(out, "{holds} ok, {broken} broken, {undecided} undecided")?)
+        document.sentence(format!("{holds} ok, {broken} broken, {undecided} undecided"));
+        document
     }
 
-    /// Writes one JSON object, with the worst `status` and the `outcomes`.
+    /// Writes one JSON object, with the worst `status`, the `outcomes` and any `warnings`.
     pub fn write_json(&self, out: impl Write) -> Result<()> {
         #[derive(Serialize)]
         struct Json<'a> {
             status: Status,
             outcomes: &'a [Outcome],
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            warnings: &'a [String],
         }
-        write_json_report(out, &Json { status: self.status(), outcomes: &self.outcomes })
+        write_json_report(out, &Json { status: self.status(), outcomes: &self.outcomes, warnings: &self.warnings })
     }
 }
 
 impl FromIterator<Self> for Report {
     fn from_iter<I: IntoIterator<Item = Self>>(reports: I) -> Self {
-        Self { outcomes: reports.into_iter().flat_map(|report| report.outcomes).collect() }
+        let mut all = Self { outcomes: Vec::new(), warnings: Vec::new() };
+        for Self { outcomes, mut warnings } in reports {
+            warnings.retain(|warning| !all.warnings.contains(warning));
+            all.outcomes.extend(outcomes);
+            all.warnings.extend(warnings);
+        }
+        all
     }
 }

@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde::de::{self, Deserializer, MapAccess, Visitor};
 
 use crate::error::{Error, Result};
-use crate::pattern::did_you_mean;
-use crate::quantity::Dimension;
 use crate::query::{Aggregate, Amount, Condition, Operator};
+use crate::text::pattern::did_you_mean;
+use crate::text::quantity::Dimension;
 
 const KEYS: [&str; 10] = ["name", "event", "field", "where", "as_recorded", "count", "sum", "min", "mean", "max"];
 

@@ -4,7 +4,7 @@ use jfrkit::check::{Budgets, Report, Status};
 use jfrkit::{Error, Filter, Result};
 
 use crate::context::{Context, write_to};
-use crate::options::{ReportFormat, TimeOptions};
+use crate::options::{FormatOption, OutputOption, ReportFormat, ScopeOptions};
 
 /// Check recordings against absolute budgets, such as a limit on GC pauses
 #[derive(clap::Args)]
@@ -13,14 +13,12 @@ pub(crate) struct Args {
     /// The TOML file with the budgets
     #[arg(long, value_name = "FILE")]
     rules: PathBuf,
-    /// How to write the report
-    #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
-    format: ReportFormat,
-    /// Write to this file instead of standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
     #[command(flatten)]
-    time: TimeOptions,
+    format: FormatOption<ReportFormat>,
+    #[command(flatten)]
+    output: OutputOption,
+    #[command(flatten)]
+    scope: ScopeOptions,
     /// The recordings; each is judged by itself
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -48,18 +46,18 @@ impl Args {
         let budgets = Budgets::load(&self.rules)?;
         let inputs = self.files.iter().map(|path| context.open(path)).collect::<Result<Vec<_>>>()?;
         context.also_reads(&self.rules);
-        context.protect_inputs(self.output.as_deref())?;
+        context.protect_inputs(self.output.path())?;
         let check = |(path, input): (&PathBuf, jfrkit::Input)| {
-            let mut input = input.filter(self.time.narrow(Filter::new()));
+            let mut input = input.filter(self.scope.narrow(Filter::new()));
             let report = budgets.check(&path.display().to_string(), &mut input);
-            context.report(&input);
+            context.report_beside(&input, self.output.path());
             report
         };
         let report: Report = self.files.iter().zip(inputs).map(check).collect::<Result<_>>()?;
         if report.status() != Status::Holds {
             context.fail_check();
         }
-        let written = write_to(self.output.as_deref(), |out| match self.format {
+        let written = write_to(self.output.path(), |out| match self.format.chosen().unwrap_or(ReportFormat::Text) {
             ReportFormat::Text => report.write_text(out),
             ReportFormat::Json => report.write_json(out),
         });

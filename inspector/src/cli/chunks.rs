@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use jfrkit::{Result, Structure};
 
 use crate::context::{Context, write_to};
+use crate::options::{FormatOption, OutputOption, ReportFormat};
 
 /// Show the physical structure: headers, metadata and constant pools, with offsets
 #[derive(clap::Args)]
@@ -11,9 +12,10 @@ Examples:
   jfrkit chunks recording.jfr
   jfrkit chunks --json recording.jfr | jq '.chunks[].bytes'")]
 pub(crate) struct Args {
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: FormatOption<ReportFormat>,
+    #[command(flatten)]
+    output: OutputOption,
     /// The recording
     file: PathBuf,
 }
@@ -21,8 +23,12 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
         let mut input = context.open(&self.file)?;
-        let structure = Structure::read(&mut input)?;
-        write_to(None, |out| if self.json { structure.write_json(out) } else { structure.write_text(out) })?;
+        context.protect_inputs(self.output.path())?;
+        let (structure, is_json) = (Structure::read(&mut input)?, self.format.is_json());
+        write_to(
+            self.output.path(),
+            |out| if is_json { structure.write_json(out) } else { structure.write_text(out) },
+        )?;
         context.report(&input);
         Ok(())
     }

@@ -10,9 +10,6 @@ use clap::builder::styling::AnsiColor;
 use jfrkit::decoder::{ErrorKind, Recording};
 use jfrkit::{Error, Input, Result, terminal_safe};
 
-/// Beyond this many, losses are counted and not listed.
-const LOSSES_SHOWN: usize = 20;
-
 pub(crate) struct Context {
     threads: Option<NonZeroUsize>,
     stdin_taken: bool,
@@ -30,7 +27,7 @@ impl Context {
     pub(crate) fn open(&mut self, path: &Path) -> Result<Input> {
         let input = if path != Path::new("-") {
             // Found out now, so that a mistyped name does not wait for the files before it.
-            path.metadata().map_err(|error| Error::in_file(path, error))?;
+            path.metadata().map_err(|error| Error::io(path, error))?;
             self.inputs.extend(path.canonicalize());
             Input::open(path)
         } else if io::stdin().is_terminal() {
@@ -52,7 +49,7 @@ impl Context {
             return Ok(("standard input".to_owned(), Box::new(io::stdin())));
         }
         self.inputs.extend(path.canonicalize());
-        let file = std::fs::File::open(path).map_err(|error| Error::in_file(path, error))?;
+        let file = std::fs::File::open(path).map_err(|error| Error::io(path, error))?;
         Ok((path.display().to_string(), Box::new(file)))
     }
 
@@ -81,13 +78,17 @@ impl Context {
 
     /// Shows the warnings and losses of an input that has been read. A loss makes the exit code 3.
     pub(crate) fn report(&mut self, input: &Input) {
-        input.warnings().iter().for_each(warn);
-        let losses = input.losses();
-        losses.iter().take(LOSSES_SHOWN).for_each(warn);
-        if losses.len() > LOSSES_SHOWN {
-            warn(format!("and {} more losses; `jfrkit validate` lists them", losses.len() - LOSSES_SHOWN));
-        }
-        self.incomplete |= !losses.is_empty();
+        self.say_remarks(input, false);
+    }
+
+    /// As [`report`](Self::report), for a job whose `output` may hold some of them. One terminal shows each only once.
+    pub(crate) fn report_beside(&mut self, input: &Input, output: Option<&Path>) {
+        self.say_remarks(input, output.is_none() && io::stdout().is_terminal() && io::stderr().is_terminal());
+    }
+
+    fn say_remarks(&mut self, input: &Input, skip_those_in_output: bool) {
+        input.remarks(skip_those_in_output).iter().for_each(warn);
+        self.incomplete |= !input.losses().is_empty();
     }
 
     /// Makes the exit code 1. Call it before writing the report, so that a closed pipe cannot hide the failure.

@@ -2,9 +2,10 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use jfrkit::diff::{self, Diff};
-use jfrkit::{Error, Result};
+use jfrkit::{Error, Filter, Result};
 
 use crate::context::{Context, write_to};
+use crate::options::{ApplicationOption, FormatOption, Formats, OutputOption, ScopeOptions};
 
 /// Tell whether one version of a program is worse than another, and where
 #[derive(clap::Args)]
@@ -41,12 +42,14 @@ pub(crate) struct Args {
     /// Exit with 1 if the result is inconclusive, too
     #[arg(long)]
     fail_on_inconclusive: bool,
-    /// The format of the report [default: by the output's extension, or else text]
-    #[arg(long, value_enum, ignore_case = true)]
-    format: Option<Format>,
-    /// Write the report to this file
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    application: ApplicationOption,
+    #[command(flatten)]
+    scope: ScopeOptions,
+    #[command(flatten)]
+    format: FormatOption<Format>,
+    #[command(flatten)]
+    output: OutputOption,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -59,6 +62,11 @@ enum Format {
     Junit,
     #[value(alias = "htm")]
     Html,
+}
+
+impl Formats for Format {
+    const JSON: Self = Self::Json;
+    const HELP: &str = "The format of the report [default: by the output's extension, or else text]";
 }
 
 impl Args {
@@ -82,22 +90,24 @@ impl Args {
                     "is named twice on one side, which would pass for two runs that agree",
                 ));
             }
-            paths.iter().map(|path| context.open(path)).collect::<Result<Vec<_>>>()
+            let narrowed =
+                |input: jfrkit::Input| self.application.apply(input.filter(self.scope.narrow(Filter::new())));
+            paths.iter().map(|path| context.open(path).map(narrowed)).collect::<Result<Vec<_>>>()
         });
         let (mut base, mut head) = (base?, head?);
 
-        context.protect_inputs(self.output.as_deref())?;
+        context.protect_inputs(self.output.path())?;
         let report = diff.compare(&mut base, &mut head)?;
         if report.fails() {
             context.fail_check();
         }
         base.iter().chain(&head).for_each(|input| context.report(input));
-        write_to(self.output.as_deref(), |out| report.write(self.format(), out))
+        write_to(self.output.path(), |out| report.write(self.format(), out))
     }
 
     fn format(&self) -> diff::Format {
-        let by_extension = || clap::ValueEnum::from_str(self.output.as_ref()?.extension()?.to_str()?, true).ok();
-        match self.format.or_else(by_extension).unwrap_or(Format::Text) {
+        let by_extension = || clap::ValueEnum::from_str(self.output.path()?.extension()?.to_str()?, true).ok();
+        match self.format.chosen().or_else(by_extension).unwrap_or(Format::Text) {
             Format::Text => diff::Format::Text,
             Format::Json => diff::Format::Json,
             Format::Markdown => diff::Format::Markdown,

@@ -45,6 +45,6 @@ impl Man {
             return write_to(None, |out| Ok(clap_mangen::Man::new(Cli::command()).render(out)?));
         };
         let written = std::fs::create_dir_all(&folder).and_then(|()| clap_mangen::generate_to(Cli::command(), &folder));
-        written.map_err(|error| Error::in_file(&folder, error))
+        written.map_err(|error| Error::io(&folder, error))
     }
 }

@@ -1,10 +1,8 @@
-use std::path::PathBuf;
-
+use jfrkit::Result;
 use jfrkit::locks::Report;
-use jfrkit::{Filter, Result};
 
 use crate::context::{Context, write_to};
-use crate::options::{ReportFormat, TimeOptions};
+use crate::options::{ApplicationOption, EventOptions, FormatOption, OutputOption, ReportFormat};
 
 /// Show who holds each lock and who waits for it, with blocking chains and deadlocks
 #[derive(clap::Args)]
@@ -16,27 +14,21 @@ Examples:
 
 Holders come from jdk.ThreadDump, and times from jdk.JavaMonitorEnter and jdk.ThreadPark.")]
 pub(crate) struct Args {
-    /// The recording
-    file: PathBuf,
-    /// How to write the report; JSON leaves nothing out
-    #[arg(long, value_enum, default_value_t = ReportFormat::Text)]
-    format: ReportFormat,
-    /// Write to this file instead of standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
     #[command(flatten)]
-    time: TimeOptions,
+    format: FormatOption<ReportFormat>,
+    #[command(flatten)]
+    output: OutputOption,
+    #[command(flatten)]
+    application: ApplicationOption,
+    #[command(flatten)]
+    events: EventOptions,
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
-        let mut input = context.open(&self.file)?.filter(self.time.narrow(Filter::new()));
-        context.protect_inputs(self.output.as_deref())?;
-        let report = Report::read(&mut input)?;
-        context.report(&input);
-        write_to(self.output.as_deref(), |out| match self.format {
-            ReportFormat::Text => report.write_text(out),
-            ReportFormat::Json => report.write_json(out),
-        })
+        let mut input = self.application.apply(self.events.open(context, self.output.path())?);
+        let (report, is_json) = (Report::read(&mut input)?, self.format.is_json());
+        context.report_beside(&input, self.output.path());
+        write_to(self.output.path(), |out| if is_json { report.write_json(out) } else { report.write_text(out) })
     }
 }

@@ -43,7 +43,7 @@ Examples:
   jfrkit view hot-methods recording.jfr
   jfrkit diff base.jfr head.jfr
 
-A recording is a file (also gzip, zip, LZ4 or zstd), a JVM's repository folder, or - for standard input.
+A recording is a file (also gzip, zip, tar, LZ4 or zstd), a JVM's repository folder, or - for standard input.
 
 Exit codes:
   0  fine

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use jfrkit::{Result, metadata::Metadata};
 
 use crate::context::{Context, write_to};
-use crate::options::TypeOptions;
+use crate::options::{FormatOption, Formats, OutputOption, TypeOptions};
 
 /// Show the types that a recording declares
 #[derive(clap::Args)]
@@ -16,28 +16,48 @@ Examples:
 pub(crate) struct Args {
     #[command(flatten)]
     types: TypeOptions,
-    /// Print JSON
-    #[arg(long, group = "form")]
-    json: bool,
-    /// Print a metadata file, from which jfrkit-codegen generates Rust types
+    #[command(flatten)]
+    format: FormatOption<Format>,
+    #[command(flatten)]
+    output: OutputOption,
+    /// The same as --format toml
     #[arg(long, group = "form")]
     toml: bool,
-    /// Print each event type's least and greatest encoded size, and its size header
+    /// The same as --format sizes
     #[arg(long, group = "form")]
     sizes: bool,
-    /// The recording
-    file: PathBuf,
+    /// The recordings
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// Java classes, as the JDK prints them
+    Text,
+    /// For programs
+    Json,
+    /// A metadata file, from which jfrkit-codegen generates Rust types
+    Toml,
+    /// Each event type's least and greatest encoded size, and its size header
+    Sizes,
+}
+
+impl Formats for Format {
+    const JSON: Self = Self::Json;
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
-        let mut input = context.open(&self.file)?.filter(self.types.filter());
+        let mut input = context.open_all(&self.files)?.filter(self.types.filter());
+        context.protect_inputs(self.output.path())?;
         let metadata = Metadata::read(&mut input)?;
-        write_to(None, |out| match self {
-            Self { json: true, .. } => metadata.write_json(out),
-            Self { toml: true, .. } => metadata.write_toml(out),
-            Self { sizes: true, .. } => metadata.write_sizes(out),
-            _ => metadata.write_text(out),
+        let format = self.format.chosen().or(self.toml.then_some(Format::Toml)).or(self.sizes.then_some(Format::Sizes));
+        write_to(self.output.path(), |out| match format.unwrap_or(Format::Text) {
+            Format::Text => metadata.write_text(out),
+            Format::Json => metadata.write_json(out),
+            Format::Toml => metadata.write_toml(out),
+            Format::Sizes => metadata.write_sizes(out),
         })?;
         context.report(&input);
         Ok(())

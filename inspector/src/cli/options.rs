@@ -1,6 +1,10 @@
-//! Options that several commands take, so that they are spelled alike.
+//! Options that several commands take, each defined once.
 
-use jfrkit::{Filter, Moment};
+use std::path::{Path, PathBuf};
+
+use jfrkit::{Filter, Input, Moment, Result};
+
+use crate::context::Context;
 
 #[derive(clap::Args)]
 pub(crate) struct TypeOptions {
@@ -21,11 +25,11 @@ impl TypeOptions {
 
 #[derive(clap::Args)]
 pub(crate) struct TimeOptions {
-    /// Only events from this time on: an RFC 3339 time, or a time since the recording began, such as 90s
-    #[arg(long, value_name = "TIME")]
+    /// Only events from this time on: 90s from the start, -5s from the end, 19:17:57, or an RFC 3339 time
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     since: Option<Moment>,
     /// Only events before this time
-    #[arg(long, value_name = "TIME")]
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
     until: Option<Moment>,
 }
 
@@ -35,9 +39,103 @@ impl TimeOptions {
     }
 }
 
+/// Which part of a run to read, for a command that chooses its own event types.
+#[derive(clap::Args)]
+pub(crate) struct ScopeOptions {
+    /// Only events of these threads: names with commas between them; * and ? are wildcards
+    #[arg(long, value_name = "FILTER")]
+    thread: Vec<String>,
+    #[command(flatten)]
+    time: TimeOptions,
+}
+
+impl ScopeOptions {
+    pub(crate) fn narrow(&self, filter: Filter) -> Filter {
+        self.time.narrow(self.thread.iter().fold(filter, |filter, patterns| filter.threads(patterns)))
+    }
+}
+
+/// The recordings to read as one, and which of their events.
+#[derive(clap::Args)]
+pub(crate) struct EventOptions {
+    #[command(flatten)]
+    types: TypeOptions,
+    #[command(flatten)]
+    scope: ScopeOptions,
+    /// The recordings
+    #[arg(required = true, value_name = "FILE")]
+    pub(crate) files: Vec<PathBuf>,
+}
+
+impl EventOptions {
+    /// `output` must be none of the recordings.
+    pub(crate) fn open(&self, context: &mut Context, output: Option<&Path>) -> Result<Input> {
+        let input = context.open_all(&self.files)?.filter(self.scope.narrow(self.types.filter()));
+        context.protect_inputs(output).map(|()| input)
+    }
+}
+
+#[derive(clap::Args, Default, PartialEq)]
+pub(crate) struct ApplicationOption {
+    /// The application's code, such as 'com.example.*' or a Rust crate [default: worked out from the recording]
+    #[arg(long, value_name = "FILTER")]
+    app: Vec<String>,
+}
+
+impl ApplicationOption {
+    pub(crate) fn apply(&self, input: Input) -> Input {
+        self.app.iter().fold(input, |input, patterns| input.application(patterns))
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct OutputOption {
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl OutputOption {
+    pub(crate) fn path(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|&path| path != Path::new("-"))
+    }
+}
+
+/// `--format`, with the formats of one command, and `--json`. Flags that stand for other formats join the group `form`.
+#[derive(clap::Args)]
+#[group(skip)]
+pub(crate) struct FormatOption<Format: Formats> {
+    #[arg(long, value_enum, ignore_case = true, group = "form", help = Format::HELP)]
+    format: Option<Format>,
+    /// The same as --format json
+    #[arg(long, group = "form")]
+    json: bool,
+}
+
+pub(crate) trait Formats: clap::ValueEnum + Copy + Send + Sync + 'static {
+    const JSON: Self;
+    const HELP: &str = "How to write the result [default: text]";
+}
+
+impl<Format: Formats> FormatOption<Format> {
+    pub(crate) fn chosen(&self) -> Option<Format> {
+        self.format.or(self.json.then_some(Format::JSON))
+    }
+}
+
 /// For a report that is either read by people or by programs.
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub(crate) enum ReportFormat {
     Text,
     Json,
+}
+
+impl Formats for ReportFormat {
+    const JSON: Self = Self::Json;
+}
+
+impl FormatOption<ReportFormat> {
+    pub(crate) fn is_json(&self) -> bool {
+        self.chosen() == Some(ReportFormat::Json)
+    }
 }

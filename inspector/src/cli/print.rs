@@ -1,9 +1,7 @@
-use std::path::PathBuf;
-
 use jfrkit::{Print, Result};
 
 use crate::context::{Context, write_to};
-use crate::options::TypeOptions;
+use crate::options::{EventOptions, FormatOption, Formats, OutputOption};
 
 /// Print events as text, JSON or XML, as the JDK's `jfr print` does
 #[derive(clap::Args)]
@@ -13,31 +11,50 @@ Examples:
   jfrkit print --json --stack-depth 64 recording.jfr > recording.json
   jfrkit print --categories 'GC,Java*' - < recording.jfr.gz")]
 pub(crate) struct Args {
-    /// Print one JSON document
-    #[arg(long, group = "form")]
-    json: bool,
-    /// Print one XML document
+    #[command(flatten)]
+    format: FormatOption<Format>,
+    #[command(flatten)]
+    output: OutputOption,
+    /// The same as --format xml
     #[arg(long, group = "form")]
     xml: bool,
-    /// Print text, with times and amounts in full precision
+    /// The same as --format exact
     #[arg(long, group = "form")]
     exact: bool,
-    #[command(flatten)]
-    types: TypeOptions,
     /// Show this many frames of each stack trace
     #[arg(long, value_name = "N", default_value_t = 5)]
     stack_depth: usize,
-    /// The recording
-    file: PathBuf,
+    #[command(flatten)]
+    events: EventOptions,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// With rounded times and amounts
+    Text,
+    /// Text, with times and amounts in full precision
+    Exact,
+    /// One JSON document
+    Json,
+    /// One XML document
+    Xml,
+}
+
+impl Formats for Format {
+    const JSON: Self = Self::Json;
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
-        let forms = [(self.json, Print::json()), (self.xml, Print::xml()), (self.exact, Print::exact())];
-        let print = forms.into_iter().find_map(|(chosen, form)| chosen.then_some(form)).unwrap_or(Print::text());
-        let print = print.stack_depth(self.stack_depth);
-        let mut input = context.open(&self.file)?.filter(self.types.filter());
-        write_to(None, |out| print.write(&mut input, out))?;
+        let format = self.format.chosen().or(self.xml.then_some(Format::Xml)).or(self.exact.then_some(Format::Exact));
+        let print = match format.unwrap_or(Format::Text) {
+            Format::Text => Print::text(),
+            Format::Exact => Print::exact(),
+            Format::Json => Print::json(),
+            Format::Xml => Print::xml(),
+        };
+        let mut input = self.events.open(context, self.output.path())?;
+        write_to(self.output.path(), |out| print.stack_depth(self.stack_depth).write(&mut input, out))?;
         context.report(&input);
         Ok(())
     }

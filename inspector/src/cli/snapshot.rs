@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use jfrkit::{Error, Result, Snapshot};
 
 use crate::context::{Context, warn, write_to};
-use crate::options::TypeOptions;
+use crate::options::{EventOptions, OutputOption};
 
 /// Print a stable text of a recording, or compare it with a golden file
 #[derive(clap::Args)]
@@ -13,8 +13,6 @@ Examples:
   jfrkit snapshot --events 'shop.*' run.jfr --check golden.txt
   jfrkit snapshot --mask 'Request.bytes,*Id' --no-stacks run.jfr")]
 pub(crate) struct Args {
-    #[command(flatten)]
-    types: TypeOptions,
     /// Mask these fields too: names or Type.field, with commas between them; * and ? are wildcards
     #[arg(long, value_name = "FIELDS")]
     mask: Vec<String>,
@@ -31,29 +29,32 @@ pub(crate) struct Args {
     #[arg(long, value_name = "GOLDEN", conflicts_with = "update")]
     check: Option<PathBuf>,
     /// Write the snapshot to this file
-    #[arg(long, value_name = "GOLDEN")]
+    #[arg(long, value_name = "GOLDEN", conflicts_with = "output")]
     update: Option<PathBuf>,
-    /// The recording
-    file: PathBuf,
+    #[command(flatten)]
+    output: OutputOption,
+    #[command(flatten)]
+    events: EventOptions,
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
         let depth = if self.no_stacks { 0 } else { self.stack_depth.unwrap_or(usize::MAX) };
         let snapshot = self.mask.iter().fold(Snapshot::new(), |snapshot, fields| snapshot.mask(fields));
-        let mut input = context.open(&self.file)?.filter(self.types.filter());
-        context.protect_inputs(self.update.as_deref())?;
+        let output = self.update.as_deref().or(self.output.path());
+        self.check.iter().for_each(|golden| context.also_reads(golden));
+        let mut input = self.events.open(context, output)?;
         let text = snapshot.stack_depth(depth).lines(self.lines).take(&mut input)?;
         context.report(&input);
-        let Some(golden) = self.check else {
-            return write_to(self.update.as_deref(), |out| Ok(out.write_all(text.as_bytes())?));
+        let Some(golden) = &self.check else {
+            return write_to(output, |out| Ok(out.write_all(text.as_bytes())?));
         };
         if !golden.exists() {
-            return Err(Error::in_file(&golden, "there is no such golden file; make it with --update"));
+            return Err(Error::in_file(golden, "there is no such golden file; make it with --update"));
         }
-        if let Some(diff) = Snapshot::compare(&golden, &text)? {
+        if let Some(diff) = Snapshot::compare(golden, &text)? {
             context.fail_check();
-            write_to(None, |out| Ok(out.write_all(diff.as_bytes())?))?;
+            write_to(output, |out| Ok(out.write_all(diff.as_bytes())?))?;
             warn(format!("the recording differs from {}; if that is intended, use --update", golden.display()));
         }
         Ok(())

@@ -1,8 +1,7 @@
-use std::path::PathBuf;
-
 use jfrkit::{Result, Summary};
 
 use crate::context::{Context, write_to};
+use crate::options::{EventOptions, FormatOption, OutputOption, ReportFormat};
 
 /// Count the events of each type
 #[derive(clap::Args)]
@@ -11,18 +10,20 @@ Examples:
   jfrkit summary recording.jfr
   jfrkit summary --json recording.jfr | jq '.types[0]'")]
 pub(crate) struct Args {
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-    /// The recording
-    file: PathBuf,
+    #[command(flatten)]
+    format: FormatOption<ReportFormat>,
+    #[command(flatten)]
+    output: OutputOption,
+    #[command(flatten)]
+    events: EventOptions,
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
-        let mut input = context.open(&self.file)?;
+        let mut input = self.events.open(context, self.output.path())?;
         let summary = Summary::read(&mut input)?;
-        write_to(None, |out| if self.json { summary.write_json(out) } else { summary.write_text(out) })?;
+        let is_json = self.format.is_json();
+        write_to(self.output.path(), |out| if is_json { summary.write_json(out) } else { summary.write_text(out) })?;
         context.report(&input);
         Ok(())
     }

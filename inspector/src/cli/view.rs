@@ -1,11 +1,10 @@
 use std::fmt::Write;
-use std::path::PathBuf;
 
 use jfrkit::Result;
 use jfrkit::view::{self, View};
 
 use crate::context::{Context, write_to};
-use crate::options::{TimeOptions, TypeOptions};
+use crate::options::{ApplicationOption, EventOptions, FormatOption, Formats, OutputOption};
 
 /// Show a table, such as the hottest methods, the garbage collections, or the events of one type
 #[derive(clap::Args)]
@@ -13,14 +12,10 @@ use crate::options::{TimeOptions, TypeOptions};
 pub(crate) struct Args {
     /// A view from the list below, an event type's name, types, all-views or all-events
     view: String,
-    /// The recording
-    file: PathBuf,
-    /// How to write the table; JSON and CSV have exact values
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
-    /// Write to this file instead of standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    format: FormatOption<Format>,
+    #[command(flatten)]
+    output: OutputOption,
     /// The width of the text in characters [default: to suit the table, up to about 120]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=10_000))]
     width: Option<u16>,
@@ -34,9 +29,9 @@ pub(crate) struct Args {
     #[arg(long)]
     verbose: bool,
     #[command(flatten)]
-    types: TypeOptions,
+    application: ApplicationOption,
     #[command(flatten)]
-    time: TimeOptions,
+    events: EventOptions,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -45,6 +40,11 @@ enum Format {
     Json,
     Csv,
     Markdown,
+}
+
+impl Formats for Format {
+    const JSON: Self = Self::Json;
+    const HELP: &str = "How to write the table; JSON and CSV have exact values [default: text]";
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -75,12 +75,13 @@ fn after_help() -> String {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
-        let view = View::new(self.view).verbose(self.verbose).format(match self.format {
-            Format::Text => view::Format::Text,
-            Format::Json => view::Format::Json,
-            Format::Csv => view::Format::Csv,
-            Format::Markdown => view::Format::Markdown,
-        });
+        let view =
+            View::new(self.view).verbose(self.verbose).format(match self.format.chosen().unwrap_or(Format::Text) {
+                Format::Text => view::Format::Text,
+                Format::Json => view::Format::Json,
+                Format::Csv => view::Format::Csv,
+                Format::Markdown => view::Format::Markdown,
+            });
         let view = match self.truncate {
             Some(Truncate::Beginning) => view.truncate(view::Truncate::Beginning),
             Some(Truncate::End) => view.truncate(view::Truncate::End),
@@ -88,10 +89,9 @@ impl Args {
         };
         let view = self.width.map(usize::from).into_iter().fold(view, View::width);
         let view = self.cell_height.map(|lines| lines as usize).into_iter().fold(view, View::cell_height);
-        let mut input = context.open(&self.file)?.filter(self.time.narrow(self.types.filter()));
-        context.protect_inputs(self.output.as_deref())?;
-        let written = write_to(self.output.as_deref(), |out| view.write(&mut input, out));
-        context.report(&input);
+        let mut input = self.application.apply(self.events.open(context, self.output.path())?);
+        let written = write_to(self.output.path(), |out| view.write(&mut input, out));
+        context.report_beside(&input, self.output.path());
         written
     }
 }

@@ -9,6 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::code::Code;
 use super::costs::{Costs, Part, Row};
 use super::stats::{Bar, Estimate, Evidence};
+use crate::ids::{ById, Id};
+use crate::jvm::stacks::FrameId;
 
 /// A callee or a caller with this fraction of a change accounts for it.
 const MOST: f64 = 0.75;
@@ -19,15 +21,15 @@ const MAX_ATTEMPTS: usize = 200;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Subject {
     /// A method with all that it calls.
-    Inclusive(u32),
+    Inclusive(FrameId),
     /// A method with the library code that it calls.
-    Own(u32),
+    Own(FrameId),
     /// Objects of one class, wherever they are allocated or locked.
-    Class(u32),
+    Class(FrameId),
 }
 
 impl Subject {
-    pub(super) fn frame(self) -> u32 {
+    pub(super) fn frame(self) -> FrameId {
         let (Self::Inclusive(frame) | Self::Own(frame) | Self::Class(frame)) = self;
         frame
     }
@@ -47,7 +49,7 @@ pub(super) struct Blame<'a> {
     /// The rows that no culprit has taken.
     pub(super) rest: Vec<Row>,
     /// Methods that only one side has.
-    one_sided: BTreeSet<u32>,
+    one_sided: BTreeSet<FrameId>,
     /// The smallest rise that would have been clear, in the method where that is least and where it is most.
     pub(super) detectable: [f64; 2],
 }
@@ -100,23 +102,25 @@ impl<'a> Blame<'a> {
     }
 
     fn parts(&self) -> BTreeMap<Subject, Part> {
-        let frames = self.code.stacks.frames.values().len();
-        let mut parts: Vec<[Option<Part>; 3]> = vec![Default::default(); frames];
+        let frames = self.code.stacks.frames.values();
+        let mut parts: ById<FrameId, [Option<Part>; 3]> = frames.map(|_| Default::default());
         // A recursive method counts once for each sample.
-        let mut last_row = vec![usize::MAX; frames];
+        let mut last_row = frames.map(|_| usize::MAX);
         for (index, row) in self.rest.iter().enumerate() {
-            let mut add = |frame: u32, role: usize| {
-                parts[frame as usize][role].get_or_insert_with(|| self.costs.empty()).add(row)
-            };
+            let mut add =
+                |frame: FrameId, role: usize| parts[frame][role].get_or_insert_with(|| self.costs.empty()).add(row);
             let path = self.code.path(row.stack);
             path.iter()
-                .filter(|&&frame| std::mem::replace(&mut last_row[frame as usize], index) != index)
+                .filter(|&&frame| std::mem::replace(&mut last_row[frame], index) != index)
                 .for_each(|&frame| add(frame, 0));
             path.last().into_iter().for_each(|&frame| add(frame, 1));
             row.class.into_iter().for_each(|class| add(class, 2));
         }
         let subjects = |frame| [Subject::Inclusive(frame), Subject::Own(frame), Subject::Class(frame)];
-        let all = parts.into_iter().zip(0..).flat_map(|(parts, frame)| subjects(frame).into_iter().zip(parts));
+        let all = parts
+            .into_iter()
+            .zip((0..).map(FrameId::from_index))
+            .flat_map(|(parts, frame)| subjects(frame).into_iter().zip(parts));
         all.filter_map(|(subject, part)| Some((subject, part?))).collect()
     }
 
@@ -203,7 +207,7 @@ impl<'a> Blame<'a> {
     }
 
     /// Steps into a callee for as long as the change is that callee's and not spread over all that the method does.
-    fn descend(&self, mut method: u32, mut rows: Vec<Row>, sign: f64) -> (Subject, Vec<Row>) {
+    fn descend(&self, mut method: FrameId, mut rows: Vec<Row>, sign: f64) -> (Subject, Vec<Row>) {
         let contribution = self.costs.contribution();
         let change = |rows: &[Row]| sign * rows.iter().map(&contribution).sum::<f64>();
         loop {
@@ -231,7 +235,7 @@ impl<'a> Blame<'a> {
     fn with_surroundings(&self, subject: Subject, rows: &[Row], sign: f64) -> Vec<Vec<Row>> {
         let mut method = subject.frame();
         let mut found = vec![self.rows(Subject::Inclusive(method))];
-        let inside: BTreeSet<u32> = rows.iter().map(|row| row.stack).collect();
+        let inside: BTreeSet<_> = rows.iter().map(|row| row.stack).collect();
         let mut through = rows.to_vec();
         while let Some((caller, rows, _)) = self.largest(&through, sign, |row| self.code.caller(row.stack, method)) {
             if let Some(caller) = caller.filter(|caller| self.one_sided.contains(caller)) {
@@ -254,7 +258,7 @@ impl<'a> Blame<'a> {
 
     /// If the method lies deep in classes that only one side calls, such as a library that is new to the program: the
     /// method through which they are entered.
-    fn entry_of_new_code(&self, mut method: u32, rows: &[Row], sign: f64) -> Option<u32> {
+    fn entry_of_new_code(&self, mut method: FrameId, rows: &[Row], sign: f64) -> Option<FrameId> {
         let (mut rows, mut chain) = (rows.to_vec(), Vec::new());
         let least = MOST * sign * self.estimate(&rows).change();
         while self.code.is_new_or_gone(method) {
@@ -270,7 +274,7 @@ impl<'a> Blame<'a> {
 
     /// The caller with all of the change, if the method clearly costs its other callers what it did. Then the method is
     /// as it was, and that caller uses it more.
-    fn sole_caller(&self, method: u32, rows: &[Row], sign: f64) -> Option<(u32, Vec<Row>)> {
+    fn sole_caller(&self, method: FrameId, rows: &[Row], sign: f64) -> Option<(FrameId, Vec<Row>)> {
         let (caller, inside, outside) = self.largest(rows, sign, |row| self.code.caller(row.stack, method))?;
         let (all, through, others) = (self.estimate(rows), self.estimate(&inside), self.estimate(&outside));
         let others_matter = others.before >= (0.2 * all.before).max(self.bar.least);

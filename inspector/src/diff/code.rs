@@ -2,7 +2,9 @@
 
 use super::config::Config;
 use super::run::Runs;
-use crate::profile::{Frame, Origin, Stacks};
+use crate::ids::ById;
+use crate::jvm::application::Application;
+use crate::jvm::stacks::{Frame, FrameId, Origin, StackId, Stacks};
 
 /// Frames of the recorder at work: starting, rotating and dumping.
 const RECORDER: [&str; 4] =
@@ -11,77 +13,77 @@ const RECORDER: [&str; 4] =
 pub(super) struct Code<'a> {
     pub(super) stacks: &'a Stacks,
     /// By stack, outermost first. It is empty for a stack that is not compared.
-    paths: Vec<Box<[u32]>>,
-    ignored: Vec<bool>,
+    paths: ById<StackId, Box<[FrameId]>>,
+    ignored: ById<FrameId, bool>,
     /// By frame: whether the base and the head have it in any profile.
-    seen: Vec<[bool; 2]>,
+    seen: ById<FrameId, [bool; 2]>,
 }
 
 impl<'a> Code<'a> {
-    pub(super) fn new(stacks: &'a Stacks, runs: Runs<'_>, config: &Config) -> Self {
-        let each_frame = |test: &dyn Fn(&Frame) -> bool| stacks.frames.values().iter().map(test).collect::<Vec<bool>>();
-        let own = each_frame(&|frame| !config.is_library(frame));
+    pub(super) fn new(stacks: &'a Stacks, runs: Runs<'_>, config: &Config, application: &Application) -> Self {
+        let each_frame = |test: &dyn Fn(&Frame) -> bool| stacks.frames.values().map(test);
+        let own = each_frame(&|frame| config.is_application(frame, application));
         let visible = each_frame(&|frame| frame.origin != Origin::Hidden);
         let is_recorders_class = |frame: &Frame| frame.origin == Origin::Label && frame.name.starts_with("jdk.jfr.");
         let ignored = each_frame(&|frame| config.ignore.methods.has_frame(frame) || is_recorders_class(frame));
         let recorder = each_frame(&|frame| RECORDER.iter().any(|prefix| frame.name.starts_with(prefix)));
-        let path = |stack: &[u32]| {
-            let has = |marks: &[bool]| stack.iter().any(|&frame| marks[frame as usize]);
+        let path = |stack: &[FrameId]| {
+            let has = |marks: &ById<FrameId, bool>| stack.iter().any(|&frame| marks[frame]);
             if has(&ignored) || has(&recorder) {
                 return Box::default();
             }
             // With no application frame, as in a pool thread or a stack that was cut short, the library's must do.
             let kept = if has(&own) { &own } else { &visible };
-            let path: Box<[u32]> = stack.iter().copied().filter(|&frame| kept[frame as usize]).collect();
-            let is_recorder = |&frame: &u32| stacks.frames[frame].name.starts_with("jdk.jfr.");
+            let path: Box<[FrameId]> = stack.iter().copied().filter(|&frame| kept[frame]).collect();
+            let is_recorder = |&frame: &FrameId| stacks.frames[frame].name.starts_with("jdk.jfr.");
             if path.iter().any(is_recorder) { Box::default() } else { path }
         };
-        let mut seen = vec![[false; 2]; own.len()];
+        let mut seen = own.map(|_| [false; 2]);
         for (side, runs) in runs.sides().into_iter().enumerate() {
             for sample in
                 runs.iter().flat_map(|run| [&run.cpu, &run.allocation, &run.lock]).flat_map(|profile| &profile.samples)
             {
-                stacks.stacks[sample.stack].iter().for_each(|&frame| seen[frame as usize][side] = true);
+                stacks.stacks[sample.stack].iter().for_each(|&frame| seen[frame][side] = true);
             }
         }
-        Self { stacks, seen, paths: stacks.stacks.values().iter().map(|stack| path(stack)).collect(), ignored }
+        Self { stacks, seen, paths: stacks.stacks.values().map(|stack| path(stack)), ignored }
     }
 
-    pub(super) fn path(&self, stack: u32) -> &[u32] {
-        &self.paths[stack as usize]
+    pub(super) fn path(&self, stack: StackId) -> &[FrameId] {
+        &self.paths[stack]
     }
 
-    pub(super) fn compares(&self, stack: u32, class: Option<u32>) -> bool {
-        !self.path(stack).is_empty() && !class.is_some_and(|class| self.ignored[class as usize])
+    pub(super) fn compares(&self, stack: StackId, class: Option<FrameId>) -> bool {
+        !self.path(stack).is_empty() && !class.is_some_and(|class| self.ignored[class])
     }
 
     /// Whether one side shows no sign of running the method.
-    pub(super) fn is_new_or_gone(&self, method: u32) -> bool {
-        self.seen[method as usize].contains(&false)
+    pub(super) fn is_new_or_gone(&self, method: FrameId) -> bool {
+        self.seen[method].contains(&false)
     }
 
-    pub(super) fn class(&self, method: u32) -> &str {
+    pub(super) fn class(&self, method: FrameId) -> &str {
         self.stacks.frames[method].name.rsplit_once('.').map_or("", |(class, _)| class)
     }
 
-    pub(super) fn name(&self, frame: u32) -> String {
+    pub(super) fn name(&self, frame: FrameId) -> String {
         self.stacks.frames[frame].name.to_string()
     }
 
     /// The application method that `method` calls in this stack. Of a recursion, the innermost call counts.
-    pub(super) fn callee(&self, stack: u32, method: u32) -> Option<u32> {
+    pub(super) fn callee(&self, stack: StackId, method: FrameId) -> Option<FrameId> {
         let path = self.path(stack);
         path.get(path.iter().rposition(|&frame| frame == method)? + 1).copied()
     }
 
     /// The application method that calls `method` in this stack. Of a recursion, the outermost call counts.
-    pub(super) fn caller(&self, stack: u32, method: u32) -> Option<u32> {
+    pub(super) fn caller(&self, stack: StackId, method: FrameId) -> Option<FrameId> {
         let path = self.path(stack);
         path.get(path.iter().position(|&frame| frame == method)?.checked_sub(1)?).copied()
     }
 
     /// The frame of any kind that `method` calls in this stack, glue aside.
-    pub(super) fn next_frame(&self, stack: u32, method: u32) -> Option<u32> {
+    pub(super) fn next_frame(&self, stack: StackId, method: FrameId) -> Option<FrameId> {
         let frames = &self.stacks.stacks[stack];
         let below = &frames[frames.iter().rposition(|&frame| frame == method)? + 1..];
         below.iter().copied().find(|&frame| self.stacks.frames[frame].origin != Origin::Hidden)
@@ -90,7 +92,7 @@ impl<'a> Code<'a> {
 
 /// Follows the largest part of a change outwards from `method`, and gives the callers on the way, nearest first.
 /// Each site is a stack with what it adds to the change.
-pub(super) fn callers(code: &Code<'_>, mut method: u32, mut sites: Vec<(u32, f64)>) -> Vec<String> {
+pub(super) fn callers(code: &Code<'_>, mut method: FrameId, mut sites: Vec<(StackId, f64)>) -> Vec<String> {
     const MOST: usize = 12;
     let mut callers = Vec::new();
     while callers.len() < MOST {

@@ -3,9 +3,10 @@
 use serde::{Deserialize, Deserializer, de};
 
 use super::Kind;
-use crate::pattern::Patterns;
-use crate::profile::Frame;
-use crate::quantity::{Dimension, Quantity};
+use crate::jvm::application::Application;
+use crate::jvm::stacks::Frame;
+use crate::text::pattern::Patterns;
+use crate::text::quantity::{Dimension, Quantity};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -82,8 +83,9 @@ impl Config {
         }
     }
 
-    pub(super) fn is_library(&self, frame: &Frame) -> bool {
-        !self.application.has_frame(frame) && (frame.is_library() || self.library.has_frame(frame))
+    /// The lists of the file go before the application that was found or named.
+    pub(super) fn is_application(&self, frame: &Frame, application: &Application) -> bool {
+        self.application.has_frame(frame) || (application.holds(frame) && !self.library.has_frame(frame))
     }
 }
 

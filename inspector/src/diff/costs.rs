@@ -10,7 +10,8 @@ use super::Kind;
 use super::code::Code;
 use super::run::{Run, Runs, SAME_LOAD};
 use super::stats::{Estimate, Noise, Point, Side};
-use crate::profile::{Amount, Profile, Unit};
+use crate::jvm::samples::{Amount, SampleSet, Unit};
+use crate::jvm::stacks::{FrameId, StackId};
 
 /// A method this many standard errors from a scale does not support it at all.
 const OUTLIER: f64 = 3.0;
@@ -26,8 +27,8 @@ const LEAST_METHOD_NOISE: f64 = 0.02;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Row {
     pub(super) run: usize,
-    pub(super) stack: u32,
-    pub(super) class: Option<u32>,
+    pub(super) stack: StackId,
+    pub(super) class: Option<FrameId>,
     cell: Cell,
     in_reference: bool,
 }
@@ -89,7 +90,7 @@ impl<'a> Costs<'a> {
     pub(super) fn new(
         kind: Kind,
         runs: Runs<'a>,
-        profile: fn(&Run) -> &Profile,
+        profile: fn(&Run) -> &SampleSet,
         code: &Code<'_>,
         min_share: f64,
     ) -> Self {
@@ -224,7 +225,7 @@ impl<'a> Costs<'a> {
 
     /// With several runs to a side, the methods together show how much one varies beyond its sampling error: hardly at
     /// all in simple loops, and a good deal where the JIT compiler has choices to make.
-    fn learn_method_noise(&mut self, owners: &BTreeMap<Option<u32>, Part>) {
+    fn learn_method_noise(&mut self, owners: &BTreeMap<Option<FrameId>, Part>) {
         // The assumed noise counts as much as one method with 200 samples in each of three runs a side.
         let (mut excess, mut weights) = (self.method_noise.powi(2) * 0.3, 0.3);
         for part in owners.values() {

@@ -10,9 +10,11 @@ use super::setup::{self, Recorded};
 use super::stats::{Bar, Estimate, Evidence, Noise, Point};
 use super::tally::{Role, Site, Sum, Tally};
 use super::{Kind, Report};
-use crate::profile::{Origin, Unit};
+use crate::jvm::facts::THROWABLE_COUNTER;
+use crate::jvm::gc;
+use crate::jvm::samples::Unit;
+use crate::jvm::stacks::Origin;
 
-const COLLECTIONS: &str = "jdk.GarbageCollection";
 /// A duration needs this many events in every run to have a median worth comparing.
 const MEDIAN_EVENTS: u64 = 5;
 
@@ -51,7 +53,7 @@ pub(super) fn compare(runs: Runs<'_>, code: &Code<'_>, config: &Config, per: Opt
         recorded.map(|(name, _)| name.as_str()).filter(|name| !config.ignore.events.has_type(name)).collect();
     let (mut measures, cpu_shares) = (Vec::new(), runs.cpu_shares());
     for name in names {
-        let kind = if name == COLLECTIONS { Kind::Gc } else { Kind::Event };
+        let kind = if name == gc::COLLECTION { Kind::Gc } else { Kind::Event };
         let role = runs.all.iter().filter_map(|run| Some(run.tally(name)?.role)).max().unwrap_or_default();
         let judged = role != Role::Unjudged || kind == Kind::Gc;
         if !config.compares(kind) {
@@ -93,7 +95,7 @@ pub(super) fn compare(runs: Runs<'_>, code: &Code<'_>, config: &Config, per: Opt
     }
     let has_each_throw =
         measures.iter().any(|measure| measure.name == "jdk.JavaExceptionThrow" && measure.least.is_some());
-    if config.compares(Kind::Event) && !has_each_throw && !config.ignore.events.has_type("jdk.ExceptionStatistics") {
+    if config.compares(Kind::Event) && !has_each_throw && !config.ignore.events.has_type(THROWABLE_COUNTER) {
         measures.extend(throwables(runs));
     }
     judge(&measures, runs, code, config, report);
@@ -266,10 +268,11 @@ impl<'a> Type<'a, '_> {
 /// The JVM's own count, which is there even if single exceptions were not recorded. It is read once a second, so the
 /// ends of a run are missed.
 fn throwables(runs: Runs<'_>) -> Option<Measure<'static>> {
-    let points: Vec<Point> = runs.all.iter().map(|run| Some(counted(run.throwables?, run))).collect::<Option<_>>()?;
+    let points: Vec<Point> =
+        runs.all.iter().map(|run| Some(counted(run.facts.throwables()?, run))).collect::<Option<_>>()?;
     let least = 100.0 * runs.one_event();
     let estimate = Estimate::new(&points, runs.base, Noise::new(0.2, least / 2.0));
-    let (name, what) = ("jdk.ExceptionStatistics", "throwables");
+    let (name, what) = (THROWABLE_COUNTER, "throwables");
     Some(Measure {
         kind: Kind::Event,
         name,

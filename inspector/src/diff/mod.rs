@@ -24,10 +24,10 @@ pub use self::report::{Finding, Kind, Report, Verdict};
 use self::run::{Run, Runs};
 use self::setup::Comparable;
 use crate::error::{Error, Result};
-use crate::filter::Filter;
-use crate::input::Input;
-use crate::pattern::{Patterns, did_you_mean};
-use crate::profile::Stacks;
+use crate::input::{Filter, Input};
+use crate::jvm::application::{Application, Evidence};
+use crate::jvm::stacks::Stacks;
+use crate::text::pattern::{Patterns, did_you_mean};
 
 /// A comparison, with its thresholds and ignore lists.
 ///
@@ -86,17 +86,18 @@ impl Diff {
         self
     }
 
-    /// Compares two sets of runs. Each input is one run, and has its losses afterwards.
+    /// Compares two sets of runs. Each input is one run, and has its losses afterwards. If the first
+    /// [names the application](Input::application), that holds for all.
     pub fn compare(&self, base: &mut [Input], head: &mut [Input]) -> Result<Report> {
         if base.is_empty() || head.is_empty() {
             return Err(Error::new("each side needs at least one recording"));
         }
         let (mut stacks, mut runs, mut per) = (Stacks::default(), Vec::new(), None);
-        let base_runs = base.len();
-        for (side, inputs) in [("base", base), ("head", head)] {
+        let (base_runs, mut evidence) = (base.len(), Evidence::default());
+        for (side, inputs) in [("base", &mut *base), ("head", head)] {
             for (input, number) in inputs.iter_mut().zip(1..) {
                 input.narrow(|filter| self.config.ignore.threads.0.iter().fold(filter, Filter::exclude_threads));
-                let mut run = Run::read(input, &mut stacks)?;
+                let mut run = Run::read(input, &mut stacks, &mut evidence)?;
                 if let Some(wanted) = per.as_ref().or(self.config.per.as_ref()) {
                     per = Some(run.count_operations(wanted, &format!("{side} run {number}"))?);
                 }
@@ -104,13 +105,14 @@ impl Diff {
             }
         }
         let runs = Runs { all: &runs, base: base_runs };
-        let report = self.judge(runs, &Code::new(&stacks, runs, &self.config), per);
+        let application = Application::of(&base[0], &evidence);
+        let report = self.judge(runs, &Code::new(&stacks, runs, &self.config, &application), application, per);
         Ok(Report { stacks, ..report })
     }
 
-    fn judge(&self, runs: Runs<'_>, code: &Code<'_>, per: Option<String>) -> Report {
+    fn judge(&self, runs: Runs<'_>, code: &Code<'_>, application: Application, per: Option<String>) -> Report {
         let config = &self.config;
-        let mut report = Report::new(runs.base, runs.all.len() - runs.base, config.fail_on_inconclusive);
+        let mut report = Report::new(runs.base, runs.all.len() - runs.base, config.fail_on_inconclusive, application);
         setup::check_losses(runs, &mut report);
         setup::check_machines(runs, per.is_some(), &mut report);
         self.check_patterns(runs, code.stacks, &mut report);
@@ -134,6 +136,7 @@ impl Diff {
     /// A mistyped pattern would ignore nothing, silently.
     fn check_patterns(&self, runs: Runs<'_>, stacks: &Stacks, report: &mut Report) {
         let (ignore, frames) = (&self.config.ignore, stacks.frames.values());
+        report.warnings.extend(report.application.unmatched(frames.iter()));
         for pattern in ignore.methods.0.iter().filter(|pattern| !frames.iter().any(|frame| frame.matches(pattern))) {
             let hint = did_you_mean(pattern, frames.iter().map(|frame| &*frame.name));
             report.warnings.push(format!("no method to ignore matches `{pattern}`{hint}"));

@@ -10,7 +10,8 @@ use super::report::{Change, Finding, Sensitivity, Total};
 use super::run::{Run, Runs};
 use super::stats::{Bar, Evidence};
 use super::{Kind, Report};
-use crate::profile::{Profile, Unit};
+use crate::jvm::samples::{SampleSet, Unit};
+use crate::jvm::stacks::{FrameId, StackId};
 
 /// With too few samples to see a new method that costs this share of all else, a pass would mean nothing.
 const BLIND: f64 = 0.5;
@@ -19,10 +20,10 @@ const BLIND: f64 = 0.5;
 pub(super) struct Picture {
     pub(super) kind: Kind,
     pub(super) unit: Unit,
-    pub(super) stacks: BTreeMap<(u32, Option<u32>), [f64; 2]>,
+    pub(super) stacks: BTreeMap<(StackId, Option<FrameId>), [f64; 2]>,
 }
 
-pub(super) fn profile_of(kind: Kind) -> fn(&Run) -> &Profile {
+pub(super) fn profile_of(kind: Kind) -> fn(&Run) -> &SampleSet {
     match kind {
         Kind::Allocation => |run| &run.allocation,
         Kind::Lock => |run| &run.lock,
@@ -134,7 +135,7 @@ fn locate(finding: Finding, culprit: &Culprit, costs: &Costs<'_>, code: &Code<'_
         return Finding { class: Some(code.name(method)), ..finding };
     }
     let changes = || culprit.rows.iter().map(|row| (row, sign * contribution(row)));
-    let chief = |key: &dyn Fn(&Row) -> Option<u32>| {
+    let chief = |key: &dyn Fn(&Row) -> Option<FrameId>| {
         let (frame, part) = code::largest(changes().map(|(row, change)| (key(row), change)))?;
         Some(code.name(frame?)).filter(|_| part >= culprit.estimate.change().abs() / 3.0)
     };

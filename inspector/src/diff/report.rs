@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::profiles::Picture;
 use super::stats::{Estimate, Evidence};
-use crate::profile::{Stacks, Unit};
+use crate::jvm::application::Application;
+use crate::jvm::samples::Unit;
+use crate::jvm::stacks::Stacks;
 
 /// The answer to "did it get worse?".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -216,6 +218,8 @@ pub struct Report {
     pub(super) base_runs: usize,
     pub(super) head_runs: usize,
     pub(super) per: Option<String>,
+    /// The code that is blamed.
+    pub(super) application: Application,
     pub(super) findings: Vec<Finding>,
     /// Rises that are too likely to pass and too unsure to fail.
     pub(super) suspects: Vec<Finding>,
@@ -235,7 +239,12 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn new(base_runs: usize, head_runs: usize, fail_on_inconclusive: bool) -> Self {
+    pub(super) fn new(
+        base_runs: usize,
+        head_runs: usize,
+        fail_on_inconclusive: bool,
+        application: Application,
+    ) -> Self {
         let (per, findings, suspects, advice, warnings, sensitivity, totals, pictures, stacks) = Default::default();
         let (verdict, saw_something) = (Verdict::Inconclusive, false);
         Self {
@@ -243,6 +252,7 @@ impl Report {
             base_runs,
             head_runs,
             per,
+            application,
             findings,
             suspects,
             advice,

@@ -1,89 +1,68 @@
 //! All that is compared of one recording, read in one pass.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
-
-use jfrkit_decoder::Unit;
-
-use super::tally::{Tallies, Tally};
+use super::tally::{CountEvents, Tallies, Tally};
 use crate::error::{Error, Result};
-use crate::input::{Input, Part};
-use crate::known::modern_name;
-use crate::pattern::{Patterns, did_you_mean};
-use crate::profile::{Collector, Kind, Naming, Profile, Request, Resolver, Settings, Stacks};
-use crate::spell;
+use crate::input::Input;
+use crate::jvm::application::{Evidence, FindApplication};
+use crate::jvm::coverage::{Coverage, Recorded, Survey};
+use crate::jvm::facts::{Facts, FindFacts};
+use crate::jvm::resolve::Naming;
+use crate::jvm::samples::{Kind, SampleSet, Samples, Weights};
+use crate::jvm::stacks::Stacks;
+use crate::text::pattern::{Patterns, did_you_mean};
 
-/// What should be the same on both sides: a label, and the event and field that give it.
-const FACTS: [(&str, &str, &str); 5] = [
-    ("JVM", "jdk.JVMInformation", "jvmVersion"),
-    ("maximum heap size", "jdk.GCHeapConfiguration", "maxSize"),
-    ("garbage collector", "jdk.GCConfiguration", "oldCollector"),
-    ("number of hardware threads", "jdk.CPUInformation", "hwThreads"),
-    ("number of CPUs of the container", "jdk.ContainerConfiguration", "effectiveCpuCount"),
-];
+/// Names that line up between runs.
+pub(super) const NAMING: Naming = Naming { lines: false, normalise: true, top_signature: false };
 
 /// Runs whose rates of CPU samples are within this factor of each other met the same load.
 pub(super) const SAME_LOAD: f64 = 1.15;
 
 pub(super) struct Run {
-    pub(super) cpu: Profile,
-    pub(super) allocation: Profile,
-    pub(super) lock: Profile,
+    pub(super) cpu: SampleSet,
+    pub(super) allocation: SampleSet,
+    pub(super) lock: SampleSet,
     pub(super) tallies: Tallies,
-    pub(super) settings: Settings,
-    pub(super) facts: BTreeMap<&'static str, String>,
-    /// The time that the chunks cover.
+    pub(super) coverage: Coverage,
+    pub(super) facts: Facts,
+    /// The time that the chunks cover, within the time range.
     pub(super) nanos: f64,
-    /// All exceptions and errors made between the first and the last reading of the JVM's counter.
-    pub(super) throwables: Option<u64>,
     /// Whether the file is damaged, or its recorder dropped events.
     pub(super) incomplete: bool,
+    /// The warning, if the time range misses the recording.
+    pub(super) missed_range: Option<String>,
     /// What costs are divided by: the number of operations, or 1.
     pub(super) operations: f64,
 }
 
 impl Run {
-    pub(super) fn read(input: &mut Input, stacks: &mut Stacks) -> Result<Self> {
+    /// `stacks` and `evidence` are those of all runs.
+    pub(super) fn read(input: &mut Input, stacks: &mut Stacks, evidence: &mut Evidence) -> Result<Self> {
         let kinds = &[Kind::Cpu, Kind::Allocation, Kind::Lock];
-        let request = Request { kinds, for_comparison: true, ..Request::default() };
-        let (mut collector, mut tallies, mut settings) =
-            (Collector::default(), Tallies::default(), Settings::default());
-        let (mut facts, mut spans, mut throwables) = (BTreeMap::new(), Vec::new(), Vec::new());
-        input.map_chunks(
-            |part| {
-                let mut resolver = Resolver::new(part.chunk(), Naming { lines: false, normalise: true });
-                let (samples, tallies) = (request.read(part, &mut resolver), Tallies::read(part, &mut resolver));
-                Ok((samples, tallies, resolver.finish(), read_facts(part)))
-            },
-            |(samples, chunk_tallies, chunk_stacks, (chunk_facts, readings))| {
-                let numbers = stacks.add(chunk_stacks);
-                settings.update(samples.settings());
-                spans.push(samples.span());
-                collector.add(samples, &numbers);
-                tallies.merge(chunk_tallies, &numbers);
-                facts.extend(chunk_facts);
-                throwables.extend(readings);
-                Ok(())
-            },
-        )?;
-        let [cpu, allocation, lock] = kinds.map(|kind| collector.take(kind, input));
-        let counted = throwables.iter().max().zip(throwables.iter().min()).filter(|_| throwables.len() > 1);
-        let throwables = counted.map(|(last, first)| last - first);
-        tallies.settle();
-        let dropped = tallies.0.get("jdk.DataLoss").is_some_and(|tally| tally.count > 0);
-        let incomplete = dropped || !input.losses().is_empty();
+        let samples = Samples { kinds, naming: NAMING, weights: Weights::Steadied, ..Samples::default() };
+        let (sampled, (mut tallies, event_stacks), coverage, facts, own_evidence) =
+            input.analyse((samples, CountEvents, Survey, FindFacts, FindApplication))?;
+        evidence.add(own_evidence);
+        let (ids, mut sets) = (stacks.absorb(&sampled.stacks), sampled.sets);
+        sets.iter_mut().flat_map(|set| &mut set.samples).for_each(|sample| sample.renumber(&ids));
+        tallies.renumber(&stacks.absorb(&event_stacks));
+        let [cpu, allocation, lock] = kinds.map(|_| sets.remove(0));
         Ok(Self {
             cpu,
             allocation,
             lock,
             tallies,
-            settings,
+            incomplete: coverage.dropped_bytes.is_some() || !input.losses().is_empty(),
+            missed_range: input.missed_range(),
+            coverage,
+            nanos: facts.length() as f64,
             facts,
-            nanos: covered(spans),
-            throwables,
-            incomplete,
             operations: 1.0,
         })
+    }
+
+    /// How the events of a type were recorded, if the run knows the type.
+    pub(super) fn recorded(&self, name: &str) -> Option<&Recorded> {
+        self.coverage.types.get(name)
     }
 
     pub(super) fn tally(&self, name: &str) -> Option<&Tally> {
@@ -113,38 +92,6 @@ impl Run {
             }
         }
     }
-}
-
-/// The facts, and the readings of the JVM's count of throwables.
-fn read_facts(part: &Part<'_>) -> (BTreeMap<&'static str, String>, Vec<u64>) {
-    let (mut facts, mut throwables) = (BTreeMap::new(), Vec::new());
-    let wanted = |name: &str| name == "jdk.ExceptionStatistics" || FACTS.iter().any(|fact| fact.1 == name);
-    for event in part.unfiltered_events(|ty| wanted(&modern_name(ty))) {
-        throwables.extend(event.get("throwables").and_then(|count| count.as_u64()));
-        for &(label, _, field) in FACTS.iter().filter(|fact| fact.1 == modern_name(event.ty())) {
-            let Some(value) = event.get(field) else { continue };
-            let text = match (value.as_str(), value.as_u64()) {
-                // What follows the comma is the date of the build and the compiler.
-                (Some(text), _) => text.split(',').next().unwrap_or_default().to_owned(),
-                (_, Some(bytes)) if field == "maxSize" => spell::amount(bytes.into(), Unit::Bytes, false),
-                (_, Some(number)) => number.to_string(),
-                _ => continue,
-            };
-            facts.insert(label, text);
-        }
-    }
-    (facts, throwables)
-}
-
-/// The length of the union, since the chunks of two writers overlap.
-fn covered(mut spans: Vec<Range<i128>>) -> f64 {
-    spans.sort_by_key(|span| span.start);
-    let (mut total, mut reached) = (0, i128::MIN);
-    for span in spans {
-        total += (span.end - span.start.max(reached)).max(0);
-        reached = reached.max(span.end);
-    }
-    total as f64
 }
 
 /// The runs of both sides, the base's first.

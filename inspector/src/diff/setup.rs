@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use super::profiles::profile_of;
 use super::run::{Run, Runs};
 use super::{Kind, Report};
-use crate::profile::Profile;
-use crate::spell;
+use crate::jvm::samples::SampleSet;
+use crate::jvm::waits;
+use crate::text::spell;
 
 /// Which of a type's events the runs hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,12 +44,18 @@ pub(super) fn check_losses(runs: Runs<'_>, report: &mut Report) {
             report.warnings.push(format!("{side} run {number} lost events, so its totals are too low"));
             report.doubt(format!("record {side} run {number} again, or leave it out"));
         }
+        for (missed, number) in
+            runs.iter().zip(1..).filter_map(|(run, number)| Some((run.missed_range.as_ref()?, number)))
+        {
+            report.warnings.push(format!("in {side} run {number}, {missed}"));
+            report.doubt("choose a time range that every run covers".to_owned());
+        }
     }
 }
 
 pub(super) fn check_machines(runs: Runs<'_>, per_operation: bool, report: &mut Report) {
-    for label in BTreeSet::from_iter(runs.all.iter().flat_map(|run| run.facts.keys())) {
-        if let Some(difference) = difference(runs, |run| run.facts.get(label).cloned()) {
+    for label in BTreeSet::from_iter(runs.all.iter().flat_map(|run| run.facts.setup.keys())) {
+        if let Some(difference) = difference(runs, |run| run.facts.setup.get(label).cloned()) {
             report.warnings.push(format!("the {label} differs ({difference}), so a change may not be the code's"));
         }
     }
@@ -63,15 +70,17 @@ pub(super) fn check_machines(runs: Runs<'_>, per_operation: bool, report: &mut R
 
 /// If `matters`, a difference or a threshold is reported.
 pub(super) fn recorded(event: &str, runs: Runs<'_>, matters: bool, report: &mut Report) -> Recorded {
-    let enabled = |run: &Run| {
-        run.settings.get(event, "enabled").map(|value| if value == "true" { "on" } else { "off" }.to_owned())
-    };
-    let when_on = |run: &Run| enabled(run).is_none_or(|enabled| enabled == "on");
+    let stated = |run: &Run| run.recorded(event).filter(|recorded| recorded.was_on || recorded.was_off).cloned();
+    let enabled = |run: &Run| stated(run).map(|recorded| if recorded.was_on { "on" } else { "off" }.to_owned());
+    let when_on = |run: &Run| run.recorded(event).filter(|recorded| recorded.was_on || !recorded.was_off).cloned();
     let threshold = |run: &Run| {
-        run.settings.nanos(event, "threshold").or(run.settings.nanos(event, "lock")).filter(|_| when_on(run))
+        let recorded = when_on(run)?;
+        recorded.threshold.map(|threshold| threshold.nanos as u64).or(recorded.was_on.then_some(0))
     };
-    let throttle =
-        |run: &Run| run.settings.get(event, "throttle").filter(|_| when_on(run)).map(|rate| rate.replace(' ', ""));
+    let throttle = |run: &Run| {
+        let recorded = when_on(run)?;
+        recorded.throttle.map(|rate| rate.replace(' ', "")).or(recorded.was_on.then(|| "off".to_owned()))
+    };
     let spelled = |run: &Run| threshold(run).map(|nanos| spell::duration(nanos.into()));
     let differences = [
         ("switch", difference(runs, enabled)),
@@ -95,11 +104,7 @@ pub(super) fn recorded(event: &str, runs: Runs<'_>, matters: bool, report: &mut 
         return Recorded::Partly;
     }
     // A rate limit changes nothing until a run comes near it.
-    let near_limit = |run: &Run| {
-        let limit = throttle(run).and_then(|rate| rate.strip_suffix("/s")?.parse::<f64>().ok());
-        limit.zip(run.tally(event)).is_some_and(|(limit, tally)| tally.count as f64 > 0.3 * limit * run.nanos / 1e9)
-    };
-    if !runs.all.iter().any(near_limit) {
+    if !runs.all.iter().filter_map(when_on).any(|recorded| recorded.throttled) {
         return Recorded::Fully;
     }
     if matters {
@@ -113,9 +118,9 @@ pub(super) fn recorded(event: &str, runs: Runs<'_>, matters: bool, report: &mut 
 pub(super) fn comparable(kind: Kind, runs: Runs<'_>, report: &mut Report) -> Comparable {
     let profile = profile_of(kind);
     let has_samples = |run: &Run| !profile(run).samples.is_empty();
-    let is_on = |event| runs.all.iter().any(|run| run.settings.get(event, "enabled") == Some("true"));
+    let is_on = |event| runs.all.iter().any(|run| run.recorded(event).is_some_and(|recorded| recorded.was_on));
     if kind == Kind::Lock {
-        let events = ["jdk.JavaMonitorEnter", "jdk.ThreadPark"];
+        let events = waits::FOR_LOCKS;
         if !events.into_iter().any(is_on) && !runs.all.iter().any(has_samples) {
             return Comparable::No;
         }
@@ -128,7 +133,7 @@ pub(super) fn comparable(kind: Kind, runs: Runs<'_>, report: &mut Report) -> Com
         _ => ("allocation", "jdk.ObjectAllocationSample"),
     };
     // A program may well allocate nothing, if the recording says that it was watched.
-    let watched = |run: &Run| kind == Kind::Allocation && run.settings.get(events, "enabled") == Some("true");
+    let watched = |run: &Run| kind == Kind::Allocation && run.recorded(events).is_some_and(|recorded| recorded.was_on);
     if !runs.all.iter().any(has_samples) {
         if kind == Kind::Cpu && events.split(" or ").any(is_on) {
             report.doubt(
@@ -142,7 +147,7 @@ pub(super) fn comparable(kind: Kind, runs: Runs<'_>, report: &mut Report) -> Com
         return Comparable::No;
     }
 
-    let cut = |profile: &Profile| profile.truncated as f64 / profile.total().samples.max(1) as f64;
+    let cut = |profile: &SampleSet| profile.cut() as f64 / profile.total().samples.max(1) as f64;
     let most_cut = runs.means(|run| cut(profile(run))).into_iter().fold(0.0, f64::max);
     if most_cut > 0.05 {
         report.warnings.push(format!(
@@ -150,8 +155,12 @@ pub(super) fn comparable(kind: Kind, runs: Runs<'_>, report: &mut Report) -> Com
             most_cut * 100.0
         ));
     }
-    let lost = |profile: &Profile| profile.lost as f64 / (profile.lost as f64 + profile.total().samples.max(1) as f64);
-    let most_lost = runs.all.iter().map(|run| lost(profile(run))).fold(0.0, f64::max);
+    let lost = |run: &Run| {
+        let lost =
+            profile(run).events().into_iter().filter_map(|event| Some(run.recorded(event)?.lost as f64)).sum::<f64>();
+        lost / (lost + profile(run).total().samples.max(1) as f64)
+    };
+    let most_lost = runs.all.iter().map(lost).fold(0.0, f64::max);
     if most_lost > 0.05 {
         report.warnings.push(format!(
             "the sampler lost {:.0}% of a run's {noun} samples, so its total is too low",
@@ -162,7 +171,7 @@ pub(super) fn comparable(kind: Kind, runs: Runs<'_>, report: &mut Report) -> Com
     // Buffers inside and outside a TLAB are two halves of one way to sample.
     let way = |run: &Run| profile(run).sources.first().map(|source| source.event().replace("OutsideTLAB", "InNewTLAB"));
     let period = |run: &Run| profile(run).period.map(|nanos| spell::duration(nanos.into()));
-    let rate = |run: &Run| run.settings.get(profile(run).sources.first()?.event(), "throttle").map(str::to_owned);
+    let rate = |run: &Run| run.recorded(profile(run).sources.first()?.event())?.sampling_rate.clone();
     if let Some(difference) = difference(runs, rate) {
         report.warnings.push(format!("the {noun} sampling rate differs ({difference})"));
     }

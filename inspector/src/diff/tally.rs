@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use jfrkit_decoder::{FieldPath, Object, Type};
 
-use crate::input::Part;
-use crate::known::modern_name;
-use crate::profile::{Renumbering, Resolver, Source, identity};
+use super::run::NAMING;
+use crate::error::Result;
+use crate::input::{Analysis, Input, Part};
+use crate::jvm::gc::HeldUp;
+use crate::jvm::resolve::{Resolver, identity};
+use crate::jvm::samples::Source;
+use crate::jvm::stacks::{ChunkStacks, Renumbering, StackId, Stacks};
+use crate::jvm::types::{is_built_in, modern_name};
 use crate::query::Distribution;
-
-/// What the names of types start with that a profiler or an old JVM writes, and not the program.
-const PROFILERS: [&str; 4] = ["profiler.", "datadog.", "hotspot.", "jrockit."];
 
 /// How the events of a type take part in the verdict.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,7 +44,7 @@ impl Role {
             Some("ThreadPark") => Self::Runtime,
             Some(_) if is_covered => Self::Unjudged,
             Some(_) => Self::Runtime,
-            None if is_reading || PROFILERS.iter().any(|prefix| name.starts_with(prefix)) => Self::Unjudged,
+            None if is_reading || is_built_in(name) => Self::Unjudged,
             None => Self::Program,
         }
     }
@@ -81,7 +83,7 @@ pub(super) struct Tally {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Site {
-    pub(super) stack: u32,
+    pub(super) stack: StackId,
     pub(super) count: f64,
     pub(super) duration: f64,
     pub(super) bytes: f64,
@@ -99,20 +101,19 @@ impl Tally {
 pub(super) struct Tallies(pub(super) BTreeMap<String, Tally>);
 
 impl Tallies {
-    pub(super) fn read<'c>(part: &'c Part<'_>, resolver: &mut Resolver<'c>) -> Self {
+    fn read<'c>(part: &'c Part<'_>, resolver: &mut Resolver<'c>) -> Self {
         let schema = part.chunk().schema();
         let mut tallies: Vec<_> = schema
             .types()
             .iter()
             .map(|ty| Tally { role: if ty.is_event() { Role::of(ty) } else { Role::Unjudged }, ..Tally::default() })
             .collect();
-        let [mut pauses, mut trace] = ["sumOfPauses", "stackTrace"].map(FieldPath::new);
+        let (mut held_up, mut trace) = (HeldUp::new(), FieldPath::new("stackTrace"));
         let mut sizes = ["bytesRead", "bytesWritten"].map(FieldPath::new);
         let mut positions = HashMap::default();
         for event in part.events() {
             let tally = &mut tallies[event.ty().index()];
-            let span = pauses.get(event).and_then(|pauses| pauses.as_timespan()).unwrap_or_else(|| event.duration());
-            let duration = span.nanos().map_or(0, |nanos| nanos.clamp(0, i64::MAX.into()) as i64) as f64;
+            let duration = held_up.nanos(event) as f64;
             tally.count += 1;
             tally.duration.add(duration);
             if tally.role == Role::Unjudged {
@@ -133,12 +134,11 @@ impl Tallies {
         Self(events.map(|(ty, tally)| (modern_name(ty).into_owned(), tally)).collect())
     }
 
-    /// Makes the quantiles ready, after the last chunk.
-    pub(super) fn settle(&mut self) {
-        self.0.values_mut().for_each(|tally| tally.durations.settle());
+    pub(super) fn renumber(&mut self, ids: &Renumbering) {
+        self.0.values_mut().flat_map(|tally| &mut tally.sites).for_each(|site| site.stack = ids.stacks[site.stack]);
     }
 
-    pub(super) fn merge(&mut self, chunk: Self, numbers: &Renumbering) {
+    fn merge(&mut self, chunk: Self) {
         for (name, other) in chunk.0 {
             let tally = self.0.entry(name).or_insert_with(|| Tally { role: other.role, ..Tally::default() });
             // A profiler's chunk declares the JVM's types without the categories and settings that tell their role.
@@ -147,9 +147,31 @@ impl Tallies {
             tally.duration.merge(other.duration);
             tally.bytes.merge(other.bytes);
             tally.durations.merge(other.durations);
-            tally.sites.extend(
-                other.sites.into_iter().map(|site| Site { stack: numbers.stacks[site.stack as usize], ..site }),
-            );
+            tally.sites.extend(other.sites);
         }
+    }
+}
+
+/// The analysis that gives the tallies, with the stacks of their sites.
+pub(super) struct CountEvents;
+
+impl Analysis for CountEvents {
+    type Piece = (Tallies, ChunkStacks);
+    type Total = (Tallies, Stacks);
+    type Output = (Tallies, Stacks);
+
+    fn read(&self, part: &Part<'_>) -> Result<Self::Piece> {
+        let mut resolver = Resolver::new(part.chunk(), NAMING);
+        Ok((Tallies::read(part, &mut resolver), resolver.finish()))
+    }
+
+    fn merge(&self, (tallies, stacks): &mut Self::Total, (mut later, chunk_stacks): Self::Piece) {
+        later.renumber(&stacks.add(chunk_stacks));
+        tallies.merge(later);
+    }
+
+    fn finish(&self, mut total: Self::Total, _: &Input) -> Self::Output {
+        total.0.0.values_mut().for_each(|tally| tally.durations.settle());
+        total
     }
 }

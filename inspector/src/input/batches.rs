@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex, mpsc};
 
 use jfrkit_decoder::{Chunk, Event};
 
-use super::{Input, Part};
+use super::{Analysis, Input, Part};
 use crate::error::Result;
-use crate::parallel::{self, lock};
+use crate::input::parallel::{self, lock};
 
 /// The text of one batch should stay in a core's cache.
 const BATCH_BYTES: usize = 256 << 10;
@@ -52,23 +52,30 @@ impl<'i> Sorted<'i> {
 
 impl Input {
     /// Renders the events chunk by chunk, and within a chunk by their end time. `renderer` is called once on each
-    /// thread, with the bytes that it may spend on caches. `write` gets whole events.
-    pub(crate) fn render<R: Render>(
+    /// thread, with the bytes that it may spend on caches. `write` gets whole events. `analysis` shares the pass.
+    pub(crate) fn render<A: Analysis, R: Render>(
         &mut self,
+        analysis: A,
         renderer: impl Fn(usize) -> R + Sync,
         write: impl FnMut(&[u8]) -> Result<()> + Send,
-    ) -> Result<()> {
-        let threads = self.threads;
-        let chunks = self.parts().enumerate().map(|(number, part)| Ok(Sorted::new::<R>(number, part?)));
+    ) -> Result<A::Output> {
+        let (threads, mut total) = (self.threads, A::Total::default());
+        let chunks = self.parts().enumerate().map(|(number, part)| {
+            let part = part?;
+            analysis.merge(&mut total, analysis.read(&part)?);
+            Ok(Sorted::new::<R>(number, part))
+        });
         if threads == 1 {
-            return render_sorted(threads, chunks, renderer, write);
+            render_sorted(threads, chunks, renderer, write)?;
+        } else {
+            std::thread::scope(|scope| {
+                // The next chunk is unpacked and sorted while this one is rendered.
+                let (sender, receiver) = mpsc::sync_channel(0);
+                scope.spawn(move || { chunks }.all(|chunk| sender.send(chunk).is_ok()));
+                render_sorted(threads, receiver.into_iter(), renderer, write)
+            })?;
         }
-        std::thread::scope(|scope| {
-            // The next chunk is unpacked and sorted while this one is rendered.
-            let (sender, receiver) = mpsc::sync_channel(0);
-            scope.spawn(move || { chunks }.all(|chunk| sender.send(chunk).is_ok()));
-            render_sorted(threads, receiver.into_iter(), renderer, write)
-        })
+        Ok(analysis.finish(total, self))
     }
 }
 

@@ -1,24 +1,43 @@
 //! The recordings that a job reads, and what it found to be missing from them.
 
+mod analysis;
 mod batches;
 mod cache;
+mod census;
+mod filter;
+pub(crate) mod parallel;
 mod part;
+mod recordings;
+mod time;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock};
+use std::path::Path;
+use std::sync::Mutex;
 
 use jfrkit_decoder::raw::Piece;
-use jfrkit_decoder::{Chunk, Recording};
+use jfrkit_decoder::{Chunk, Event, Recording};
 
+pub(crate) use self::analysis::Analysis;
 pub(crate) use self::batches::Render;
 pub(crate) use self::cache::{PerType, TextCache};
+pub(crate) use self::census::Tally;
+pub use self::filter::Filter;
+use self::filter::Names;
+use self::parallel::lock;
 pub(crate) use self::part::Part;
-use crate::error::{Error, Result};
-use crate::filter::{Filter, Names};
-use crate::parallel::{self, lock};
+use self::recordings::{Parts, Waiting};
+use self::time::Misses;
+pub use self::time::Moment;
+pub(crate) use self::time::Window;
+use crate::error::{Error, ErrorKind, Result};
+use crate::jvm::coverage::Survey;
+use crate::jvm::run::Runs;
+use crate::text::pattern::Patterns;
+
+/// Beyond this many, a report counts losses and does not list them.
+const LOSSES_LISTED: usize = 20;
 
 /// Each thread of [`Input::map_chunks`] holds a chunk, so more would cost more memory than they save time.
 const MAX_CHUNKS_AT_ONCE: usize = 6;
@@ -41,27 +60,8 @@ const MAX_CHUNKS_AT_ONCE: usize = 6;
 pub struct Input {
     waiting: VecDeque<Waiting>,
     threads: usize,
+    application: Patterns,
     shared: Shared,
-}
-
-enum Waiting {
-    Path(PathBuf),
-    Open(Box<Recording>),
-    /// A stream that has been looked at ahead.
-    Held(Vec<Piece>),
-}
-
-type Pieces = Box<dyn Iterator<Item = Piece> + Send>;
-
-impl Waiting {
-    fn pieces(self) -> Result<Pieces> {
-        let mut recording = match self {
-            Self::Path(path) => Recording::open(path)?,
-            Self::Open(recording) => *recording,
-            Self::Held(pieces) => return Ok(Box::new(pieces.into_iter())),
-        };
-        Ok(Box::new(std::iter::from_fn(move || recording.next_piece())))
-    }
 }
 
 /// File, chunk, offset and message: the same order on any number of threads, and each loss once.
@@ -73,13 +73,31 @@ struct Shared {
     filter: Filter,
     losses: Mutex<BTreeMap<LossKey, jfrkit_decoder::Error>>,
     warnings: Mutex<Vec<String>>,
+    /// The remarks that the job's own output holds.
+    in_output: Mutex<BTreeSet<String>>,
     names: Mutex<Names>,
+    misses: Mutex<Misses>,
+    is_cancelled: Option<Box<dyn Fn() -> bool + Send + Sync>>,
     on_progress: Option<Box<dyn Fn(u64) + Send + Sync>>,
 }
 
 impl Shared {
     fn lose(&self, file: usize, error: jfrkit_decoder::Error) {
         lock(&self.losses).insert((file, error.chunk(), error.offset(), error.to_string()), error);
+    }
+
+    fn warn(&self, warning: String) {
+        let mut warnings = lock(&self.warnings);
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+
+    fn check_cancelled(&self) -> Result<()> {
+        match &self.is_cancelled {
+            Some(is_cancelled) if is_cancelled() => Err(Error::of_kind(ErrorKind::Cancelled, "the job was cancelled")),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -96,7 +114,7 @@ impl Input {
 
     fn of(first: Waiting) -> Self {
         let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        Self { waiting: [first].into(), threads, shared: Shared::default() }
+        Self { waiting: [first].into(), threads, application: Patterns::default(), shared: Shared::default() }
     }
 
     /// Adds the recordings of `other`, to be read after these and with these settings.
@@ -120,12 +138,57 @@ impl Input {
         self
     }
 
-    /// Calls `report` with the size of each chunk that a job has finished with.
-    #[doc(hidden)]
+    /// Says which code is the application's, for the jobs that blame code or colour it. Patterns are as in a [`Filter`]
+    /// and match `package.Class.method`; a package, class or crate stands for all within it. Further calls add to them.
+    /// Without any, the application is worked out from the recording.
+    #[must_use]
+    pub fn application(mut self, patterns: &str) -> Self {
+        self.application.add(patterns);
+        self
+    }
+
+    /// Calls `report`, on any thread, with the unpacked size in bytes of each chunk that a job has finished with.
     #[must_use]
     pub fn on_progress(mut self, report: impl Fn(u64) + Send + Sync + 'static) -> Self {
         self.shared.on_progress = Some(Box::new(report));
         self
+    }
+
+    /// Asks `is_cancelled` before each chunk. Once it says yes, the job fails with [`ErrorKind::Cancelled`].
+    #[must_use]
+    pub fn cancel_when(mut self, is_cancelled: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        self.shared.is_cancelled = Some(Box::new(is_cancelled));
+        self
+    }
+
+    /// Gives `work` the events of each chunk that the filter accepts, in stored order and on several threads at once.
+    /// `merge` gets the results in the order of the chunks.
+    ///
+    /// ```
+    /// use jfrkit::{Filter, Input};
+    ///
+    /// # let path = jfrkit_fixtures::recording("shop-jdk25.jfr");
+    /// let mut input = Input::open(path).filter(Filter::new().events("shop.Request"));
+    /// let mut total = 0;
+    /// input.scan(
+    ///     |events| events.filter_map(|event| event.get("bytes")?.as_i64()).sum::<i64>(),
+    ///     |bytes| total += bytes,
+    /// )?;
+    /// assert_eq!(total, 190_000);
+    /// # Ok::<(), jfrkit::Error>(())
+    /// ```
+    pub fn scan<R: Send>(
+        &mut self,
+        work: impl Fn(&mut dyn Iterator<Item = Event<'_>>) -> R + Sync,
+        mut merge: impl FnMut(R) + Send,
+    ) -> Result<()> {
+        let sink = |result| {
+            merge(result);
+            Ok(())
+        };
+        let coverage = self.analyse_beside(Survey, |part| Ok(work(&mut part.events())), sink)?;
+        coverage.warn_of_listing(self);
+        Ok(())
     }
 
     /// What was missing or damaged in the recordings that have been read.
@@ -133,18 +196,52 @@ impl Input {
         lock(&self.shared.losses).values().cloned().collect()
     }
 
-    /// What may not be as intended, such as a filter that matched no type.
+    /// What may not be as intended, such as a filter that matched no type, and why the job's figures may be too low.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = self.shared.filter.unmatched(&lock(&self.shared.names));
+        warnings.extend(self.missed_range());
         warnings.extend(lock(&self.shared.warnings).iter().cloned());
         warnings
     }
 
-    pub(crate) fn warn(&self, warning: impl Into<String>) {
-        let (warning, mut warnings) = (warning.into(), lock(&self.shared.warnings));
-        if !warnings.contains(&warning) {
-            warnings.push(warning);
+    /// The warnings and then the losses, as sentences. With `skip_those_in_output`, only those that the job's own output
+    /// does not hold.
+    #[doc(hidden)]
+    pub fn remarks(&self, skip_those_in_output: bool) -> Vec<String> {
+        let (mut remarks, losses) = (self.warnings(), self.losses());
+        remarks.extend(losses.iter().take(LOSSES_LISTED).map(ToString::to_string));
+        if losses.len() > LOSSES_LISTED {
+            remarks.push(format!("and {} more losses; `jfrkit validate` lists them", losses.len() - LOSSES_LISTED));
         }
+        remarks.retain(|remark| !(skip_those_in_output && lock(&self.shared.in_output).contains(remark)));
+        remarks
+    }
+
+    /// The [`remarks`](Self::remarks), for a job that puts them in its page or report.
+    pub(crate) fn remarks_for_output(&self) -> Vec<String> {
+        let remarks = self.remarks(false);
+        lock(&self.shared.in_output).extend(remarks.iter().cloned());
+        remarks
+    }
+
+    pub(crate) fn warn(&self, warning: impl Into<String>) {
+        self.shared.warn(warning.into());
+    }
+
+    /// A warning that the job's output holds too.
+    pub(crate) fn warn_in_output(&self, warning: &str) {
+        self.warn(warning);
+        lock(&self.shared.in_output).insert(warning.to_owned());
+    }
+
+    /// The warning, if the time range missed all the recordings.
+    pub(crate) fn missed_range(&self) -> Option<String> {
+        lock(&self.shared.misses).warning()
+    }
+
+    /// The patterns that name the application, if any were given.
+    pub(crate) fn named_application(&self) -> &Patterns {
+        &self.application
     }
 
     /// Adds a job's own conditions to the filter.
@@ -168,58 +265,42 @@ impl Input {
 
     /// Shows `look` every readable chunk, and leaves them to be read. What cannot be read twice is held in memory.
     pub(crate) fn look_ahead(&mut self, mut look: impl FnMut(&Chunk)) -> Result<()> {
-        let mut see = |piece: &Piece| {
-            if let Piece::Chunk(chunk) = piece {
-                look(chunk);
-            }
-        };
-        for waiting in &mut self.waiting {
-            match waiting {
-                Waiting::Path(path) if path.is_file() || path.is_dir() => {
-                    Waiting::Path(path.clone()).pieces()?.for_each(|piece| see(&piece));
-                }
-                _ => {
-                    let pieces = std::mem::replace(waiting, Waiting::Held(Vec::new())).pieces()?;
-                    *waiting = Waiting::Held(pieces.inspect(&mut see).collect());
-                }
-            }
-        }
-        Ok(())
+        self.waiting.iter_mut().try_for_each(|waiting| waiting.look_ahead(&mut look))
     }
 
-    fn take_recordings(&mut self) -> impl Iterator<Item = Result<Pieces>> + Send + use<> {
-        let read_before = self.waiting.is_empty().then(|| Err(Error::new("this input has been read already")));
-        read_before.into_iter().chain(std::mem::take(&mut self.waiting).into_iter().map(Waiting::pieces))
+    /// The recordings, or an error if a job has taken them before.
+    fn take_recordings(&mut self) -> (Option<Error>, VecDeque<Waiting>) {
+        let read_before = self.waiting.is_empty().then(|| Error::new("this input has been read already"));
+        (read_before, std::mem::take(&mut self.waiting))
     }
 
     /// Chunks and damage as they come, for jobs that are about the damage, and a way to make a chunk a [`Part`].
     pub(crate) fn pieces<'i>(
         &'i mut self,
-    ) -> (impl Iterator<Item = Result<Piece>> + Send + use<>, impl Fn(Chunk) -> Part<'i> + Sync) {
-        let pieces = self.take_recordings().flat_map(|opened| {
-            let (pieces, error) = opened.map_or_else(|error| (None, Some(Err(error))), |pieces| (Some(pieces), None));
-            error.into_iter().chain(pieces.into_iter().flatten().map(Ok))
+    ) -> (impl Iterator<Item = Result<Piece>> + Send + use<>, impl FnMut(Chunk) -> Result<Part<'i>> + Send) {
+        let (read_before, recordings) = self.take_recordings();
+        let pieces = recordings.into_iter().flat_map(|recording| -> Box<dyn Iterator<Item = _> + Send> {
+            match recording.pieces() {
+                Ok(pieces) => Box::new(pieces.map(Ok)),
+                Err(error) => Box::new([Err(error)].into_iter()),
+            }
         });
-        let (shared, start) = (&self.shared, OnceLock::new());
-        (pieces, move |chunk: Chunk| {
-            let start_nanos = *start.get_or_init(|| chunk.start_time().unix_nanos().unwrap_or(0));
-            Part::new(chunk, 0, start_nanos, shared)
+        let (shared, mut runs, mut first_window) = (&self.shared, Runs::default(), None);
+        (read_before.map(Err).into_iter().chain(pieces), move |chunk: Chunk| {
+            shared.check_cancelled()?;
+            let window = first_window.map_or_else(|| shared.filter.window(&part::span_of(&chunk), drop), Ok)?;
+            Ok(Part::new(chunk, 0, *first_window.insert(window), &mut runs, shared))
         })
     }
 
     /// Every readable chunk, one after the other.
     pub(crate) fn parts(&mut self) -> impl Iterator<Item = Result<Part<'_>>> + Send {
-        let (recordings, shared) = (self.take_recordings(), &self.shared);
-        recordings.enumerate().flat_map(move |(file, opened)| {
-            let parts =
-                opened.map(|pieces| Parts { pieces, file, start_nanos: None, early: Vec::new(), schema: 0, shared });
-            let (parts, error) = parts.map_or_else(|error| (None, Some(Err(error))), |parts| (Some(parts), None));
-            error.into_iter().chain(parts.into_iter().flatten())
-        })
+        let (read_before, recordings) = self.take_recordings();
+        read_before.map(Err).into_iter().chain(Parts::new(recordings, &self.shared))
     }
 
     /// Runs `work` on several chunks at once, and `merge` on the results in the order of the chunks.
-    pub(crate) fn map_chunks<R: Send>(
+    fn map_chunks<R: Send>(
         &mut self,
         work: impl Fn(&Part<'_>) -> Result<R> + Sync,
         merge: impl FnMut(R) -> Result<()> + Send,
@@ -240,43 +321,5 @@ impl fmt::Debug for Input {
             .field("filter", &self.shared.filter)
             .field("threads", &self.threads)
             .finish_non_exhaustive()
-    }
-}
-
-/// The readable chunks of one recording.
-struct Parts<'i> {
-    pieces: Pieces,
-    file: usize,
-    start_nanos: Option<i128>,
-    /// Errors before the first chunk. They are losses if one follows, and otherwise the first is fatal.
-    early: Vec<jfrkit_decoder::Error>,
-    schema: u64,
-    shared: &'i Shared,
-}
-
-impl<'i> Iterator for Parts<'i> {
-    type Item = Result<Part<'i>>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        for piece in &mut self.pieces {
-            let chunk = match piece {
-                Piece::Chunk(chunk) => *chunk,
-                Piece::Damage { error, .. } if self.start_nanos.is_none() => {
-                    self.early.push(error);
-                    continue;
-                }
-                Piece::Damage { error, .. } => {
-                    self.shared.lose(self.file, error);
-                    continue;
-                }
-            };
-            self.early.drain(..).chain(chunk.missing()).for_each(|error| self.shared.lose(self.file, error));
-            if std::mem::replace(&mut self.schema, chunk.layouts().identity) != self.schema {
-                lock(&self.shared.names).add(&self.shared.filter, chunk.schema());
-            }
-            let start_nanos = *self.start_nanos.get_or_insert(chunk.start_time().unix_nanos().unwrap_or(0));
-            return Some(Ok(Part::new(chunk, self.file, start_nanos, self.shared)));
-        }
-        self.early.drain(..).next().map(|error| Err(error.into()))
     }
 }

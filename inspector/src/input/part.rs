@@ -1,19 +1,36 @@
+use std::ops::Range;
+use std::sync::OnceLock;
+
 use jfrkit_decoder::{Chunk, Event, Events, Type};
 
 use super::Shared;
-use crate::filter::EventTest;
+use super::census::Census;
+use super::filter::EventTest;
+use super::time::Window;
+use crate::jvm::run::{Run, Runs};
+use crate::jvm::settings::Settings;
 
 /// A chunk of an [`Input`](super::Input). Its events are filtered, and damage among them is noted as a loss.
 pub(crate) struct Part<'i> {
     chunk: Chunk,
     file: usize,
-    recording_start_nanos: i128,
+    window: Window,
+    run: Run,
+    census: OnceLock<Census>,
     shared: &'i Shared,
 }
 
+/// The time that a chunk covers, in nanoseconds since the Unix epoch.
+pub(super) fn span_of(chunk: &Chunk) -> Range<i128> {
+    let start = chunk.start_time().unix_nanos().unwrap_or(0);
+    start..start + chunk.duration().nanos().unwrap_or(0).max(0)
+}
+
 impl<'i> Part<'i> {
-    pub(super) fn new(chunk: Chunk, file: usize, recording_start_nanos: i128, shared: &'i Shared) -> Self {
-        Self { chunk, file, recording_start_nanos, shared }
+    pub(super) fn new(chunk: Chunk, file: usize, window: Window, runs: &mut Runs, shared: &'i Shared) -> Self {
+        let part = Self { run: runs.place(&chunk), chunk, file, window, census: OnceLock::new(), shared };
+        runs.hand_on_settings(&part);
+        part
     }
 
     #[inline]
@@ -26,9 +43,42 @@ impl<'i> Part<'i> {
         self.file
     }
 
+    /// The time that the chunk covers, whatever the filter says.
+    pub(crate) fn span(&self) -> Range<i128> {
+        span_of(&self.chunk)
+    }
+
+    /// The filter's time range.
+    pub(crate) fn window(&self) -> Window {
+        self.window
+    }
+
+    pub(crate) fn run(&self) -> &Run {
+        &self.run
+    }
+
+    /// The settings in force.
+    pub(crate) fn settings(&self) -> &Settings {
+        self.run.settings(self)
+    }
+
+    pub(crate) fn census(&self) -> &Census {
+        self.census.get_or_init(|| Census::of(&self.chunk))
+    }
+
+    /// The number of events of a type, whatever the filter says.
+    pub(crate) fn count(&self, ty: &Type) -> u64 {
+        self.census().events[ty.index()].count
+    }
+
     /// Whether the input's filter lets this type through.
     pub(crate) fn accepts(&self, ty: &Type) -> bool {
         self.shared.filter.accepts_type(ty)
+    }
+
+    /// Whether the input's filter looks at each event, and not only at its type.
+    pub(crate) fn tests_events(&self) -> bool {
+        self.window.is_set() || self.shared.filter.chooses_threads()
     }
 
     /// The events that the input's filter accepts, in stored order.
@@ -37,14 +87,48 @@ impl<'i> Part<'i> {
     }
 
     /// As [`events`](Self::events), of the types that `wanted` accepts too.
-    pub(crate) fn events_where(&self, mut wanted: impl FnMut(&Type) -> bool) -> impl Iterator<Item = Event<'_>> {
-        let test = self.shared.filter.event_test(self.recording_start_nanos);
+    pub(crate) fn events_where(&self, wanted: impl FnMut(&Type) -> bool) -> impl Iterator<Item = Event<'_>> {
+        self.events_within(self.window, wanted)
+    }
+
+    /// As [`events_where`](Self::events_where), with another time range than the filter's.
+    pub(crate) fn events_within(
+        &self,
+        window: Window,
+        mut wanted: impl FnMut(&Type) -> bool,
+    ) -> impl Iterator<Item = Event<'_>> {
+        let test = self.shared.filter.event_test(window);
         Filtered { part: self, events: self.chunk.events_where(|ty| wanted(ty) && self.accepts(ty)), test }
     }
 
-    /// For events that describe the recording, such as its settings, which a job needs whatever the filter says.
-    pub(crate) fn unfiltered_events(&self, wanted: impl FnMut(&Type) -> bool) -> impl Iterator<Item = Event<'_>> {
-        Filtered { part: self, events: self.chunk.events_where(wanted), test: None }
+    /// Events that a job needs whatever the filter says, such as those that describe the recording. If they are few,
+    /// the chunk is not walked again.
+    pub(crate) fn unfiltered_events(
+        &self,
+        mut wanted: impl FnMut(&Type) -> bool,
+    ) -> Box<dyn Iterator<Item = Event<'_>> + '_> {
+        let types = self.chunk.schema().types().iter();
+        let wanted = Vec::from_iter(types.map(|ty| self.count(ty) > 0 && wanted(ty)));
+        let event_at = |offset| Event::at(&self.chunk, offset).filter(Event::fits_its_record);
+        match self.census().places_of(&wanted).and_then(|places| places.map(event_at).collect::<Option<Vec<_>>>()) {
+            Some(few) => Box::new(few.into_iter()),
+            None => {
+                Box::new(Filtered { part: self, events: self.chunk.events_where(|ty| wanted[ty.index()]), test: None })
+            }
+        }
+    }
+
+    /// About `most` events of each type that `wanted` accepts, spread evenly and whatever the filter says.
+    pub(crate) fn some_events(&self, most: u64, wanted: impl Fn(&Type) -> bool) -> impl Iterator<Item = Event<'_>> {
+        let stride = |ty: &Type| if wanted(ty) { self.count(ty).div_ceil(most) } else { 0 };
+        let strides = Vec::from_iter(self.chunk.schema().types().iter().map(stride));
+        let mut until_next = vec![0; strides.len()];
+        self.chunk.records().filter_map(move |record| {
+            let index = self.chunk.layouts().event_type(record.type_id)? as usize;
+            let is_due = until_next[index] == 0;
+            until_next[index] = if is_due { strides[index].checked_sub(1)? } else { until_next[index] - 1 };
+            is_due.then(|| Event::at(&self.chunk, record.start))?.filter(Event::fits_its_record)
+        })
     }
 
     pub(crate) fn lose(&self, error: jfrkit_decoder::Error) {

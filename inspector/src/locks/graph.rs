@@ -1,7 +1,7 @@
 //! Follows waits from thread to lock to holder. Nothing here recurses, and each step is taken a fixed number of times.
 
 use super::parse::{LockId, Thread, Use, Wait};
-use crate::known::is_lock_class;
+use crate::jvm::waits::is_lock_class;
 
 /// A lock, with threads by their position in the dump.
 pub(super) struct Lock<'t> {

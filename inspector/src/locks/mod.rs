@@ -13,10 +13,10 @@
 //! ```
 
 mod contention;
+mod document;
 mod dump;
 mod graph;
 mod parse;
-mod text;
 mod verdict;
 
 use std::io::Write;
@@ -26,15 +26,25 @@ use serde::Serialize;
 use self::contention::Contention;
 use self::dump::Dump;
 use crate::error::Result;
-use crate::input::{Input, Part};
-use crate::query::{self, Table};
-use crate::spell;
+use crate::input::{Analysis, Input, Part};
+use crate::jvm::application::{Application, FindApplication};
+use crate::jvm::coverage::Survey;
+use crate::jvm::samples::{Kind, Samples};
+use crate::jvm::types::{EventSpan, is_named};
+use crate::jvm::waits;
+use crate::query::Queries;
+use crate::text::spell;
 
 /// The locks, blocking chains and deadlocks in each thread dump, and the waits that ended while recording.
 #[derive(Clone, Debug)]
 pub struct Report {
     dumps: Vec<Dump>,
     contention: Vec<Contention>,
+    /// The code that was taken for the application's.
+    application: String,
+    /// Why there is no contention, if there is none.
+    why_none: Option<String>,
+    warnings: Vec<String>,
 }
 
 impl Report {
@@ -50,24 +60,26 @@ impl Report {
     /// ```
     pub fn read(input: &mut Input) -> Result<Self> {
         let queries = [contention::query()];
-        let (mut dumps, mut waits) = (Vec::new(), Table::default());
-        input.map_chunks(
-            |part| Ok((dumps_of(part), query::scan(&queries, part))),
-            |(later_dumps, tables)| {
-                dumps.extend(later_dumps);
-                tables.into_iter().for_each(|table| waits.merge(&queries[0], table));
-                Ok(())
-            },
-        )?;
-        let recorded = dumps.len();
-        dumps.retain(|dump| dump.threads > 0);
-        if dumps.len() < recorded {
-            let unread = recorded - dumps.len();
-            input.warn(format!(
-                "{unread} of {recorded} thread dumps list no thread in HotSpot's layout, and are left out"
-            ));
+        let samples = Samples { kinds: &[Kind::Lock], ..Samples::default() };
+        let (dumps, mut tables, samples, evidence, coverage) =
+            input.analyse((ReadDumps, Queries(&queries), samples, FindApplication, Survey))?;
+        let application = Application::of(input, &evidence);
+        let contention = contention::of_rows(tables.swap_remove(0).finish(&queries[0]), &samples, &application);
+        let why_none = contention.is_empty().then(|| match samples.sets[0].was_filtered {
+            false if coverage.states_any(&waits::FOR_LOCKS) => coverage.why_no_samples(Kind::Lock),
+            _ => coverage.why_none(input, &waits::FOR_LOCKS),
+        });
+        if why_none.is_none() {
+            coverage.warn_of_counts(input, &waits::FOR_LOCKS);
+            application.unmatched(samples.stacks.frames.values().iter()).into_iter().for_each(|it| input.warn(it));
         }
-        Ok(Self { dumps, contention: contention::of_rows(waits.finish(&queries[0])) })
+        Ok(Self {
+            dumps,
+            contention,
+            application: application.to_string(),
+            why_none,
+            warnings: input.remarks_for_output(),
+        })
     }
 
     /// Whether any thread dump shows a deadlock.
@@ -77,47 +89,63 @@ impl Report {
 
     /// Writes the report for people to read. Long lists are cut short.
     pub fn write_text(&self, mut out: impl Write) -> Result<()> {
-        Ok(text::write(self, &mut out)?)
+        Ok(out.write_all(document::of(self).to_text().as_bytes())?)
     }
 
-    /// Writes one JSON object, with all `dumps` and all `contention`.
+    /// Writes one JSON object, with all `dumps`, all `contention`, the `application` and the `warnings`.
     pub fn write_json(&self, out: impl Write) -> Result<()> {
         #[derive(Serialize)]
         struct Json<'a> {
             dumps: &'a [Dump],
             contention: &'a [Contention],
+            application: &'a str,
+            warnings: &'a [String],
         }
-        spell::write_json_report(out, &Json { dumps: &self.dumps, contention: &self.contention })
+        let Self { dumps, contention, application, warnings, .. } = self;
+        spell::write_json_report(out, &Json { dumps, contention, application, warnings })
     }
 }
 
 /// The report of one thread dump's text, for fuzzing and benchmarks.
 #[doc(hidden)]
 pub fn parse_thread_dump(text: &str) -> Report {
-    Report { dumps: vec![Dump::new(None, text)], contention: Vec::new() }
+    let (contention, application, why_none, warnings) = Default::default();
+    Report { dumps: vec![Dump::new(None, text)], contention, application, why_none, warnings }
 }
 
-fn dumps_of(part: &Part<'_>) -> Vec<Dump> {
-    let mut events: Vec<_> = part.events_where(|ty| query::is_named(ty, "jdk.ThreadDump")).collect();
-    events.sort_by_key(|event| event.end_ticks());
-    let dumps = events.into_iter().map(|event| {
-        let text = event.get("result").and_then(|text| text.as_str()).unwrap_or_default();
-        Dump::new(event.start_time().unix_nanos().map(spell::rfc3339), &text)
-    });
-    dumps.collect()
-}
+struct ReadDumps;
 
-/// Whether a frame, spelled from its class on, is part of how threads wait, and so says nothing of who does.
-fn is_waiting_code(frame: &str) -> bool {
-    const PREFIXES: [&str; 8] = [
-        "java.lang.Object.wait",
-        "java.lang.System$",
-        "java.lang.VirtualThread.park",
-        "java.util.concurrent.Semaphore",
-        "java.util.concurrent.locks.",
-        "jdk.internal.misc.Unsafe.park",
-        "jdk.internal.misc.VirtualThreads.park",
-        "sun.misc.Unsafe.park",
-    ];
-    PREFIXES.iter().any(|prefix| frame.starts_with(prefix))
+impl Analysis for ReadDumps {
+    type Piece = Vec<Dump>;
+    type Total = Vec<Dump>;
+    type Output = Vec<Dump>;
+
+    /// A dump is of all threads, so of the filter only the time range applies.
+    fn read(&self, part: &Part<'_>) -> Result<Vec<Dump>> {
+        let mut events: Vec<_> =
+            part.unfiltered_events(|ty| is_named(ty, "jdk.ThreadDump") && part.accepts(ty)).collect();
+        let mut span = EventSpan::new();
+        events.retain(|&event| part.window().meets(&span.get(event)));
+        events.sort_by_key(|event| event.end_ticks());
+        let dumps = events.into_iter().map(|event| {
+            let text = event.get("result").and_then(|text| text.as_str()).unwrap_or_default();
+            Dump::new(event.start_time().unix_nanos().map(spell::rfc3339), &text)
+        });
+        Ok(dumps.collect())
+    }
+
+    fn merge(&self, total: &mut Vec<Dump>, later: Vec<Dump>) {
+        total.extend(later);
+    }
+
+    fn finish(&self, mut dumps: Vec<Dump>, input: &Input) -> Vec<Dump> {
+        let recorded = dumps.len();
+        dumps.retain(|dump| dump.threads > 0);
+        if let unread @ 1.. = recorded - dumps.len() {
+            input.warn(format!(
+                "{unread} of {recorded} thread dumps list no thread in HotSpot's layout, and are left out"
+            ));
+        }
+        dumps
+    }
 }

@@ -12,7 +12,8 @@
 
 use foldhash::HashSet;
 
-use super::{is_waiting_code, verdict};
+use super::verdict;
+use crate::jvm::waits::is_waiting_code;
 
 /// What tells locks apart within one dump.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

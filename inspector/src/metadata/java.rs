@@ -2,7 +2,7 @@
 
 use jfrkit_decoder::{Annotation, Field, Primitive, Schema, Type};
 
-use crate::spell::terminal_safe;
+use crate::text::spell::terminal_safe;
 
 pub(super) fn declaration(schema: &Schema, ty: &Type) -> String {
     let mut text = String::new();

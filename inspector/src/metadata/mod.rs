@@ -92,7 +92,7 @@ impl Metadata {
     /// Writes the types as JSON.
     pub fn write_json(&self, out: impl Write) -> Result<()> {
         let types: Vec<_> = self.declarations().map(|(schema, ty)| json::declaration(schema, ty)).collect();
-        crate::spell::write_json_report(out, &serde_json::json!({ "types": types }))
+        crate::text::spell::write_json_report(out, &serde_json::json!({ "types": types }))
     }
 }
 

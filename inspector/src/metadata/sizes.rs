@@ -4,7 +4,7 @@ use jfrkit_decoder::{Schema, Type};
 use jfrkit_format_spec::{SizeBounds, SizeHeader};
 use serde_json::{Value, json};
 
-use crate::spell::terminal_safe_line;
+use crate::text::spell::terminal_safe_line;
 
 fn header(bounds: SizeBounds) -> &'static str {
     match bounds.header() {

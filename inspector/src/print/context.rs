@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 use jfrkit_decoder::{Event, Field, Type};
 
-use crate::filter::EventThread;
 use crate::input::Part;
+use crate::jvm::types::EventThread;
 
 /// Spans nest only as deep as a program's calls, so this is reached only by a file made to be slow.
 const MAX_OPEN_SPANS: usize = 256;

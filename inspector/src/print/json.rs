@@ -6,7 +6,7 @@ use jfrkit_decoder::{Array, Event, Object, Value};
 use super::Shapes;
 use crate::error::Result;
 use crate::input::{Part, Render, TextCache};
-use crate::spell::{Snippet, push_integer, push_java_duration, push_java_float};
+use crate::text::spell::{Snippet, push_integer, push_java_duration, push_java_float};
 
 pub(super) const HEAD: &str = "{\n  \"recording\": {\n    \"events\": [";
 pub(super) const SEPARATOR: &str = ", ";

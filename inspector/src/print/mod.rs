@@ -1,7 +1,11 @@
-//! Events in the three forms of the JDK's `jfr print`.
+//! What a recording holds, as text: its events in the three forms of the JDK's `jfr print`, a summary, its structure,
+//! or a snapshot.
 
 mod context;
 mod json;
+mod snapshot;
+mod structure;
+mod summary;
 mod text;
 mod ties;
 mod xml;
@@ -12,10 +16,14 @@ use std::io::Write;
 use jfrkit_decoder::raw::Stored;
 use jfrkit_decoder::{Array, Chunk, Type};
 
+pub use self::snapshot::Snapshot;
+pub use self::structure::Structure;
+pub use self::summary::Summary;
 use crate::error::Result;
 use crate::input::{Input, PerType};
-use crate::known::Known;
-use crate::spell::{Snippet, TimeWriter};
+use crate::jvm::coverage::Survey;
+use crate::jvm::types::Known;
+use crate::text::spell::{Snippet, TimeWriter};
 
 /// Prints events as the JDK's `jfr print` does: chunk by chunk, and within a chunk by their end time.
 ///
@@ -86,11 +94,14 @@ impl Print {
             out.write_all(std::mem::take(&mut head).as_bytes())?;
             Ok(out.write_all(&events[std::mem::take(&mut separator).len()..])?)
         };
-        match self.form {
-            Form::Text { exact } => input.render(|cache| text::Text::new(self.stack_depth, exact, cache), write),
-            Form::Json => input.render(|cache| json::Json::new(self.stack_depth, cache), write),
-            Form::Xml => input.render(|cache| xml::Xml::new(self.stack_depth, cache), write),
+        let coverage = match self.form {
+            Form::Text { exact } => {
+                input.render(Survey, |cache| text::Text::new(self.stack_depth, exact, cache), write)
+            }
+            Form::Json => input.render(Survey, |cache| json::Json::new(self.stack_depth, cache), write),
+            Form::Xml => input.render(Survey, |cache| xml::Xml::new(self.stack_depth, cache), write),
         }?;
+        coverage.warn_of_listing(input);
         write!(out, "{head}{tail}")?;
         Ok(out.flush()?)
     }

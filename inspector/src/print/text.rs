@@ -11,8 +11,9 @@ use super::context::{Contexts, gives_context, is_contextual};
 use super::{indent, ties};
 use crate::error::Result;
 use crate::input::{Part, PerType, Render, TextCache};
-use crate::known::Known;
-use crate::spell::{self, push_integer, terminal_safe, terminal_safe_line};
+use crate::jvm::names;
+use crate::jvm::types::Known;
+use crate::text::spell::{self, push_integer, terminal_safe, terminal_safe_line};
 
 pub(super) struct Text {
     writer: Writer,
@@ -180,7 +181,7 @@ impl Writer {
             Some(Known::ThreadGroup) => out.name(&object, trail, || format!("\"{}\"", text(&object, "name"))),
             Some(Known::Class) => out.name(&object, trail, || class(&object)),
             Some(Known::ClassLoader) => out.name(&object, trail, || self.class_loader(&object)),
-            Some(Known::Method) => out.name(&object, trail, || spell::method_signature(&object)),
+            Some(Known::Method) => out.name(&object, trail, || names::printed_signature(&object)),
             Some(Known::StackFrame) => frame(object, trail, out),
             Some(Known::StackTrace) => self.stack_trace(object, level, trail, out),
             Some(Known::OldObject) => old_object(object, None, level, trail, out),
@@ -200,7 +201,7 @@ impl Writer {
     }
 
     fn class_loader(&self, loader: &Object<'_>) -> String {
-        let Some(name) = child(loader, "type").and_then(|class| spell::class_name(&class)) else {
+        let Some(name) = child(loader, "type").and_then(|class| names::class_name(&class)) else {
             return "null".to_owned();
         };
         let keys = self.loader_keys.get_or_init(|| {
@@ -267,13 +268,13 @@ fn thread(thread: &Object<'_>) -> String {
 
 fn class(class: &Object<'_>) -> String {
     let loader = optional_text(class, "classLoader.name").map(Cow::into_owned);
-    let loader = loader.or_else(|| spell::class_name(&child(class, "classLoader.type")?));
-    format!("{} (classLoader = {})", spell::type_name(&text(class, "name")), loader.as_deref().unwrap_or("null"))
+    let loader = loader.or_else(|| names::class_name(&child(class, "classLoader.type")?));
+    format!("{} (classLoader = {})", names::type_name(&text(class, "name")), loader.as_deref().unwrap_or("null"))
 }
 
 fn frame(frame: Object<'_>, trail: &Trail<'_>, out: &mut Out<'_>) -> Result<()> {
     match child(&frame, "method") {
-        Some(method) => out.name(&method, trail, || spell::method_signature(&method))?,
+        Some(method) => out.name(&method, trail, || names::printed_signature(&method))?,
         None => out.push("N/A"),
     }
     if let Some(line @ 0..) = number(&frame, "lineNumber") {
@@ -295,7 +296,7 @@ fn old_object(
     out.line(level + 1, "");
     let (mut object, mut seen) = (first, Vec::new());
     loop {
-        let mut line = child(&object, "type").and_then(|class| spell::class_name(&class)).unwrap_or_default();
+        let mut line = child(&object, "type").and_then(|class| names::class_name(&class)).unwrap_or_default();
         if let Some(length @ 1..) = length {
             line = line.replacen("[]", &format!("[{length}]"), 1);
         }

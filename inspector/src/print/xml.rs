@@ -6,7 +6,7 @@ use jfrkit_decoder::{Event, Object, Value};
 use super::{Shapes, indent};
 use crate::error::Result;
 use crate::input::{Part, Render, TextCache};
-use crate::spell::{push_integer, push_java_duration, push_java_float, push_markup};
+use crate::text::spell::{push_integer, push_java_duration, push_java_float, push_markup};
 
 pub(super) const HEAD: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
     <recording xmlns:xsi=\"http://www.w3.org/2001/XMLSchema-instance\">\n  <events>\n";

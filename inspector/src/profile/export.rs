@@ -2,14 +2,15 @@
 
 use std::io::Write;
 
-use foldhash::HashMap;
-
-use super::source::{self, Source};
-use super::{Amount, Collector, Frame, Kind, Naming, Origin, Profile, Request, Resolver, Sample, Stacks, Unit};
-use super::{collapsed, firefox, flamegraph, pprof};
-use crate::error::{Error, Result};
+use super::{Kind, Profile, collapsed, firefox, flamegraph, pprof};
+use crate::error::{Error, ErrorKind, Result};
+use crate::ids::ById;
 use crate::input::Input;
-use crate::pattern::{Patterns, did_you_mean};
+use crate::jvm::application::Application;
+use crate::jvm::resolve::Naming;
+use crate::jvm::samples::{Amount, Sample, SampleSet, Samples, Unit};
+use crate::jvm::stacks::{Frame, FrameId, Stacks, ThreadId};
+use crate::text::pattern::{Patterns, did_you_mean};
 
 /// A file format for profiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -136,7 +137,11 @@ impl Export {
 
     /// Reads the input and writes its profile. It is an error if that would be empty.
     pub fn write(&self, input: &mut Input, mut out: impl Write) -> Result<()> {
-        let (mut stacks, mut profile) = self.read(input)?;
+        let times = self.format == Format::Firefox;
+        let (kinds, threads) = (&[self.kind], self.by_thread || times);
+        let samples = Samples { kinds, naming: self.naming, threads, times, ..Samples::default() };
+        let has_colours = matches!(self.format, Format::FlameGraph | Format::Firefox);
+        let Profile { mut stacks, set: mut profile, application } = Profile::gather(samples, has_colours, input)?;
         self.keep_matching(&stacks, &mut profile, input)?;
         let usual = if self.format == Format::Collapsed { Weight::Samples } else { Weight::Total };
         let weight = if profile.unit == Unit::Samples { Weight::Samples } else { self.weight.unwrap_or(usual) };
@@ -151,7 +156,9 @@ impl Export {
             let kind = self.kind.to_string();
             format!("{}{} profile", kind[..1].to_uppercase(), &kind[1..])
         });
-        let shaped = Shaped { stacks, profile, weight, title, thread_frames, reverse: self.reverse };
+        let (application, remarks) = (application.unwrap_or(Application::Found(Vec::new())), input.remarks(false));
+        let shaped =
+            Shaped { stacks, profile, weight, title, application, remarks, thread_frames, reverse: self.reverse };
         match self.format {
             Format::Collapsed => collapsed::write(&shaped, &mut out),
             Format::FlameGraph => flamegraph::write(&shaped, &mut out),
@@ -161,81 +168,28 @@ impl Export {
         Ok(out.flush()?)
     }
 
-    fn read(&self, input: &mut Input) -> Result<(Stacks, Profile)> {
-        let times = self.format == Format::Firefox;
-        let (kinds, threads) = (&[self.kind], self.by_thread || times);
-        let request = Request { kinds, threads, times, for_comparison: false };
-        let (mut stacks, mut collector) = (Stacks::default(), Collector::default());
-        let mut filtered_out = false;
-        input.map_chunks(
-            |part| {
-                let mut resolver = Resolver::new(part.chunk(), self.naming);
-                let samples = request.read(part, &mut resolver);
-                let filtered_out = request.is_filtered_out(part, &samples);
-                Ok((samples, resolver.finish(), filtered_out))
-            },
-            |(samples, chunk_stacks, filtered)| {
-                collector.add(samples, &stacks.add(chunk_stacks));
-                filtered_out |= filtered;
-                Ok(())
-            },
-        )?;
-        let profile = collector.take(self.kind, input);
-        if profile.samples.is_empty() && filtered_out {
-            return Err(Error::new(format!("the filters leave no {} samples", self.kind)));
-        } else if profile.samples.is_empty() {
-            return Err(Error::new(format!(
-                "the recording has no {} samples; {}",
-                self.kind,
-                source::how_to_record(self.kind)
-            )));
-        }
-        let has_stack = |sample: &Sample| stacks.frames[stacks.stacks[sample.stack][0]].origin != Origin::Label;
-        if !profile.samples.iter().any(has_stack) {
-            input.warn(format!("{} was recorded without stack traces", profile.events()));
-        }
-        if profile.lost > 0 {
-            input.warn(format!("the sampler lost {} of its samples, and they are not in the profile", profile.lost));
-        }
-        if self.kind == Kind::Wall
-            && (profile.sources.contains(&Source::Java) || profile.sources.contains(&Source::Native))
-        {
-            input.warn(
-                "the JVM's sampler skips threads that sleep, park or wait for a monitor, so this profile shows only \
-                 time in Java and native code; async-profiler's wall mode samples all threads",
-            );
-        }
-        Ok((stacks, profile))
-    }
-
-    fn keep_matching(&self, stacks: &Stacks, profile: &mut Profile, input: &Input) -> Result<()> {
+    fn keep_matching(&self, stacks: &Stacks, profile: &mut SampleSet, input: &Input) -> Result<()> {
         let frames = stacks.frames.values();
         let mut first_miss = None;
         let mut matching = |patterns: &Patterns| {
-            let mut found = vec![false; frames.len()];
-            for pattern in patterns.iter() {
-                let hits: Vec<usize> = (0..frames.len()).filter(|&id| frames[id].matches(pattern)).collect();
-                if hits.is_empty() {
-                    let hint = did_you_mean(pattern, frames.iter().map(|frame| &*frame.name));
-                    let miss = format!("no frame matches `{pattern}`{hint}");
-                    first_miss.get_or_insert_with(|| format!(": {miss}"));
-                    input.warn(miss);
-                }
-                hits.into_iter().for_each(|id| found[id] = true);
+            for pattern in patterns.iter().filter(|pattern| !frames.iter().any(|frame| frame.matches(pattern))) {
+                let hint = did_you_mean(pattern, frames.iter().map(|frame| &*frame.name));
+                let miss = format!("no frame matches `{pattern}`{hint}");
+                first_miss.get_or_insert_with(|| format!(": {miss}"));
+                input.warn(miss);
             }
-            patterns.iter().next().map(|_| found)
+            patterns.iter().next().map(|_| frames.map(|frame| patterns.iter().any(|pattern| frame.matches(pattern))))
         };
         for (found, wanted) in [(matching(&self.include), true), (matching(&self.exclude), false)] {
             let Some(found) = found else { continue };
-            let has_frame = |&frame: &u32| found[frame as usize];
-            let has_stack: Vec<bool> = stacks.stacks.values().iter().map(|stack| stack.iter().any(has_frame)).collect();
-            profile
-                .samples
-                .retain(|sample| (has_stack[sample.stack as usize] || sample.class.iter().any(has_frame)) == wanted);
+            let has_frame = |&frame: &FrameId| found[frame];
+            let has_stack = stacks.stacks.values().map(|stack| stack.iter().any(has_frame));
+            profile.samples.retain(|sample| (has_stack[sample.stack] || sample.class.iter().any(has_frame)) == wanted);
         }
         if profile.samples.is_empty() {
             let hint = first_miss.unwrap_or_default();
-            return Err(Error::new(format!("the patterns for frames leave no {} samples{hint}", self.kind)));
+            let cause = format!("the patterns for frames leave no {} samples{hint}", self.kind);
+            return Err(Error::of_kind(ErrorKind::NoEvents, cause));
         }
         Ok(())
     }
@@ -244,18 +198,21 @@ impl Export {
 /// A profile with the options that change how it is laid out.
 pub(super) struct Shaped {
     pub(super) stacks: Stacks,
-    pub(super) profile: Profile,
+    pub(super) profile: SampleSet,
     pub(super) weight: Weight,
     pub(super) title: String,
-    /// By thread, if stacks start with theirs.
-    thread_frames: Option<Vec<u32>>,
+    pub(super) application: Application,
+    /// Warnings and losses, for the formats that can hold them.
+    pub(super) remarks: Vec<String>,
+    /// If stacks start with their threads.
+    thread_frames: Option<ById<ThreadId, FrameId>>,
     pub(super) reverse: bool,
 }
 
 impl Shaped {
     /// The frames of a sample as they are shown, from the root.
-    pub(super) fn path(&self, sample: &Sample) -> impl DoubleEndedIterator<Item = u32> + Clone {
-        let thread = self.thread_frames.as_ref().map(|frames| frames[sample.thread as usize]);
+    pub(super) fn path(&self, sample: &Sample) -> impl DoubleEndedIterator<Item = FrameId> + Clone {
+        let thread = self.thread_frames.as_ref().map(|frames| frames[sample.thread]);
         let stack = &self.stacks.stacks[sample.stack];
         let (forward, backward) = if self.reverse { (&[][..], &stack[..]) } else { (&stack[..], &[][..]) };
         let (first, last) = if self.reverse { (sample.class, None) } else { (None, sample.class) };
@@ -264,16 +221,8 @@ impl Shaped {
 
     /// One sample for each distinct path, in the order in which they first came.
     pub(super) fn merged(&self) -> Vec<Sample> {
-        let (mut merged, mut positions) = (Vec::<Sample>::new(), HashMap::default());
-        for sample in &self.profile.samples {
-            let thread = self.thread_frames.as_ref().map(|frames| frames[sample.thread as usize]);
-            let position = *positions.entry((thread, sample.stack, sample.class)).or_insert(merged.len());
-            match merged.get_mut(position) {
-                Some(known) => known.amount += sample.amount,
-                None => merged.push(*sample),
-            }
-        }
-        merged
+        let thread = |sample: &Sample| self.thread_frames.as_ref().map(|frames| frames[sample.thread]);
+        Sample::merged(self.profile.samples.iter().copied(), |sample| (thread(sample), sample.stack, sample.class))
     }
 
     pub(super) fn unit(&self) -> Unit {

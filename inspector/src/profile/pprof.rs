@@ -8,7 +8,11 @@ use flate2::write::GzEncoder;
 use prost::Message;
 
 use super::export::Shaped;
-use super::{Interner, Kind, Unit, Weight};
+use super::{Kind, Weight};
+use crate::ids::{Id, Interner};
+use crate::jvm::samples::Unit;
+use crate::jvm::stacks::FrameId;
+use crate::text::spell::terminal_safe_line;
 
 /// Messages that follow each other merge into one, so a profile is written as many small ones.
 #[derive(Message)]
@@ -33,6 +37,8 @@ struct Profile {
     period_type: Option<ValueType>,
     #[prost(int64, tag = "12")]
     period: i64,
+    #[prost(uint32, repeated, tag = "13")]
+    comments: Vec<u32>,
     #[prost(uint32, tag = "14")]
     default_sample_type: u32,
 }
@@ -94,7 +100,7 @@ pub(super) fn write(shaped: &Shaped, out: &mut dyn Write) -> io::Result<()> {
     let profile = &shaped.profile;
     let signed = |value: u64| i64::try_from(value).unwrap_or(i64::MAX);
     let mut out = GzEncoder::new(out, Compression::fast());
-    let mut strings = Interner::<Arc<str>>::default();
+    let mut strings = Interner::<u32, Arc<str>>::default();
     strings.intern_ref("");
 
     // The names that Go's own profiles use, which pprof's options and other readers know.
@@ -109,24 +115,26 @@ pub(super) fn write(shaped: &Shaped, out: &mut dyn Write) -> io::Result<()> {
     sample_types.extend((profile.unit != Unit::Samples).then(|| value_type(weighed, profile.unit.name())));
     let columns = sample_types.len();
 
-    let mut used = vec![false; shaped.stacks.frames.values().len()];
+    let mut used = shaped.stacks.frames.values().map(|_| false);
     for samples in shaped.merged().chunks(1024) {
         let samples = samples.iter().map(|sample| {
-            let path = shaped.path(sample).rev().inspect(|&frame| used[frame as usize] = true);
+            let path = shaped.path(sample).rev().inspect(|&frame| used[frame] = true);
             let values = [sample.amount.samples, sample.amount.weight].map(signed)[..columns].to_vec();
-            Sample { locations: path.map(|frame| frame + 1).collect(), values }
+            Sample { locations: path.map(location_id).collect(), values }
         });
         out.write_all(&Profile { samples: samples.collect(), ..Profile::default() }.encode_to_vec())?;
     }
 
-    let (mut functions, mut locations) = (Interner::default(), Vec::new());
-    for (frame, id) in shaped.stacks.frames.values().iter().zip(1..).filter(|&(_, id)| used[id as usize - 1]) {
+    let (mut functions, mut locations) = (Interner::<u32, u32>::default(), Vec::new());
+    for (id, frame) in shaped.stacks.frames.values().entries().filter(|&(id, _)| used[id]) {
         // pprof prints names as they are.
-        let function = functions.intern(strings.intern_ref(&*crate::spell::terminal_safe_line(&frame.name))) + 1;
-        locations.push(Location { id, mapping: 1, line: Some(Line { function, line: frame.line }) });
+        let function = functions.intern(strings.intern_ref(&*terminal_safe_line(&frame.name))) + 1;
+        locations.push(Location { id: location_id(id), mapping: 1, line: Some(Line { function, line: frame.line }) });
     }
     let span = profile.span.clone().unwrap_or_default();
+    let comments = shaped.remarks.iter().map(|remark| strings.intern_ref(&*terminal_safe_line(remark))).collect();
     let rest = Profile {
+        comments,
         samples: Vec::new(),
         mappings: vec![Mapping { id: 1, has_functions: true }],
         locations,
@@ -141,4 +149,9 @@ pub(super) fn write(shaped: &Shaped, out: &mut dyn Write) -> io::Result<()> {
     };
     out.write_all(&rest.encode_to_vec())?;
     out.finish().map(drop)
+}
+
+/// pprof keeps 0 for "none".
+fn location_id(frame: FrameId) -> u32 {
+    frame.index() as u32 + 1
 }

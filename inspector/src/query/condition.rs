@@ -11,8 +11,8 @@ use super::Cell;
 use super::names::Names;
 use super::select::{Reader, Select, Token};
 use crate::error::{Error, Result};
-use crate::pattern::Patterns;
-use crate::quantity::{Dimension, Quantity};
+use crate::text::pattern::Patterns;
+use crate::text::quantity::{Dimension, Quantity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Operator {

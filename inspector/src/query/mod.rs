@@ -3,7 +3,7 @@
 //! A [`Query`] sends events from its [`Source`]s to rows, by a key, and reduces each column of a row with an
 //! [`Aggregate`]. Sources that share a key fill different columns of one row, which is all the joining that views need.
 //!
-//! Each chunk is [`scan`]ned alone into [`Table`]s, which are then merged in order. Within a chunk, a key is looked up
+//! Each chunk is [`scan`]ned alone into [`Groups`]s, which are then merged in order. Within a chunk, a key is looked up
 //! by its stored form, such as a constant's number, so that each name is spelled once and not for every event.
 
 mod aggregate;
@@ -16,7 +16,6 @@ mod select;
 mod spelling;
 
 use foldhash::HashMap;
-use jfrkit_decoder::Type;
 
 pub(crate) use self::aggregate::Aggregate;
 use self::aggregate::State;
@@ -25,8 +24,9 @@ pub(crate) use self::condition::{Amount, Condition, Operator};
 pub(crate) use self::distribution::Distribution;
 pub(crate) use self::names::Names;
 pub(crate) use self::scan::scan;
-pub(crate) use self::select::{Kind, Reader, Select, type_label};
-use crate::known::modern_name;
+pub(crate) use self::select::{CellKind, Reader, Select, type_label};
+use crate::error::Result;
+use crate::input::{Analysis, Input, Part};
 
 #[derive(Debug)]
 pub(crate) struct Query<'q> {
@@ -38,26 +38,44 @@ pub(crate) struct Query<'q> {
 
 #[derive(Debug)]
 pub(crate) struct Source<'q> {
-    /// As [`is_named`] takes it.
+    /// As [`is_named`](crate::jvm::types::is_named) takes it.
     pub(crate) event: &'q str,
     pub(crate) conditions: Vec<Condition>,
     /// The columns that this source fills, by position, and with what. It must fill every key column.
     pub(crate) inputs: Vec<(usize, Select<'q>)>,
 }
 
-/// Whether `name` is the type's full name or, if it has no dot, the type's short name. `*` names every type.
-pub(crate) fn is_named(ty: &Type, name: &str) -> bool {
-    name == "*" || ty.name() == name || modern_name(ty) == name || ty.short_name() == name
+/// Runs queries over all chunks, and gives the table of each.
+pub(crate) struct Queries<'q>(pub(crate) &'q [Query<'q>]);
+
+impl Analysis for Queries<'_> {
+    type Piece = Vec<Groups>;
+    type Total = Vec<Groups>;
+    type Output = Vec<Groups>;
+
+    fn read(&self, part: &Part<'_>) -> Result<Vec<Groups>> {
+        Ok(scan(self.0, part))
+    }
+
+    fn merge(&self, total: &mut Vec<Groups>, later: Vec<Groups>) {
+        total.resize_with(self.0.len(), Groups::default);
+        self.0.iter().zip(total).zip(later).for_each(|((query, table), later)| table.merge(query, later));
+    }
+
+    fn finish(&self, mut total: Vec<Groups>, _: &Input) -> Vec<Groups> {
+        total.resize_with(self.0.len(), Groups::default);
+        total
+    }
 }
 
 /// The rows of a query so far, in the order in which they were first met.
 #[derive(Debug, Default)]
-pub(crate) struct Table {
+pub(crate) struct Groups {
     by_key: HashMap<Vec<Cell>, usize>,
     rows: Vec<Vec<State>>,
 }
 
-impl Table {
+impl Groups {
     fn row(&mut self, query: &Query<'_>, key: Vec<Cell>) -> usize {
         let new = self.rows.len();
         let row = if query.row_per_event { new } else { *self.by_key.entry(key).or_insert(new) };

@@ -1,15 +1,14 @@
 //! Turns the values of one chunk into cells, spelling each constant once.
 
-use std::hash::BuildHasher;
-
 use foldhash::HashMap;
-use foldhash::fast::FixedState;
 use jfrkit_decoder::{Array, Field, Object, Unit, Value};
 use jiff::tz::TimeZone;
 
 use super::Cell;
-use crate::known::{FrameReader, Known};
-use crate::spell;
+use crate::jvm::frames::FrameReader;
+use crate::jvm::names;
+use crate::jvm::run::RunId;
+use crate::jvm::types::Known;
 
 /// Structures within structures are spelled this deep, as references can form a cycle.
 const NESTING: usize = 2;
@@ -32,12 +31,13 @@ pub(crate) struct Names {
     by_constant: HashMap<usize, Cell>,
     pub(super) stacks: FrameReader,
     stack_depth: usize,
+    pub(super) run: RunId,
 }
 
 impl Names {
     /// Stacks are cut to `stack_depth` frames.
-    pub(crate) fn new(stack_depth: usize) -> Self {
-        Self { by_constant: HashMap::default(), stacks: FrameReader::new(), stack_depth }
+    pub(crate) fn new(stack_depth: usize, run: RunId) -> Self {
+        Self { by_constant: HashMap::default(), stacks: FrameReader::new(), stack_depth, run }
     }
 
     /// Values that stand for "not available" become null.
@@ -87,18 +87,15 @@ impl Names {
         if let Some(known) = object.constant_index().and_then(|index| self.by_constant.get(&index)) {
             return known.clone();
         }
-        let class_of = |object: Object<'_>| spell::class_name(&object.get("type")?.as_object()?);
+        let class_of = |object: Object<'_>| names::class_name(&object.get("type")?.as_object()?);
         let text = |path| object.get(path).and_then(|value| value.as_str());
         let cell = match Known::of(object.ty()) {
             Some(Known::Thread) => {
-                let id = |field| object.get(field).and_then(|id| id.as_i64()).filter(|&id| id > 0);
-                let id = id("javaThreadId").or_else(|| id("osThreadId").map(|id| -id)).unwrap_or(0);
-                Cell::Thread(spell::thread_name(&object).unwrap_or_default().into(), id)
+                Cell::Thread(names::thread_name(&object).unwrap_or_default().into(), names::thread_id(&object))
             }
-            Some(Known::Class) => spell::class_name(&object).map_or(Cell::Null, |name| Cell::Class(name.into())),
+            Some(Known::Class) => names::class_name(&object).map_or(Cell::Null, |name| Cell::Class(name.into())),
             Some(Known::Method) => {
-                let descriptor = FixedState::default().hash_one(text("descriptor"));
-                Cell::Method(spell::method_signature(&object).into(), descriptor as i64)
+                Cell::Method(names::method_signature(&object).into(), names::overload(&object) as i64)
             }
             Some(Known::ClassLoader | Known::OldObject) => {
                 class_of(object).map_or(Cell::Null, |name| Cell::Class(name.into()))

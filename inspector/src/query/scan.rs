@@ -6,11 +6,12 @@ use jfrkit_decoder::{Event, Schema, Type};
 use super::condition::Test;
 use super::names::Names;
 use super::select::{Reader, Select, Token, end_time};
-use super::{Aggregate, Query, Source, Table, is_named};
+use super::{Aggregate, Groups, Query, Source};
 use crate::input::Part;
+use crate::jvm::types::is_named;
 
 /// The table of each query, for this chunk alone.
-pub(crate) fn scan(queries: &[Query<'_>], part: &Part<'_>) -> Vec<Table> {
+pub(crate) fn scan(queries: &[Query<'_>], part: &Part<'_>) -> Vec<Groups> {
     let schema = part.chunk().schema();
     let feeds_of = |ty: &Type| {
         let sources = queries.iter().enumerate().flat_map(|(at, query)| query.sources.iter().map(move |s| (at, s)));
@@ -20,8 +21,8 @@ pub(crate) fn scan(queries: &[Query<'_>], part: &Part<'_>) -> Vec<Table> {
     let wanted = |ty: &Type| queries.iter().flat_map(|query| &query.sources).any(|source| is_named(ty, source.event));
     // Bound at a type's first event, as most types have none.
     let mut feeds: Vec<Option<Vec<Feed<'_, '_>>>> = schema.types().iter().map(|_| None).collect();
-    let mut tables: Vec<Table> = queries.iter().map(|_| Table::default()).collect();
-    let mut names = Names::new(usize::MAX);
+    let mut tables: Vec<Groups> = queries.iter().map(|_| Groups::default()).collect();
+    let mut names = Names::new(usize::MAX, part.run().id);
     for event in part.events_where(wanted) {
         for feed in feeds[event.object().type_index()].get_or_insert_with(|| feeds_of(event.ty())) {
             feed.add(event, &queries[feed.query], &mut tables[feed.query], &mut names);
@@ -60,7 +61,7 @@ impl<'q, 'c> Feed<'q, 'c> {
     }
 
     #[inline]
-    fn add(&mut self, event: Event<'c>, query: &Query<'_>, table: &mut Table, names: &mut Names) {
+    fn add(&mut self, event: Event<'c>, query: &Query<'_>, table: &mut Groups, names: &mut Names) {
         if !self.tests.iter_mut().all(|test| test.accepts(event, names)) {
             return;
         }
@@ -71,7 +72,7 @@ impl<'q, 'c> Feed<'q, 'c> {
         }
     }
 
-    fn row(&mut self, event: Event<'c>, query: &Query<'_>, table: &mut Table, names: &mut Names) -> usize {
+    fn row(&mut self, event: Event<'c>, query: &Query<'_>, table: &mut Groups, names: &mut Names) -> usize {
         if query.row_per_event {
             return table.row(query, Vec::new());
         }

@@ -6,7 +6,10 @@ use jfrkit_decoder::{Event, Field, FieldPath, Object, Primitive, Schema, Type, U
 
 use super::Cell;
 use super::names::{Declared, Names};
-use crate::known::{Known, modern_name};
+use crate::jvm::application;
+use crate::jvm::names::method_name;
+use crate::jvm::types::{Known, modern_name};
+use crate::text::pattern::Patterns;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Select<'q> {
@@ -20,6 +23,8 @@ pub(crate) enum Select<'q> {
     Literal(&'q str),
     /// The event's start plus its duration.
     EndTime,
+    /// The number of the run. Ids, such as those of collections, hold only within one.
+    Run,
     TypeName,
     TypeLabel,
     /// The name of the event type whose id is in this field.
@@ -27,6 +32,8 @@ pub(crate) enum Select<'q> {
     LabelOfId(&'q str),
     /// The first method on the event's stack that passes the test.
     Frame(fn(&Object<'_>) -> bool),
+    /// The first method on the event's stack that these patterns name or, failing that, that is not the JDK's.
+    Application(&'q Patterns),
     /// The method at the top of the event's stack.
     TopMethod,
     /// The class of the method at the top of the event's stack.
@@ -37,26 +44,27 @@ impl<'q> Select<'q> {
     fn path(self) -> Option<&'q str> {
         match self {
             Self::Field(path) | Self::PoolKey(path) | Self::NameOfId(path) | Self::LabelOfId(path) => Some(path),
-            Self::Frame(_) | Self::TopMethod | Self::TopClass => Some("stackTrace"),
-            Self::One | Self::Literal(_) | Self::EndTime | Self::TypeName | Self::TypeLabel => None,
+            Self::Frame(_) | Self::Application(_) | Self::TopMethod | Self::TopClass => Some("stackTrace"),
+            Self::One | Self::Literal(_) | Self::Run | Self::EndTime | Self::TypeName | Self::TypeLabel => None,
         }
     }
 
     /// What this gives for events of `ty`; `None` if they lack the field.
-    pub(crate) fn kind(self, schema: &Schema, ty: &Type) -> Option<Kind> {
-        let of_field = self.path().map_or(Some(Kind::Text), |path| Kind::of(schema, ty, path).map(|(_, kind)| kind))?;
+    pub(crate) fn kind(self, schema: &Schema, ty: &Type) -> Option<CellKind> {
+        let of_field =
+            self.path().map_or(Some(CellKind::Text), |path| CellKind::of(schema, ty, path).map(|(_, kind)| kind))?;
         Some(match self {
             Self::Field(_) => of_field,
-            Self::One => Kind::Number(None),
-            Self::EndTime => Kind::Time,
-            _ => Kind::Text,
+            Self::One => CellKind::Number(None),
+            Self::EndTime => CellKind::Time,
+            _ => CellKind::Text,
         })
     }
 }
 
 /// What a field holds, as far as comparing and aligning it goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum CellKind {
     Number(Option<Unit>),
     Span,
     Time,
@@ -68,7 +76,7 @@ pub(crate) enum Kind {
     Compound,
 }
 
-impl Kind {
+impl CellKind {
     /// The field at the end of `path`, and what it holds.
     pub(crate) fn of<'s>(schema: &'s Schema, mut ty: &'s Type, mut path: &str) -> Option<(&'s Field, Self)> {
         let field = loop {
@@ -148,7 +156,7 @@ impl<'q> Reader<'q> {
     }
 
     fn bind(select: Select<'q>, path: &str, schema: &Schema, ty: &Type) -> Self {
-        let declared = Kind::of(schema, ty, path).map(|(field, _)| Declared::of(field)).unwrap_or_default();
+        let declared = CellKind::of(schema, ty, path).map(|(field, _)| Declared::of(field)).unwrap_or_default();
         Self { select, path: FieldPath::new(path), declared, passes: HashMap::default(), chosen: HashMap::default() }
     }
 
@@ -156,7 +164,7 @@ impl<'q> Reader<'q> {
     #[inline]
     pub(super) fn value<'c>(&mut self, event: Event<'c>, names: &mut Names) -> Value<'c> {
         match self.select {
-            Select::One | Select::Literal(_) | Select::TypeName | Select::TypeLabel => Value::Int(1),
+            Select::One | Select::Literal(_) | Select::Run | Select::TypeName | Select::TypeLabel => Value::Int(1),
             Select::EndTime => Value::Int(event.end_ticks()),
             Select::PoolKey(name) => {
                 let index = event.ty().fields().iter().position(|field| field.name() == name && field.is_pooled());
@@ -165,7 +173,7 @@ impl<'q> Reader<'q> {
             Select::Field(_) | Select::NameOfId(_) | Select::LabelOfId(_) => {
                 self.path.get(event).unwrap_or(Value::Null)
             }
-            Select::Frame(_) | Select::TopMethod | Select::TopClass => {
+            Select::Frame(_) | Select::Application(_) | Select::TopMethod | Select::TopClass => {
                 self.frame(event, names).map_or(Value::Null, Value::Object)
             }
         }
@@ -174,7 +182,8 @@ impl<'q> Reader<'q> {
     /// What stands for the cell within the chunk, if anything does. Each stack is searched once.
     #[inline]
     pub(super) fn token<'c>(&mut self, event: Event<'c>, names: &mut Names) -> Option<Token<'c>> {
-        let of_stack = matches!(self.select, Select::Frame(_) | Select::TopMethod | Select::TopClass);
+        let of_stack =
+            matches!(self.select, Select::Frame(_) | Select::Application(_) | Select::TopMethod | Select::TopClass);
         let stack = of_stack.then(|| self.path.get(event)?.as_object()?.constant_index()).flatten();
         if let Some(chosen) = stack.and_then(|stack| self.chosen.get(&stack)) {
             return Some(chosen.map_or(Token::Null, Token::Constant));
@@ -186,14 +195,20 @@ impl<'q> Reader<'q> {
     }
 
     fn frame<'c>(&mut self, event: Event<'c>, names: &mut Names) -> Option<Object<'c>> {
-        let mut methods = names.stacks.methods(self.path.get(event)?.as_object()?);
-        match self.select {
-            Select::Frame(test) => methods.find(|method| match method.constant_index() {
+        let stack = self.path.get(event)?.as_object()?;
+        let mut first = |test: &dyn Fn(&Object<'_>) -> bool| {
+            names.stacks.methods(stack).find(|method| match method.constant_index() {
                 Some(index) => *self.passes.entry(index).or_insert_with(|| test(method)),
                 None => test(method),
-            }),
-            Select::TopMethod => methods.next(),
-            _ => methods.next()?.get("type")?.as_object(),
+            })
+        };
+        match self.select {
+            Select::Frame(test) => first(&test),
+            Select::Application(patterns) if patterns.is_empty() => first(&application::is_outside_the_jdk),
+            Select::Application(patterns) => first(&|method| application::names(patterns, &method_name(Some(method))))
+                .or_else(|| names.stacks.methods(stack).find(application::is_outside_the_jdk)),
+            Select::TopMethod => names.stacks.methods(stack).next(),
+            _ => names.stacks.methods(stack).next()?.get("type")?.as_object(),
         }
     }
 
@@ -202,6 +217,7 @@ impl<'q> Reader<'q> {
         let with_id = || value.as_u64().and_then(|id| event.object().chunk().schema().type_with_id(id));
         match self.select {
             Select::Literal(text) => Cell::text(text),
+            Select::Run => Cell::Int(names.run.0 as i128, None),
             Select::EndTime => Cell::Time(end_time(event)),
             Select::TypeName => Cell::text(modern_name(event.ty())),
             Select::TypeLabel => Cell::text(type_label(event.ty())),

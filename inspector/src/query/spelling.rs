@@ -5,7 +5,7 @@ use jiff::tz::TimeZone;
 use serde::{Serialize, Serializer};
 
 use super::Cell;
-use crate::spell::{self, Civil};
+use crate::text::spell::{self, Civil};
 
 impl Cell {
     /// Rounded, and with its unit. A time is the time of day in the given zone.

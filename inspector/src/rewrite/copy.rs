@@ -4,15 +4,15 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use jfrkit_decoder::Chunk;
-use jfrkit_decoder::raw::{Assembler, Checkpoint, PoolPart, Record};
+use jfrkit_decoder::raw::{Assembler, Checkpoint, PoolPart};
 use jfrkit_format_spec::wire::{CHECKPOINT_TYPE_ID, HEADER_SIZE, Header};
 
-use super::clock;
 use super::report::Report;
 use super::scrub::merge;
 use crate::error::{Error, Result};
 use crate::files::PendingFile;
 use crate::input::{Input, Part};
+use crate::jvm::clock;
 
 /// Joins the chunks of a JVM's repository, or the pieces that [`Disassemble`] made, and closes any open chunk. Chunks
 /// that are not one writer's in a row are [merged](merge). The input's filter applies only then.
@@ -92,7 +92,7 @@ impl Disassemble {
             let mut file = match open.take() {
                 Some((file, _)) => file,
                 None => {
-                    std::fs::create_dir_all(folder).map_err(|error| Error::in_file(folder, error))?;
+                    std::fs::create_dir_all(folder).map_err(|error| Error::io(folder, error))?;
                     PendingFile::new(&folder.join(format!("{stem}_")))?
                 }
             };
@@ -112,12 +112,19 @@ impl Disassemble {
 /// Writes the chunk as a finished one, and gives the number of its events.
 fn write_chunk(part: &Part<'_>, out: &mut impl Write) -> Result<u64> {
     let chunk = part.chunk();
-    let events = || part.unfiltered_events(|_| true);
-    let count = events().count() as u64;
-    let is_damaged = chunk.events().any(|event| event.is_err());
+    let (mut count, mut is_damaged) = (0, false);
+    for event in chunk.events() {
+        match event {
+            Ok(_) => count += 1,
+            Err(error) => {
+                is_damaged = true;
+                part.lose(error);
+            }
+        }
+    }
     if is_damaged || empty_pools(chunk).next().is_some() {
-        let records = events().map(|event| &chunk.bytes()[event.offset()..][..event.size()]);
-        out.write_all(&reassemble(chunk, *chunk.header(), records, |_, _| true))?;
+        let records = chunk.events().flatten().map(|event| &chunk.bytes()[event.offset()..][..event.size()]);
+        out.write_all(&reassemble(chunk, *chunk.header(), records, |_| true))?;
     } else {
         out.write_all(&Header { state: 0, ..*chunk.header() }.to_bytes())?;
         out.write_all(&chunk.bytes()[HEADER_SIZE..])?;
@@ -125,14 +132,14 @@ fn write_chunk(part: &Part<'_>, out: &mut impl Write) -> Result<u64> {
     Ok(count)
 }
 
-/// The type index and offset of each pool without entries. JDK 17 and later fail on those.
-pub(super) fn empty_pools(chunk: &Chunk) -> impl Iterator<Item = (u32, usize)> {
+/// The offset of each pool without entries. JDK 17 and later fail on those.
+pub(super) fn empty_pools(chunk: &Chunk) -> impl Iterator<Item = usize> {
     chunk.records().filter(|record| record.type_id == CHECKPOINT_TYPE_ID).flat_map(|record| {
         let mut empty = Vec::new();
         // Damage is the business of whoever reads the pools.
         let _ = Checkpoint::new(chunk.bytes(), record).walk(chunk.layouts(), |found| {
-            if let PoolPart::Pool { type_index, start, count: 0 } = found {
-                empty.push((type_index, start));
+            if let PoolPart::Pool { start, count: 0, .. } = found {
+                empty.push(start);
             }
         });
         empty
@@ -140,22 +147,20 @@ pub(super) fn empty_pools(chunk: &Chunk) -> impl Iterator<Item = (u32, usize)> {
 }
 
 /// A chunk with these event records, and with the metadata of `chunk` and those of its constants that `keep` accepts,
-/// by type index and constant index. No id or key changes.
+/// by constant index. No id or key changes.
 pub(super) fn reassemble<'a>(
     chunk: &Chunk,
     header: Header,
     events: impl Iterator<Item = &'a [u8]>,
-    keep: impl Fn(u32, u32) -> bool,
+    keep: impl Fn(u32) -> bool,
 ) -> Vec<u8> {
     let mut assembler = Assembler::new(header);
     events.for_each(|record| assembler.copy_record(record));
     for (type_index, key, constant, value) in chunk.pools().in_stored_order(chunk) {
-        if keep(type_index, constant.index) {
+        if keep(constant.index) {
             assembler.add_constant(chunk.schema().types()[type_index as usize].id(), key, value);
         }
     }
-    let metadata = Record::at(chunk.bytes(), chunk.header().metadata_offset as usize);
-    let (id, body) =
-        metadata.map_or((0, &[][..]), |at| (at.metadata_id(chunk.bytes()), at.metadata_body(chunk.bytes())));
+    let (id, body) = chunk.metadata_record();
     assembler.finish(id, body)
 }

@@ -5,10 +5,11 @@ use jfrkit_decoder::{Chunk, ErrorKind};
 
 use super::copy::empty_pools;
 use super::rebuild::Rebuild;
-use super::report::{Report, counted};
+use super::report::Report;
 use super::salvage::{Earlier, Salvaged, salvage};
 use crate::error::{Error, Result};
 use crate::input::Input;
+use crate::text::spell::counted;
 
 /// Writes all that can be saved of a damaged recording, as one that the JDK reads. It closes open chunks, drops empty
 /// pools, passes over junk, and saves the front of a chunk that was cut short. The [`Report`] says what was lost.
@@ -30,8 +31,11 @@ use crate::input::Input;
 /// ```
 pub fn repair(input: &mut Input, out: impl Write + Send) -> Result<Report> {
     let (threads, mut mender) = (input.thread_count(), Mender::default());
-    let (pieces, to_part) = input.pieces();
-    let parts = pieces.filter_map(|piece| piece.map(|piece| mender.mend(piece).map(&to_part)).transpose());
+    let (pieces, mut to_part) = input.pieces();
+    let parts = pieces.filter_map(|piece| match piece {
+        Ok(piece) => mender.mend(piece).map(&mut to_part),
+        Err(error) => Some(Err(error)),
+    });
     let mut report = Rebuild::default().write(threads, parts, out)?;
     if let Some(error) = mender.first_damage.filter(|_| report.chunks == 0) {
         let is_a_recording = !matches!(error.kind(), ErrorKind::Io | ErrorKind::NotARecording);
@@ -62,7 +66,7 @@ impl Mender {
             Piece::Chunk(chunk) => {
                 self.notes.extend(chunk.missing().map(|missing| format!("{missing}; the rest was kept")));
                 let mut empty = empty_pools(&chunk);
-                if let Some((_, offset)) = empty.next() {
+                if let Some(offset) = empty.next() {
                     let cause = format!("dropped {}", counted(1 + empty.count() as u64, "empty constant pool"));
                     self.notes.push(chunk.error(ErrorKind::Corrupt, offset, cause).to_string());
                 } else {

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::spell::terminal_safe_line;
+use crate::text::spell::{counted, terminal_safe_line};
 
 /// What a job wrote, and what it left out or changed. It displays as lines for people.
 #[derive(Debug, Default)]
@@ -43,11 +43,6 @@ impl Report {
             *counts = [counts[0] + written, counts[1] + read];
         }
     }
-}
-
-/// `1 chunk`, `2 chunks`.
-pub(super) fn counted(count: u64, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
 }
 
 impl fmt::Display for Report {

@@ -14,10 +14,10 @@ use jfrkit_decoder::raw::{Assembler, Checkpoint, Layouts, PoolPart, Record};
 use jfrkit_decoder::{Chunk, Event, Recording};
 use jfrkit_format_spec::wire::{CHECKPOINT_TYPE_ID, HEADER_SIZE, Header, METADATA_TYPE_ID};
 
-use super::clock;
 use super::copy::reassemble;
 use super::walk::{EachKey, Plans};
-use crate::known::Known;
+use crate::jvm::clock;
+use crate::jvm::types::Known;
 
 const FLUSH_MASK: u8 = 1;
 /// Damage can spoil the newest metadata record, but trying every one would take quadratic time.
@@ -34,8 +34,7 @@ pub(super) struct Earlier {
 
 impl Earlier {
     pub(super) fn of(chunk: &Chunk) -> Self {
-        let record = Record::at(chunk.bytes(), chunk.header().metadata_offset as usize);
-        let metadata = record.map(|record| record.metadata_body(chunk.bytes()).to_vec()).unwrap_or_default();
+        let metadata = chunk.metadata_record().1.to_vec();
         Self { header: *chunk.header(), layouts: chunk.layouts().clone(), metadata }
     }
 }
@@ -121,7 +120,7 @@ pub(super) fn salvage(bytes: &[u8], earlier: Option<&Earlier>) -> Result<Salvage
         _ => lasted,
     };
     let records = events.iter().map(|event| &all.bytes()[event.offset()..][..event.size()]);
-    let chunk = reassemble(&all, Header { duration_nanos, ..header }, records, |_, index| !broken.contains(&index));
+    let chunk = reassemble(&all, Header { duration_nanos, ..header }, records, |index| !broken.contains(&index));
     let saved = events.len() as u64;
     Ok(Salvaged { chunk: read_back(chunk)?, saved, dropped: found - saved, unreadable_bytes: scan.unreadable as u64 })
 }

@@ -5,7 +5,7 @@ use super::redact::Redactor;
 use super::report::Report;
 use crate::error::Result;
 use crate::input::Input;
-use crate::pattern::Patterns;
+use crate::text::pattern::Patterns;
 
 /// Writes the events that the input's [`Filter`](crate::Filter) accepts as a new recording. Constants are rebuilt from
 /// those events, so a string that only the others used is gone from the bytes.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use jfrkit_decoder::raw::{Cursor, Layouts, Meaning, Slot, Stored, StoredString};
 use jfrkit_decoder::{Chunk, Text, TimeUnit, Type, Value};
 
-use crate::known::modern_name;
+use crate::jvm::types::modern_name;
 
 /// A stored number that means something only within its chunk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

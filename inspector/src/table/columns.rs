@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use jfrkit_decoder::{Field, Object, Primitive, Schema, Type, Unit, Value, limits};
 
 use crate::error::Result;
-use crate::known::Known;
+use crate::jvm::types::Known;
 
 /// Values nested deeper than this, or past this many columns, stay whole in one JSON column.
 const FLATTENED_LEVELS: usize = 2;
@@ -12,10 +12,10 @@ const FLATTENED_COLUMNS: usize = 1000;
 
 /// What a column holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Kind {
+pub(super) enum ColumnKind {
     Boolean,
     Integer,
-    /// An unsigned `long`. Narrower unsigned integers fit [`Kind::Integer`].
+    /// An unsigned `long`. Narrower unsigned integers fit [`ColumnKind::Integer`].
     Unsigned,
     Float,
     Double,
@@ -31,7 +31,7 @@ pub(super) enum Kind {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Column {
     pub(super) name: String,
-    pub(super) kind: Kind,
+    pub(super) kind: ColumnKind,
     pub(super) unit: Option<Unit>,
 }
 
@@ -112,7 +112,7 @@ fn flatten(schema: &Schema, ty: &Type, prefix: &str, level: usize, list: &mut Ve
         let (field, name) = (unwrapped(schema, outer), format!("{prefix}{}", outer.name()));
         let (inner, kind) = (schema.type_of(field), kind_of(schema, field));
         let fits = level < FLATTENED_LEVELS && list.len() + inner.fields().len() <= FLATTENED_COLUMNS;
-        if kind == Kind::Json && !field.is_array() && !inner.is_simple() && fits {
+        if kind == ColumnKind::Json && !field.is_array() && !inner.is_simple() && fits {
             let before = list.len();
             let nodes = flatten(schema, inner, &format!("{name}."), level + 1, list);
             return Node::Flattened { nodes, columns: list.len() - before };
@@ -131,22 +131,22 @@ fn unwrapped<'s>(schema: &'s Schema, field: &'s Field) -> &'s Field {
     std::iter::successors(Some(field), inside).take(limits::INLINE_DEPTH).last().unwrap_or(field)
 }
 
-fn kind_of(schema: &Schema, field: &Field) -> Kind {
+fn kind_of(schema: &Schema, field: &Field) -> ColumnKind {
     let ty = schema.type_of(field);
     match (ty.primitive(), field.unit().filter(|_| !field.is_pooled())) {
-        _ if field.is_array() => Kind::Json,
+        _ if field.is_array() => ColumnKind::Json,
         (None, _) => match Known::of(ty) {
-            Some(Known::StackTrace) => Kind::Stack,
-            Some(known) if known.has_name() => Kind::Text,
-            _ => Kind::Json,
+            Some(Known::StackTrace) => ColumnKind::Stack,
+            Some(known) if known.has_name() => ColumnKind::Text,
+            _ => ColumnKind::Json,
         },
-        (Some(Primitive::Boolean), _) => Kind::Boolean,
-        (Some(Primitive::Char | Primitive::String), _) => Kind::Text,
-        (Some(Primitive::Float), _) => Kind::Float,
-        (Some(Primitive::Double), _) => Kind::Double,
-        (_, Some(Unit::Timestamp(_))) => Kind::Timestamp,
-        (_, Some(Unit::Timespan(_))) => Kind::Duration,
-        (Some(Primitive::Long), _) if field.is_unsigned() && !field.is_pooled() => Kind::Unsigned,
-        _ => Kind::Integer,
+        (Some(Primitive::Boolean), _) => ColumnKind::Boolean,
+        (Some(Primitive::Char | Primitive::String), _) => ColumnKind::Text,
+        (Some(Primitive::Float), _) => ColumnKind::Float,
+        (Some(Primitive::Double), _) => ColumnKind::Double,
+        (_, Some(Unit::Timestamp(_))) => ColumnKind::Timestamp,
+        (_, Some(Unit::Timespan(_))) => ColumnKind::Duration,
+        (Some(Primitive::Long), _) if field.is_unsigned() && !field.is_pooled() => ColumnKind::Unsigned,
+        _ => ColumnKind::Integer,
     }
 }

@@ -13,14 +13,15 @@ use foldhash::HashMap;
 use jfrkit_decoder::raw::{Budget, Trail};
 use jfrkit_decoder::{Event, Schema, Type, Value};
 
-use super::columns::{Columns, Kind};
+use super::columns::{ColumnKind, Columns};
 use super::json::JsonWriter;
 use super::{Job, file_name};
 use crate::error::{Error, Result};
 use crate::files::PendingFile;
+use crate::input::parallel::lock;
 use crate::input::{Input, Part, PerType, Render};
-use crate::parallel::lock;
-use crate::spell::push_csv_text;
+use crate::jvm::coverage::Survey;
+use crate::text::spell::push_csv_text;
 
 #[derive(Clone, PartialEq)]
 struct Table {
@@ -111,13 +112,15 @@ fn rows(
     mut write: impl FnMut(usize, &[u8]) -> Result<()> + Send,
 ) -> Result<()> {
     let renderer = |cache| Csv { writer: JsonWriter::new(job, cache), tables, types: PerType::new(), json: Vec::new() };
-    input.render(renderer, |mut stream| {
+    let coverage = input.render(Survey, renderer, |mut stream| {
         while let Some(([number, len], rest)) = stream.split_first_chunk::<8>().map(|(tag, rest)| (untag(*tag), rest)) {
             write(number, &rest[..len])?;
             stream = &rest[len..];
         }
         Ok(())
-    })
+    })?;
+    coverage.warn_of_listing(input);
+    Ok(())
 }
 
 fn tag(number: usize, len: usize) -> [u8; 8] {
@@ -177,7 +180,7 @@ impl Render for Csv<'_> {
 fn push_cell(
     writer: &mut JsonWriter<'_>,
     json: &mut Vec<u8>,
-    kind: Kind,
+    kind: ColumnKind,
     value: Value<'_>,
     trail: &Trail<'_>,
     out: &mut Vec<u8>,
@@ -185,7 +188,7 @@ fn push_cell(
     let start = out.len();
     match (kind, value) {
         (_, Value::Null) => {}
-        (Kind::Json | Kind::Stack, _) => {
+        (ColumnKind::Json | ColumnKind::Stack, _) => {
             json.clear();
             writer.value(value, trail, json)?;
             push_csv_text(out, &String::from_utf8_lossy(json));

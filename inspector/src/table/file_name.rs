@@ -33,7 +33,7 @@ pub(super) fn escape(name: &str) -> String {
 }
 
 pub(super) fn create_folder(folder: &Path) -> Result<()> {
-    fs::create_dir_all(folder).map_err(|error| Error::in_file(folder, format!("cannot make this folder: {error}")))
+    fs::create_dir_all(folder).map_err(|error| Error::cannot("make this folder", folder, error))
 }
 
 #[cfg(test)]

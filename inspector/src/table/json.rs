@@ -6,8 +6,10 @@ use jfrkit_decoder::{Array, Chunk, Object, Value};
 use super::{Job, span_nanos};
 use crate::error::Result;
 use crate::input::{PerType, TextCache};
-use crate::known::{FrameReader, Known};
-use crate::spell::{self, TimeWriter, push_integer, push_json_string};
+use crate::jvm::frames::FrameReader;
+use crate::jvm::names;
+use crate::jvm::types::Known;
+use crate::text::spell::{self, TimeWriter, push_integer, push_json_string};
 
 const QUOTED_NAME: usize = 0;
 /// A method's name as a frame starts, without the closing quote.
@@ -116,7 +118,7 @@ impl<'j> JsonWriter<'j> {
             for (method, line) in self.frames.frames(stack).take(self.job.stack_depth) {
                 let start_frame = |_: &mut TextCache, out: &mut Vec<u8>| {
                     let start = out.len();
-                    push_json_string(out, &spell::method_name(method.as_ref()));
+                    push_json_string(out, &names::method_name(method.as_ref()));
                     out.pop();
                     Ok(trail.spend(out.len() - start)?)
                 };

@@ -9,7 +9,7 @@ use super::json::JsonWriter;
 use super::quick_fields::{Line, QuickField};
 use crate::error::Result;
 use crate::input::{Part, PerType, Render};
-use crate::spell::{Snippet, push_json_string};
+use crate::text::spell::{Snippet, push_json_string};
 
 pub(super) struct JsonLines<'j> {
     writer: JsonWriter<'j>,

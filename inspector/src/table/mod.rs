@@ -29,6 +29,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::error::Result;
 use crate::input::Input;
+use crate::jvm::coverage::Survey;
 
 /// Writes the events of an [`Input`] as rows.
 #[derive(Clone, Copy, Debug)]
@@ -57,7 +58,8 @@ impl Export {
     /// Writes one JSON object on each line: `"type"`, and then the event's columns.
     pub fn write_json_lines(self, input: &mut Input, mut out: impl Write + Send) -> Result<()> {
         self.run(input, |input, job| {
-            input.render(|cache| json_lines::JsonLines::new(job, cache), |lines| Ok(out.write_all(lines)?))?;
+            let renderer = |cache| json_lines::JsonLines::new(job, cache);
+            input.render(Survey, renderer, |lines| Ok(out.write_all(lines)?))?.warn_of_listing(input);
             Ok(out.flush()?)
         })
     }

@@ -7,7 +7,7 @@ use jfrkit_decoder::raw::{Cursor, Meaning, Slot, Stored, StoredString};
 use jfrkit_decoder::{Object, TimeUnit, Value};
 
 use crate::error::Result;
-use crate::spell::{nine_digits, quote_if_short, short_number};
+use crate::text::spell::{nine_digits, quote_if_short, short_number};
 
 const LINE: usize = 512;
 /// The most that one key and its value take here.

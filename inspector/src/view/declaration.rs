@@ -1,7 +1,9 @@
 //! The terms in which views are declared, and their translation into a query.
 
 use super::Truncate;
+use crate::jvm::samples::Kind;
 use crate::query::{Aggregate, Condition, Operator, Query, Select, Source};
+use crate::text::pattern::Patterns;
 
 pub(super) type Input = Select<'static>;
 
@@ -18,6 +20,8 @@ pub(super) struct Declaration {
     pub(super) limit: Option<usize>,
     /// Whether its text needs more than the usual width to be of use.
     pub(super) is_wide: bool,
+    /// If its rows are the samples of a profile, and no query's: their kind, and what they are grouped by.
+    pub(super) samples: Option<(Kind, Grouping)>,
     /// Shown in place of this, if this has no rows.
     pub(super) fallback: Option<Box<Declaration>>,
 }
@@ -32,6 +36,13 @@ pub(super) enum Shape {
     List,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Grouping {
+    Method,
+    Class,
+    Thread,
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Column {
     /// Empty for a column that only groups, sorts or selects rows.
@@ -44,6 +55,8 @@ pub(super) struct Column {
     pub(super) sorts: Option<(u8, bool)>,
     /// Whether only the rows with this column's greatest value are kept.
     pub(super) selects: bool,
+    /// Whether its value stands in where the column before it has none.
+    pub(super) stands_in: bool,
     /// Whether each value is shown as its share of the column's total.
     pub(super) share: bool,
     pub(super) style: Style,
@@ -73,7 +86,18 @@ impl From<&'static str> for Input {
 }
 
 fn declare(shape: Shape, name: &'static str, title: &'static str, events: &'static [&'static str]) -> Declaration {
-    Declaration { name, title, shape, events, only: None, columns: vec![], limit: None, is_wide: false, fallback: None }
+    Declaration {
+        name,
+        title,
+        shape,
+        events,
+        only: None,
+        columns: vec![],
+        limit: None,
+        is_wide: false,
+        samples: None,
+        fallback: None,
+    }
 }
 
 pub(super) fn form(name: &'static str, title: &'static str, events: &'static [&'static str]) -> Declaration {
@@ -108,6 +132,41 @@ impl Declaration {
         self
     }
 
+    /// Keeps apart the rows of different runs, for a view that joins events by an id.
+    pub(super) fn for_each_run(self) -> Self {
+        self.columns([key("", Select::Run)])
+    }
+
+    /// Gives the last column this value where it has none.
+    pub(super) fn or_value(self, column: Column) -> Self {
+        self.columns([Column { stands_in: true, ..column }])
+    }
+
+    /// The first column is the group. A count is that of its samples, and a sum is their weight.
+    pub(super) fn of_samples(self, kind: Kind, grouping: Grouping) -> Self {
+        Self { samples: Some((kind, grouping)), ..self }
+    }
+
+    /// The event types that it reads, and that its fallbacks do.
+    pub(super) fn event_types(&self) -> Vec<&'static str> {
+        let own = self.columns.iter().flat_map(|column| self.inputs_of(column)).map(|(event, _)| event);
+        let mut types = Vec::from_iter(own.chain(self.fallback.iter().flat_map(|fallback| fallback.event_types())));
+        let mut seen = std::collections::BTreeSet::new();
+        types.retain(|&event| seen.insert(event));
+        types
+    }
+
+    /// Whether a column shows the application's method.
+    pub(super) fn blames(&self) -> bool {
+        self.columns.iter().any(|column| matches!(column.inputs[0].1, Select::Application(_)))
+    }
+
+    /// Whether it follows a counter or a state from event to event, which only one process has.
+    pub(super) fn needs_one_process(&self) -> bool {
+        let follows = |column: &Column| column.selects || column.aggregate == Aggregate::Change;
+        self.columns.iter().any(follows) && !self.columns.iter().any(|column| matches!(column.inputs[0].1, Select::Run))
+    }
+
     pub(super) fn only(self, field: &'static str, value: &'static str) -> Self {
         Self { only: Some((field, value)), ..self }
     }
@@ -136,9 +195,10 @@ impl Declaration {
         self.only.into_iter().chain(column.when).map(equal).collect()
     }
 
-    pub(super) fn query(&self) -> Query<'static> {
+    /// `application` has the patterns that name the application's methods, if there are any.
+    pub(super) fn query<'q>(&self, application: &'q Patterns) -> Query<'q> {
         // There is a source for each event type and condition, and each reads the key.
-        let mut sources: Vec<(_, Source<'static>)> = Vec::new();
+        let mut sources: Vec<(_, Source<'q>)> = Vec::new();
         let only_keys = self.columns.iter().all(|column| column.aggregate == Aggregate::Key);
         for column in self.columns.iter().filter(|column| only_keys || column.aggregate != Aggregate::Key) {
             for (event, _) in self.inputs_of(column) {
@@ -158,6 +218,12 @@ impl Declaration {
                 }
             }
         }
+        for (_, input) in sources.iter_mut().flat_map(|(_, source)| &mut source.inputs) {
+            if let Select::Application(patterns) = input {
+                *patterns = application;
+            }
+        }
+        sources.retain(|_| self.samples.is_none());
         Query {
             sources: sources.into_iter().map(|(_, source)| source).collect(),
             columns: self.columns.iter().map(|column| column.aggregate).collect(),
@@ -168,7 +234,7 @@ impl Declaration {
 
 pub(super) fn column(label: &'static str, aggregate: Aggregate, input: impl Into<Input>) -> Column {
     let (inputs, style) = (vec![(&[][..], input.into())], Style::default());
-    Column { label, aggregate, inputs, when: None, sorts: None, selects: false, share: false, style }
+    Column { label, aggregate, inputs, when: None, sorts: None, selects: false, stands_in: false, share: false, style }
 }
 
 macro_rules! columns {

@@ -5,24 +5,54 @@ use std::cmp::Ordering;
 use jfrkit_decoder::{Schema, Unit};
 
 use super::declaration::{Column, Declaration, Shape};
-use super::events;
 use super::sheet::{Heading, Sheet};
+use super::{caveats, events, sampled};
 use crate::error::Result;
-use crate::input::Input;
-use crate::query::{self, Aggregate, Cell, Kind, Query, Select, Table};
+use crate::input::{Analysis, Input, Part};
+use crate::jvm::coverage::Survey;
+use crate::jvm::types::is_named;
+use crate::query::{self, Aggregate, Cell, CellKind, Groups, Query, Select};
 
-type Rows = Vec<Vec<Cell>>;
+pub(super) type Rows = Vec<Vec<Cell>>;
 
 /// What one view has gathered.
 #[derive(Default)]
 struct Gathered {
-    groups: Table,
-    /// The rows of a list, of which only those within its limit are kept.
+    groups: Groups,
+    /// The rows of a list, of which only those within its limit are kept, or of samples.
     listed: Rows,
     /// What each column reads, as the first chunk to have its field declares it.
-    kinds: Vec<Option<Kind>>,
+    kinds: Vec<Option<CellKind>>,
     /// Whether any of its event types is marked so.
     is_experimental: bool,
+}
+
+/// Runs the query of each view.
+struct Gather<'v> {
+    views: &'v [&'v Declaration],
+    queries: &'v [Query<'v>],
+}
+
+impl Analysis for Gather<'_> {
+    type Piece = Vec<Gathered>;
+    type Total = Vec<Gathered>;
+    type Output = Vec<Gathered>;
+
+    fn read(&self, part: &Part<'_>) -> Result<Vec<Gathered>> {
+        let tables = query::scan(self.queries, part).into_iter().zip(self.views.iter().zip(self.queries));
+        Ok(tables.map(|(table, (view, query))| Gathered::of_chunk(view, query, table, part.chunk().schema())).collect())
+    }
+
+    fn merge(&self, total: &mut Vec<Gathered>, later: Vec<Gathered>) {
+        total.resize_with(self.views.len(), Gathered::default);
+        for (at, later) in later.into_iter().enumerate() {
+            total[at].merge(self.views[at], &self.queries[at], later);
+        }
+    }
+
+    fn finish(&self, total: Vec<Gathered>, _: &Input) -> Vec<Gathered> {
+        total
+    }
 }
 
 /// Each view's sheet and rows.
@@ -30,48 +60,44 @@ pub(super) fn run(views: &[Declaration], input: &mut Input) -> Result<Vec<(Sheet
     fn with_fallback(view: &Declaration) -> impl Iterator<Item = &Declaration> {
         std::iter::successors(Some(view), |view| view.fallback.as_deref())
     }
+    let application = input.named_application().clone();
     let all: Vec<&Declaration> = views.iter().flat_map(with_fallback).collect();
-    let queries: Vec<Query<'_>> = all.iter().map(|view| view.query()).collect();
-    let mut gathered: Vec<Gathered> = all.iter().map(|_| Gathered::default()).collect();
-    input.map_chunks(
-        |part| {
-            let tables = query::scan(&queries, part).into_iter().zip(all.iter().copied().zip(&queries));
-            let gather = |(table, (view, query))| Gathered::of_chunk(view, query, table, part.chunk().schema());
-            Ok(tables.map(gather).collect::<Vec<_>>())
-        },
-        |of_chunk| {
-            for (at, later) in of_chunk.into_iter().enumerate() {
-                gathered[at].merge(all[at], &queries[at], later);
-            }
-            Ok(())
-        },
-    )?;
-    let mut finished = gathered.into_iter().enumerate().map(|(at, gathered)| gathered.finish(all[at], &queries[at]));
+    let queries: Vec<Query<'_>> = all.iter().map(|view| view.query(&application)).collect();
+    let kinds = sampled::kinds(views);
+    let (gathered, samples, coverage) =
+        input.analyse((Gather { views: &all, queries: &queries }, sampled::analysis(views, &kinds), Survey))?;
+
+    let mut finished = gathered.into_iter().enumerate().map(|(at, mut gathered)| {
+        gathered.listed.extend(samples.iter().flat_map(|samples| sampled::rows(all[at], samples)));
+        gathered.finish(all[at], &queries[at])
+    });
     let choose = |view| {
         let candidates = finished.by_ref().take(with_fallback(view).count());
         candidates
             .reduce(|chosen, fallback| if chosen.1.is_empty() && !fallback.1.is_empty() { fallback } else { chosen })
     };
-    Ok(views.iter().filter_map(choose).collect())
+    let mut tables: Vec<_> = views.iter().filter_map(choose).collect();
+    caveats::explain(views, &mut tables, samples.as_ref(), &coverage, input);
+    Ok(tables)
 }
 
 impl Gathered {
-    fn of_chunk(view: &Declaration, query: &Query<'_>, table: Table, schema: &Schema) -> Self {
+    fn of_chunk(view: &Declaration, query: &Query<'_>, table: Groups, schema: &Schema) -> Self {
         let kind = |column| {
             view.inputs_of(column).find_map(|(event, input)| {
-                let mut types = schema.event_types().filter(|ty| query::is_named(ty, event));
+                let mut types = schema.event_types().filter(|ty| is_named(ty, event));
                 types.find_map(|ty| input.kind(schema, ty))
             })
         };
         let kinds = view.columns.iter().map(kind).collect();
-        let is_read = |ty| query.sources.iter().any(|source| query::is_named(ty, source.event));
+        let is_read = |ty| query.sources.iter().any(|source| is_named(ty, source.event));
         let is_experimental = schema.event_types().any(|ty| events::is_experimental(ty) && is_read(ty));
         if view.shape != Shape::List {
             return Self { groups: table, listed: Vec::new(), kinds, is_experimental };
         }
         let mut listed = table.finish(query);
         keep_first(view, &mut listed);
-        Self { groups: Table::default(), listed, kinds, is_experimental }
+        Self { groups: Groups::default(), listed, kinds, is_experimental }
     }
 
     fn merge(&mut self, view: &Declaration, query: &Query<'_>, later: Self) {
@@ -86,8 +112,12 @@ impl Gathered {
     }
 
     fn finish(self, view: &Declaration, query: &Query<'_>) -> (Sheet, Rows) {
-        let mut rows = if view.shape == Shape::List { self.listed } else { self.groups.finish(query) };
+        let mut rows = self.listed;
+        rows.extend(self.groups.finish(query));
         for (at, column) in view.columns.iter().enumerate() {
+            if column.stands_in {
+                rows.iter_mut().filter(|row| row[at - 1].is_null()).for_each(|row| row.swap(at - 1, at));
+            }
             if column.selects {
                 let greatest = rows.iter().map(|row| &row[at]).max().cloned();
                 rows.retain(|row| Some(&row[at]) == greatest.as_ref());
@@ -114,6 +144,7 @@ impl Gathered {
             headings: shown.map(|(column, kind)| heading(view, column, kind)).collect(),
             is_experimental: self.is_experimental && view.shape != Shape::Form,
             explanation: explanation(view),
+            why_empty: None,
         };
         (sheet, rows)
     }
@@ -143,18 +174,18 @@ fn sort_order(view: &Declaration) -> Vec<(usize, bool)> {
     order.into_iter().map(|((_, descending), at)| (at, descending)).collect()
 }
 
-fn heading(view: &Declaration, column: &Column, read: Option<Kind>) -> Heading {
+fn heading(view: &Declaration, column: &Column, read: Option<CellKind>) -> Heading {
     let mut style = column.style;
     let kind = match (column.aggregate, read, column.inputs[0].1) {
-        _ if column.share => Kind::Number(Some(Unit::Percentage)),
-        (Aggregate::Count | Aggregate::CountDistinct, ..) => Kind::Number(None),
-        (Aggregate::Change, Some(Kind::Time), _) => {
+        _ if column.share => CellKind::Number(Some(Unit::Percentage)),
+        (Aggregate::Count | Aggregate::CountDistinct, ..) => CellKind::Number(None),
+        (Aggregate::Change, Some(CellKind::Time), _) => {
             style.left = true;
-            Kind::Span
+            CellKind::Span
         }
         (_, Some(kind), _) => kind,
-        (aggregate, None, Select::Field(_)) if aggregate != Aggregate::Key => Kind::Number(None),
-        (_, None, _) => Kind::Text,
+        (aggregate, None, Select::Field(_)) if aggregate != Aggregate::Key => CellKind::Number(None),
+        (_, None, _) => CellKind::Text,
     };
     let label = column.label.to_owned();
     Heading { key: label.clone(), label, origin: origin(view, column), kind, style }
@@ -168,6 +199,8 @@ fn origin(view: &Declaration, column: &Column) -> String {
         Select::EndTime => "end time",
         Select::TopMethod => "top method",
         Select::Frame(_) => "chosen method",
+        Select::Application(_) => "application's method",
+        Select::Run => "run",
         Select::TopClass => "top class",
         _ => "event type",
     };
@@ -196,6 +229,9 @@ fn explanation(view: &Declaration) -> Vec<String> {
     let keys = view.columns.iter().filter(|column| column.aggregate == Aggregate::Key);
     let keys: Vec<_> = keys.map(|column| origin(view, column)).collect();
     lines.extend((!keys.is_empty()).then(|| format!("One row for each {}", keys.join(" and "))));
+    if let Some((kind, _)) = view.samples {
+        lines.push(format!("Where there are other {kind} samples, those that a profile takes"));
+    }
     if view.columns.iter().any(|column| column.selects) {
         lines.push("Only the rows of the latest emission".to_owned());
     }

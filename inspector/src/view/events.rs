@@ -8,12 +8,15 @@ use jfrkit_decoder::{Event, Field, Schema, Type};
 use super::declaration::Style;
 use super::sheet::{Encoding, Heading, Sheet};
 use super::spool::{frame, frames};
-use super::{Book, Page};
-use crate::error::Result;
+use super::{Book, Page, SPECIAL_NAMES, View};
+use crate::error::{Error, Result};
+use crate::input::parallel::lock;
 use crate::input::{Input, Part, Render};
-use crate::known::{Known, modern_name};
-use crate::parallel::lock;
-use crate::query::{self, Cell, Kind, Names, Reader, Select};
+use crate::jvm::coverage::{Coverage, Survey};
+use crate::jvm::run::RunId;
+use crate::jvm::types::{Known, is_named, modern_name};
+use crate::query::{self, Cell, CellKind, Names, Reader, Select};
+use crate::text::pattern::did_you_mean;
 
 /// The sheets met so far. A type has one for each set of fields that the chunks declare it with.
 #[derive(Default)]
@@ -25,19 +28,68 @@ struct Sheets {
     others: std::collections::BTreeSet<String>,
 }
 
-/// The tables of the types with this name, or of all. The second result is the names of the other types.
-pub(super) fn run(name: Option<&str>, encoding: &Encoding, input: &mut Input) -> Result<(Book, Vec<String>)> {
-    let (sheets, mut book) = (Mutex::new(Sheets::default()), Book::default());
-    let renderer = |_| Rows {
-        name,
-        encoding,
-        sheets: &sheets,
-        schema: 0,
-        by_type: Vec::new(),
-        names: Names::new(0),
-        cells: Vec::new(),
+impl Sheets {
+    /// The sheets to show, in order and by their number. `has_rows` says which have any.
+    fn shown(
+        &self,
+        has_rows: impl Fn(usize) -> bool,
+        name: Option<&str>,
+        coverage: &Coverage,
+        input: &Input,
+    ) -> Vec<(usize, Sheet)> {
+        let mut order = Vec::from_iter(0..self.all.len());
+        order.sort_by_key(|&table| self.all[table].1);
+        // A type that one chunk declares differently, and has no events of, is not a table of its own.
+        let type_of = |table: usize| self.all[table].0.name.as_str();
+        let mut shown: foldhash::HashSet<_> =
+            order.iter().filter(|&&table| has_rows(table)).map(|&it| type_of(it)).collect();
+        match name {
+            Some(_) => coverage.warn_of_counts(input, &Vec::from_iter(shown.iter().copied())),
+            None => coverage.warn_of_listing(input),
+        }
+        order.retain(|&table| has_rows(table) || shown.insert(type_of(table)));
+        let sheet = |table: usize| {
+            let why_empty = (!has_rows(table)).then(|| coverage.why_none(input, &[type_of(table)]));
+            why_empty.iter().filter(|_| name.is_some()).for_each(|why| input.warn_in_output(why));
+            (table, Sheet { why_empty, ..Sheet::clone(&self.all[table].0) })
+        };
+        order.into_iter().map(sheet).collect()
+    }
+
+    /// `name` is that of no view either.
+    fn check_known(&self, name: Option<&str>) -> Result<()> {
+        let Some(name) = name.filter(|_| self.all.is_empty()) else { return Ok(()) };
+        let mut known: Vec<&str> = View::names();
+        known.extend(SPECIAL_NAMES.into_iter().chain(self.others.iter().map(String::as_str)));
+        Err(Error::new(format!("there is no view or event type `{name}`{}", did_you_mean(name, known))))
+    }
+}
+
+/// As [`run`], with the rows in memory.
+pub(super) fn read(name: Option<&str>, encoding: &Encoding, input: &mut Input) -> Result<Vec<(Sheet, Vec<Vec<Cell>>)>> {
+    let (sheets, mut tables) = (Mutex::new(Sheets::default()), HashMap::<usize, Vec<_>>::default());
+    let rows_of = |part: &Part<'_>| {
+        let mut reader = Rows::new(name, encoding, &sheets);
+        reader.start_chunk(part)?;
+        let mut events = Vec::from_iter(part.events_where(|ty| reader.by_type[ty.index()].is_some()));
+        events.sort_by_key(Event::end_ticks);
+        Ok(Vec::from_iter(events.into_iter().filter_map(|event| Some((reader.read(event)?, reader.cells.clone())))))
     };
-    input.render(renderer, |batch| {
+    let coverage = input.analyse_beside(Survey, rows_of, |rows| {
+        rows.into_iter().for_each(|(table, row)| tables.entry(table).or_default().push(row));
+        Ok(())
+    })?;
+    let sheets = std::mem::take(&mut *lock(&sheets));
+    sheets.check_known(name)?;
+    let shown = sheets.shown(|table| tables.contains_key(&table), name, &coverage, input);
+    Ok(shown.into_iter().map(|(table, sheet)| (sheet, tables.remove(&table).unwrap_or_default())).collect())
+}
+
+/// The tables of the types with this name, or of all.
+pub(super) fn run(name: Option<&str>, encoding: &Encoding, input: &mut Input) -> Result<Book> {
+    let (sheets, mut book) = (Mutex::new(Sheets::default()), Book::default());
+    let renderer = |_| Rows::new(name, encoding, &sheets);
+    let coverage = input.render(Survey, renderer, |batch| {
         for (table, row) in frames(batch).filter_map(|framed| framed.split_first_chunk()) {
             let table = usize::from_le_bytes(*table);
             if table >= book.pages.len() {
@@ -50,13 +102,12 @@ pub(super) fn run(name: Option<&str>, encoding: &Encoding, input: &mut Input) ->
     })?;
     let sheets = std::mem::take(&mut *lock(&sheets));
     book.pages.extend(sheets.all[book.pages.len()..].iter().map(|(sheet, _)| Page::new(sheet.clone())));
-    book.order = (0..book.pages.len()).collect();
-    book.order.sort_by_key(|&table| sheets.all[table].1);
-    // A type that one chunk declares differently, and has no events of, is not a table of its own.
-    let filled = book.pages.iter().filter(|page| page.has_rows).map(|page| &page.sheet.name);
-    let mut shown: foldhash::HashSet<_> = filled.collect();
-    book.order.retain(|&table| book.pages[table].has_rows || shown.insert(&book.pages[table].sheet.name));
-    Ok((book, sheets.others.into_iter().collect()))
+    sheets.check_known(name)?;
+    for (table, sheet) in sheets.shown(|table| book.pages[table].has_rows, name, &coverage, input) {
+        book.pages[table].sheet = Arc::new(sheet);
+        book.order.push(table);
+    }
+    Ok(book)
 }
 
 struct Rows<'a> {
@@ -75,16 +126,31 @@ struct Bound {
     readers: Vec<Reader<'static>>,
 }
 
+impl<'a> Rows<'a> {
+    fn new(name: Option<&'a str>, encoding: &'a Encoding, sheets: &'a Mutex<Sheets>) -> Self {
+        let names = Names::new(0, RunId::default());
+        Self { name, encoding, sheets, schema: 0, by_type: Vec::new(), names, cells: Vec::new() }
+    }
+
+    /// Fills `cells`, and gives the number of the event's table if it has one.
+    fn read(&mut self, event: Event<'_>) -> Option<usize> {
+        let bound = self.by_type[event.object().type_index()].as_mut()?;
+        self.cells.clear();
+        self.cells.extend(bound.readers.iter_mut().map(|reader| reader.cell(event, &mut self.names)));
+        Some(bound.table)
+    }
+}
+
 impl Render for Rows<'_> {
     fn start_chunk(&mut self, part: &Part<'_>) -> Result<()> {
         let (chunk, schema) = (part.chunk(), part.chunk().schema());
-        self.names = Names::new(self.encoding.stack_depth(Style::default()));
+        self.names = Names::new(self.encoding.stack_depth(Style::default()), part.run().id);
         if std::mem::replace(&mut self.schema, chunk.layouts().identity) == self.schema {
             return Ok(());
         }
         let mut sheets = lock(self.sheets);
         let mut bind = |ty: &Type| {
-            if !self.name.is_none_or(|name| query::is_named(ty, name)) || !part.accepts(ty) {
+            if !self.name.is_none_or(|name| is_named(ty, name)) || !part.accepts(ty) {
                 sheets.others.insert(modern_name(ty).into_owned());
                 return None;
             }
@@ -107,9 +173,9 @@ impl Render for Rows<'_> {
     }
 
     fn event(&mut self, event: Event<'_>, out: &mut Vec<u8>) -> Result<()> {
-        let Some(bound) = &mut self.by_type[event.object().type_index()] else { return Ok(()) };
-        self.cells.clear();
-        self.cells.extend(bound.readers.iter_mut().map(|reader| reader.cell(event, &mut self.names)));
+        let Some(bound) = self.read(event).and(self.by_type[event.object().type_index()].as_ref()) else {
+            return Ok(());
+        };
         frame(out, |out| {
             out.extend_from_slice(&bound.table.to_le_bytes());
             self.encoding.row(&bound.sheet, &mut self.cells, out)
@@ -138,10 +204,13 @@ fn sheet_of(schema: &Schema, ty: &Type) -> (Sheet, Vec<Reader<'static>>) {
     let (headings, readers) = columns
         .into_iter()
         .map(|(path, label)| {
-            let (kind, reader) = if path == "id" && query::is_named(ty, "jdk.ActiveSetting") {
-                (Kind::Text, Reader::new(Select::LabelOfId("id"), schema, ty))
+            let (kind, reader) = if path == "id" && is_named(ty, "jdk.ActiveSetting") {
+                (CellKind::Text, Reader::new(Select::LabelOfId("id"), schema, ty))
             } else {
-                (Kind::of(schema, ty, &path).map_or(Kind::Text, |(_, kind)| kind), Reader::of_field(&path, schema, ty))
+                (
+                    CellKind::of(schema, ty, &path).map_or(CellKind::Text, |(_, kind)| kind),
+                    Reader::of_field(&path, schema, ty),
+                )
             };
             (Heading { label, origin: path.clone(), key: path, kind, style: Style::default() }, reader)
         })
@@ -150,7 +219,10 @@ fn sheet_of(schema: &Schema, ty: &Type) -> (Sheet, Vec<Reader<'static>>) {
     let is_experimental = is_experimental(ty);
     let name = modern_name(ty).into_owned();
     let explanation = vec![format!("Every {name} event, by end time within each chunk")];
-    (Sheet { name, title, is_form: false, is_wide: false, headings, is_experimental, explanation }, readers)
+    (
+        Sheet { name, title, is_form: false, is_wide: false, headings, is_experimental, explanation, why_empty: None },
+        readers,
+    )
 }
 
 pub(super) fn is_experimental(ty: &Type) -> bool {

@@ -12,9 +12,12 @@
 //! ```
 
 mod catalog;
+mod caveats;
+mod data;
 mod declaration;
 mod declared;
 mod events;
+mod sampled;
 mod sheet;
 mod spool;
 mod text;
@@ -25,17 +28,20 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
+pub use self::data::{Column, Table, Value};
+use self::declaration::Declaration;
 use self::sheet::{Encoding, Sheet};
 use self::spool::Spool;
 use self::text::Layout;
+use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::input::Input;
-use crate::pattern::did_you_mean;
 use crate::query::Cell;
 
 const TYPES: &str = "types";
 const ALL_VIEWS: &str = "all-views";
 const ALL_EVENTS: &str = "all-events";
+const SPECIAL_NAMES: [&str; 3] = [TYPES, ALL_VIEWS, ALL_EVENTS];
 const MAX_WIDTH: usize = 10_000;
 
 /// How a view is written.
@@ -143,27 +149,53 @@ impl View {
             return Err(Error::new(format!("CSV holds one table, and `{name}` has many; name one, or use JSON")));
         }
         let encoding = Encoding { format: self.format, zone: TimeZone::system(), cell_height: self.cell_height };
-        let mut views = catalog::all();
-        views.retain(|view| name == ALL_VIEWS || view.name.eq_ignore_ascii_case(name));
+        let views = self.declarations();
         let book = match name {
             TYPES if self.format == Format::Text => return types::write_text(&types::count(input)?, &mut out),
             TYPES => Book::of([types::as_table(types::count(input)?)], &encoding)?,
-            ALL_EVENTS => events::run(None, &encoding, input)?.0,
+            ALL_EVENTS => events::run(None, &encoding, input)?,
             _ if !views.is_empty() => Book::of(declared::run(&views, input)?, &encoding)?,
             _ => self.of_event_type(&encoding, input)?,
         };
-        self.write_book(&book, several, &mut out)
+        let holds_remarks = self.format == Format::Markdown || (self.format == Format::Json && !several);
+        let remarks = if holds_remarks { input.remarks_for_output() } else { Vec::new() };
+        self.write_book(&book, several, &remarks, &mut out)
+    }
+
+    /// Reads `input`, and gives the view's tables as data: one, unless the name stands for several. All rows are held in
+    /// memory. Of the options, only [`cell_height`](Self::cell_height) applies.
+    ///
+    /// ```
+    /// use jfrkit::Input;
+    /// use jfrkit::view::{Value, View};
+    ///
+    /// # let path = jfrkit_fixtures::recording("shop-jdk25.jfr");
+    /// let tables = View::new("contention-by-class").tables(&mut Input::open(path))?;
+    /// assert_eq!((tables[0].columns()[2].name(), tables[0].columns()[2].unit()), ("Avg.", Some("nanoseconds")));
+    /// assert_eq!(tables[0].rows()[0][..2], [Value::Text("Shop$Ledger".into()), Value::Integer(1)]);
+    /// # Ok::<(), jfrkit::Error>(())
+    /// ```
+    pub fn tables(&self, input: &mut Input) -> Result<Vec<Table>> {
+        let encoding = Encoding { format: Format::Json, zone: TimeZone::UTC, cell_height: self.cell_height };
+        let views = self.declarations();
+        let tables = match self.name.as_str() {
+            TYPES => vec![types::as_table(types::count(input)?)],
+            ALL_EVENTS => events::read(None, &encoding, input)?,
+            _ if !views.is_empty() => declared::run(&views, input)?,
+            name => events::read(Some(name), &encoding, input)?,
+        };
+        Ok(tables.into_iter().map(|(sheet, rows)| Table::new(&sheet, rows, &encoding)).collect())
+    }
+
+    fn declarations(&self) -> Vec<Declaration> {
+        let mut views = catalog::all();
+        views.retain(|view| self.name == ALL_VIEWS || view.name.eq_ignore_ascii_case(&self.name));
+        views
     }
 
     fn of_event_type(&self, encoding: &Encoding, input: &mut Input) -> Result<Book> {
         let name = &self.name;
-        let (book, other_types) = events::run(Some(name), encoding, input)?;
-        if book.order.is_empty() {
-            let mut known: Vec<&str> = Self::names();
-            known.extend([TYPES, ALL_VIEWS, ALL_EVENTS].into_iter().chain(other_types.iter().map(String::as_str)));
-            let hint = did_you_mean(name, known);
-            return Err(Error::new(format!("there is no view or event type `{name}`{hint}")));
-        }
+        let book = events::run(Some(name), encoding, input)?;
         if book.order.len() > 1 && matches!(self.format, Format::Csv | Format::Json) {
             let types: Vec<_> = book.order.iter().map(|&table| book.pages[table].sheet.name.as_str()).collect();
             return Err(Error::new(format!(
@@ -175,7 +207,7 @@ impl View {
         Ok(book)
     }
 
-    fn write_book(&self, book: &Book, several: bool, out: &mut dyn Write) -> Result<()> {
+    fn write_book(&self, book: &Book, several: bool, remarks: &[String], out: &mut dyn Write) -> Result<()> {
         let [before, between, after] = match self.format {
             Format::Json if several => ["[", ",\n", "]\n"],
             Format::Json => ["", "", "\n"],
@@ -188,7 +220,7 @@ impl View {
             let Page { sheet, widths, has_rows } = &book.pages[table];
             let rows = &mut |each: &mut dyn FnMut(&[u8]) -> Result<()>| book.spool.rows(table, each);
             match self.format {
-                Format::Json => sheet.write_json(rows, out)?,
+                Format::Json => sheet.write_json(rows, remarks, out)?,
                 Format::Csv => sheet.write_csv(rows, out)?,
                 Format::Markdown => sheet.write_markdown(rows, !has_rows, out)?,
                 Format::Text => {
@@ -196,6 +228,9 @@ impl View {
                     Layout { width, truncate, cell_height, verbose }.write(sheet, widths, rows, out)?;
                 }
             }
+        }
+        if self.format == Format::Markdown && !remarks.is_empty() {
+            write!(out, "\n{}", Document::default().notes("Warnings", remarks).to_markdown())?;
         }
         Ok(out.write_all(after.as_bytes())?)
     }

@@ -10,9 +10,10 @@ use jiff::tz::TimeZone;
 
 use super::declaration::Style;
 use super::{Format, text};
+use crate::document::Phrase;
 use crate::error::Result;
-use crate::query::{Cell, Kind};
-use crate::spell::{self, push_csv_text, push_json_string, terminal_safe};
+use crate::query::{Cell, CellKind};
+use crate::text::spell::{self, push_csv_text, push_json_string, terminal_safe};
 
 #[derive(Clone, Debug)]
 pub(super) struct Sheet {
@@ -23,6 +24,8 @@ pub(super) struct Sheet {
     pub(super) headings: Vec<Heading>,
     pub(super) is_experimental: bool,
     pub(super) explanation: Vec<String>,
+    /// Why it has no rows, if it has none.
+    pub(super) why_empty: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -31,25 +34,27 @@ pub(super) struct Heading {
     /// The column's name in JSON and CSV.
     pub(super) key: String,
     pub(super) origin: String,
-    pub(super) kind: Kind,
+    pub(super) kind: CellKind,
     pub(super) style: Style,
 }
 
 impl Heading {
     pub(super) fn is_left(&self) -> bool {
-        self.style.left || !matches!(self.kind, Kind::Span | Kind::Bool | Kind::Number(_)) || self.is_address()
+        self.style.left
+            || !matches!(self.kind, CellKind::Span | CellKind::Bool | CellKind::Number(_))
+            || self.is_address()
     }
 
     fn is_address(&self) -> bool {
-        self.kind == Kind::Number(Some(Unit::Address))
+        self.kind == CellKind::Number(Some(Unit::Address))
     }
 
     pub(super) fn stretches(&self) -> bool {
-        self.style.stretches || matches!(self.kind, Kind::Text | Kind::Stack | Kind::Compound)
+        self.style.stretches || matches!(self.kind, CellKind::Text | CellKind::Stack | CellKind::Compound)
     }
 
     pub(super) fn has_lines(&self) -> bool {
-        self.style.lines || self.kind == Kind::Stack
+        self.style.lines || self.kind == CellKind::Stack
     }
 
     /// A cell for people to read.
@@ -64,17 +69,17 @@ impl Heading {
         }
     }
 
-    fn unit(&self) -> Option<&'static str> {
+    pub(super) fn unit(&self) -> Option<&'static str> {
         match self.kind {
-            Kind::Span => Some("nanoseconds"),
-            Kind::Time => Some("time"),
-            Kind::Number(Some(Unit::Bytes)) => Some("bytes"),
-            Kind::Number(Some(Unit::Bits)) => Some("bits"),
-            Kind::Number(Some(Unit::BytesPerSecond)) => Some("bytes/s"),
-            Kind::Number(Some(Unit::BitsPerSecond)) => Some("bits/s"),
-            Kind::Number(Some(Unit::Hertz)) => Some("hertz"),
-            Kind::Number(Some(Unit::Percentage)) => Some("fraction"),
-            Kind::Number(Some(Unit::Address)) => Some("address"),
+            CellKind::Span => Some("nanoseconds"),
+            CellKind::Time => Some("time"),
+            CellKind::Number(Some(Unit::Bytes)) => Some("bytes"),
+            CellKind::Number(Some(Unit::Bits)) => Some("bits"),
+            CellKind::Number(Some(Unit::BytesPerSecond)) => Some("bytes/s"),
+            CellKind::Number(Some(Unit::BitsPerSecond)) => Some("bits/s"),
+            CellKind::Number(Some(Unit::Hertz)) => Some("hertz"),
+            CellKind::Number(Some(Unit::Percentage)) => Some("fraction"),
+            CellKind::Number(Some(Unit::Address)) => Some("address"),
             _ => None,
         }
     }
@@ -96,11 +101,12 @@ impl Encoding {
         }
     }
 
-    pub(super) fn row(&self, sheet: &Sheet, cells: &mut [Cell], out: &mut Vec<u8>) -> Result<()> {
-        for (heading, cell) in sheet.headings.iter().zip(&mut *cells) {
+    /// Cuts stacks to the depth that is shown.
+    pub(super) fn shorten(&self, sheet: &Sheet, cells: &mut [Cell]) {
+        for (heading, cell) in sheet.headings.iter().zip(cells) {
             let depth = self.stack_depth(heading.style);
             match cell {
-                Cell::List(frames) if heading.kind == Kind::Stack && frames.len() > depth => {
+                Cell::List(frames) if heading.kind == CellKind::Stack && frames.len() > depth => {
                     *frames = frames[..depth].into()
                 }
                 Cell::List(_) if heading.style.lines && depth == 1 && self.format == Format::Text => {
@@ -109,6 +115,10 @@ impl Encoding {
                 _ => {}
             }
         }
+    }
+
+    pub(super) fn row(&self, sheet: &Sheet, cells: &mut [Cell], out: &mut Vec<u8>) -> Result<()> {
+        self.shorten(sheet, cells);
         let columns = sheet.headings.iter().zip(&*cells);
         match self.format {
             Format::Text => columns.for_each(|(heading, cell)| text::encode(heading, cell, &self.zone, out)),
@@ -151,13 +161,16 @@ impl Encoding {
 pub(super) type Rows<'a> = &'a mut dyn FnMut(&mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()>;
 
 impl Sheet {
-    pub(super) fn write_json(&self, rows: Rows<'_>, out: &mut dyn Write) -> Result<()> {
+    pub(super) fn write_json(&self, rows: Rows<'_>, warnings: &[String], out: &mut dyn Write) -> Result<()> {
         let column = |heading: &Heading| {
             let unit = heading.unit().map_or("null".to_owned(), quoted);
             format!(r#"{{"name": {}, "label": {}, "unit": {unit}}}"#, quoted(&heading.key), quoted(&heading.label))
         };
         let columns: Vec<_> = self.headings.iter().map(column).collect();
         write!(out, "{{\n  \"view\": {},\n  \"title\": {},\n", quoted(&self.name), quoted(&self.title))?;
+        if !warnings.is_empty() {
+            writeln!(out, "  \"warnings\": [{}],", Vec::from_iter(warnings.iter().map(|it| quoted(it))).join(", "))?;
+        }
         write!(out, "  \"columns\": [{}],\n  \"rows\": [", columns.join(", "))?;
         let mut any = false;
         rows(&mut |row| {
@@ -177,7 +190,8 @@ impl Sheet {
     pub(super) fn write_markdown(&self, rows: Rows<'_>, is_empty: bool, out: &mut dyn Write) -> Result<()> {
         writeln!(out, "### {}\n", markdown(&self.title))?;
         if is_empty {
-            return Ok(writeln!(out, "No events.")?);
+            let why = self.why_empty.iter().map(|why| format!(" {}", Phrase::from(as_sentence(why)).to_markdown()));
+            return Ok(writeln!(out, "No events.{}", why.collect::<String>())?);
         } else if self.is_form {
             writeln!(out, "| Name | Value |\n|---|---|")?;
         } else {
@@ -188,6 +202,11 @@ impl Sheet {
         }
         rows(&mut |row| Ok(out.write_all(row)?))
     }
+}
+
+/// A message with a full stop, and with a capital unless it begins with a name.
+pub(super) fn as_sentence(message: &str) -> String {
+    message.strip_prefix("the ").map_or_else(|| format!("{message}."), |rest| format!("The {rest}."))
 }
 
 fn quoted(text: &str) -> String {

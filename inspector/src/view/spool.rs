@@ -42,7 +42,7 @@ pub(super) fn frames(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 fn failed(error: io::Error) -> Error {
-    Error::in_file(&std::env::temp_dir(), format!("cannot hold the rows in a temporary file: {error}"))
+    Error::cannot("hold the rows in a temporary file", &std::env::temp_dir(), error)
 }
 
 impl Spool {

@@ -7,10 +7,10 @@ use jiff::tz::TimeZone;
 use unicode_width::UnicodeWidthChar;
 
 use super::Truncate;
-use super::sheet::{Heading, Rows, Sheet};
+use super::sheet::{Heading, Rows, Sheet, as_sentence};
 use crate::error::Result;
 use crate::query::Cell;
-use crate::spell::terminal_safe_line;
+use crate::text::spell::terminal_safe_line;
 
 // An encoded row is each cell's lines, each with a mark in front, and `END_OF_CELL` after the cell's last. The text has
 // no control characters left that could be taken for these.
@@ -84,6 +84,7 @@ impl Layout {
         let title = format!("{}{}", one_line(&sheet.title), if sheet.is_experimental { " (Experimental)" } else { "" });
         if widths.is_empty() {
             writeln!(out, "\nNo events found for '{}'.", one_line(&sheet.title))?;
+            sheet.why_empty.iter().try_for_each(|why| writeln!(out, "{}", one_line(&as_sentence(why))))?;
         } else if sheet.is_form {
             writeln!(out, "\n{title}\n{}", "-".repeat(width_of(&title)))?;
             rows(&mut |row| self.write_form(sheet, row, out))?;

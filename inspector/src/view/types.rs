@@ -8,29 +8,19 @@ use super::sheet::{Heading, Sheet};
 use super::text::one_line;
 use crate::error::Result;
 use crate::input::Input;
-use crate::known::modern_name;
-use crate::query::{self, Aggregate, Cell, Kind, Query, Select, Source};
+use crate::jvm::coverage::Survey;
+use crate::query::{Aggregate, Cell, CellKind, Queries, Query, Select, Source};
 
 /// The number of events of each declared type, by its full name.
 pub(super) fn count(input: &mut Input) -> Result<BTreeMap<String, i128>> {
     let source = Source { event: "*", conditions: Vec::new(), inputs: vec![(0, Select::TypeName), (1, Select::One)] };
     let queries =
         [Query { sources: vec![source], columns: vec![Aggregate::Key, Aggregate::Count], row_per_event: false }];
-    let mut counts = BTreeMap::new();
-    input.map_chunks(
-        |part| {
-            let declared = part.chunk().schema().event_types().filter(|ty| part.accepts(ty));
-            let declared = declared.map(|ty| (modern_name(ty).into_owned(), 0));
-            let rows = query::scan(&queries, part).into_iter().flat_map(|table| table.finish(&queries[0]));
-            let found = rows.filter_map(|row| Some((row[0].as_str()?.to_owned(), row[1].as_integer()?)));
-            Ok(declared.chain(found).collect::<Vec<_>>())
-        },
-        |found| {
-            found.into_iter().for_each(|(name, count)| *counts.entry(name).or_default() += count);
-            Ok(())
-        },
-    )?;
-    Ok(counts)
+    let (tables, coverage) = input.analyse((Queries(&queries), Survey))?;
+    coverage.warn_of_listing(input);
+    let declared = coverage.types.into_iter().filter(|(_, recorded)| recorded.chosen).map(|(name, _)| (name, 0));
+    let rows = tables.into_iter().flat_map(|table| table.finish(&queries[0]));
+    Ok(declared.chain(rows.filter_map(|row| Some((row[0].as_str()?.to_owned(), row[1].as_integer()?)))).collect())
 }
 
 pub(super) fn as_table(counts: BTreeMap<String, i128>) -> (Sheet, Vec<Vec<Cell>>) {
@@ -46,9 +36,10 @@ pub(super) fn as_table(counts: BTreeMap<String, i128>) -> (Sheet, Vec<Vec<Cell>>
         title: "Event Types".to_owned(),
         is_form: false,
         is_wide: false,
-        headings: vec![heading("Event Type", Kind::Text), heading("Count", Kind::Number(None))],
+        headings: vec![heading("Event Type", CellKind::Text), heading("Count", CellKind::Number(None))],
         is_experimental: false,
         explanation: Vec::new(),
+        why_empty: None,
     };
     (sheet, counts.into_iter().map(|(name, count)| vec![Cell::text(name), Cell::Int(count, None)]).collect())
 }

@@ -6,7 +6,7 @@ use jfrkit::table::Export;
 use jfrkit::{Error, Input, Result};
 
 use crate::context::{Context, write_to};
-use crate::options::{TimeOptions, TypeOptions};
+use crate::options::EventOptions;
 use crate::progress::Progress;
 
 /// Convert recordings to JSON Lines, CSV, Parquet, a flame graph or another profile format
@@ -26,18 +26,10 @@ pub(crate) struct Args {
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    types: TypeOptions,
-    /// Only events of these threads: names with commas between them; * and ? are wildcards
-    #[arg(long, value_name = "FILTER")]
-    thread: Vec<String>,
-    #[command(flatten)]
-    time: TimeOptions,
+    events: EventOptions,
     /// In jsonl, csv and parquet, keep this many frames of each stack trace [default: all]
     #[arg(long, value_name = "N")]
     stack_depth: Option<usize>,
-    /// The recordings
-    #[arg(required = true, value_name = "FILE")]
-    files: Vec<PathBuf>,
     #[command(flatten, next_help_heading = "Options for collapsed, flamegraph, pprof and firefox")]
     profile: profile::Options,
 }
@@ -91,14 +83,12 @@ impl Args {
         if self.stack_depth.is_some() && !matches!(format, Format::Jsonl | Format::Csv | Format::Parquet) {
             return Err(Error::new("--stack-depth is for jsonl, csv and parquet; a profile has whole stacks"));
         }
-        let filter = self.thread.iter().fold(self.types.filter(), |filter, patterns| filter.threads(patterns));
-        let input = context.open_all(&self.files)?.filter(self.time.narrow(filter));
-        context.protect_inputs(output)?;
-        let (progress, mut input) = Progress::watch(input, &self.files, output.is_none());
-        self.write(format, &mut input, output)?;
+        let input = self.profile.application.apply(self.events.open(context, output)?);
+        let (progress, mut input) = Progress::watch(input, &self.events.files, output.is_none());
+        let written = self.write(format, &mut input, output);
         drop(progress);
         context.report(&input);
-        Ok(())
+        written
     }
 
     fn write(&self, format: Format, input: &mut Input, output: Option<&Path>) -> Result<()> {

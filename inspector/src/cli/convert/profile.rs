@@ -4,6 +4,7 @@ use jfrkit::profile::{self, Export, Kind};
 use jfrkit::{Error, Input, Result};
 
 use super::Format;
+use crate::options::ApplicationOption;
 
 #[derive(clap::Args, Default, PartialEq)]
 #[group(id = "profile-options")]
@@ -32,6 +33,8 @@ pub(super) struct Options {
     /// Turn stacks over, to start at the running method and lead to its callers
     #[arg(long)]
     reverse: bool,
+    #[command(flatten)]
+    pub(super) application: ApplicationOption,
     /// The heading of a flame graph, or the name of a Firefox profile
     #[arg(long, value_name = "TEXT")]
     title: Option<String>,

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use jfrkit::Result;
 
 use crate::context::{Context, write_to};
+use crate::options::{FormatOption, OutputOption, ReportFormat};
 
 /// List structural faults, and what would trip the JDK or Mission Control
 #[derive(clap::Args)]
@@ -13,19 +14,25 @@ Examples:
 
 It exits with 1 if there is a fault. Notes do not change the exit code.")]
 pub(crate) struct Args {
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: FormatOption<ReportFormat>,
+    #[command(flatten)]
+    output: OutputOption,
     /// The recording
     file: PathBuf,
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
-        let validation = jfrkit::rewrite::validate(&mut context.open(&self.file)?)?;
+        let mut input = context.open(&self.file)?;
+        context.protect_inputs(self.output.path())?;
+        let (validation, is_json) = (jfrkit::rewrite::validate(&mut input)?, self.format.is_json());
         if !validation.passed() {
             context.fail_check();
         }
-        write_to(None, |out| if self.json { validation.write_json(out) } else { validation.write_text(out) })
+        write_to(
+            self.output.path(),
+            |out| if is_json { validation.write_json(out) } else { validation.write_text(out) },
+        )
     }
 }

@@ -2,25 +2,13 @@
 
 use std::io::{self, Write};
 
-use super::markup;
-use super::table::{self, Cell, Table};
+use super::wording;
 use crate::diff::{Kind, Report};
+use crate::document::Phrase;
 use crate::profile::flamegraph::{self, Graph, Path};
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let mut body =
-        format!("<p><b class=\"verdict {0}\">{0}</b> {1}</p>\n", report.verdict, markup(&table::scope(report).plain()));
-    for table in table::findings(report) {
-        body += &format!("<h2>{}</h2>\n{}", table.title, grid(&table));
-    }
-    for (title, lines) in table::notes(report) {
-        let items: String = lines.iter().map(|line| format!("<li>{}</li>", markup(line))).collect();
-        body += &format!("<h2>{title}</h2>\n<ul>{items}</ul>\n");
-    }
-    let totals = table::totals(report);
-    if !totals.rows.is_empty() {
-        body += &format!("<details><summary>{}</summary>\n{}</details>\n", totals.title, grid(&totals));
-    }
+    let document = wording::wide(report, Phrase::default().badge("verdict", report.verdict.to_string()).words(" "));
 
     // The page opens on the first graph, which should be one with a regression.
     let mut pictures = Vec::from_iter(&report.pictures);
@@ -44,25 +32,10 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             note.to_owned(),
             picture.unit,
             report.stacks.frames.values(),
+            |frame| report.application.holds(frame),
             paths.collect(),
             true,
         )
     });
-    flamegraph::write_page(
-        &format!("jfrkit diff: {}", report.verdict),
-        body.as_bytes(),
-        &graphs.collect::<Vec<_>>(),
-        out,
-    )
-}
-
-fn grid(table: &Table) -> String {
-    let class = |cell: &Cell| if matches!(cell, Cell::Number(_)) { " class=\"number\"" } else { "" };
-    let header =
-        table.header.iter().zip(&table.rows[0]).map(|(title, cell)| format!("<th{}>{title}</th>", class(cell)));
-    let cell = |cell: &Cell| {
-        format!("<td{}>{}</td>", class(cell), cell.spell(markup, |name| format!("<code>{}</code>", markup(name))))
-    };
-    let rows = table.rows.iter().map(|row| format!("<tr>{}</tr>\n", row.iter().map(cell).collect::<String>()));
-    format!("<table>\n<tr>{}</tr>\n{}</table>\n", header.collect::<String>(), rows.collect::<String>())
+    flamegraph::write_page(&format!("jfrkit diff: {}", report.verdict), &document, &graphs.collect::<Vec<_>>(), out)
 }

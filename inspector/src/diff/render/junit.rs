@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::{markup, table, text};
+use super::wording;
 use crate::diff::{Report, Verdict};
+use crate::document::markup;
 
 pub(super) fn render(report: &Report) -> String {
     let case = |class: &str, name: &str, inside: &str| {
@@ -12,7 +13,8 @@ pub(super) fn render(report: &Report) -> String {
     let mut cases = Vec::new();
     let worse = || report.findings.iter().filter(|finding| finding.is_worse());
     for finding in worse() {
-        let (message, details) = (markup(&table::sentence(finding)), markup(&text::finding(finding).join("\n")));
+        let (message, details) =
+            (markup(&wording::sentence(finding)), markup(wording::outline(finding).to_text().trim_end()));
         let failure = format!("<failure type=\"regression\" message=\"{message}\">{details}</failure>");
         cases.push(case(&finding.kind.to_string(), &format!("{}: {}", finding.name, finding.change.measure), &failure));
     }
@@ -36,6 +38,6 @@ pub(super) fn render(report: &Report) -> String {
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n  <testsuite {counts}>\n{}    <system-out>{}</system-out>\n  </testsuite>\n</testsuites>\n",
         cases.concat(),
-        markup(&text::render(report))
+        markup(&wording::narrow(report).to_text())
     )
 }

@@ -2,15 +2,14 @@
 
 mod html;
 mod junit;
-mod markdown;
-mod table;
-mod text;
+mod wording;
 
 use std::io::Write;
 
 use super::Report;
+use crate::document::Phrase;
 use crate::error::Result;
-use crate::spell;
+use crate::text::spell;
 
 /// A way to write a [`Report`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,19 +41,12 @@ impl Report {
     /// ```
     pub fn write(&self, format: Format, mut out: impl Write) -> Result<()> {
         match format {
-            Format::Text => out.write_all(text::render(self).as_bytes())?,
+            Format::Text => out.write_all(wording::narrow(self).to_text().as_bytes())?,
             Format::Json => spell::write_json_report(&mut out, self)?,
-            Format::Markdown => out.write_all(markdown::render(self).as_bytes())?,
+            Format::Markdown => out.write_all(wording::wide(self, Phrase::default()).to_markdown().as_bytes())?,
             Format::Junit => out.write_all(junit::render(self).as_bytes())?,
             Format::Html => html::write(self, &mut out)?,
         }
         Ok(out.flush()?)
     }
-}
-
-/// Text as an element or an attribute of XML or HTML can hold it.
-fn markup(text: &str) -> String {
-    let mut escaped = Vec::new();
-    spell::push_markup(&mut escaped, &spell::terminal_safe(text));
-    String::from_utf8_lossy(&escaped).into_owned()
 }

@@ -5,15 +5,25 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::export::Shaped;
-use super::{Frame, Origin, Unit};
-use crate::spell;
+use crate::document::Document;
+use crate::ids::{ById, Id};
+use crate::jvm::samples::Unit;
+use crate::jvm::stacks::{Frame, FrameId, Origin};
+use crate::text::spell;
 
 /// Beyond this many boxes the thinnest are left out, so that the page still loads in a second or two.
 const MAX_BOXES: usize = 1_000_000;
 
+// Positions in the script's palette.
+const APPLICATION_COLOUR: u8 = 0;
+const LIBRARY_COLOUR: u8 = 1;
+const NATIVE_COLOUR: u8 = 2;
+const KERNEL_COLOUR: u8 = 3;
+const LABEL_COLOUR: u8 = 4;
+
 /// A stack, from the root, with its value. In a comparison that is the head's, and `before` is the base's.
 pub(crate) struct Path {
-    pub(crate) frames: Vec<u32>,
+    pub(crate) frames: Vec<FrameId>,
     pub(crate) value: f64,
     pub(crate) before: f64,
 }
@@ -53,15 +63,18 @@ impl Graph {
         label: String,
         mut note: String,
         unit: Unit,
-        frames: &[Frame],
+        frames: &ById<FrameId, Frame>,
+        is_application: impl Fn(&Frame) -> bool,
         mut paths: Vec<Path>,
         compared: bool,
     ) -> Self {
-        let mut by_name: Vec<u32> = (0..frames.len() as u32).collect();
-        by_name.sort_by_key(|&id| &frames[id as usize]);
-        let mut rank = vec![0; frames.len()];
-        by_name.iter().zip(0..).for_each(|(&id, position)| rank[id as usize] = position);
-        paths.iter_mut().flat_map(|path| &mut path.frames).for_each(|frame| *frame = rank[*frame as usize]);
+        // Frames get new ids in the order of their names, which sorting the paths then follows.
+        let mut by_name = Vec::from_iter(frames.entries());
+        by_name.sort_by_key(|&(_, frame)| frame);
+        let mut ranks = frames.map(|_| FrameId::from_index(0));
+        by_name.iter().enumerate().for_each(|(position, &(id, _))| ranks[id] = FrameId::from_index(position));
+        let frames: ById<FrameId, &Frame> = by_name.into_iter().map(|(_, frame)| frame).collect();
+        paths.iter_mut().flat_map(|path| &mut path.frames).for_each(|frame| *frame = ranks[*frame]);
         paths.sort_by(|a, b| a.frames.cmp(&b.frames));
 
         // The least width that keeps the number of boxes within the limit.
@@ -84,27 +97,28 @@ impl Graph {
             unit: unit.name(),
             hanging: false,
             names: vec!["all".to_owned()],
-            colours: vec![4],
+            colours: vec![LABEL_COLOUR],
             depths: Vec::new(),
             frames: Vec::new(),
             values: Vec::new(),
             befores: compared.then(Vec::new),
         };
-        let mut names = vec![0; frames.len()];
+        let mut names = frames.map(|_| 0);
         walk(&paths, least, |depth, rank, value, before| {
             let name = rank.map_or(0, |rank| {
-                if names[rank as usize] == 0 {
-                    let frame = &frames[by_name[rank as usize] as usize];
-                    names[rank as usize] = graph.names.len() as u32;
+                if names[rank] == 0 {
+                    let frame = frames[rank];
+                    names[rank] = graph.names.len() as u32;
                     graph.names.push(spell::terminal_safe_line(&frame.text()).into_owned());
                     graph.colours.push(match frame.origin {
-                        Origin::Label => 4,
-                        Origin::Kernel => 3,
-                        Origin::Native => 2,
-                        _ => u8::from(frame.is_library()),
+                        _ if is_application(frame) => APPLICATION_COLOUR,
+                        Origin::Method | Origin::Hidden => LIBRARY_COLOUR,
+                        Origin::Native => NATIVE_COLOUR,
+                        Origin::Kernel => KERNEL_COLOUR,
+                        Origin::Label => LABEL_COLOUR,
                     });
                 }
-                names[rank as usize]
+                names[rank]
             });
             graph.depths.push(depth as u32);
             graph.frames.push(name);
@@ -116,7 +130,7 @@ impl Graph {
 }
 
 /// Visits the tree of sorted paths depth first, with each box's depth, frame, value and value before.
-fn walk(paths: &[Path], least: f64, mut visit: impl FnMut(usize, Option<u32>, f64, f64)) {
+fn walk(paths: &[Path], least: f64, mut visit: impl FnMut(usize, Option<FrameId>, f64, f64)) {
     let mut pending = vec![(0, paths)];
     while let Some((depth, paths)) = pending.pop() {
         let (value, before) = paths.iter().fold((0.0, 0.0), |sum, path| (sum.0 + path.value, sum.1 + path.before));
@@ -130,9 +144,9 @@ fn walk(paths: &[Path], least: f64, mut visit: impl FnMut(usize, Option<u32>, f6
     }
 }
 
-/// Writes the page. `report` is HTML that goes above the graphs.
-pub(crate) fn write_page(title: &str, report: &[u8], graphs: &[Graph], out: &mut dyn Write) -> io::Result<()> {
-    let mut heading = Vec::new();
+/// Writes the page. `report` goes above the graphs.
+pub(crate) fn write_page(title: &str, report: &Document, graphs: &[Graph], out: &mut dyn Write) -> io::Result<()> {
+    let (mut heading, report) = (Vec::new(), report.to_html());
     spell::push_markup(&mut heading, title);
     let data = serde_json::to_string(graphs)?;
     // Inside a script element only `<` can end the text, and in JSON it occurs only within strings.
@@ -141,7 +155,7 @@ pub(crate) fn write_page(title: &str, report: &[u8], graphs: &[Graph], out: &mut
         out.write_all(match piece {
             _ if index % 2 == 0 => piece.as_bytes(),
             "title" => &heading,
-            "report" => report,
+            "report" => report.as_bytes(),
             "style" => include_bytes!("page.css"),
             "script" => include_bytes!("page.js"),
             _ => data.as_bytes(),
@@ -155,11 +169,15 @@ pub(super) fn write(shaped: &Shaped, out: &mut dyn Write) -> io::Result<()> {
     let path =
         |sample| Path { frames: shaped.path(sample).collect(), value: shaped.value(sample.amount) as f64, before: 0.0 };
     let samples = shaped.merged();
-    let mut note = format!("{} from {}", Unit::Samples.spell(total.samples.into()), profile.events());
-    if profile.truncated > 0 {
-        note += &format!(" · {} stacks were cut short by the recorder", profile.truncated);
+    let mut note = format!("{} from {}", Unit::Samples.spell(total.samples.into()), profile.events().join(" and "));
+    if let cut @ 1.. = profile.cut() {
+        note += &format!(" · {cut} stacks were cut short by the recorder");
     }
-    let paths = samples.iter().map(path).collect();
-    let graph = Graph::new(shaped.title.clone(), note, shaped.unit(), shaped.stacks.frames.values(), paths, false);
-    write_page(&shaped.title, b"", &[Graph { hanging: shaped.reverse, ..graph }], out)
+    note += &format!(" · application: {}", spell::terminal_safe_line(&shaped.application.to_string()));
+    let (frames, paths) = (shaped.stacks.frames.values(), samples.iter().map(path).collect());
+    let is_application = |frame: &Frame| shaped.application.holds(frame);
+    let graph = Graph::new(shaped.title.clone(), note, shaped.unit(), frames, is_application, paths, false);
+    let mut report = Document::default();
+    report.notes("Warnings", &shaped.remarks);
+    write_page(&shaped.title, &report, &[Graph { hanging: shaped.reverse, ..graph }], out)
 }

@@ -21,12 +21,13 @@ use jfrkit_format_spec::wire::{CHECKPOINT_TYPE_ID, Header, varint};
 use self::keys::{ChunkKeys, FileKeys};
 use self::transcribe::{Changes, Transcriber};
 use self::types::{ChunkTypes, FileTypes};
-use super::clock::{self, FileClock, Retime};
+use super::clock::{FileClock, Retime};
 use super::redact::Redactor;
 use super::report::Report;
 use crate::error::Result;
 use crate::input::Part;
-use crate::parallel;
+use crate::input::parallel;
+use crate::jvm::clock;
 
 /// The serial stage takes about a third of the time, so more threads would only hold more chunks.
 const MAX_THREADS: usize = 3;

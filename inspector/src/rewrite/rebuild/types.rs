@@ -8,7 +8,7 @@ use jfrkit_decoder::{Annotation, Type};
 use jfrkit_format_spec::wire::{self, CHECKPOINT_TYPE_ID, Region};
 
 use super::field_order;
-use crate::known::modern_name;
+use crate::jvm::types::modern_name;
 use crate::rewrite::redact::Redactor;
 use crate::rewrite::type_shapes::type_shapes;
 use crate::rewrite::walk::Plans;

@@ -11,7 +11,7 @@ use regex::Regex;
 use self::shapes::Shapes;
 use crate::error::{Error, Result};
 use crate::input::Input;
-use crate::pattern::Patterns;
+use crate::text::pattern::Patterns;
 
 /// What a secret is replaced with.
 pub(super) const REDACTED: &str = "<redacted>";

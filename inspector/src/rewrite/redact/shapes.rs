@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::pattern::Patterns;
+use crate::text::pattern::Patterns;
 
 /// A name that has one of these in it, punctuation aside.
 const PARTS: [&str; 15] = [

@@ -9,7 +9,7 @@ use super::write_value::{TooLong, ValueWriter, integer, push_exact};
 use super::{DUMP_VERSION, LINE_BYTES};
 use crate::error::Result;
 use crate::input::{Input, Part};
-use crate::spell::{push_json_string, terminal_safe_line};
+use crate::text::spell::{push_json_string, terminal_safe_line};
 
 const BATCH_BYTES: usize = 256 << 10;
 

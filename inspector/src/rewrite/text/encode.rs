@@ -10,9 +10,10 @@ use serde_json::Value;
 use super::lines::{self, ChunkLine, Line, TypeLine, TypeNames};
 use super::{DUMP_VERSION, LINE_BYTES, read_value};
 use crate::error::{Error, Result};
-use crate::known::modern_name;
+use crate::jvm::clock;
+use crate::jvm::types::modern_name;
 use crate::rewrite::report::Report;
-use crate::rewrite::{clock, validate};
+use crate::rewrite::validate;
 
 /// The number of the line at fault, and the cause.
 type Fault = (u64, String);

@@ -7,7 +7,7 @@ use jfrkit_decoder::{Annotation, Field, Primitive, Schema, Setting, Type};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::pattern::did_you_mean;
+use crate::text::pattern::did_you_mean;
 
 #[derive(Deserialize, Serialize)]
 #[serde(tag = "record", rename_all = "camelCase", deny_unknown_fields, expecting = "an object with a \"record\"")]

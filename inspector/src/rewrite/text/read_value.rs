@@ -6,7 +6,7 @@ use jfrkit_decoder::raw::{Layouts, Slot, Stored};
 use jfrkit_format_spec::wire::{self, string_tag, varint};
 use serde_json::Value;
 
-use crate::pattern::did_you_mean;
+use crate::text::pattern::did_you_mean;
 
 /// Why a value does not fit, and the path to it, innermost first.
 pub(super) struct Misfit {

@@ -7,7 +7,7 @@ use jfrkit_decoder::{Text, Type};
 use jfrkit_format_spec::wire::string_tag;
 
 use super::has_twin_fields;
-use crate::spell::{push_integer, push_json_string, push_json_text};
+use crate::text::spell::{push_integer, push_json_string, push_json_text};
 
 /// Many programs read JSON numbers as doubles, so larger integers are written as strings.
 const EXACT_IN_A_DOUBLE: u128 = 1 << 53;

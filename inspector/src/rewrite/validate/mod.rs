@@ -13,11 +13,10 @@ use jfrkit_decoder::{Chunk, ErrorKind};
 use serde::Serialize;
 
 use self::neighbours::Neighbours;
-use super::report::counted;
 use super::walk::LatestPlans;
 use crate::error::Result;
 use crate::input::Input;
-use crate::spell::{self, terminal_safe_line};
+use crate::text::spell::{self, counted, terminal_safe_line};
 
 /// Checks every header, record and constant of `input`. It fails only if that is no recording at all.
 ///

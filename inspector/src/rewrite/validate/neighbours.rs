@@ -2,13 +2,12 @@
 
 use foldhash::{HashMap, HashSet};
 use jfrkit_decoder::Chunk;
-use jfrkit_decoder::raw::Record;
 use jfrkit_format_spec::wire::Header;
 
 use super::Findings;
-use crate::rewrite::clock;
+use crate::jvm::clock;
 use crate::rewrite::type_shapes::type_shapes;
-use crate::spell;
+use crate::text::spell;
 
 const REMEDY: &str = "`jfrkit merge` mends this";
 
@@ -50,7 +49,7 @@ impl Neighbours {
             let message =
                 format!("the type id {id} meant another type in an earlier chunk, so the JDK fails or misreads");
             found.fault(offset, format!("{message}; {REMEDY}"));
-        } else if metadata_id(previous) == metadata_id(chunk) && !declares_all(previous, chunk) {
+        } else if previous.metadata_record().0 == chunk.metadata_record().0 && !declares_all(previous, chunk) {
             found.fault(
                 offset,
                 format!("the types change but the metadata id does not, so the JDK keeps the old; {REMEDY}"),
@@ -62,10 +61,6 @@ impl Neighbours {
             found.fault(offset, format!("{message}; {REMEDY}"));
         }
     }
-}
-
-fn metadata_id(chunk: &Chunk) -> Option<u64> {
-    Record::at(chunk.bytes(), chunk.header().metadata_offset as usize).map(|record| record.metadata_id(chunk.bytes()))
 }
 
 /// Whether the metadata of `previous` would do for the events of `chunk`.

@@ -8,7 +8,7 @@ use jfrkit_decoder::raw::{Checkpoint, PoolPart, Record};
 use jfrkit_format_spec::wire::{CHECKPOINT_TYPE_ID, Header};
 
 use super::{Finding, Findings};
-use crate::known::{Known, modern_name};
+use crate::jvm::types::{Known, modern_name};
 use crate::rewrite::copy::empty_pools;
 use crate::rewrite::walk::{EachKey, Plans, Visit};
 
@@ -51,7 +51,7 @@ fn check_checkpoints(found: &mut Findings<'_>) {
             found.fault(record.start, "a checkpoint has bytes after its pools, which the JDK refuses");
         }
     }
-    for (_, offset) in empty_pools(chunk) {
+    for offset in empty_pools(chunk) {
         found.fault(offset, "a constant pool is empty, which JDK 17 and later refuse; `jfrkit repair` drops it");
     }
 }

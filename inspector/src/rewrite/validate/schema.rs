@@ -1,16 +1,15 @@
 //! Declarations that other readers fail on.
 
 use jfrkit_codegen::rules;
-use jfrkit_decoder::raw::Record;
 use jfrkit_decoder::{Field, Primitive, Schema, TimeUnit, Type, Unit};
 use jfrkit_format_spec::wire;
 
 use super::Findings;
-use crate::known::Known;
+use crate::jvm::types::Known;
 
 pub(super) fn check_chunk(found: &mut Findings<'_>) {
     let (chunk, offset) = (found.chunk, found.chunk.header().metadata_offset as usize);
-    let body = Record::at(chunk.bytes(), offset).map_or(&[][..], |record| record.metadata_body(chunk.bytes()));
+    let body = chunk.metadata_record().1;
     wire::metadata_faults(body).into_iter().for_each(|fault| found.fault(offset, fault));
     for ty in chunk.schema().types() {
         faults(chunk.schema(), ty).into_iter().for_each(|fault| found.fault(offset, fault));

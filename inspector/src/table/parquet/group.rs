@@ -13,7 +13,7 @@ use parquet::file::writer::SerializedFileWriter;
 
 use super::schema::Table;
 use super::strings::Strings;
-use crate::table::columns::Kind;
+use crate::table::columns::ColumnKind;
 
 pub(super) enum Cell {
     Null,
@@ -42,13 +42,15 @@ pub(super) struct Rows {
 impl Rows {
     pub(super) fn new(table: Table) -> Self {
         let values = |kind| match kind {
-            Kind::Boolean => Values::Boolean(Vec::new()),
-            Kind::Float => Values::Float(Vec::new()),
-            Kind::Double => Values::Double(Vec::new()),
-            Kind::Text | Kind::Json => Values::Text(Vec::new()),
-            Kind::Integer | Kind::Unsigned | Kind::Timestamp | Kind::Duration | Kind::Stack => {
-                Values::Integer(Vec::new())
-            }
+            ColumnKind::Boolean => Values::Boolean(Vec::new()),
+            ColumnKind::Float => Values::Float(Vec::new()),
+            ColumnKind::Double => Values::Double(Vec::new()),
+            ColumnKind::Text | ColumnKind::Json => Values::Text(Vec::new()),
+            ColumnKind::Integer
+            | ColumnKind::Unsigned
+            | ColumnKind::Timestamp
+            | ColumnKind::Duration
+            | ColumnKind::Stack => Values::Integer(Vec::new()),
         };
         Self {
             columns: table.columns.list.iter().map(|column| (values(column.kind), Vec::new())).collect(),
@@ -61,7 +63,7 @@ impl Rows {
     pub(super) fn add<'a>(
         &mut self,
         event: Object<'a>,
-        mut cell: impl FnMut(Kind, Value<'a>) -> crate::Result<Cell>,
+        mut cell: impl FnMut(ColumnKind, Value<'a>) -> crate::Result<Cell>,
     ) -> crate::Result<usize> {
         self.table.columns.visit(
             event,

@@ -23,19 +23,20 @@ use self::group::{Cell, EncodedGroup, Rows};
 use self::schema::Table;
 use self::stacks::{ChunkStacks, StackStore};
 use self::strings::Strings;
-use super::columns::Kind;
+use super::columns::ColumnKind;
 use super::json::JsonWriter;
 use super::{Job, file_name, span_nanos};
 use crate::error::{Error, Result};
 use crate::files::{ClosedFile, PendingFile};
 use crate::input::{Input, Part};
+use crate::jvm::coverage::Survey;
 
 /// What one thread holds of rows that are not yet encoded.
 const BUFFERED_BYTES: usize = 24 << 20;
 const CACHE_BYTES: usize = 4 << 20;
 
 fn failed(error: ParquetError) -> Error {
-    Error::new(format!("cannot write Parquet: {error}"))
+    Error::of_kind(crate::ErrorKind::Io, format!("cannot write Parquet: {error}"))
 }
 
 struct EncodedChunk {
@@ -58,7 +59,7 @@ pub(super) fn write(input: &mut Input, job: &Job, folder: &Path) -> Result<()> {
         chunk.groups.into_iter().try_for_each(|group| files.append(folder, group))?;
         stacks.add(chunk.stacks)
     };
-    input.map_chunks(|part| encode(part, job), merge)?;
+    input.analyse_beside(Survey, |part| encode(part, job), merge)?.warn_of_listing(input);
     closed.extend(current.map(RecordingFiles::close).transpose()?.into_iter().flatten());
     if closed.is_empty() {
         input.warn("there were no events to write");
@@ -162,15 +163,15 @@ struct Cells<'j> {
 
 impl Cells<'_> {
     #[inline(always)]
-    fn cell(&mut self, kind: Kind, value: Value<'_>, trail: &Trail<'_>) -> Result<Cell> {
+    fn cell(&mut self, kind: ColumnKind, value: Value<'_>, trail: &Trail<'_>) -> Result<Cell> {
         let cell = match (kind, value) {
             (_, Value::Null) => None,
-            (Kind::Json, _) => {
+            (ColumnKind::Json, _) => {
                 let mut json = Vec::new();
                 self.json.value(value, trail, &mut json)?;
                 Some(Cell::Text(self.strings.number(&json)))
             }
-            (Kind::Stack, Value::Object(stack)) => Some(Cell::Integer(self.stacks.id(stack, trail)?)),
+            (ColumnKind::Stack, Value::Object(stack)) => Some(Cell::Integer(self.stacks.id(stack, trail)?)),
             (_, Value::Object(object)) => self.strings.name(&object, || self.json.name(&object)).map(Cell::Text),
             (_, Value::Text(text)) if text.stored().is_ascii() => Some(Cell::Text(self.strings.number(text.stored()))),
             (_, Value::Text(text)) => Some(Cell::Text(self.strings.number(text.to_str().as_bytes()))),

@@ -11,7 +11,7 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPrope
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::{ColumnPath, Type as Node};
 
-use crate::table::columns::{Column, Columns, Kind};
+use crate::table::columns::{Column, ColumnKind, Columns};
 
 pub(super) struct Table {
     pub(super) name: String,
@@ -48,10 +48,12 @@ impl Table {
         let metadata = metadata.map(|(key, value)| KeyValue::new(key.to_owned(), value));
         let mut properties = properties().set_key_value_metadata(Some(metadata.into()));
         // Measurements rarely repeat, so a dictionary would only cost time.
-        for column in columns
-            .iter()
-            .filter(|column| matches!(column.kind, Kind::Timestamp | Kind::Duration | Kind::Integer | Kind::Unsigned))
-        {
+        for column in columns.iter().filter(|column| {
+            matches!(
+                column.kind,
+                ColumnKind::Timestamp | ColumnKind::Duration | ColumnKind::Integer | ColumnKind::Unsigned
+            )
+        }) {
             let path = ColumnPath::new(vec![column.name.clone()]);
             properties = properties
                 .set_column_dictionary_enabled(path.clone(), false)
@@ -63,14 +65,14 @@ impl Table {
 
 fn node(column: &Column) -> Result<Arc<Node>> {
     let (physical, logical) = match column.kind {
-        Kind::Boolean => (Physical::BOOLEAN, None),
-        Kind::Integer | Kind::Duration | Kind::Stack => (Physical::INT64, None),
-        Kind::Unsigned => (Physical::INT64, Some(LogicalType::integer(64, false))),
-        Kind::Float => (Physical::FLOAT, None),
-        Kind::Double => (Physical::DOUBLE, None),
+        ColumnKind::Boolean => (Physical::BOOLEAN, None),
+        ColumnKind::Integer | ColumnKind::Duration | ColumnKind::Stack => (Physical::INT64, None),
+        ColumnKind::Unsigned => (Physical::INT64, Some(LogicalType::integer(64, false))),
+        ColumnKind::Float => (Physical::FLOAT, None),
+        ColumnKind::Double => (Physical::DOUBLE, None),
         // Spark has no finer timestamps.
-        Kind::Timestamp => (Physical::INT64, Some(LogicalType::timestamp(true, TimeUnit::MICROS))),
-        Kind::Text | Kind::Json => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
+        ColumnKind::Timestamp => (Physical::INT64, Some(LogicalType::timestamp(true, TimeUnit::MICROS))),
+        ColumnKind::Text | ColumnKind::Json => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
     };
     let builder = Node::primitive_type_builder(&column.name, physical).with_repetition(Repetition::OPTIONAL);
     builder.with_logical_type(logical).build().map(Arc::new)
@@ -78,9 +80,9 @@ fn node(column: &Column) -> Result<Arc<Node>> {
 
 fn unit_name(column: &Column) -> Option<&'static str> {
     Some(match (column.kind, column.unit) {
-        (Kind::Duration, _) => "nanoseconds",
-        (Kind::Stack, _) => "stack id",
-        (Kind::Json, _) => "json",
+        (ColumnKind::Duration, _) => "nanoseconds",
+        (ColumnKind::Stack, _) => "stack id",
+        (ColumnKind::Json, _) => "json",
         (_, Some(Unit::Bytes)) => "bytes",
         (_, Some(Unit::Bits)) => "bits",
         (_, Some(Unit::BytesPerSecond)) => "bytes per second",

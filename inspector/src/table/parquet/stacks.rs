@@ -20,8 +20,8 @@ use twox_hash::XxHash3_64;
 use super::{failed, schema};
 use crate::error::{Error, Result};
 use crate::files::PendingFile;
-use crate::known::FrameReader;
-use crate::spell;
+use crate::jvm::frames::FrameReader;
+use crate::jvm::names;
 use crate::table::file_name;
 
 const SCHEMA: &str = "message stack {
@@ -75,7 +75,7 @@ impl Reader {
         self.hashed.clear();
         for (method, line) in frames.by_ref().take(self.depth) {
             let index = *self.methods.entry(method.map(|method| method.cursor().position())).or_insert_with(|| {
-                let name = spell::method_name(method.as_ref()).into_bytes();
+                let name = names::method_name(method.as_ref()).into_bytes();
                 let hash = XxHash3_64::oneshot(&name);
                 found.methods.push((name.into(), hash));
                 found.methods.len() as u32 - 1
@@ -126,11 +126,11 @@ impl StackStore {
         let lock_path = self.folder.join(".lock");
         let lock =
             File::options().append(true).create(true).open(&lock_path).and_then(|file| file.lock().map(|()| file));
-        let _held = lock.map_err(|error| Error::in_file(&lock_path, error))?;
+        let _held = lock.map_err(|error| Error::io(&lock_path, error))?;
 
         let mut new: HashSet<i64> = chunks.iter().flat_map(|chunk| &chunk.stacks).map(|stack| stack.id).collect();
-        for entry in fs::read_dir(&self.folder).map_err(|error| Error::in_file(&self.folder, error))? {
-            let path = entry.map_err(|error| Error::in_file(&self.folder, error))?.path();
+        for entry in fs::read_dir(&self.folder).map_err(|error| Error::io(&self.folder, error))? {
+            let path = entry.map_err(|error| Error::io(&self.folder, error))?.path();
             if path.extension().is_some_and(|extension| extension == "parquet") {
                 stored_ids(&path, |id| _ = new.remove(&id)).map_err(|error| Error::in_file(&path, error))?;
             }

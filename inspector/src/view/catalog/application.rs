@@ -1,9 +1,11 @@
 //! Views of what the program does.
 
 use super::{APPLICATION_METHOD, THROWING_METHOD};
+use crate::jvm::samples::Kind;
+use crate::jvm::waits;
 use crate::query::{Aggregate, Select};
 use crate::view::declaration::{
-    Column, Declaration, Input, change, column, count, form, groups, key, last, list, max, mean, percentile, sum,
+    Declaration, Grouping, change, column, count, form, groups, key, last, list, max, mean, percentile, sum,
 };
 
 pub(super) fn views() -> Vec<Declaration> {
@@ -20,9 +22,9 @@ fn methods() -> Vec<Declaration> {
             ])
             .limit(25)
     };
-    let hot_methods = |events| hottest("hot-methods", "Java Methods that Execute the Most", events);
     vec![
-        hot_methods(&["jdk.ExecutionSample"]).or_else(hot_methods(&["datadog.ExecutionSample"])),
+        hottest("hot-methods", "Java Methods that Execute the Most", &["jdk.ExecutionSample"])
+            .of_samples(Kind::Cpu, Grouping::Method),
         hottest(
             "cpu-time-hot-methods",
             "Java Methods that Execute the Most from CPU Time Sampler",
@@ -59,15 +61,11 @@ fn methods() -> Vec<Declaration> {
 }
 
 fn allocation() -> Vec<Declaration> {
-    // Before JDK 16, and in async-profiler, an allocation that needs a new buffer stands for that whole buffer.
-    const BUFFER_EVENTS: &[&str] = &["jdk.ObjectAllocationInNewTLAB", "jdk.ObjectAllocationOutsideTLAB"];
-    let pressure = |name, title, label, by: Input| {
-        let weighed = |events, bytes: Column| {
-            groups(name, title, events).columns([key(label, by), bytes.share().descending()]).limit(25)
-        };
-        let buffers = sum("Allocation Pressure", "tlabSize").and(&BUFFER_EVENTS[1..], "allocationSize");
-        weighed(&["jdk.ObjectAllocationSample"], sum("Allocation Pressure", "weight"))
-            .or_else(weighed(BUFFER_EVENTS, buffers))
+    let pressure = |name, title, key, grouping| {
+        groups(name, title, &["jdk.ObjectAllocationSample"])
+            .columns([key, sum("Allocation Pressure", "weight").share().descending()])
+            .of_samples(Kind::Allocation, grouping)
+            .limit(25)
     };
     let leaks = |name, title, by| {
         groups(name, title, &["jdk.OldObjectSample"]).latest_emission().columns([
@@ -78,9 +76,9 @@ fn allocation() -> Vec<Declaration> {
         ])
     };
     vec![
-        pressure("allocation-by-class", "Allocation by Class", "Object Type", "objectClass".into()),
-        pressure("allocation-by-site", "Allocation by Site", "Method", Select::TopMethod),
-        pressure("allocation-by-thread", "Allocation by Thread", "Thread", "eventThread".into()),
+        pressure("allocation-by-class", "Allocation by Class", key("Object Type", "objectClass"), Grouping::Class),
+        pressure("allocation-by-site", "Allocation by Site", key("Method", Select::TopMethod), Grouping::Method),
+        pressure("allocation-by-thread", "Allocation by Thread", key("Thread", "eventThread"), Grouping::Thread),
         leaks("memory-leaks-by-class", "Memory Leak Candidates by Class", key("Object Class", "object.type")),
         leaks("memory-leaks-by-site", "Memory Leak Candidates by Site", key("Application Method", APPLICATION_METHOD)),
         groups("object-statistics", "Objects Occupying More than 1%", &["jdk.ObjectCountAfterGC", "jdk.ObjectCount"])
@@ -105,7 +103,7 @@ fn allocation() -> Vec<Declaration> {
 }
 
 fn locks() -> Vec<Declaration> {
-    const BLOCKED: &[&str] = &["jdk.JavaMonitorEnter"];
+    const BLOCKED: &[&str] = &[waits::MONITOR_ENTER];
     let longest = || max("Max.", "duration").descending();
     let site = |label| [key("", Select::TopMethod), column(label, Aggregate::CommonStart, "stackTrace")];
     vec![
@@ -163,16 +161,6 @@ fn exceptions() -> Vec<Declaration> {
 }
 
 fn input_and_output() -> Vec<Declaration> {
-    const WAITS: &[&str] = &[
-        "jdk.JavaMonitorWait",
-        "jdk.JavaMonitorEnter",
-        "jdk.ThreadPark",
-        "jdk.ThreadSleep",
-        "jdk.SocketRead",
-        "jdk.SocketWrite",
-        "jdk.FileRead",
-        "jdk.FileWrite",
-    ];
     let reads = || [count("Reads"), sum("Total Read", "bytesRead").descending()];
     let writes = || [count("Writes"), sum("Total Written", "bytesWritten").descending()];
     let by_path = |name, title, events| groups(name, title, events).columns([key("Path", "path").height(5)]);
@@ -182,7 +170,7 @@ fn input_and_output() -> Vec<Declaration> {
         by_path("file-writes-by-path", "File Writes by Path", &["jdk.FileWrite"]).columns(writes()),
         by_host("socket-reads-by-host", "Socket Reads by Host", &["jdk.SocketRead"]).columns(reads()),
         by_host("socket-writes-by-host", "Socket Writes by Host", &["jdk.SocketWrite"]).columns(writes()),
-        groups("latencies-by-type", "Latencies by Type", WAITS).columns([
+        groups("latencies-by-type", "Latencies by Type", waits::ALL).columns([
             key("Event Type", Select::TypeLabel),
             count("Count"),
             mean("Average", "duration"),

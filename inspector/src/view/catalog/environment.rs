@@ -1,6 +1,6 @@
 //! Views of the machine, the container and the recording itself.
 
-use crate::known::LEGACY_SETTINGS;
+use crate::jvm::types::LEGACY_SETTINGS;
 use crate::query::Select;
 use crate::view::declaration::{Declaration, change, count, first, form, groups, key, last, list, max, mean, min};
 

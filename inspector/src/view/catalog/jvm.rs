@@ -1,6 +1,7 @@
 //! Views of the collector, the compilers and the rest of the virtual machine.
 
 use super::APPLICATION_METHOD;
+use crate::jvm::gc;
 use crate::query::{Aggregate, Select};
 use crate::view::declaration::{
     Column, Declaration, change, column, count, first, form, groups, key, last, list, max, mean, min, percentile, sum,
@@ -22,7 +23,7 @@ fn phase_times() -> [Column; 5] {
 
 fn collector() -> Vec<Declaration> {
     const PAUSE_PHASES: &[&str] = &[
-        "jdk.GCPhasePause",
+        gc::PAUSE,
         "jdk.GCPhasePauseLevel1",
         "jdk.GCPhasePauseLevel2",
         "jdk.GCPhasePauseLevel3",
@@ -31,17 +32,23 @@ fn collector() -> Vec<Declaration> {
     let heap = |label, when| last(label, "heapUsed").of(&["jdk.GCHeapSummary"]).when("when", when);
     let references = |label, kind| last(label, "count").when("type", kind);
     vec![
-        groups("gc", "Garbage Collections", &["jdk.GarbageCollection"]).columns([
-            last("Start", "startTime").ascending(),
-            key("GC ID", "gcId"),
-            last("Type", Select::TypeLabel)
-                .of(&["jdk.YoungGarbageCollection", "jdk.OldGarbageCollection"])
-                .missing("Unknown"),
-            heap("Heap Before GC", "Before GC"),
-            heap("Heap After GC", "After GC"),
-            last("Longest Pause", "longestPause"),
-        ]),
-        form("gc-pauses", "GC Pauses", &["jdk.GCPhasePause"]).columns([
+        groups("gc", "Garbage Collections", &[gc::COLLECTION])
+            .columns([
+                last("Start", "startTime").ascending(),
+                key("GC ID", "gcId"),
+                last("Type", Select::TypeLabel)
+                    .of(&["jdk.YoungGarbageCollection", "jdk.OldGarbageCollection"])
+                    .missing("Unknown"),
+            ])
+            // ZGC and Shenandoah write neither of those types.
+            .or_value(last("", "name"))
+            .columns([
+                heap("Heap Before GC", "Before GC"),
+                heap("Heap After GC", "After GC"),
+                last("Longest Pause", "longestPause"),
+            ])
+            .for_each_run(),
+        form("gc-pauses", "GC Pauses", &[gc::PAUSE]).columns([
             sum("Total Pause Time", "duration"),
             count("Number of Pauses"),
             min("Minimum Pause Time", "duration"),
@@ -66,15 +73,17 @@ fn collector() -> Vec<Declaration> {
         groups("gc-parallel-phases", "Parallel GC Phases", &["jdk.GCPhaseParallel"])
             .columns([key("Name", "name")])
             .columns(phase_times()),
-        groups("gc-references", "GC References", &["jdk.GCReferenceStatistics"]).columns([
-            last("Time", "startTime"),
-            key("GC ID", "gcId").ascending(),
-            references("Soft Ref.", "Soft reference"),
-            references("Weak Ref.", "Weak reference"),
-            references("Phantom Ref.", "Phantom reference"),
-            references("Final Ref.", "Final reference"),
-            sum("Total Count", "count"),
-        ]),
+        groups("gc-references", "GC References", &["jdk.GCReferenceStatistics"])
+            .columns([
+                last("Time", "startTime"),
+                key("GC ID", "gcId").ascending(),
+                references("Soft Ref.", "Soft reference"),
+                references("Weak Ref.", "Weak reference"),
+                references("Phantom Ref.", "Phantom reference"),
+                references("Final Ref.", "Final reference"),
+                sum("Total Count", "count"),
+            ])
+            .for_each_run(),
         form("gc-cpu-time", "GC CPU Time", &["jdk.GCCPUTime"]).columns([
             sum("GC User Time", "userTime"),
             sum("GC System Time", "systemTime"),
@@ -219,15 +228,18 @@ fn runtime() -> Vec<Declaration> {
                 column("Requested By", Aggregate::LastKnown, APPLICATION_METHOD),
                 last("Operation", Select::TypeLabel),
                 last("Classes", "classCount"),
-            ]),
-        groups("safepoints", "Safepoints", &["jdk.SafepointBegin"]).columns([
-            key("", "safepointId"),
-            last("Start Time", "startTime").ascending(),
-            change("Duration", "startTime").and(&["jdk.SafepointEnd"], "startTime").missing("Indefinite"),
-            last("State Synchronization", "duration").of(&["jdk.SafepointStateSynchronization"]),
-            last("JNI Critical Threads", "jniCriticalThreadCount"),
-            last("Total Threads", "totalThreadCount"),
-        ]),
+            ])
+            .for_each_run(),
+        groups("safepoints", "Safepoints", &["jdk.SafepointBegin"])
+            .columns([
+                key("", "safepointId"),
+                last("Start Time", "startTime").ascending(),
+                change("Duration", "startTime").and(&["jdk.SafepointEnd"], "startTime").missing("Indefinite"),
+                last("State Synchronization", "duration").of(&["jdk.SafepointStateSynchronization"]),
+                last("JNI Critical Threads", "jniCriticalThreadCount"),
+                last("Total Threads", "totalThreadCount"),
+            ])
+            .for_each_run(),
         groups("vm-operations", "VM Operations", &["jdk.ExecuteVMOperation"]).columns([
             key("VM Operation", "operation"),
             mean("Average Duration", "duration"),

@@ -4,10 +4,9 @@ mod application;
 mod environment;
 mod jvm;
 
-use jfrkit_decoder::Object;
-
 use super::declaration::{Declaration, Input};
 use crate::query::Select;
+use crate::text::pattern::Patterns;
 
 /// The views under their headings.
 pub(super) fn sections() -> [(&'static str, Vec<Declaration>); 3] {
@@ -25,18 +24,8 @@ pub(super) fn all() -> Vec<Declaration> {
     views
 }
 
-/// The first method that the bootstrap loader did not load or, where loaders are not recorded, that is not the JDK's.
-const APPLICATION_METHOD: Input = Select::Frame(|method| {
-    if let Some(loader) = method.get("type.classLoader").and_then(|loader| loader.as_object()) {
-        return loader.get("type").is_some_and(|class| !class.is_null());
-    }
-    let class = text(method, "type.name").replace('/', ".");
-    !["java.", "javax.", "jdk.", "sun.", "com.sun."].iter().any(|package| class.starts_with(package))
-});
+const APPLICATION_METHOD: Input = Select::Application(Patterns::NONE);
 
 /// The stack of an exception starts in its own constructors.
-const THROWING_METHOD: Input = Select::Frame(|method| text(method, "name") != "<init>");
-
-fn text(method: &Object<'_>, path: &str) -> String {
-    method.get(path).and_then(|value| value.as_str()).unwrap_or_default().into_owned()
-}
+const THROWING_METHOD: Input =
+    Select::Frame(|method| method.get("name").and_then(|name| name.as_str()).as_deref() != Some("<init>"));

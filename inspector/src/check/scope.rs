@@ -1,0 +1,54 @@
+//! Which event type each budget is about, and whether the budget fits it.
+
+use std::collections::BTreeSet;
+
+use super::fit::fit;
+use super::rules::Budget;
+use crate::error::Result;
+use crate::input::{Analysis, Input, Part};
+use crate::jvm::types::{is_named, modern_name};
+
+#[derive(Debug, Default)]
+pub(super) struct Scope {
+    /// The full names of the types that the budget's name matches.
+    pub(super) types: BTreeSet<String>,
+    /// Why the budget does not fit the type.
+    pub(super) misfit: Option<String>,
+    /// Whether the input's filter let any part of the recording through.
+    pub(super) was_read: bool,
+}
+
+pub(super) struct FindScopes<'b>(pub(super) &'b [Budget]);
+
+impl Analysis for FindScopes<'_> {
+    type Piece = Vec<Scope>;
+    type Total = Vec<Scope>;
+    type Output = Vec<Scope>;
+
+    fn read(&self, part: &Part<'_>) -> Result<Vec<Scope>> {
+        let schema = part.chunk().schema();
+        let is_in_range = part.events().next().is_some() || schema.event_types().all(|ty| part.count(ty) == 0);
+        let of_budget = |budget: &Budget| {
+            let types = || schema.event_types().filter(|ty| is_named(ty, &budget.event));
+            Scope {
+                types: types().map(|ty| modern_name(ty).into_owned()).collect(),
+                misfit: types().find_map(|ty| fit(budget, schema, ty).err()),
+                was_read: is_in_range && types().any(|ty| part.accepts(ty)),
+            }
+        };
+        Ok(self.0.iter().map(of_budget).collect())
+    }
+
+    fn merge(&self, total: &mut Vec<Scope>, later: Vec<Scope>) {
+        total.resize_with(self.0.len(), Scope::default);
+        for (scope, later) in total.iter_mut().zip(later) {
+            scope.types.extend(later.types);
+            scope.misfit = scope.misfit.take().or(later.misfit);
+            scope.was_read |= later.was_read;
+        }
+    }
+
+    fn finish(&self, total: Vec<Scope>, _: &Input) -> Vec<Scope> {
+        total
+    }
+}

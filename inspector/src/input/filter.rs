@@ -1,0 +1,212 @@
+//! The one filter of events, by type, category, thread and time.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use foldhash::HashMap;
+use jfrkit_decoder::{Event, Schema, Type};
+
+use super::time::{Moment, Window};
+use crate::error::Result;
+use crate::jvm::names;
+use crate::jvm::types::{EventSpan, EventThread, modern_name};
+use crate::text::pattern::{Patterns, did_you_mean};
+
+/// Which events to read. An event must pass every condition that is set.
+///
+/// Names are given as for the JDK's `jfr`: patterns with commas between them, which must match a whole name, with `*`
+/// for any run of characters and `?` for one. A type matches by its full name or by the part after its last dot, and a
+/// category with spaces also by its initials, as in `JVM`. The types of JDK 9 and 10 also match by their modern names.
+///
+/// ```
+/// let filter = jfrkit::Filter::new().events("jdk.GC*, ExecutionSample").exclude_threads("JFR *").since("10s".parse()?);
+/// # Ok::<(), jfrkit::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Filter {
+    events: Choice,
+    categories: Choice,
+    threads: Choice,
+    since: Option<Moment>,
+    until: Option<Moment>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Choice {
+    include: Option<Patterns>,
+    exclude: Patterns,
+}
+
+impl Choice {
+    fn accepts(&self, matches: impl Fn(&str) -> bool) -> bool {
+        self.include.as_ref().is_none_or(|include| include.iter().any(&matches)) && !self.exclude.iter().any(&matches)
+    }
+
+    fn patterns(&self) -> impl Iterator<Item = &str> {
+        self.include.iter().flat_map(Patterns::iter).chain(self.exclude.iter())
+    }
+
+    fn is_set(&self) -> bool {
+        self.include.is_some() || self.patterns().next().is_some()
+    }
+}
+
+impl Filter {
+    /// Accepts every event.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Keeps only these event types. Further calls add to them.
+    pub fn events(mut self, patterns: &str) -> Self {
+        self.events.include.get_or_insert_default().add(patterns);
+        self
+    }
+
+    /// Leaves out these event types.
+    pub fn exclude_events(mut self, patterns: &str) -> Self {
+        self.events.exclude.add(patterns);
+        self
+    }
+
+    /// Keeps only the event types in these categories.
+    pub fn categories(mut self, patterns: &str) -> Self {
+        self.categories.include.get_or_insert_default().add(patterns);
+        self
+    }
+
+    /// Leaves out the event types in these categories.
+    pub fn exclude_categories(mut self, patterns: &str) -> Self {
+        self.categories.exclude.add(patterns);
+        self
+    }
+
+    /// Keeps only the events of these threads, by Java name or else by the operating system's. A virtual thread without
+    /// a name goes by its id, as in `virtual#31`.
+    pub fn threads(mut self, patterns: &str) -> Self {
+        self.threads.include.get_or_insert_default().add(patterns);
+        self
+    }
+
+    /// Leaves out the events of these threads.
+    pub fn exclude_threads(mut self, patterns: &str) -> Self {
+        self.threads.exclude.add(patterns);
+        self
+    }
+
+    /// Keeps only the events that end at `moment` or later.
+    pub fn since(mut self, moment: Moment) -> Self {
+        self.since = Some(moment);
+        self
+    }
+
+    /// Keeps only the events that start before `moment`.
+    pub fn until(mut self, moment: Moment) -> Self {
+        self.until = Some(moment);
+        self
+    }
+
+    pub(crate) fn accepts_type(&self, ty: &Type) -> bool {
+        let is_named =
+            |pattern: &str| Patterns::matches_type(pattern, ty.name()) || Patterns::matches(pattern, &modern_name(ty));
+        self.events.accepts(is_named)
+            && self.categories.accepts(|pattern| ty.categories().iter().any(|name| matches_category(pattern, name)))
+    }
+
+    /// Whether types are chosen by name or category.
+    pub(crate) fn chooses_types(&self) -> bool {
+        self.events.is_set() || self.categories.is_set()
+    }
+
+    pub(crate) fn chooses_times(&self) -> bool {
+        self.since.is_some() || self.until.is_some()
+    }
+
+    pub(crate) fn chooses_threads(&self) -> bool {
+        self.threads.is_set()
+    }
+
+    /// Whether the time range can be placed only once the end of a recording is known.
+    pub(super) fn needs_the_end(&self) -> bool {
+        self.since.into_iter().chain(self.until).any(Moment::needs_the_end)
+    }
+
+    /// The time range, for a recording that covers `span`.
+    pub(super) fn window(&self, span: &Range<i128>, warn: impl Fn(String)) -> Result<Window> {
+        let place = |moment: Option<Moment>, open| moment.map_or(Ok(open), |moment| moment.within(span, &warn));
+        Ok(Window { since: place(self.since, Window::ALL.since)?, until: place(self.until, Window::ALL.until)? })
+    }
+
+    /// The conditions that look at each event of one chunk, if there are any.
+    pub(super) fn event_test(&self, window: Window) -> Option<EventTest<'_>> {
+        (self.threads.is_set() || window.is_set()).then(|| EventTest {
+            threads: Some(&self.threads).filter(|threads| threads.is_set()),
+            thread_of: EventThread::new(),
+            span_of: EventSpan::new(),
+            verdicts: HashMap::default(),
+            window,
+        })
+    }
+
+    /// A warning for each pattern that matches none of `names`.
+    pub(crate) fn unmatched(&self, names: &Names) -> Vec<String> {
+        let warn = |what, choice: &Choice, known: &BTreeSet<String>, matches: fn(&str, &str) -> bool| {
+            let unmatched = choice.patterns().filter(|pattern| !known.iter().any(|name| matches(pattern, name)));
+            let hint = |pattern| did_you_mean(pattern, known.iter().map(String::as_str));
+            unmatched.map(|pattern| format!("no {what} matches `{pattern}`{}", hint(pattern))).collect::<Vec<_>>()
+        };
+        if names.types.is_empty() {
+            return Vec::new();
+        }
+        let types = warn("event type", &self.events, &names.types, Patterns::matches_type);
+        [types, warn("category", &self.categories, &names.categories, matches_category)].concat()
+    }
+}
+
+fn matches_category(pattern: &str, category: &str) -> bool {
+    let initials = || category.split(' ').filter_map(|word| word.chars().next()).flat_map(char::to_uppercase);
+    Patterns::matches(pattern, category) || (category.contains(' ') && initials().eq(pattern.chars()))
+}
+
+/// The names that a filter's patterns could have matched.
+#[derive(Default)]
+pub(crate) struct Names {
+    types: BTreeSet<String>,
+    categories: BTreeSet<String>,
+}
+
+impl Names {
+    pub(crate) fn add(&mut self, filter: &Filter, schema: &Schema) {
+        for ty in schema.event_types().filter(|_| filter.chooses_types()) {
+            self.types.extend([ty.name().to_owned(), modern_name(ty).into_owned()]);
+            self.categories.extend(ty.categories().into_iter().map(str::to_owned));
+        }
+    }
+}
+
+pub(crate) struct EventTest<'f> {
+    threads: Option<&'f Choice>,
+    thread_of: EventThread,
+    verdicts: HashMap<usize, bool>,
+    span_of: EventSpan,
+    window: Window,
+}
+
+impl EventTest<'_> {
+    pub(crate) fn accepts(&mut self, event: Event<'_>) -> bool {
+        if self.window.is_set() && !self.window.meets(&self.span_of.get(event)) {
+            return false;
+        }
+        let Some(threads) = self.threads else { return true };
+        let Some(thread) = self.thread_of.get(&event) else { return threads.accepts(|_| false) };
+        let verdict = || {
+            let name = names::thread_name(&thread);
+            threads.accepts(|pattern| name.as_ref().is_some_and(|name| Patterns::matches(pattern, name)))
+        };
+        match thread.constant_index() {
+            Some(index) => *self.verdicts.entry(index).or_insert_with(verdict),
+            None => verdict(),
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! How the clocks of two chunks relate.
+
+use jfrkit_decoder::TimeUnit;
+use jfrkit_decoder::raw::Clock;
+use jfrkit_format_spec::wire::Header;
+
+pub(crate) const NANOS_PER_SECOND: i64 = 1_000_000_000;
+/// A busy JVM can take this long between reading its two clocks, or between two chunks.
+pub(super) const SAME_WRITER_NANOS: u64 = 50_000_000;
+
+/// By how many nanoseconds the times of the chunk with `header` are off when read with the clock of `first`.
+pub(crate) fn drift(first: &Header, header: &Header) -> u64 {
+    let end_ticks = header.start_ticks.saturating_add(to_ticks(header.duration_nanos, header.ticks_per_second));
+    let nanos = |header, ticks| Clock::new(header).timestamp(ticks, TimeUnit::Ticks).unix_nanos().unwrap_or(0) as i64;
+    let off = |ticks| nanos(first, ticks).abs_diff(nanos(header, ticks));
+    off(header.start_ticks).max(off(end_ticks))
+}
+
+/// Whether `next` has the format of `previous`, and begins when that ends.
+pub(super) fn adjoins(previous: &Header, next: &Header) -> bool {
+    let gap = i128::from(next.start_nanos) - i128::from(previous.start_nanos) - i128::from(previous.duration_nanos);
+    (previous.major, previous.minor) == (next.major, next.minor)
+        && next.start_nanos > previous.start_nanos
+        && (-i128::from(SAME_WRITER_NANOS)..NANOS_PER_SECOND.into()).contains(&gap)
+}
+
+/// Whether `next` looks like the chunk that the writer of `previous` wrote after it, and can be read with its clock.
+pub(crate) fn follows(previous: &Header, next: &Header) -> bool {
+    adjoins(previous, next) && drift(previous, next) < SAME_WRITER_NANOS
+}
+
+/// Rounds away from zero, since readers round towards it. At a rate of 1 GHz or more they get `nanos` back.
+pub(crate) fn to_ticks(nanos: i64, ticks_per_second: i64) -> i64 {
+    if ticks_per_second == NANOS_PER_SECOND {
+        return nanos;
+    }
+    let scaled = i128::from(nanos) * i128::from(ticks_per_second);
+    let ticks = scaled / i128::from(NANOS_PER_SECOND) + scaled.signum();
+    ticks.clamp((i64::MIN + 1).into(), (i64::MAX - 1).into()) as i64
+}

@@ -1,0 +1,18 @@
+//! What events mean. This is the one place that knows the JVM and the profilers.
+
+pub(crate) mod application;
+pub(crate) mod clock;
+pub(crate) mod coverage;
+pub(crate) mod facts;
+pub(crate) mod frames;
+pub(crate) mod gc;
+pub(crate) mod names;
+pub(crate) mod resolve;
+pub(crate) mod run;
+pub(crate) mod samples;
+pub(crate) mod settings;
+mod shortfalls;
+pub(crate) mod stable_names;
+pub(crate) mod stacks;
+pub(crate) mod types;
+pub(crate) mod waits;

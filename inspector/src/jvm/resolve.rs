@@ -1,0 +1,189 @@
+//! Turns a chunk's stack traces, classes and threads into frames, reading each constant once.
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+use jfrkit_decoder::raw::Stored;
+use jfrkit_decoder::{Array, Chunk, FieldPath, Object, Value};
+
+use super::frames::FrameReader;
+use super::stacks::{ChunkStacks, Frame, FrameId, NO_STACK, Origin, StackId, Thread, ThreadId};
+use super::{names, stable_names};
+
+/// How much of a frame is kept.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Naming {
+    pub(crate) lines: bool,
+    pub(crate) normalise: bool,
+    /// Keeps only the method that was running, with its parameters, as the JDK's views do.
+    pub(crate) top_signature: bool,
+}
+
+/// The stored position of an object, which tells it from the others of its chunk. 0 stands for none.
+pub(crate) fn identity(object: Option<Object<'_>>) -> usize {
+    object.map_or(0, |object| object.cursor().position())
+}
+
+pub(crate) struct Resolver<'c> {
+    chunk: &'c Chunk,
+    naming: Naming,
+    out: ChunkStacks,
+    /// By the identity of the trace or, if only the top is kept, of its method.
+    stacks: HashMap<usize, StackId>,
+    classes: HashMap<usize, FrameId>,
+    threads: HashMap<usize, ThreadId>,
+    /// The type of frame that is read directly, and the type of its method.
+    usual: Option<(Stored, u32)>,
+    /// By the key of such a method, and the line.
+    pooled_methods: HashMap<(u64, u32), FrameId>,
+    /// By the method's identity, and the line.
+    methods: HashMap<(usize, u32), FrameId>,
+    reader: FrameReader,
+    method_paths: [FieldPath; 4],
+}
+
+impl<'c> Resolver<'c> {
+    pub(crate) fn new(chunk: &'c Chunk, naming: Naming) -> Self {
+        Self {
+            chunk,
+            naming,
+            out: ChunkStacks::default(),
+            stacks: HashMap::default(),
+            classes: HashMap::default(),
+            threads: HashMap::default(),
+            usual: None,
+            pooled_methods: HashMap::default(),
+            methods: HashMap::default(),
+            reader: FrameReader::new(),
+            method_paths: ["type.name", "name", "descriptor", "hidden"].map(FieldPath::new),
+        }
+    }
+
+    pub(crate) fn finish(self) -> ChunkStacks {
+        self.out
+    }
+
+    /// Whether the writer left out the outermost frames.
+    pub(crate) fn is_cut(&mut self, trace: Option<Object<'c>>) -> bool {
+        trace.is_some_and(|trace| self.reader.is_cut(trace))
+    }
+
+    /// A stack is never empty: a missing one gets a frame that says so.
+    pub(crate) fn stack(&mut self, trace: Option<Object<'c>>) -> StackId {
+        let kept = if self.naming.top_signature { trace.and_then(|it| self.reader.methods(it).next()) } else { trace };
+        if let Some(&known) = self.stacks.get(&identity(kept)) {
+            return known;
+        }
+        let start = self.out.stack_frames.len();
+        match kept {
+            Some(method) if self.naming.top_signature => {
+                let (name, overload) = (names::method_signature(&method).into(), names::overload(&method));
+                let top = self.out.frames.push(Frame { name, line: 0, origin: Origin::Method, overload });
+                self.out.stack_frames.push(top);
+            }
+            Some(trace) if let Some(frames) = self.reader.stored(trace) => self.push_frames(trace, frames),
+            _ => {}
+        }
+        if self.out.stack_frames.len() == start {
+            self.out.stack_frames.push(self.out.frames.push(Frame::label(NO_STACK)));
+        }
+        self.out.stack_frames[start..].reverse();
+        let id = self.out.stack_ends.push(self.out.stack_frames.len());
+        self.stacks.insert(identity(kept), id);
+        id
+    }
+
+    /// The frame that names a class.
+    pub(crate) fn class(&mut self, class: Object<'c>) -> FrameId {
+        if let Some(&known) = self.classes.get(&identity(Some(class))) {
+            return known;
+        }
+        let name = names::class_name(&class).unwrap_or_else(|| "[unknown class]".to_owned());
+        let id = self.out.frames.push(Frame::label(&if self.naming.normalise {
+            stable_names::class_name(&name)
+        } else {
+            Cow::from(&name)
+        }));
+        self.classes.insert(identity(Some(class)), id);
+        id
+    }
+
+    pub(crate) fn thread(&mut self, thread: Option<Object<'c>>) -> ThreadId {
+        *self.threads.entry(identity(thread)).or_insert_with(|| {
+            let name = thread.and_then(|thread| names::thread_name(&thread)).unwrap_or("unknown thread".into());
+            let name = if self.naming.normalise { stable_names::thread_name(&name).into() } else { name.into() };
+            let id = |field| thread?.get(field)?.as_u64().filter(|&id| id != 0);
+            self.out.threads.push(Thread {
+                name,
+                id: thread.as_ref().map(names::thread_id),
+                system_id: id("osThreadId").or_else(|| id("javaThreadId")).unwrap_or(0),
+                is_virtual: thread.as_ref().is_some_and(names::is_virtual),
+            })
+        })
+    }
+
+    fn push_frames(&mut self, trace: Object<'c>, frames: Array<'c>) {
+        let (element, count, mut cursor) = frames.stored();
+        if self.usual.is_none() {
+            self.usual = self.usual_method_type(element).map(|method_type| (element, method_type));
+        }
+        let Some((_, method_type)) = self.usual.filter(|&(usual, _)| usual == element) else {
+            for (method, line) in FrameReader::new().frames(trace) {
+                let id = self.method(method, self.kept_line(line.unwrap_or(0)));
+                self.out.stack_frames.push(id);
+            }
+            return;
+        };
+        self.out.stack_frames.reserve(count);
+        for _ in 0..count {
+            // Skipping does not branch on the length of each number, which cannot be predicted.
+            let mut frame = cursor;
+            cursor.skip_varints(4);
+            let key = frame.varint();
+            let line = if self.naming.lines { self.kept_line(frame.varint() as i32) } else { 0 };
+            let id = self.pooled_methods.get(&(key, line)).copied().unwrap_or_else(|| {
+                let id = self.method(Value::constant(self.chunk, method_type, key).as_object(), line);
+                self.pooled_methods.insert((key, line), id);
+                id
+            });
+            self.out.stack_frames.push(id);
+        }
+    }
+
+    /// The type of a frame's method, if frames are four varints that start with the method's key and the line.
+    fn usual_method_type(&self, element: Stored) -> Option<u32> {
+        let Stored::Inline(frame_type) = element else { return None };
+        let slots = &self.chunk.layouts().types[frame_type as usize].slots;
+        let [method, line, _, _] = self.chunk.schema().types()[frame_type as usize].fields() else { return None };
+        let Stored::Pooled(method_type) = slots[0].stored else { return None };
+        let varints = slots
+            .iter()
+            .all(|slot| !slot.array && matches!(slot.stored, Stored::Pooled(_) | Stored::Integer { bits: 32.., .. }));
+        (varints && method.name() == "method" && line.name() == "lineNumber").then_some(method_type)
+    }
+
+    fn kept_line(&self, line: i32) -> u32 {
+        if self.naming.lines { line.try_into().unwrap_or(0) } else { 0 }
+    }
+
+    #[cold]
+    fn method(&mut self, method: Option<Object<'c>>, line: u32) -> FrameId {
+        if let Some(&known) = self.methods.get(&(identity(method), line)) {
+            return known;
+        }
+        let [class, name, descriptor, hidden] = self.method_paths.each_mut().map(|path| path.get(method?));
+        let [class, name, descriptor] =
+            [class, name, descriptor].map(|text| text.and_then(|text| text.as_str()).unwrap_or_default());
+        let origin = match &*descriptor {
+            names::KERNEL_DESCRIPTOR => Origin::Kernel,
+            _ if names::is_native(&class, &descriptor) => Origin::Native,
+            _ if hidden.and_then(|hidden| hidden.as_bool()) == Some(true) => Origin::Hidden,
+            _ => Origin::Method,
+        };
+        let name = names::qualified_name(&class, &name, &descriptor);
+        let name = if self.naming.normalise { stable_names::frame_name(&name).into() } else { name.into() };
+        let id = self.out.frames.push(Frame { name, line, origin, overload: 0 });
+        self.methods.insert((identity(method), line), id);
+        id
+    }
+}

@@ -1,0 +1,183 @@
+//! Gathers the samples of all chunks, and settles what only the whole input can tell.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::first_allocations::Firsts;
+use super::read::{ChunkSamples, Piece};
+use super::source::{Period, Source};
+use super::{Amount, Kind, SampleSet, Unit};
+use crate::error::Result;
+use crate::input::{Analysis, Input, Part};
+use crate::jvm::resolve::Naming;
+use crate::jvm::run::{RunId, Writer};
+use crate::jvm::stacks::Stacks;
+use crate::text::spell;
+
+/// Two writers rotate some milliseconds apart, so neighbouring chunks always touch. An overlap is real beyond this
+/// fraction of the shorter one.
+const REAL_OVERLAP: f64 = 0.05;
+/// A profiler that covers less than this fraction of the JVM's chunk leaves a gap worth a warning.
+const FULL_COVER: f64 = 0.9;
+
+/// Which weights samples get, where there is a choice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Weights {
+    /// The best estimate of what happened during the recording.
+    #[default]
+    Corrected,
+    /// For the JDK's tables: `jdk.ExecutionSample` before `jdk.CPUTimeSample`, and allocation as recorded.
+    AsTheJdk,
+    /// For comparisons: corrected, with the luck taken out of allocation, and CPU time placed by the better stacks.
+    Steadied,
+}
+
+/// The analysis that gathers samples.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Samples<'a> {
+    pub(crate) kinds: &'a [Kind],
+    pub(crate) naming: Naming,
+    /// Keeps the samples of different threads apart.
+    pub(crate) threads: bool,
+    /// Keeps each sample's time.
+    pub(crate) times: bool,
+    pub(crate) weights: Weights,
+}
+
+pub(crate) struct Sampled {
+    pub(crate) stacks: Stacks,
+    /// One for each kind, in the order asked for.
+    pub(crate) sets: Vec<SampleSet>,
+}
+
+/// The samples of all chunks so far.
+#[derive(Default)]
+pub(crate) struct Collector {
+    stacks: Stacks,
+    chunks: Vec<ChunkSamples>,
+    firsts: Firsts,
+}
+
+impl Analysis for Samples<'_> {
+    type Piece = Piece;
+    type Total = Collector;
+    type Output = Sampled;
+
+    fn read(&self, part: &Part<'_>) -> Result<Piece> {
+        Ok(self.read_chunk(part))
+    }
+
+    fn merge(&self, total: &mut Collector, Piece { mut chunk, stacks, firsts }: Piece) {
+        let ids = total.stacks.add(stacks);
+        chunk.batches.iter_mut().flat_map(|batch| &mut batch.samples).for_each(|sample| sample.renumber(&ids));
+        firsts.into_iter().for_each(|firsts| total.firsts.add(chunk.run, total.chunks.len(), firsts));
+        total.chunks.push(chunk);
+    }
+
+    fn finish(&self, mut total: Collector, input: &Input) -> Sampled {
+        self.kinds.iter().for_each(|&kind| total.drop_second_accounts(kind, input));
+        total.borrow_periods();
+        let from_before = total.correct_first_allocations(self.weights);
+        let mut sets = Vec::from_iter(self.kinds.iter().map(|&kind| total.take(kind, input)));
+        sets.iter_mut().filter(|set| set.kind == Kind::Allocation).for_each(|set| set.from_before = from_before);
+        Sampled { stacks: total.stacks, sets }
+    }
+}
+
+impl Collector {
+    /// A JVM's chunk may state no period, as when it began before the settings were written. The nearest of its own run
+    /// then does, and preferably an earlier one.
+    fn borrow_periods(&mut self) {
+        for backwards in [false, true] {
+            let mut known = BTreeMap::<(RunId, Source), Period>::new();
+            let mut chunks = Vec::from_iter(&mut self.chunks);
+            if backwards {
+                chunks.reverse();
+            }
+            for chunk in chunks {
+                known.extend(chunk.periods.iter().map(|&(source, period)| ((chunk.run, source), period)));
+                for batch in chunk.batches.iter_mut().filter(|batch| batch.period.is_none()) {
+                    let Some(&period) = known.get(&(chunk.run, batch.source)) else { continue };
+                    batch.period = Some(period);
+                    batch.samples.iter_mut().for_each(|sample| sample.amount = sample.amount.times(period.nanos));
+                }
+            }
+        }
+    }
+
+    /// Gives the bytes that were allocated before the recording.
+    fn correct_first_allocations(&mut self, weights: Weights) -> u64 {
+        let mut from_before = 0u64;
+        for (position, weight) in self.firsts.corrected() {
+            let mut batches = self.chunks[position.chunk].batches.iter_mut();
+            let Some(batch) = batches.find(|batch| batch.source == Source::AllocationSample) else { continue };
+            let amount = &mut batch.samples[position.sample].amount;
+            from_before = from_before.saturating_add(amount.weight.saturating_sub(weight));
+            if weights != Weights::AsTheJdk {
+                *amount = Amount::one(weight);
+            }
+        }
+        from_before
+    }
+
+    fn take(&mut self, kind: Kind, input: &Input) -> SampleSet {
+        let (mut set, mut all_timed) = (SampleSet::empty(kind), true);
+        for chunk in &mut self.chunks {
+            set.was_filtered |= chunk.was_filtered;
+            for mut batch in chunk.batches.extract_if(.., |batch| batch.kind == kind) {
+                all_timed &= batch.period.is_some() || !batch.source.is_periodic();
+                set.period = set.period.or(batch.period.map(|period| period.nanos));
+                if let Some(assumed) = batch.period.filter(|period| period.is_assumed) {
+                    input.warn(format!(
+                        "the recording does not state async-profiler's interval, which only the first chunk of a run \
+                         holds, so times assume its default of {}",
+                        spell::duration(assumed.nanos.into())
+                    ));
+                }
+                if let (Kind::Cpu, Writer::AsyncProfiler, Some(event)) = (kind, chunk.writer, &chunk.other_event) {
+                    input.warn(format!("async-profiler sampled `{event}`, so the profile shows that and not CPU time"));
+                }
+                let span = &chunk.span_in_range;
+                set.span = Some(set.span.map_or(span.clone(), |all| all.start.min(span.start)..all.end.max(span.end)));
+                set.sources.insert(batch.source);
+                set.samples.append(&mut batch.samples);
+            }
+        }
+        if !all_timed {
+            (set.unit, set.period) = (Unit::Samples, None);
+            set.samples.iter_mut().for_each(|sample| sample.amount = sample.amount.counted());
+        }
+        set
+    }
+
+    /// A profiler that runs beside the JVM's recorder appends its chunks to the same file. Over a period that both
+    /// cover, only the better account stays.
+    fn drop_second_accounts(&mut self, kind: Kind, input: &Input) {
+        let mut accounts = BTreeMap::<(usize, Writer), Vec<Range<i128>>>::new();
+        for chunk in self.chunks.iter().filter(|chunk| chunk.batches.iter().any(|batch| batch.kind == kind)) {
+            accounts.entry((chunk.file, chunk.writer)).or_default().push(chunk.span.clone());
+        }
+        let length = |span: &Range<i128>| span.end - span.start;
+        for chunk in &mut self.chunks {
+            let Some(event) = chunk.batches.iter().find(|batch| batch.kind == kind).map(|batch| batch.source.event())
+            else {
+                continue;
+            };
+            let better =
+                accounts.range((chunk.file, Writer::Datadog)..(chunk.file, chunk.writer)).flat_map(|(_, spans)| spans);
+            let overlap = |span: &Range<i128>| (span.end.min(chunk.span.end) - span.start.max(chunk.span.start)).max(0);
+            let real = better
+                .filter(|span| overlap(span) as f64 > REAL_OVERLAP * length(span).min(length(&chunk.span)) as f64);
+            let covered: i128 = real.map(overlap).sum();
+            if covered > 0 {
+                chunk.batches.retain(|batch| batch.kind != kind);
+                if (covered as f64) < FULL_COVER * length(&chunk.span) as f64 {
+                    input.warn(format!(
+                        "{event} events are left out where a profiler sampled too; it did not cover {} of their time",
+                        spell::duration(length(&chunk.span) - covered)
+                    ));
+                }
+            }
+        }
+    }
+}

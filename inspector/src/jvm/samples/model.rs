@@ -1,0 +1,194 @@
+//! Stacks with weights.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::hash::Hash;
+use std::ops::{AddAssign, Range};
+
+use foldhash::HashMap;
+use serde::Serialize;
+
+use super::source::Source;
+use crate::jvm::stacks::{FrameId, Renumbering, StackId, ThreadId};
+use crate::jvm::waits;
+use crate::text::spell;
+
+/// What a profile measures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Kind {
+    /// Time that threads spent running.
+    Cpu,
+    /// Time that threads spent running or waiting.
+    Wall,
+    /// Bytes allocated on the Java heap.
+    Allocation,
+    /// Time that threads were blocked on monitors and on `java.util.concurrent` locks.
+    Lock,
+    /// Bytes allocated with `malloc`.
+    NativeMemory,
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Cpu => "CPU",
+            Self::Wall => "wall-clock",
+            Self::Allocation => "allocation",
+            Self::Lock => "lock",
+            Self::NativeMemory => "native-memory",
+        })
+    }
+}
+
+/// The unit of a weight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Unit {
+    Samples,
+    Events,
+    Nanoseconds,
+    Bytes,
+}
+
+impl Unit {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Samples => "samples",
+            Self::Events => "events",
+            Self::Nanoseconds => "nanoseconds",
+            Self::Bytes => "bytes",
+        }
+    }
+
+    pub(crate) fn spell(self, value: i128) -> String {
+        match self {
+            Self::Samples | Self::Events if value == 1 => format!("1 {}", self.name().trim_end_matches('s')),
+            Self::Samples | Self::Events => format!("{value} {}", self.name()),
+            Self::Nanoseconds => spell::duration(value),
+            Self::Bytes => spell::amount(value, jfrkit_decoder::Unit::Bytes, false),
+        }
+    }
+}
+
+/// A sum over samples.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Amount {
+    pub(crate) samples: u64,
+    pub(crate) weight: u64,
+    /// The sum of the squared weights, which is the variance that sampling gives to `weight`.
+    pub(crate) squares: f64,
+}
+
+impl Amount {
+    pub(crate) fn one(weight: u64) -> Self {
+        Self { samples: 1, weight, squares: (weight as f64).powi(2) }
+    }
+
+    pub(super) fn times(self, factor: u64) -> Self {
+        Self { weight: self.weight.saturating_mul(factor), squares: self.squares * (factor as f64).powi(2), ..self }
+    }
+
+    /// With each sample weighing 1.
+    pub(crate) fn counted(self) -> Self {
+        Self { samples: self.samples, weight: self.samples, squares: self.samples as f64 }
+    }
+}
+
+impl AddAssign for Amount {
+    fn add_assign(&mut self, other: Self) {
+        self.samples = self.samples.saturating_add(other.samples);
+        self.weight = self.weight.saturating_add(other.weight);
+        self.squares += other.squares;
+    }
+}
+
+impl std::iter::Sum for Amount {
+    fn sum<I: Iterator<Item = Self>>(amounts: I) -> Self {
+        amounts.fold(Self::default(), |mut sum, amount| {
+            sum += amount;
+            sum
+        })
+    }
+}
+
+/// One or more events. Its ids are those of a [`Stacks`](crate::jvm::stacks::Stacks).
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sample {
+    pub(crate) stack: StackId,
+    /// Whether the writer left out the stack's outermost frames.
+    pub(crate) is_cut: bool,
+    /// The frame that names the class of the object that was allocated or locked.
+    pub(crate) class: Option<FrameId>,
+    pub(crate) thread: ThreadId,
+    /// Nanoseconds since the Unix epoch, if times were asked for.
+    pub(crate) time: i64,
+    pub(crate) amount: Amount,
+}
+
+impl Sample {
+    pub(crate) fn renumber(&mut self, ids: &Renumbering) {
+        self.stack = ids.stacks[self.stack];
+        self.class = self.class.map(|class| ids.frames[class]);
+        self.thread = ids.threads[self.thread];
+    }
+
+    /// Adds up the samples that have the same key, in the order in which each key first comes.
+    pub(crate) fn merged<Key: Eq + Hash>(
+        samples: impl IntoIterator<Item = Self>,
+        key: impl Fn(&Self) -> Key,
+    ) -> Vec<Self> {
+        let (mut merged, mut positions) = (Vec::<Self>::new(), HashMap::default());
+        for sample in samples {
+            let position = *positions.entry(key(&sample)).or_insert(merged.len());
+            match merged.get_mut(position) {
+                Some(known) => known.amount += sample.amount,
+                None => merged.push(sample),
+            }
+        }
+        merged
+    }
+}
+
+/// All samples of one kind.
+pub(crate) struct SampleSet {
+    pub(crate) kind: Kind,
+    pub(crate) unit: Unit,
+    pub(crate) sources: BTreeSet<Source>,
+    /// The nanoseconds between samples, if that is fixed and known.
+    pub(crate) period: Option<u64>,
+    /// Nanoseconds since the Unix epoch.
+    pub(crate) span: Option<Range<i128>>,
+    pub(crate) samples: Vec<Sample>,
+    /// The bytes that samples carry from before the recording. Only the JDK's weights include them.
+    pub(crate) from_before: u64,
+    /// Whether the input's filter took out events that would have been samples.
+    pub(crate) was_filtered: bool,
+}
+
+impl SampleSet {
+    pub(super) fn empty(kind: Kind) -> Self {
+        let unit = if matches!(kind, Kind::Allocation | Kind::NativeMemory) { Unit::Bytes } else { Unit::Nanoseconds };
+        let (sources, samples) = (BTreeSet::new(), Vec::new());
+        Self { kind, unit, sources, period: None, span: None, samples, from_before: 0, was_filtered: false }
+    }
+
+    pub(crate) fn total(&self) -> Amount {
+        self.samples.iter().map(|sample| sample.amount).sum()
+    }
+
+    /// The number of samples whose outermost frames the writer cut off.
+    pub(crate) fn cut(&self) -> u64 {
+        self.samples.iter().filter(|sample| sample.is_cut).map(|sample| sample.amount).sum::<Amount>().samples
+    }
+
+    /// The event types that it was made from.
+    pub(crate) fn events(&self) -> Vec<&'static str> {
+        Vec::from_iter(BTreeSet::from_iter(self.sources.iter().map(|source| source.event())))
+    }
+
+    /// The event types whose settings decide how complete it is.
+    pub(crate) fn decisive_events(&self) -> Vec<&'static str> {
+        if self.kind == Kind::Lock { waits::FOR_LOCKS.to_vec() } else { self.events() }
+    }
+}

@@ -1,0 +1,234 @@
+//! The samples of one chunk. Where several event types tell the same story, the best is chosen here.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use foldhash::HashMap;
+use jfrkit_decoder::{FieldPath, Object, Type};
+
+use super::even_out::{Allocation, even_out};
+use super::first_allocations::{ChunkFirsts, Finder, First};
+use super::source::{Period, Source, recipes};
+use super::weigh::{Conditions, Scale};
+use super::{Amount, Kind, Sample, Samples, Weights, profiler};
+use crate::input::{Part, Window};
+use crate::jvm::resolve::{Resolver, identity};
+use crate::jvm::run::{RunId, Writer};
+use crate::jvm::stacks::ChunkStacks;
+use crate::jvm::types::EventThread;
+
+/// With times kept, a chunk with more samples than this has them merged over [`TIME_STEPS`] steps of time.
+const TIMED_SAMPLES_PER_CHUNK: u64 = 200_000;
+const TIME_STEPS: i64 = 200;
+
+/// The samples of one source in one chunk.
+pub(super) struct Batch {
+    pub(super) kind: Kind,
+    pub(super) source: Source,
+    pub(super) samples: Vec<Sample>,
+    /// For a periodic source. Without it, each sample still weighs its number of periods.
+    pub(super) period: Option<Period>,
+}
+
+pub(super) struct ChunkSamples {
+    pub(super) file: usize,
+    pub(super) run: RunId,
+    pub(super) writer: Writer,
+    pub(super) span: Range<i128>,
+    /// The part of `span` that is in the time range.
+    pub(super) span_in_range: Range<i128>,
+    pub(super) batches: Vec<Batch>,
+    /// The periods that the chunk states, for others of its run that state none.
+    pub(super) periods: Vec<(Source, Period)>,
+    /// What async-profiler counted in the place of CPU time.
+    pub(super) other_event: Option<String>,
+    pub(super) was_filtered: bool,
+}
+
+pub(crate) struct Piece {
+    pub(super) chunk: ChunkSamples,
+    pub(super) stacks: ChunkStacks,
+    pub(super) firsts: Option<ChunkFirsts>,
+}
+
+/// Events that share a stack, a class, a period, and perhaps a thread and a time.
+struct Group<'c> {
+    source: Source,
+    trace: Option<Object<'c>>,
+    class: Option<Object<'c>>,
+    thread: Option<Object<'c>>,
+    time: i64,
+    /// Set only if the period changes within the chunk.
+    period: Option<u64>,
+    amount: Amount,
+}
+
+impl<'c> Group<'c> {
+    fn resolve(&self, resolver: &mut Resolver<'c>, period: Option<Period>) -> Sample {
+        Sample {
+            stack: resolver.stack(self.trace),
+            is_cut: resolver.is_cut(self.trace),
+            class: self.class.map(|class| resolver.class(class)),
+            thread: resolver.thread(self.thread),
+            time: self.time,
+            amount: self.amount.times(self.period.or(period.map(|period| period.nanos)).unwrap_or(1)),
+        }
+    }
+}
+
+impl Samples<'_> {
+    pub(super) fn read_chunk(&self, part: &Part<'_>) -> Piece {
+        let (conditions, span) = (Conditions::of(part, self.times), part.span());
+        let (mut resolver, mut finder) = (Resolver::new(part.chunk(), self.naming), Finder::new());
+        let (mut groups, present) = self.group(part, conditions, &mut finder);
+        let present = self.settle_cpu_sources(part, &mut groups, present);
+
+        let period = |source: Source| source.period(conditions.settings, conditions.wall_mode, span.start);
+        let mut batches = Vec::new();
+        for &kind in self.kinds {
+            // Outside wall mode, these are the CPU samples of an old async-profiler.
+            let fits = |source: &&Source| kind != Kind::Wall || **source != Source::Running || conditions.wall_mode;
+            let best = recipes(kind).iter().find(|sources| sources.iter().any(|source| present.contains(source)));
+            for &source in
+                best.copied().unwrap_or_default().iter().filter(|source| present.contains(source)).filter(fits)
+            {
+                let period = period(source);
+                let samples =
+                    groups.iter().filter(|it| it.source == source).map(|it| it.resolve(&mut resolver, period));
+                let samples = match self.naming.top_signature {
+                    true => Sample::merged(samples, |sample| (sample.stack, sample.class, sample.thread)),
+                    false => samples.collect(),
+                };
+                batches.push(Batch { kind, source, samples, period });
+            }
+        }
+        let firsts = self.kinds.contains(&Kind::Allocation).then(|| {
+            let mut batch = batches.iter_mut().find(|batch| batch.source == Source::AllocationSample);
+            finder.finish(part, |(_, group): (usize, Group<'_>)| {
+                let samples = &mut batch.as_mut()?.samples;
+                samples.push(group.resolve(&mut resolver, None));
+                Some(samples.len() - 1)
+            })
+        });
+
+        let is_source = |ty: &Type| Scale::new(ty, self.kinds, conditions).is_some();
+        let chunk = ChunkSamples {
+            file: part.file(),
+            run: part.run().id,
+            writer: conditions.writer,
+            span_in_range: part.window().clip(&span),
+            span: span.clone(),
+            periods: [Source::Java, Source::Native].into_iter().filter_map(|it| Some((it, period(it)?))).collect(),
+            other_event: profiler::other_event(conditions.settings).map(str::to_owned),
+            was_filtered: batches.is_empty()
+                && part.unfiltered_events(is_source).count() > part.events_where(is_source).count(),
+            batches,
+        };
+        Piece { chunk, stacks: resolver.finish(), firsts }
+    }
+
+    /// Where a JVM ran both of its CPU samplers, the recipes would choose `jdk.CPUTimeSample`.
+    fn settle_cpu_sources(
+        &self,
+        part: &Part<'_>,
+        groups: &mut Vec<Group<'_>>,
+        mut present: BTreeSet<Source>,
+    ) -> BTreeSet<Source> {
+        match self.weights {
+            Weights::AsTheJdk if present.contains(&Source::Java) => _ = present.remove(&Source::CpuTime),
+            // Our recorder writes both kinds of sample too, with the same stacks. Only a JVM declares this type.
+            Weights::Steadied if part.chunk().schema().type_named(Source::Native.event()).is_some() => {
+                place_cpu_time(groups)
+            }
+            _ => {}
+        }
+        present
+    }
+
+    /// The groups in the time range, and their sources. The first allocation samples stay with `finder`, each with the
+    /// identity of its thread.
+    fn group<'c>(
+        &self,
+        part: &'c Part<'_>,
+        conditions: Conditions<'_>,
+        finder: &mut Finder<(usize, Group<'c>)>,
+    ) -> (Vec<Group<'c>>, BTreeSet<Source>) {
+        let types = part.chunk().schema().types();
+        let scale = |ty| if part.count(ty) > 0 { Scale::new(ty, self.kinds, conditions) } else { None };
+        let mut scales = Vec::from_iter(types.iter().map(scale));
+        let wanted = Vec::from_iter(scales.iter().map(Option::is_some));
+        let events: u64 = types.iter().filter(|ty| wanted[ty.index()]).map(|ty| part.count(ty)).sum();
+        let crowded = self.times && events > TIMED_SAMPLES_PER_CHUNK;
+        let step = if crowded { (part.chunk().header().duration_nanos / TIME_STEPS).max(1) } else { 1 };
+        let changing = Vec::from_iter(
+            [Source::Java, Source::Native].into_iter().filter(|it| conditions.settings.changes(it.event(), "period")),
+        );
+
+        let (mut trace_of, mut thread_of) = (FieldPath::new("stackTrace"), EventThread::new());
+        let (mut groups, mut positions) = (Vec::<Group<'c>>::new(), HashMap::default());
+        let mut add = |group: Group<'c>| {
+            let objects = [group.trace, group.class, group.thread].map(identity);
+            let position = *positions.entry((group.source, objects, group.time, group.period)).or_insert(groups.len());
+            match groups.get_mut(position) {
+                Some(known) => known.amount += group.amount,
+                None => groups.push(group),
+            }
+        };
+        let (mut uneven, mut any_allocation) = (Vec::new(), false);
+        // A thread's first sample is its first whatever the time range is.
+        for event in part.events_within(Window::ALL, |ty| wanted[ty.index()]) {
+            let Some(weighed) = scales[event.ty().index()].as_mut().and_then(|scale| scale.weigh(event)) else {
+                continue;
+            };
+            let (source, time) = (weighed.source, if self.times { weighed.time as i64 } else { 0 });
+            let period = changing.contains(&source).then(|| source.period(conditions.settings, false, weighed.time));
+            let group = weighed.is_in_range.then(|| Group {
+                source,
+                trace: trace_of.get(event).and_then(|trace| trace.as_object()),
+                class: weighed.class,
+                thread: self.threads.then(|| thread_of.get(&event)).flatten(),
+                time: time - time % step,
+                period: period.flatten().map(|period| period.nanos),
+                amount: weighed.amount,
+            });
+            if source != Source::AllocationSample {
+                group.into_iter().for_each(&mut add);
+                continue;
+            }
+            any_allocation |= group.is_some();
+            let thread = thread_of.get(&event);
+            let place = group.map(|group| (identity(thread), group));
+            match finder.offer(thread, First { ticks: event.end_ticks(), weight: weighed.amount.weight, place }) {
+                Some(First { weight, place: Some((thread, group)), .. }) if self.weights == Weights::Steadied => {
+                    uneven.push((Allocation { thread, stack: identity(group.trace), weight }, group));
+                }
+                Some(First { place: Some((_, group)), .. }) => add(group),
+                _ => {}
+            }
+        }
+        even_out(&mut Vec::from_iter(uneven.iter_mut().map(|(allocation, _)| allocation)));
+        for (allocation, group) in uneven {
+            add(Group { amount: Amount::one(allocation.weight), ..group });
+        }
+        let mut present = BTreeSet::from_iter(any_allocation.then_some(Source::AllocationSample));
+        present.extend(groups.iter().map(|group| group.source));
+        (groups, present)
+    }
+}
+
+/// `jdk.CPUTimeSample` has the right total, but a JVM often takes its stack at the next safepoint, in another method.
+/// `jdk.ExecutionSample` has the right stacks and no reliable total. Where there are both, the time that the first saw in
+/// Java code is shared out among the second.
+fn place_cpu_time(groups: &mut Vec<Group<'_>>) {
+    let in_java = |group: &Group<'_>| {
+        let top = || group.trace?.get("frames")?.as_array()?.iter().next()?.as_object()?.get("type");
+        group.source == Source::CpuTime && top().is_some_and(|kind| kind.as_str().as_deref() != Some("Native"))
+    };
+    let time: Amount = groups.iter().filter(|group| in_java(group)).map(|group| group.amount).sum();
+    let placed: Amount = groups.iter().filter(|group| group.source == Source::Java).map(|group| group.amount).sum();
+    let Some(each) = time.weight.checked_div(placed.samples).filter(|&each| each > 0) else { return };
+    groups.retain(|group| !in_java(group));
+    for group in groups.iter_mut().filter(|group| group.source == Source::Java) {
+        (group.source, group.period, group.amount) = (Source::CpuTime, None, group.amount.times(each));
+    }
+}

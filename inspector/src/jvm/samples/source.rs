@@ -1,0 +1,150 @@
+//! Which events make up each kind of profile.
+
+use super::{Kind, profiler};
+use crate::jvm::settings::Settings;
+use crate::jvm::waits;
+
+/// Events that mean the same thing and are weighed alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Source {
+    CpuTime,
+    /// The JVM's samples of threads in Java code.
+    Java,
+    /// The JVM's samples of threads in native code, most of which are waiting.
+    Native,
+    DatadogCpu,
+    DatadogWall,
+    /// async-profiler's CPU samples, from version 3.
+    Timer,
+    /// async-profiler's wall samples of running threads or, before version 3, also its CPU samples.
+    Running,
+    Sleeping,
+    WallRunning,
+    WallSleeping,
+    /// JetBrains' batches of wall samples of sleeping threads.
+    SleepingBatch,
+    AllocationSample,
+    NewTlab,
+    OutsideTlab,
+    DatadogAllocation,
+    Monitor,
+    Park,
+    /// async-profiler's, and Datadog's before it got a name of its own.
+    Malloc,
+    DatadogMalloc,
+}
+
+use Source::*;
+
+/// The ways to make a profile, best first. The sources of one way add up; those of two would count twice.
+pub(super) fn recipes(kind: Kind) -> &'static [&'static [Source]] {
+    match kind {
+        Kind::Cpu => &[&[CpuTime], &[DatadogCpu], &[Timer], &[Running], &[WallRunning], &[Java]],
+        Kind::Wall => {
+            &[&[DatadogWall], &[WallRunning, WallSleeping], &[Running, Sleeping, SleepingBatch], &[Java, Native]]
+        }
+        Kind::Allocation => &[&[DatadogAllocation], &[AllocationSample], &[NewTlab, OutsideTlab]],
+        Kind::Lock => &[&[Monitor, Park]],
+        Kind::NativeMemory => &[&[DatadogMalloc], &[Malloc]],
+    }
+}
+
+impl Kind {
+    /// The event types that can give samples of this kind.
+    pub(crate) fn events(self) -> Vec<&'static str> {
+        let mut events = Vec::from_iter(recipes(self).iter().copied().flatten().map(|source| source.event()));
+        events.sort_unstable();
+        events.dedup();
+        events
+    }
+
+    pub(crate) fn how_to_record(self) -> &'static str {
+        match self {
+            Self::Cpu => "enable jdk.ExecutionSample or jdk.CPUTimeSample, or choose another profile",
+            Self::Wall => "record with async-profiler's `-e wall`, or choose another profile",
+            Self::Allocation => {
+                "enable jdk.ObjectAllocationSample (before JDK 16, jdk.ObjectAllocationInNewTLAB and \
+             jdk.ObjectAllocationOutsideTLAB), or record with async-profiler's `--alloc`"
+            }
+            Self::Lock => {
+                "either no thread waited for a lock, or jdk.JavaMonitorEnter and jdk.ThreadPark were off or had too high a threshold"
+            }
+            Self::NativeMemory => "record with async-profiler's `--nativemem`",
+        }
+    }
+}
+
+/// The time that one sample stands for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Period {
+    pub(crate) nanos: u64,
+    /// Whether the recording does not state it, so that it is only the profiler's default.
+    pub(super) is_assumed: bool,
+}
+
+impl Source {
+    /// Whether events of this type go into some profile.
+    pub(crate) fn uses(event: &str) -> bool {
+        let kinds = [Kind::Cpu, Kind::Wall, Kind::Allocation, Kind::Lock, Kind::NativeMemory];
+        kinds.into_iter().flat_map(recipes).copied().flatten().any(|source| source.event() == event)
+    }
+
+    pub(crate) fn event(self) -> &'static str {
+        match self {
+            CpuTime => "jdk.CPUTimeSample",
+            Java | Timer | Running | Sleeping => "jdk.ExecutionSample",
+            Native => "jdk.NativeMethodSample",
+            DatadogCpu => "datadog.ExecutionSample",
+            DatadogWall => "datadog.MethodSample",
+            WallRunning | WallSleeping => "profiler.WallClockSample",
+            SleepingBatch => "profiler.WallClockSleeping",
+            AllocationSample => "jdk.ObjectAllocationSample",
+            NewTlab => "jdk.ObjectAllocationInNewTLAB",
+            OutsideTlab => "jdk.ObjectAllocationOutsideTLAB",
+            DatadogAllocation => "datadog.ObjectSample",
+            Monitor => waits::MONITOR_ENTER,
+            Park => waits::PARK,
+            Malloc => "profiler.Malloc",
+            DatadogMalloc => "datadog.NativeMemoryAllocation",
+        }
+    }
+
+    /// Whether a sample stands for a period that only the settings give.
+    pub(super) fn is_periodic(self) -> bool {
+        !matches!(
+            self,
+            CpuTime
+                | AllocationSample
+                | NewTlab
+                | OutsideTlab
+                | DatadogAllocation
+                | Monitor
+                | Park
+                | Malloc
+                | DatadogMalloc
+        )
+    }
+
+    /// Whether samples are driven by the CPU time that a thread uses, so that other load on the machine leaves their
+    /// number alone.
+    pub(crate) fn measures_cpu_time(self) -> bool {
+        matches!(self, CpuTime | DatadogCpu | Timer)
+    }
+
+    /// The period of a periodic source at `time`. `wall_mode` says whether async-profiler sampled all threads.
+    pub(crate) fn period(self, settings: &Settings, wall_mode: bool, time: i128) -> Option<Period> {
+        let stated = |name| settings.number_at(self.event(), name, time).filter(|&nanos| nanos > 0);
+        let nanos = match self {
+            Java | Native => stated("period"),
+            // Its `period` is cut to whole milliseconds.
+            DatadogCpu | DatadogWall => stated("interval").or_else(|| stated("period")),
+            Timer => return profiler::cpu_period(settings),
+            Running if !wall_mode => return profiler::cpu_period(settings),
+            Running | Sleeping | WallRunning | WallSleeping | SleepingBatch => {
+                return Some(profiler::wall_period(settings));
+            }
+            _ => None,
+        };
+        nanos.map(|nanos| Period { nanos, is_assumed: false })
+    }
+}

@@ -1,0 +1,188 @@
+//! What one event weighs.
+
+use std::ops::Range;
+
+use jfrkit_decoder::{Event, FieldPath, Object, Type, Value};
+
+use super::source::Source::{self, *};
+use super::source::recipes;
+use super::{Amount, Kind, profiler};
+use crate::input::{Part, Window};
+use crate::jvm::run::Writer;
+use crate::jvm::settings::Settings;
+use crate::jvm::types::{EventSpan, modern_name};
+use crate::jvm::waits::is_lock_class;
+
+const SLEEPING: &str = "STATE_SLEEPING";
+
+/// What holds for all events of a chunk.
+#[derive(Clone, Copy)]
+pub(super) struct Conditions<'p> {
+    pub(super) settings: &'p Settings,
+    pub(super) writer: Writer,
+    /// Whether async-profiler sampled all threads, running or not.
+    pub(super) wall_mode: bool,
+    pub(super) window: Window,
+    /// Whether the time of each event is wanted.
+    pub(super) times: bool,
+}
+
+impl<'p> Conditions<'p> {
+    pub(super) fn of(part: &'p Part<'_>, times: bool) -> Self {
+        let (settings, writer) = (part.settings(), part.run().writer);
+        let any_thread_sleeps = || {
+            let mut state = FieldPath::new("state");
+            let mut samples =
+                part.unfiltered_events(|ty| [Sleeping, SleepingBatch].iter().any(|it| it.event() == ty.name()));
+            samples.any(|sample| state.get(sample).is_none_or(|state| state.as_str().as_deref() == Some(SLEEPING)))
+        };
+        let wall_mode =
+            writer == Writer::AsyncProfiler && profiler::asks_for_wall(settings).unwrap_or_else(any_thread_sleeps);
+        Self { settings, writer, wall_mode, window: part.window(), times }
+    }
+}
+
+/// One event, weighed. A periodic sample weighs its number of periods.
+pub(super) struct Weighed<'c> {
+    pub(super) source: Source,
+    pub(super) amount: Amount,
+    /// Of the object that was allocated or locked.
+    pub(super) class: Option<Object<'c>>,
+    /// When its part within the time range begins. It may be 0 if nothing depends on it.
+    pub(super) time: i128,
+    /// If not, it has its whole weight, and belongs in no profile.
+    pub(super) is_in_range: bool,
+}
+
+/// Reads the events of one type.
+pub(super) struct Scale<'p> {
+    source: Source,
+    conditions: Conditions<'p>,
+    needs_time: bool,
+    /// The least that an event stands for, where a profiler keeps one for each interval.
+    least: u64,
+    span: EventSpan,
+    class: FieldPath,
+    state: FieldPath,
+    count: FieldPath,
+    size: FieldPath,
+}
+
+impl<'p> Scale<'p> {
+    pub(super) fn new(ty: &Type, kinds: &[Kind], conditions: Conditions<'p>) -> Option<Self> {
+        let mut sources = kinds.iter().flat_map(|&kind| recipes(kind)).copied().flatten();
+        let source = *sources.find(|source| source.event() == modern_name(ty))?;
+        let (class, count, size) = match source {
+            CpuTime => ("", "", "samplingPeriod"),
+            DatadogCpu | DatadogWall => ("", "weight", ""),
+            WallRunning => ("", "samples", ""),
+            SleepingBatch => ("", "samplesCount", ""),
+            AllocationSample => ("objectClass", "", "weight"),
+            NewTlab => ("objectClass", "tlabSize", "allocationSize"),
+            OutsideTlab => ("objectClass", "", "allocationSize"),
+            DatadogAllocation => ("objectClass", "weight", "size"),
+            Monitor => ("monitorClass", "", ""),
+            Park => ("parkedClass", "", ""),
+            Malloc | DatadogMalloc => ("", "weight", "size"),
+            _ => ("", "", ""),
+        };
+        let settings = conditions.settings;
+        let least = match source {
+            _ if conditions.writer != Writer::AsyncProfiler || ty.field("weight").is_some() => None,
+            NewTlab | OutsideTlab => profiler::allocation_interval(settings),
+            Monitor | Park => profiler::lock_interval(settings).filter(|_| profiler::samples_locks(settings)),
+            Malloc => profiler::malloc_interval(settings, source.event()),
+            _ => None,
+        };
+        let needs_time = conditions.times || conditions.window.is_set() || settings.changes(source.event(), "period");
+        let [class, state, count, size] = [class, "state", count, size].map(FieldPath::new);
+        Some(Self {
+            source,
+            conditions,
+            needs_time,
+            least: least.unwrap_or(0),
+            span: EventSpan::new(),
+            class,
+            state,
+            count,
+            size,
+        })
+    }
+
+    /// `None` for an event that is no sample, such as a park that waits for work.
+    #[inline]
+    pub(super) fn weigh<'c>(&mut self, event: Event<'c>) -> Option<Weighed<'c>> {
+        let class = self.class.get(event).and_then(|class| class.as_object());
+        let mut state = || self.state.get(event).and_then(|state| state.as_str()).unwrap_or_default();
+        let source = match self.source {
+            Java | Timer | Running | Sleeping if self.conditions.writer == Writer::Jvm => Java,
+            Java | Timer | Running | Sleeping => match &*state() {
+                "STATE_DEFAULT" => Timer,
+                SLEEPING => Sleeping,
+                _ => Running,
+            },
+            WallRunning if state() == SLEEPING => WallSleeping,
+            Park if !is_lock_class(&class?.get("name")?.as_str()?) => return None,
+            source => source,
+        };
+        let weighed = Weighed { source, amount: self.amount(source, event), class, time: 0, is_in_range: true };
+        if !self.needs_time {
+            return Some(weighed);
+        }
+        let span = self.span.get(event);
+        Some(self.cut_to_range(weighed, span))
+    }
+
+    fn amount(&mut self, source: Source, event: Event<'_>) -> Amount {
+        let (count, size) = (self.count.get(event), self.size.get(event));
+        let whole = |value: Option<Value<'_>>| value.and_then(|value| value.as_u64());
+        let nanos = |nanos: Option<i128>| nanos.and_then(|nanos| nanos.try_into().ok()).unwrap_or(0);
+        let weight = match source {
+            CpuTime => nanos(size.and_then(|period| period.as_timespan()?.nanos())),
+            Monitor | Park => nanos(event.duration().nanos()),
+            // The object that did not fit stands for all that will fill the new buffer.
+            NewTlab => whole(count).max(whole(size)).unwrap_or(0),
+            // Datadog gives the number of such objects that one stands for.
+            DatadogAllocation | DatadogMalloc | Malloc
+                if let Some(objects) = count.and_then(|count| count.as_f64()) =>
+            {
+                (objects * whole(size).unwrap_or(0) as f64).round() as u64
+            }
+            _ if !source.is_periodic() => whole(size).unwrap_or(0),
+            _ => return periods(whole(count).unwrap_or(1).max(1)),
+        };
+        Amount::one(weight.max(self.least))
+    }
+
+    /// A wait or a batch of wall samples lasts some time, and counts only as far as it is in the range.
+    fn cut_to_range<'c>(&self, whole: Weighed<'c>, span: Range<i128>) -> Weighed<'c> {
+        let Conditions { settings, wall_mode, window, .. } = self.conditions;
+        let mut weighed = Weighed { time: span.start, is_in_range: window.meets(&span), ..whole };
+        match weighed.source {
+            Monitor | Park if weighed.is_in_range => {
+                let inside = window.clip(&span);
+                let outside = (span.end - span.start) - (inside.end - inside.start);
+                weighed.amount = Amount::one(weighed.amount.weight.saturating_sub(outside.try_into().unwrap_or(0)));
+                weighed.time = inside.start;
+            }
+            WallRunning | WallSleeping | SleepingBatch if weighed.amount.samples > 1 => {
+                // The samples of a batch are evenly spaced. Before version 4.3 it does not say when the last was taken.
+                let samples = i128::from(weighed.amount.samples);
+                let period =
+                    || weighed.source.period(settings, wall_mode, span.start).map_or(1, |period| period.nanos.into());
+                let step = if span.is_empty() { period() } else { ((span.end - span.start) / (samples - 1)).max(1) };
+                let taken_before = |time: i128| ((time - span.start + step - 1) / step).clamp(0, samples);
+                let (first, end) = (taken_before(window.since), taken_before(window.until));
+                weighed.is_in_range = end > first;
+                weighed.amount = periods((end - first).max(0) as u64);
+                weighed.time = span.start.saturating_add(first.saturating_mul(step));
+            }
+            _ => {}
+        }
+        weighed
+    }
+}
+
+fn periods(samples: u64) -> Amount {
+    Amount { samples, ..Amount::one(samples) }
+}

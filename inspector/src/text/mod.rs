@@ -1,0 +1,5 @@
+//! From values to text and back: spelling, escaping, patterns and quantities.
+
+pub(crate) mod pattern;
+pub(crate) mod quantity;
+pub(crate) mod spell;

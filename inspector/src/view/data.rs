@@ -1,0 +1,91 @@
+//! A view as data, for programs.
+
+use super::declared::Rows;
+use super::sheet::{Encoding, Heading, Sheet};
+use crate::query::Cell;
+
+/// One table of a view, from [`View::tables`](super::View::tables). Its names and values are those of the JSON format.
+#[derive(Clone, Debug)]
+pub struct Table {
+    name: String,
+    columns: Vec<Column>,
+    rows: Vec<Vec<Value>>,
+}
+
+impl Table {
+    pub(super) fn new(sheet: &Sheet, rows: Rows, encoding: &Encoding) -> Self {
+        let column = |heading: &Heading| Column { name: heading.key.clone(), unit: heading.unit() };
+        let row = |mut cells: Vec<Cell>| {
+            encoding.shorten(sheet, &mut cells);
+            cells.iter().map(Value::of).collect()
+        };
+        let columns = sheet.headings.iter().map(column).collect();
+        Self { name: sheet.name.clone(), columns, rows: rows.into_iter().map(row).collect() }
+    }
+
+    /// The name of the view, or of the event type.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The columns.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The rows, each with a value for each column.
+    pub fn rows(&self) -> &[Vec<Value>] {
+        &self.rows
+    }
+}
+
+/// A column of a [`Table`].
+#[derive(Clone, Debug)]
+pub struct Column {
+    name: String,
+    unit: Option<&'static str>,
+}
+
+impl Column {
+    /// Its label in a view, or its field's path in an event type's table.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// `nanoseconds`, `time`, `bytes`, `bits`, `bytes/s`, `bits/s`, `hertz`, `fraction` or `address`.
+    pub fn unit(&self) -> Option<&str> {
+        self.unit
+    }
+}
+
+/// An exact value in a [`Table`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value {
+    /// Not available.
+    Null,
+    /// A flag.
+    Bool(bool),
+    /// A whole number. A duration is in nanoseconds, with 2^63 - 1 for "indefinite", and a time is in nanoseconds since
+    /// the Unix epoch.
+    Integer(i128),
+    /// Any other number.
+    Float(f64),
+    /// A string, or the name of a thread, class or method.
+    Text(String),
+    /// The methods of a stack from the top down, or the elements of an array.
+    List(Vec<Value>),
+}
+
+impl Value {
+    fn of(cell: &Cell) -> Self {
+        match *cell {
+            Cell::Bool(flag) => Self::Bool(flag),
+            Cell::Int(number, _) | Cell::Span(number) | Cell::Time(number) => Self::Integer(number),
+            Cell::Forever => Self::Integer(i64::MAX.into()),
+            Cell::Float(number, _) => Self::Float(number),
+            Cell::List(ref cells) => Self::List(cells.iter().map(Self::of).collect()),
+            _ => cell.as_str().map_or(Self::Null, |text| Self::Text(text.to_owned())),
+        }
+    }
+}

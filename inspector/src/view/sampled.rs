@@ -1,0 +1,53 @@
+//! The views of hot methods and of allocation, which show the samples that profiles use.
+
+use foldhash::HashMap;
+
+use super::declaration::{Declaration, Grouping};
+use super::declared::Rows;
+use crate::jvm::resolve::Naming;
+use crate::jvm::samples::{Amount, Kind, Sample, SampleSet, Sampled, Samples, Weights};
+use crate::jvm::stacks::{Origin, Stacks};
+use crate::query::{Aggregate, Cell};
+
+pub(super) fn kinds(views: &[Declaration]) -> Vec<Kind> {
+    let is_shown = |&kind: &Kind| views.iter().any(|view| view.samples.is_some_and(|(shown, _)| shown == kind));
+    [Kind::Cpu, Kind::Allocation].into_iter().filter(is_shown).collect()
+}
+
+pub(super) fn analysis<'k>(views: &[Declaration], kinds: &'k [Kind]) -> Option<Samples<'k>> {
+    let threads = views.iter().any(|view| matches!(view.samples, Some((_, Grouping::Thread))));
+    let naming = Naming { top_signature: true, ..Naming::default() };
+    (!kinds.is_empty()).then_some(Samples { kinds, naming, threads, times: false, weights: Weights::AsTheJdk })
+}
+
+/// The samples that a view shows, if it shows any.
+pub(super) fn set_of<'s>(view: &Declaration, sampled: &'s Sampled) -> Option<&'s SampleSet> {
+    sampled.sets.iter().find(|set| view.samples.is_some_and(|(kind, _)| kind == set.kind))
+}
+
+pub(super) fn rows(view: &Declaration, sampled: &Sampled) -> Rows {
+    let (Some((_, grouping)), Some(set)) = (view.samples, set_of(view, sampled)) else { return Vec::new() };
+    let mut groups = HashMap::default();
+    for sample in &set.samples {
+        *groups.entry(group_of(sample, grouping, &sampled.stacks)).or_insert(Amount::default()) += sample.amount;
+    }
+    let row = |(group, amount): (Cell, Amount)| {
+        let cell = |aggregate| match aggregate {
+            Aggregate::Key => group.clone(),
+            Aggregate::Count => Cell::Int(amount.samples.into(), None),
+            _ => Cell::Int(amount.weight.into(), None),
+        };
+        view.columns.iter().map(|column| cell(column.aggregate)).collect()
+    };
+    groups.into_iter().map(row).collect()
+}
+
+fn group_of(sample: &Sample, grouping: Grouping, stacks: &Stacks) -> Cell {
+    let (top, thread) = (&stacks.frames[stacks.stacks[sample.stack][0]], &stacks.threads[sample.thread]);
+    match grouping {
+        Grouping::Method if top.origin == Origin::Label => Cell::Null,
+        Grouping::Method => Cell::Method(top.name.clone(), top.overload as i64),
+        Grouping::Class => sample.class.map_or(Cell::Null, |class| Cell::Class(stacks.frames[class].name.clone())),
+        Grouping::Thread => thread.id.map_or(Cell::Null, |id| Cell::Thread(thread.name.clone(), id)),
+    }
+}
