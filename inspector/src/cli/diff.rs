@@ -96,6 +96,7 @@ impl Args {
         });
         let (mut base, mut head) = (base?, head?);
 
+        self.config.iter().for_each(|config| context.also_reads(config));
         context.protect_inputs(self.output.path())?;
         let report = diff.compare(&mut base, &mut head)?;
         if report.fails() {

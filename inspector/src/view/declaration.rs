@@ -55,7 +55,7 @@ pub(super) struct Column {
     pub(super) sorts: Option<(u8, bool)>,
     /// Whether only the rows with this column's greatest value are kept.
     pub(super) selects: bool,
-    /// Whether its value stands in where the column before it has none.
+    /// Whether its value stands in where the last shown column before it has none.
     pub(super) stands_in: bool,
     /// Whether each value is shown as its share of the column's total.
     pub(super) share: bool,
@@ -137,7 +137,7 @@ impl Declaration {
         self.columns([key("", Select::Run)])
     }
 
-    /// Gives the last column this value where it has none.
+    /// Gives the last shown column this value where it has none.
     pub(super) fn or_value(self, column: Column) -> Self {
         self.columns([Column { stands_in: true, ..column }])
     }

@@ -115,8 +115,8 @@ impl Gathered {
         let mut rows = self.listed;
         rows.extend(self.groups.finish(query));
         for (at, column) in view.columns.iter().enumerate() {
-            if column.stands_in {
-                rows.iter_mut().filter(|row| row[at - 1].is_null()).for_each(|row| row.swap(at - 1, at));
+            if let Some(shown) = view.columns[..at].iter().rposition(|it| !it.stands_in).filter(|_| column.stands_in) {
+                rows.iter_mut().filter(|row| row[shown].is_null()).for_each(|row| row.swap(shown, at));
             }
             if column.selects {
                 let greatest = rows.iter().map(|row| &row[at]).max().cloned();

@@ -94,10 +94,17 @@ fn a_helper_is_blamed_only_if_all_of_its_callers_pay() {
 
 #[test]
 fn new_code_is_named_where_it_is_entered() {
-    let new = "a.App.main;a.App.serve;a.App.audit;x.Yaml.load;x.Parser.parse;x.Parser.node";
-    let report = compare(unchanged, || unchanged().samples(900, &format!("{new};x.Lexer.next")).samples(300, new));
-    assert_eq!(outcome(&report), "regression; cpu worse x.Yaml.load");
+    let calling = |package: &str| {
+        let new = "a.App.main;a.App.serve;a.App.audit;x.Yaml.load;x.Parser.parse;x.Parser.node".replace("x.", package);
+        compare(unchanged, || unchanged().samples(900, &format!("{new};{package}Lexer.next")).samples(300, &new))
+    };
+    let report = calling("a.yaml.");
+    assert_eq!(outcome(&report), "regression; cpu worse a.yaml.Yaml.load");
     assert_eq!(report["findings"][0]["callers"][0], "a.App.audit");
+    // A library, though no list knows it.
+    let report = calling("x.");
+    assert_eq!(outcome(&report), "regression; cpu worse a.App.audit");
+    assert_eq!(report["findings"][0]["via"], "x.Yaml.load");
 }
 
 #[test]

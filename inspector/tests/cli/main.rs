@@ -11,9 +11,11 @@ mod locks;
 #[cfg(unix)]
 mod manual;
 mod metadata;
+mod options;
 mod print;
 mod profiles;
 mod rewrite;
+mod shortfalls;
 mod snapshot;
 mod support;
 mod view;

@@ -31,7 +31,7 @@ const FORMS: [&[&str]; 6] =
 
 fn assert_forms_match(jdk: &jfrkit_fixtures::Jdk, file: &std::path::Path, forms: &[&[&str]]) {
     for form in forms {
-        let ours = run(&[form, &[file.to_str().unwrap()][..]].concat(), b"").ok();
+        let ours = run(&[form, &[file.to_str().unwrap()][..]].concat(), b"").ok_with_shortfalls();
         assert_same(&ours, &jdk.jfr(form, file), (file, form));
     }
 }

@@ -1,8 +1,10 @@
 //! `convert --to collapsed`, `flamegraph`, `pprof` and `firefox`.
 
+mod application;
 pub(crate) mod browser;
 mod consumers;
 pub(crate) mod made_up;
+mod weights;
 mod writers;
 
 use std::ffi::OsStr;
@@ -17,7 +19,7 @@ fn convert(file: &Path, options: &str) -> Run {
     run(&words.chain([file.as_os_str()]).collect::<Vec<_>>(), &[])
 }
 
-fn collapse(recording: &[u8], options: &str) -> Run {
+pub(crate) fn collapse(recording: &[u8], options: &str) -> Run {
     convert(&Scratch::new().file("in.jfr", recording), &format!("--to collapsed {options}"))
 }
 

@@ -18,6 +18,38 @@ impl Run {
         self.stdout
     }
 
+    /// Standard output, after checking that the run was fine and said only this on standard error: one warning for each
+    /// of `warnings`, which has that text.
+    #[track_caller]
+    pub(crate) fn warns(self, warnings: &[&str]) -> String {
+        let lines: Vec<_> = self.stderr.lines().collect();
+        let as_expected = lines.len() == warnings.len()
+            && lines
+                .iter()
+                .zip(warnings)
+                .all(|(line, text)| line.starts_with("jfrkit: warning: ") && line.contains(text));
+        assert!(self.code == 0 && as_expected, "exit {}: {}", self.code, self.stderr);
+        self.stdout
+    }
+
+    /// Standard output, after checking that the run was fine and that standard error only says what a real recording
+    /// leaves out.
+    #[track_caller]
+    pub(crate) fn ok_with_shortfalls(self) -> String {
+        let shortfalls = [
+            "a threshold left out",
+            "was throttled",
+            "jdk.DataLoss",
+            "sampler lost",
+            "from before the recording",
+            "stalls in which",
+        ];
+        let is_shortfall =
+            |line: &str| line.starts_with("jfrkit: warning: ") && shortfalls.iter().any(|it| line.contains(it));
+        assert!(self.code == 0 && self.stderr.lines().all(is_shortfall), "exit {}: {}", self.code, self.stderr);
+        self.stdout
+    }
+
     /// Checks the exit code, and that standard error has this text.
     #[track_caller]
     pub(crate) fn fails(self, code: i32, message: &str) -> Self {
@@ -42,6 +74,11 @@ pub(crate) fn run(args: &[impl AsRef<OsStr>], stdin: &[u8]) -> Run {
         stdout: String::from_utf8(output.stdout).unwrap(),
         stderr: String::from_utf8(output.stderr).unwrap(),
     }
+}
+
+/// Runs a command, with spaces between its words, on a recording in standard input.
+pub(crate) fn on(recording: &[u8], command: &str) -> Run {
+    run(&Vec::from_iter(command.split_whitespace().chain(["-"])), recording)
 }
 
 /// A folder that is removed when dropped.

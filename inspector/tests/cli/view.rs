@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use crate::support::{Scratch, jfrkit};
 
 fn rows(view: &str, file: &Path) -> Vec<Value> {
-    let table: Value = serde_json::from_str(&jfrkit!("view", "--format", "json", view, file).ok()).unwrap();
+    let table: Value =
+        serde_json::from_str(&jfrkit!("view", "--format", "json", view, file).ok_with_shortfalls()).unwrap();
     table["rows"].as_array().unwrap().clone()
 }
 
@@ -161,7 +162,8 @@ fn names_and_options_are_checked() {
     jfrkit!("view", "Reqest", shop).fails(2, "did you mean `shop.Request`?");
     jfrkit!("view", "--width", "0", "gc", shop).fails(2, "--width");
     jfrkit!("view", "--format", "csv", "all-views", shop).fails(2, "one table");
-    assert_eq!(jfrkit!("view", "safepoints", shop).ok(), "\nNo events found for 'Safepoints'.\n");
+    let empty = jfrkit!("view", "safepoints", shop).warns(&["does not say whether jdk.SafepointBegin"]);
+    assert!(empty.starts_with("\nNo events found for 'Safepoints'.\nThe recording does not say whether"), "{empty}");
     assert_eq!(jfrkit!("view", "GC", shop).ok(), jfrkit!("view", "gc", shop).ok());
     let verbose = jfrkit!("view", "--verbose", "contention-by-class", shop).ok();
     assert!(verbose.contains("(p90 duration)") && verbose.contains("Count: count events of jdk.JavaMonitorEnter\n"));
@@ -189,8 +191,9 @@ fn every_writer_has_views_and_threads_change_nothing() {
         let Some(file) = shared(&format!("corpus/{name}")) else { return };
         assert!(!rows(view, &file).is_empty(), "{name}");
         for all in ["all-views", "all-events"] {
-            let [one, four] =
-                ["1", "4"].map(|threads| jfrkit!("view", "--format", "json", "--threads", threads, all, file).ok());
+            let [one, four] = ["1", "4"].map(|threads| {
+                jfrkit!("view", "--format", "json", "--threads", threads, all, file).ok_with_shortfalls()
+            });
             assert!(one == four && serde_json::from_str::<Value>(&one).unwrap().is_array(), "{name} {all}");
         }
     }

@@ -82,6 +82,8 @@ impl Evidence {
         let is_framework =
             |(frame, _): &(&Frame, _)| !is_glue(frame) && !is_platform(&frame.name) && owner(&frame.name) != "std";
         let entry = match () {
+            // A filter's own work, which may be a library's.
+            _ if before.last().is_some_and(|(_, owner)| owner.is_some()) => Some(Entry::Framework),
             _ if !before.is_empty() => Some(Entry::Request),
             _ if is_cut => None,
             _ if rest[..at].iter().any(is_framework) => Some(Entry::Framework),

@@ -166,16 +166,20 @@ fn roots(evidence: &Evidence) -> Vec<Root> {
     roots
 }
 
-/// Adds the code that is entered in this way, unless it is more called by other such code than it calls that.
+/// Adds the code that is entered in this way. Code that others call more than it calls them is a library, and code that
+/// leads to what is already known for the application's is a framework.
 fn add_entries(evidence: &Evidence, entry: Entry, reason: &'static str, roots: &mut Vec<Root>) {
     let entered = || {
         evidence.entries.iter().filter(move |((how, _), _)| *how == entry).map(|((_, name), &stacks)| (name, stacks))
     };
     let all: u64 = entered().map(|(_, stacks)| stacks).sum();
+    let known = roots.len();
     let callers =
         Vec::from_iter(roots.iter().map(|root| root.name.clone()).chain(entered().map(|(name, _)| name.clone())));
     for (name, _) in entered().filter(|&(_, stacks)| stacks as f64 >= LEAST_SHARE_OF_ENTRIES * all as f64) {
-        if !callers.iter().any(|caller| evidence.calls(caller, name) > evidence.calls(name, caller)) {
+        let is_library = callers.iter().any(|caller| evidence.calls(caller, name) > evidence.calls(name, caller));
+        let is_framework = callers[..known].iter().any(|root| evidence.calls(name, root) > 0);
+        if !is_library && !is_framework {
             add(roots, Root { name: name.clone(), is_inner: false, reason });
         }
     }

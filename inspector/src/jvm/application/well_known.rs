@@ -5,7 +5,8 @@
 
 use crate::jvm::stacks::{Frame, Origin};
 
-const PLATFORM: &[&str] = &["java.", "javax.", "jakarta.", "jdk.", "sun.", "com.sun.", "com.oracle.jrockit."];
+const PLATFORM: &[&str] =
+    &["java.", "javax.", "jakarta.", "jdk.", "sun.", "com.sun.", "com.oracle.jrockit.", "oracle.jrockit."];
 
 /// Their `main` only starts another program.
 const LAUNCHERS: &[&str] = &[
@@ -51,8 +52,11 @@ const HOSTS: &[&str] = &[
     "com.google.protobuf.",
     "com.lmax.",
     "com.newrelic.",
+    "com.opensymphony.",
+    "com.vaadin.",
     "com.zaxxer.",
     "datadog.",
+    "graphql.",
     "groovy.",
     "io.dropwizard.",
     "io.grpc.",
@@ -63,6 +67,7 @@ const HOSTS: &[&str] = &[
     "io.micronaut.",
     "io.netty.",
     "io.opentelemetry.",
+    "io.prometheus.",
     "io.pyroscope.",
     "io.quarkus.",
     "io.reactivex.",
@@ -74,6 +79,7 @@ const HOSTS: &[&str] = &[
     "kotlinx.",
     "net.bytebuddy.",
     "one.profiler.",
+    "org.apache.camel.",
     "org.apache.commons.",
     "org.apache.coyote.",
     "org.apache.cxf.",
@@ -82,7 +88,9 @@ const HOSTS: &[&str] = &[
     "org.apache.logging.",
     "org.apache.naming.",
     "org.apache.pekko.",
+    "org.apache.struts2.",
     "org.apache.tomcat.",
+    "org.apache.wicket.",
     "org.aspectj.",
     "org.eclipse.collections.",
     "org.glassfish.",
@@ -120,7 +128,8 @@ const RUST_FAMILIES: &[&str] = &[
 ];
 
 /// The last steps of a server before it calls the code that handles a request. Filters come before them.
-const DISPATCHERS: &[&str] = &[".doFilter", ".HttpServlet.service", ".InvocableHandlerMethod.doInvoke"];
+const DISPATCHERS: &[&str] =
+    &[".doFilter", ".doFilterInternal", ".HttpServlet.service", ".InvocableHandlerMethod.doInvoke"];
 
 /// JMH puts the loop around a benchmark in this package, within the benchmark's own.
 pub(super) const BENCHMARK_GLUE: &str = ".jmh_generated.";

@@ -41,7 +41,8 @@ fn collector() -> Vec<Declaration> {
                     .missing("Unknown"),
             ])
             // ZGC and Shenandoah write neither of those types.
-            .or_value(last("", "name"))
+            .or_value(last("", "name").when("name", "Z*"))
+            .or_value(last("", "name").when("name", "Shenandoah*"))
             .columns([
                 heap("Heap Before GC", "Before GC"),
                 heap("Heap After GC", "After GC"),

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use jfrkit_fixtures::{ChunkBuilder, Payload};
+use jfrkit_format_spec::wire::{HEADER_SIZE, Header};
 
 /// Names that are markup, script, terminal control, a table's edge, a mention or a separator somewhere.
 pub(crate) const HOSTILE: [&str; 4] = [
@@ -12,35 +13,55 @@ pub(crate) const HOSTILE: [&str; 4] = [
     "a.B.é😀\u{2028}",
 ];
 
-/// One chunk of one second. A stack is written `a.B.outer;a.B.inner:12`.
+/// One chunk of one second. A stack is written `a.B.outer;a.B.inner:12`, and begins with `...;` if it was cut.
 pub(crate) struct MadeUp {
     chunk: ChunkBuilder,
     keys: HashMap<(&'static str, String), i64>,
     pools: Vec<(&'static str, i64, Payload)>,
     thread: i64,
     ticks: i64,
+    second: i64,
 }
 
 impl MadeUp {
     /// Declares the types of a JVM.
     pub(crate) fn jvm() -> Self {
         let chunk = ChunkBuilder::new()
-            .value_type("java.lang.Thread", &["javaName: String", "javaThreadId: long"])
+            .value_type("java.lang.Thread", &["javaName: String", "javaThreadId: long", "virtual: boolean"])
             .value_type("java.lang.Class", &["name: String"])
             .value_type("jdk.types.Method", &["type: java.lang.Class*", "name: String"])
             .value_type("jdk.types.StackFrame", &["method: jdk.types.Method*", "lineNumber: int"])
             .value_type("jdk.types.StackFrame", &["bytecodeIndex: int", "type: int"])
             .value_type("jdk.types.StackTrace", &["truncated: boolean", "frames: jdk.types.StackFrame[]"])
             .event_type("jdk.ActiveSetting", &["id: long", "name: String", "value: String"])
-            .event_type("jdk.JVMInformation", &["jvmVersion: String"]);
+            .event_type("jdk.JVMInformation", &["jvmVersion: String", "javaArguments: String"]);
         let duration = "duration: long @Timespan(TICKS)";
-        Self { chunk, keys: HashMap::new(), pools: Vec::new(), thread: 0, ticks: 0 }
+        Self { chunk, keys: HashMap::new(), pools: Vec::new(), thread: 0, ticks: 0, second: 0 }
             .thread("main")
             .declare("jdk.ExecutionSample", &["state: String"])
             .declare("jdk.CPUTimeSample", &["samplingPeriod: long @Timespan(NANOSECONDS)"])
             .declare("jdk.ObjectAllocationSample", &["objectClass: java.lang.Class*", "weight: long"])
             .declare("jdk.JavaMonitorEnter", &["monitorClass: java.lang.Class*", duration])
             .declare("jdk.ThreadPark", &["parkedClass: java.lang.Class*", duration])
+    }
+
+    /// Declares the types of async-profiler 4.3 and later.
+    pub(crate) fn async_profiler() -> Self {
+        Self::jvm()
+            .declare("jdk.ActiveRecording", &[])
+            .declare("profiler.WallClockSample", &["state: String", "samples: int", "timeSpan: long @Timespan(TICKS)"])
+            .declare("profiler.Malloc", &["size: long"])
+            .declare("jdk.ObjectAllocationInNewTLAB", &["objectClass: java.lang.Class*", "tlabSize: long"])
+    }
+
+    /// Declares the types of Datadog's profiler.
+    pub(crate) fn datadog() -> Self {
+        let intervals = ["cpuInterval: long @Timespan(MILLISECONDS)", "wallInterval: long @Timespan(MILLISECONDS)"];
+        Self::jvm()
+            .declare("datadog.DatadogProfilerConfig", &intervals)
+            .declare("datadog.ExecutionSample", &["weight: long"])
+            .declare("datadog.MethodSample", &["weight: long"])
+            .declare("datadog.ObjectSample", &["size: long", "weight: float"])
     }
 
     /// Declares an event type with a thread, a stack trace and then these fields.
@@ -52,19 +73,54 @@ impl MadeUp {
 
     /// The thread of the events that follow.
     pub(crate) fn thread(mut self, name: &str) -> Self {
-        self.thread =
-            self.key("java.lang.Thread", name, |made| Payload::new().text(name).int(made.keys.len() as i64 + 1));
+        let fields = |made: &mut Self| Payload::new().text(name).int(made.keys.len() as i64 + 1).int(0);
+        self.thread = self.key("java.lang.Thread", name, fields);
         self
     }
 
-    pub(crate) fn setting(mut self, event: &str, name: &str, value: &str) -> Self {
+    /// As [`thread`](Self::thread), for a virtual thread without a name.
+    pub(crate) fn virtual_thread(mut self, id: i64) -> Self {
+        self.thread = self.key("java.lang.Thread", &format!("#{id}"), |_| Payload::new().text("").int(id).int(1));
+        self
+    }
+
+    /// The key of the current thread, for a field that refers to it.
+    pub(crate) fn thread_key(&self) -> i64 {
+        self.thread
+    }
+
+    /// Makes it a later chunk on the same clock. The one of the next second continues this one's run.
+    pub(crate) fn in_second(mut self, second: i64) -> Self {
+        (self.second, self.ticks) = (second, second * 1_000_000_000);
+        self
+    }
+
+    /// The next event comes this many milliseconds after the start of the first chunk.
+    pub(crate) fn at(mut self, milliseconds: i64) -> Self {
+        self.ticks = milliseconds * 1_000_000 - 1000;
+        self
+    }
+
+    /// A setting that holds from the start of the chunk.
+    pub(crate) fn setting(self, event: &str, name: &str, value: &str) -> Self {
+        let milliseconds = self.second * 1000;
+        self.setting_from(milliseconds, event, name, value)
+    }
+
+    pub(crate) fn setting_from(mut self, milliseconds: i64, event: &str, name: &str, value: &str) -> Self {
         let fields = Payload::new().int(self.chunk.type_id(event)).text(name).text(value);
-        self.chunk = self.chunk.event("jdk.ActiveSetting", 0, fields);
+        self.chunk = self.chunk.event("jdk.ActiveSetting", milliseconds * 1_000_000, fields);
         self
     }
 
     pub(crate) fn version(mut self, version: &str) -> Self {
-        self.chunk = self.chunk.event("jdk.JVMInformation", 0, Payload::new().text(version));
+        self.chunk = self.chunk.event("jdk.JVMInformation", 0, Payload::new().text(version).text(""));
+        self
+    }
+
+    /// What followed the JVM's own options on its command line.
+    pub(crate) fn arguments(mut self, arguments: &str) -> Self {
+        self.chunk = self.chunk.event("jdk.JVMInformation", 0, Payload::new().text("25").text(arguments));
         self
     }
 
@@ -92,7 +148,12 @@ impl MadeUp {
         let pools = ["java.lang.Thread", "java.lang.Class", "jdk.types.Method", "jdk.types.StackTrace"];
         let entries =
             |pool| self.pools.iter().filter(move |entry| entry.0 == pool).map(|(_, key, value)| (*key, value.clone()));
-        pools.into_iter().fold(self.chunk, |chunk, pool| chunk.constants(pool, entries(pool))).build()
+        let mut bytes = pools.into_iter().fold(self.chunk, |chunk, pool| chunk.constants(pool, entries(pool))).build();
+        let mut header = Header::parse(&bytes).unwrap();
+        header.start_nanos += self.second * 1_000_000_000;
+        header.start_ticks += self.second * 1_000_000_000;
+        bytes[..HEADER_SIZE].copy_from_slice(&header.to_bytes());
+        bytes
     }
 
     fn key(&mut self, pool: &'static str, name: &str, value: impl FnOnce(&mut Self) -> Payload) -> i64 {
@@ -114,16 +175,19 @@ impl MadeUp {
     fn stack(&mut self, stack: &str) -> i64 {
         self.key("jdk.types.StackTrace", stack, |made| {
             let stack = stack.replace("&amp;", "&amp\0");
-            let frames: Vec<_> = stack.rsplit(';').filter(|frame| !frame.is_empty()).collect();
-            frames.iter().fold(Payload::new().int(0).int(frames.len() as i64), |trace, frame| {
-                let numbered = frame.rsplit_once(':').and_then(|(name, line)| Some((name, line.parse().ok()?)));
-                let (name, line) = numbered.unwrap_or((frame, -1));
-                let method = made.key("jdk.types.Method", name, |made| {
-                    let (class, method) = name.rsplit_once('.').unwrap_or(("", name));
-                    Payload::new().int(made.class(class)).text(&method.replace('\0', ";"))
-                });
-                trace.int(method).int(line).int(0).int(0)
-            })
+            let frames: Vec<_> = stack.rsplit(';').filter(|frame| !["", "..."].contains(frame)).collect();
+            frames.iter().fold(
+                Payload::new().int(stack.starts_with("...;").into()).int(frames.len() as i64),
+                |trace, frame| {
+                    let numbered = frame.rsplit_once(':').and_then(|(name, line)| Some((name, line.parse().ok()?)));
+                    let (name, line) = numbered.unwrap_or((frame, -1));
+                    let method = made.key("jdk.types.Method", name, |made| {
+                        let (class, method) = name.rsplit_once('.').unwrap_or(("", name));
+                        Payload::new().int(made.class(class)).text(&method.replace('\0', ";"))
+                    });
+                    trace.int(method).int(line).int(0).int(0)
+                },
+            )
         })
     }
 }

@@ -125,7 +125,7 @@ fn difference(mut ours: Table, mut theirs: Table) -> Option<String> {
 /// Compares every table that the JDK has rows for, and gives their titles.
 fn compare_all(jdk: &Jdk, all: &str, file: &Path, same_labels: bool, left_out: &[&str]) -> BTreeSet<String> {
     let options = ["view", "--width", "3000", "--cell-height", "1", all];
-    let ours = run(&[&options[..], &[file.to_str().unwrap()]].concat(), &[]).ok();
+    let ours = run(&[&options[..], &[file.to_str().unwrap()]].concat(), &[]).ok_with_shortfalls();
     let ours: BTreeMap<_, _> = parse(&ours).into_iter().map(|table| (table.title.clone(), table)).collect();
     let theirs = parse(&jdk.jfr(&options, file)).into_iter().filter(|table| !table.rows.is_empty());
     let mut differences = Vec::new();
@@ -191,12 +191,20 @@ fn views_agree_on_recordings_of_other_jvms_and_profilers() {
         ("jmc-hotmethods.jfr", &older, 30),
         ("jmc-allocation_10s_before.jfr", &older, 23),
         ("grafana-uint64-ref-id.jfr.gz", &unlabelled, 35),
-        ("jfrs-profiler-multichunk.jfr", &[], 11),
+        // The JDK counts wall samples of sleeping threads as execution.
+        ("jfrs-profiler-multichunk.jfr", &["Java Methods that Execute the Most"], 10),
     ] {
         let Some(file) = shared(&format!("corpus/public/{name}")) else { return };
         let file = scratch.file(&name.replace(".gz", ""), on_one_clock(&file));
         let compared = compare_all(&jdk, "all-views", &file, false, left_out);
         assert!(compared.len() >= least, "{name}: {compared:?}");
+        if name.starts_with("jfrs") {
+            let sum = |text: String, column| {
+                text.lines().filter_map(|line| line.rsplit([' ', ',']).nth(column)?.parse::<u64>().ok()).sum::<u64>()
+            };
+            let hot = sum(jfrkit!("view", "--format", "csv", "hot-methods", file).ok(), 1);
+            assert_eq!([hot, sum(jfrkit!("convert", "--to", "collapsed", file).ok(), 0)], [673; 2]);
+        }
         assert_eq!(compared.contains("JDK Agents"), name.starts_with("grafana"));
     }
 }

@@ -24,7 +24,7 @@ pub(super) fn parse(text: &str) -> Vec<Table> {
                 lines[1].split(' ').map(cell).collect()
             };
             tables.push(Table { title, labels: cut(&lines[0]), rows: lines[2..].iter().map(cut).collect() });
-        } else if let Some(title) = paragraph.strip_prefix("No events found for '") {
+        } else if let Some(title) = lines[0].strip_prefix("No events found for '") {
             tables.push(Table { title: title.trim_end_matches("'.").to_owned(), ..Table::default() });
         } else if lines.len() == 2 && is_rule(lines[1]) {
             tables.push(Table { title: lines[0].to_owned(), labels: Vec::new(), rows: vec![Vec::new()] });
