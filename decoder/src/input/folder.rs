@@ -33,11 +33,14 @@ fn sorted_entries(folder: &Path) -> Result<Vec<PathBuf>> {
 
 fn recordings_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = sorted_entries(folder)?;
-    paths.retain(|path| {
-        // JDK 8 and 11 call the open chunk `.part`. Names that start with a dot are side files, as macOS leaves.
-        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let endings = [".jfr", ".part", ".jfr.gz", ".jfr.zip", ".jfr.lz4", ".jfr.zst"];
-        !name.starts_with('.') && endings.iter().any(|ending| name.ends_with(ending)) && path.is_file()
-    });
+    paths.retain(|path| is_recording_file(path));
     Ok(paths)
+}
+
+/// Whether a file in a folder is taken for a recording.
+pub fn is_recording_file(path: &Path) -> bool {
+    // JDK 8 and 11 call the open chunk `.part`. Names that start with a dot are side files, as macOS leaves.
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let endings = [".jfr", ".part", ".jfr.gz", ".jfr.zip", ".jfr.lz4", ".jfr.zst"];
+    !name.starts_with('.') && endings.iter().any(|ending| name.ends_with(ending)) && path.is_file()
 }

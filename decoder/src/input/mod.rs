@@ -20,6 +20,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use self::container::Contents;
+pub use self::folder::is_recording_file;
 pub use self::framing::Piece;
 use self::framing::{Framer, MetadataCache};
 use self::source::Source;

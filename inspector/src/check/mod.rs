@@ -37,6 +37,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::input::Input;
 use crate::jvm::coverage::{Recorded, Survey};
+use crate::jvm::facts::FindFacts;
 use crate::query::{Aggregate, Cell, Queries, Query, Select, Source};
 
 /// The rules of a budgets file, from [`load`](Self::load) or from its text with [`parse`](str::parse).
@@ -98,7 +99,10 @@ impl Budgets {
     /// ```
     pub fn check(&self, name: &str, input: &mut Input) -> Result<Report> {
         let queries: Vec<_> = self.0.iter().map(query_of).collect();
-        let (tables, scopes, coverage) = input.analyse((Queries(&queries), FindScopes(&self.0), Survey))?;
+        let has_rates = self.0.iter().flat_map(|budget| &budget.limits).any(|limit| limit.per.is_some());
+        let (tables, scopes, coverage, facts) =
+            input.analyse((Queries(&queries), FindScopes(&self.0), Survey, has_rates.then_some(FindFacts)))?;
+        let length = facts.map_or(0, |facts| facts.length()) as f64;
 
         let (mut outcomes, unknown) = (Vec::new(), Recorded::default());
         for ((budget, query), (table, scope)) in self.0.iter().zip(&queries).zip(tables.into_iter().zip(&scopes)) {
@@ -121,13 +125,21 @@ impl Budgets {
                 ));
             }
             for (limit, measured) in budget.limits.iter().zip(&cells[FIRST_LIMIT..]) {
+                let has_no_length = limit.per.is_some() && length <= 0.0;
+                let obstacle = obstacle
+                    .clone()
+                    .or_else(|| has_no_length.then(|| "a rate needs a recording that lasts some time".to_owned()));
                 let measured = match limit.aggregate {
                     _ if obstacle.is_some() => Cell::Null,
                     Aggregate::Sum if counts.matching == 0 => Cell::Int(0, None),
                     _ => measured.clone(),
                 };
-                let (status, cause) = match &obstacle {
-                    Some(cause) => (Status::Undecided, Some(cause.clone())),
+                let measured = match limit.per.zip(measured.as_f64()) {
+                    Some((period, all)) => measured.with_number(all * period.nanos / length),
+                    None => measured,
+                };
+                let (status, cause) = match obstacle {
+                    Some(cause) => (Status::Undecided, Some(cause)),
                     None => judge::judge(budget, limit, &measured, &seen, &counts),
                 };
                 let near_limit = limit.amount.order_of(&measured).is_some_and(|order| order.is_ne())

@@ -1,11 +1,11 @@
-//! The result of a check, as text and as JSON.
+//! The result of a check, for people and for CI.
 
 use std::io::Write;
 
 use jiff::tz::TimeZone;
 use serde::Serialize;
 
-use crate::document::{Document, Item, Phrase};
+use crate::document::{Align, Document, Item, Phrase, Table, TestCase, TestResult};
 use crate::error::Result;
 use crate::query::Cell;
 use crate::text::spell::write_json_report;
@@ -21,6 +21,16 @@ pub enum Status {
     Broken,
     /// The recording cannot tell, as when the event is unknown or was switched off. This is never a pass.
     Undecided,
+}
+
+impl Status {
+    fn label(self) -> &'static str {
+        match self {
+            Self::Holds => "ok",
+            Self::Broken => "BROKEN",
+            Self::Undecided => "UNDECIDED",
+        }
+    }
 }
 
 /// One limit of one budget, on one recording.
@@ -74,21 +84,29 @@ impl Outcome {
         self.cause.as_deref()
     }
 
-    fn line(&self) -> String {
-        let Self { subject, operator, typed_limit, .. } = self;
-        let name = self.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default();
-        let measured = match &self.measured {
-            Cell::Null => "has no events".to_owned(),
-            Cell::Span(nanos) if self.near_limit => {
-                format!("is {} ns", Cell::Int(*nanos, None).spelled(&TimeZone::UTC))
-            }
-            cell if self.near_limit => format!("is exactly {}", cell.as_f64().unwrap_or_default()),
-            cell => format!("is {}", cell.spelled(&TimeZone::UTC)),
-        };
-        match self.status {
-            Status::Holds => format!("ok         {name}{subject} {measured} (budget {operator} {typed_limit})"),
-            Status::Broken => format!("BROKEN     {name}{subject} {measured} (budget {operator} {typed_limit})"),
-            Status::Undecided => format!("UNDECIDED  {name}{subject}: {}", self.cause().unwrap_or_default()),
+    fn title(&self) -> String {
+        format!("{}{}", self.name.as_ref().map(|name| format!("{name}: ")).unwrap_or_default(), self.subject)
+    }
+
+    fn budget(&self) -> String {
+        format!("{} {}", self.operator, self.typed_limit)
+    }
+
+    /// `None` if there are no events.
+    fn value(&self) -> Option<String> {
+        Some(match &self.measured {
+            Cell::Null => return None,
+            Cell::Span(nanos) if self.near_limit => format!("{} ns", Cell::Int(*nanos, None).spelled(&TimeZone::UTC)),
+            cell if self.near_limit => format!("exactly {}", cell.as_f64().unwrap_or_default()),
+            cell => cell.spelled(&TimeZone::UTC).to_string(),
+        })
+    }
+
+    fn sentence(&self) -> String {
+        let value = self.value().map_or("has no events".to_owned(), |value| format!("is {value}"));
+        match self.cause() {
+            Some(cause) => format!("{}: {cause}", self.title()),
+            None => format!("{} {value} (budget {})", self.title(), self.budget()),
         }
     }
 }
@@ -120,15 +138,64 @@ impl Report {
         let mut document = Document::default();
         for outcomes in self.outcomes.chunk_by(|a, b| a.recording == b.recording) {
             document.heading(Phrase::default().name(&outcomes[0].recording));
-            document.list(outcomes.iter().map(|outcome| Item::new(outcome.line())));
+            document.list(
+                outcomes
+                    .iter()
+                    .map(|outcome| Item::new(format!("{:10} {}", outcome.status.label(), outcome.sentence()))),
+            );
         }
         if !self.warnings.is_empty() {
             document.heading("Warnings").list(self.warnings.iter().map(Item::new));
         }
+        document.sentence(self.counts());
+        document
+    }
+
+    fn counts(&self) -> String {
         let count = |status| self.outcomes.iter().filter(|outcome| outcome.status == status).count();
         let [holds, broken, undecided] = [Status::Holds, Status::Broken, Status::Undecided].map(count);
-        document.sentence(format!("{holds} ok, {broken} broken, {undecided} undecided"));
+        format!("{holds} ok, {broken} broken, {undecided} undecided")
+    }
+
+    /// Writes a table for a comment on a pull request. The limits that hold come last, since a long table is cut.
+    pub fn write_markdown(&self, mut out: impl Write) -> Result<()> {
+        let mut outcomes = Vec::from_iter(&self.outcomes);
+        outcomes.sort_by_key(|outcome| outcome.status == Status::Holds);
+        let row = |outcome: &Outcome| {
+            let value = outcome.cause.clone().or_else(|| outcome.value()).unwrap_or_else(|| "no events".to_owned());
+            let name = |name: String| Phrase::default().name(name);
+            vec![
+                outcome.status.label().into(),
+                name(outcome.recording.clone()),
+                outcome.title().into(),
+                value.into(),
+                name(outcome.budget()),
+            ]
+        };
+        let columns = ["Status", "Recording", "Limit", "Measured", "Budget"].map(|title| (title, Align::Words)).into();
+        let mut document = Document::default();
+        document.title(format!("jfrkit check: {}", self.counts()));
         document
+            .table(Table { columns, rows: outcomes.into_iter().map(row).collect() })
+            .notes("Warnings", &self.warnings);
+        Ok(out.write_all(document.to_markdown().as_bytes())?)
+    }
+
+    /// Writes JUnit's XML, with a test case for each limit. A broken one is a failure, and an undecided one an error.
+    pub fn write_junit(&self, mut out: impl Write) -> Result<()> {
+        let case = |outcome: &Outcome| TestCase {
+            class: outcome.recording.clone(),
+            name: format!("{} {}", outcome.title(), outcome.budget()),
+            result: match outcome.status {
+                Status::Holds => TestResult::Passed,
+                Status::Broken => {
+                    TestResult::Failed { kind: "broken", message: outcome.sentence(), details: String::new() }
+                }
+                Status::Undecided => TestResult::Error(outcome.sentence()),
+            },
+        };
+        let cases = Vec::from_iter(self.outcomes.iter().map(case));
+        Ok(out.write_all(self.document().to_junit("jfrkit check", &cases).as_bytes())?)
     }
 
     /// Writes one JSON object, with the worst `status`, the `outcomes` and any `warnings`.

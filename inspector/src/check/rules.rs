@@ -8,7 +8,7 @@ use serde::de::{self, Deserializer, MapAccess, Visitor};
 use crate::error::{Error, Result};
 use crate::query::{Aggregate, Amount, Condition, Operator};
 use crate::text::pattern::did_you_mean;
-use crate::text::quantity::Dimension;
+use crate::text::quantity::{Dimension, Quantity};
 
 const KEYS: [&str; 10] = ["name", "event", "field", "where", "as_recorded", "count", "sum", "min", "mean", "max"];
 
@@ -37,6 +37,29 @@ pub(super) struct Limit {
     pub(super) operator: Operator,
     pub(super) amount: Amount,
     pub(super) typed: String,
+    /// For a limit on a rate, the time in which `amount` is allowed.
+    pub(super) per: Option<Period>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Period {
+    pub(super) nanos: f64,
+    pub(super) name: &'static str,
+}
+
+impl Period {
+    /// Splits `10/s`, `5 MB/min` or `3 per hour`.
+    fn split(typed: &str) -> Result<(&str, Option<Self>)> {
+        let Some((amount, unit)) = typed.split_once('/').or_else(|| typed.split_once(" per ")) else {
+            return Ok((typed, None));
+        };
+        let Quantity { value: nanos, dimension } =
+            format!("1 {}", unit.trim()).parse().unwrap_or(Quantity { value: 0.0, dimension: Dimension::Number });
+        let periods = [(1e9, "second"), (60e9, "minute"), (3600e9, "hour")].map(|(nanos, name)| Self { nanos, name });
+        let period = periods.into_iter().find(|period| dimension == Dimension::Nanoseconds && period.nanos == nanos);
+        let period = period.ok_or_else(|| Error::new(format!("`{typed}` is no rate; end it in /s, /min or /h")))?;
+        Ok((amount.trim(), Some(period)))
+    }
 }
 
 impl Budget {
@@ -45,7 +68,8 @@ impl Budget {
         let field = self.field.iter().filter(|_| limit.aggregate != Aggregate::Count).map(|field| format!(" {field}"));
         let conditions = self.conditions.iter().enumerate();
         let conditions = conditions.map(|(at, test)| format!(" {} {test}", if at == 0 { "where" } else { "and" }));
-        format!("{} of {}{}", limit.statistic, self.event, field.chain(conditions).collect::<String>())
+        let per = limit.per.map(|period| format!(" per {}", period.name)).unwrap_or_default();
+        format!("{}{per} of {}{}", limit.statistic, self.event, field.chain(conditions).collect::<String>())
     }
 
     fn set(&mut self, key: &str, value: toml::Value) -> Result<()> {
@@ -126,6 +150,7 @@ impl Limit {
                     "median" => "p50",
                     "avg" | "average" => "mean",
                     "total" => "sum",
+                    "rate" => return Err(Error::new("a rate is a limit on `count` or `sum`, as in count = \"100/s\"")),
                     "type" | "events" => "event",
                     "filter" | "filters" => "where",
                     other => other,
@@ -147,12 +172,16 @@ impl Limit {
             }
             None => (Operator::AtMost, text.as_str()),
         };
-        let amount: Amount = typed.parse()?;
+        let (amount, per) = Period::split(typed)?;
+        if per.is_some() && !matches!(aggregate, Aggregate::Count | Aggregate::Sum) {
+            return Err(Error::new(format!("only `count` and `sum` take a rate; write `{key}` as `{amount}`")));
+        }
+        let amount: Amount = amount.parse()?;
         let is_count = amount.quantity.dimension == Dimension::Number && amount.quantity.value >= 0.0;
-        if aggregate == Aggregate::Count && !(is_count && amount.quantity.value.fract() == 0.0) {
+        if aggregate == Aggregate::Count && !(is_count && (per.is_some() || amount.quantity.value.fract() == 0.0)) {
             return Err(Error::new(format!("`count` takes a whole number of events, and `{typed}` is not one")));
         }
-        Ok(Self { statistic: key.to_owned(), aggregate, operator, amount, typed: typed.to_owned() })
+        Ok(Self { statistic: key.to_owned(), aggregate, operator, amount, typed: typed.to_owned(), per })
     }
 }
 

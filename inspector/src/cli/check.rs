@@ -4,7 +4,7 @@ use jfrkit::check::{Budgets, Report, Status};
 use jfrkit::{Error, Filter, Result};
 
 use crate::context::{Context, write_to};
-use crate::options::{FormatOption, OutputOption, ReportFormat, ScopeOptions};
+use crate::options::{FormatOption, Formats, OutputOption, ScopeOptions};
 
 /// Check recordings against absolute budgets, such as a limit on GC pauses
 #[derive(clap::Args)]
@@ -14,7 +14,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     rules: PathBuf,
     #[command(flatten)]
-    format: FormatOption<ReportFormat>,
+    format: FormatOption<Format>,
     #[command(flatten)]
     output: OutputOption,
     #[command(flatten)]
@@ -22,6 +22,20 @@ pub(crate) struct Args {
     /// The recordings; each is judged by itself
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    #[value(alias = "md")]
+    Markdown,
+    #[value(alias = "xml")]
+    Junit,
+}
+
+impl Formats for Format {
+    const JSON: Self = Self::Json;
 }
 
 const AFTER_HELP: &str = r#"Examples:
@@ -37,7 +51,7 @@ A rules file:
   [[budget]]
   event = "jdk.JavaErrorThrow"
   where = ["thrownClass != java.lang.NoSuchMethodError"]
-  count = 0
+  count = 0                      # or a rate: "100/s", and for sum "5 MB/s"
 
 The exit code is 1 if a budget is broken, and 2 if a recording cannot answer one."#;
 
@@ -57,9 +71,11 @@ impl Args {
         if report.status() != Status::Holds {
             context.fail_check();
         }
-        let written = write_to(self.output.path(), |out| match self.format.chosen().unwrap_or(ReportFormat::Text) {
-            ReportFormat::Text => report.write_text(out),
-            ReportFormat::Json => report.write_json(out),
+        let written = write_to(self.output.path(), |out| match self.format.chosen().unwrap_or(Format::Text) {
+            Format::Text => report.write_text(out),
+            Format::Json => report.write_json(out),
+            Format::Markdown => report.write_markdown(out),
+            Format::Junit => report.write_junit(out),
         });
         match report.outcomes().iter().find_map(|outcome| Some((outcome.subject(), outcome.cause()?))) {
             Some((subject, cause)) if written.as_ref().err().is_none_or(Error::is_broken_pipe) => {

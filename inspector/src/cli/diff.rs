@@ -1,11 +1,10 @@
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use jfrkit::diff::{self, Diff};
-use jfrkit::{Error, Filter, Result};
+use jfrkit::diff::Side;
+use jfrkit::{Error, Filter, Moment, Result};
 
-use crate::context::{Context, write_to};
-use crate::options::{ApplicationOption, FormatOption, Formats, OutputOption, ScopeOptions};
+use crate::context::Context;
+use crate::gate::GateOptions;
 
 /// Tell whether one version of a program is worse than another, and where
 #[derive(clap::Args)]
@@ -15,13 +14,16 @@ use crate::options::{ApplicationOption, FormatOption, Formats, OutputOption, Sco
 Examples:
   jfrkit diff before.jfr after.jfr
   jfrkit diff --base main-*.jfr --head branch-*.jfr --format markdown -o comment.md
+  jfrkit diff --base base/ --head head/
   jfrkit diff --per shop.Request --config gate.toml before.jfr after.jfr
+  jfrkit diff --base-until 5m --head-since -5m production.jfr
 
-Each file is one run. Three runs a side show far smaller changes than one.
+Each file is one run, also in a folder. Three runs a side show far smaller changes than one.
+Subfolders with the same names on both sides, as JMH leaves them, are judged as separate benchmarks.
 The verdict is pass, regression or inconclusive. The exit code is 1 for a regression."
 )]
 pub(crate) struct Args {
-    /// One run before the change, and one after it
+    /// A run, or a folder of runs, before the change, and one after it
     #[arg(value_names = ["BASE", "HEAD"], num_args = 0.., conflicts_with_all = ["base", "head"])]
     pair: Vec<PathBuf>,
     /// Runs before the change
@@ -30,90 +32,59 @@ pub(crate) struct Args {
     /// Runs after the change
     #[arg(long, value_name = "FILE", num_args = 1.., requires = "base")]
     head: Vec<PathBuf>,
-    /// Compare costs per event of this type, for runs of unequal length
-    #[arg(long, value_name = "EVENT")]
-    per: Option<String>,
-    /// Read thresholds and ignore lists from this TOML file
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-    /// Leave out samples with these methods or classes: names with commas between them; * and ? are wildcards
-    #[arg(long, value_name = "FILTER")]
-    ignore: Vec<String>,
-    /// Exit with 1 if the result is inconclusive, too
-    #[arg(long)]
-    fail_on_inconclusive: bool,
     #[command(flatten)]
-    application: ApplicationOption,
+    gate: GateOptions,
     #[command(flatten)]
-    scope: ScopeOptions,
-    #[command(flatten)]
-    format: FormatOption<Format>,
-    #[command(flatten)]
-    output: OutputOption,
+    windows: Windows,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    #[value(alias = "md")]
-    Markdown,
-    #[value(alias = "xml")]
-    Junit,
-    #[value(alias = "htm")]
-    Html,
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "Time windows, which one file can have both of")]
+struct Windows {
+    /// As --since, for the base alone
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    base_since: Option<Moment>,
+    /// As --until, for the base alone
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    base_until: Option<Moment>,
+    /// As --since, for the head alone
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    head_since: Option<Moment>,
+    /// As --until, for the head alone
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true)]
+    head_until: Option<Moment>,
 }
 
-impl Formats for Format {
-    const JSON: Self = Self::Json;
-    const HELP: &str = "The format of the report [default: by the output's extension, or else text]";
+impl Windows {
+    fn narrow(&self, side: Side, filter: Filter) -> Filter {
+        let (since, until) = match side {
+            Side::Base => (self.base_since, self.base_until),
+            Side::Head => (self.head_since, self.head_until),
+        };
+        until.into_iter().fold(since.into_iter().fold(filter, Filter::since), Filter::until)
+    }
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
-        let sides = match &self.pair[..] {
-            [] if !self.base.is_empty() => [&self.base[..], &self.head[..]],
-            [_, _] => self.pair.split_at(1).into(),
-            _ => return Err(Error::new("name two recordings, or several runs with --base FILE... --head FILE...")),
-        };
-        let mut diff = self.config.as_ref().map_or_else(|| Ok(Diff::new()), Diff::load)?;
-        diff = self.per.iter().fold(diff, Diff::per);
-        diff = self.ignore.iter().fold(diff, |diff, patterns| diff.ignore_methods(patterns));
-        if self.fail_on_inconclusive {
-            diff = diff.fail_on_inconclusive(true);
-        }
-        let [base, head] = sides.map(|paths| {
-            let mut seen = BTreeSet::new();
-            if let Some(again) = paths.iter().find(|path| path.canonicalize().is_ok_and(|path| !seen.insert(path))) {
-                return Err(Error::in_file(
-                    again,
-                    "is named twice on one side, which would pass for two runs that agree",
+        let has_windows = self.windows != Windows::default();
+        let (base, head) = match &self.pair[..] {
+            [] if !self.base.is_empty() => (&self.base[..], &self.head[..]),
+            both @ [_] if has_windows => (both, both),
+            [_, _] => self.pair.split_at(1),
+            _ => {
+                return Err(Error::new(
+                    "name two recordings, several runs with --base FILE... --head FILE..., or two windows of one \
+                     recording, as with --base-until 5m --head-since 5m",
                 ));
             }
-            let narrowed =
-                |input: jfrkit::Input| self.application.apply(input.filter(self.scope.narrow(Filter::new())));
-            paths.iter().map(|path| context.open(path).map(narrowed)).collect::<Result<Vec<_>>>()
-        });
-        let (mut base, mut head) = (base?, head?);
-
-        self.config.iter().for_each(|config| context.also_reads(config));
-        context.protect_inputs(self.output.path())?;
-        let report = diff.compare(&mut base, &mut head)?;
-        if report.fails() {
-            context.fail_check();
-        }
-        base.iter().chain(&head).for_each(|input| context.report(input));
-        write_to(self.output.path(), |out| report.write(self.format(), out))
-    }
-
-    fn format(&self) -> diff::Format {
-        let by_extension = || clap::ValueEnum::from_str(self.output.path()?.extension()?.to_str()?, true).ok();
-        match self.format.chosen().or_else(by_extension).unwrap_or(Format::Text) {
-            Format::Text => diff::Format::Text,
-            Format::Json => diff::Format::Json,
-            Format::Markdown => diff::Format::Markdown,
-            Format::Junit => diff::Format::Junit,
-            Format::Html => diff::Format::Html,
-        }
+        };
+        let diff = self.gate.diff(context)?;
+        // Two stretches of time do not hold the same work.
+        let diff = if has_windows { diff.shares() } else { diff };
+        let (report, inputs) = diff.compare_paths(base, head, |side, path| {
+            Ok(self.gate.narrow(context.open(path)?, |filter| self.windows.narrow(side, filter)))
+        })?;
+        self.gate.write(&report, &inputs, context)
     }
 }

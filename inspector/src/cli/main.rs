@@ -1,10 +1,13 @@
 //! The `jfrkit` command. Each module parses one command's options, makes one call to the library, and renders.
 
+#[cfg(unix)]
+mod bench;
 mod check;
 mod chunks;
 mod context;
 mod convert;
 mod diff;
+mod gate;
 mod generate;
 mod locks;
 mod metadata;
@@ -61,6 +64,8 @@ enum Command {
     Locks(locks::Args),
     Convert(convert::Args),
     Diff(diff::Args),
+    #[cfg(unix)]
+    Bench(bench::Args),
     Check(check::Args),
     Snapshot(snapshot::Args),
     Scrub(rewrite::scrub::Args),
@@ -90,6 +95,8 @@ fn main() -> ExitCode {
         Command::Locks(args) => args.run(&mut context),
         Command::Convert(args) => args.run(&mut context),
         Command::Diff(args) => args.run(&mut context),
+        #[cfg(unix)]
+        Command::Bench(args) => args.run(&mut context),
         Command::Check(args) => args.run(&mut context),
         Command::Scrub(args) => args.run(&mut context),
         Command::Merge(args) => args.run(&mut context),

@@ -99,6 +99,11 @@ impl OutputOption {
     pub(crate) fn path(&self) -> Option<&Path> {
         self.output.as_deref().filter(|&path| path != Path::new("-"))
     }
+
+    /// The format that the file's extension names.
+    pub(crate) fn format<Format: Formats>(&self) -> Option<Format> {
+        Format::from_str(self.path()?.extension()?.to_str()?, true).ok()
+    }
 }
 
 /// `--format`, with the formats of one command, and `--json`. Flags that stand for other formats join the group `form`.

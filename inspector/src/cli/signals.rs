@@ -1,9 +1,38 @@
 //! Ends cleanly on a signal: no temporary file stays behind, and a file that shrinks under its map gets a message.
 #![allow(unsafe_code)]
 
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
+
 use libc::c_int;
 
 const SHRUNK: &[u8] = b"jfrkit: error: a recording was truncated while it was being read, or its disk failed\n";
+
+static IS_DEFERRED: AtomicBool = AtomicBool::new(false);
+static RECEIVED: AtomicI32 = AtomicI32::new(0);
+
+/// While this lives, a signal to end is only noted, so that the command can clean up. Dropping it acts on the signal.
+pub(crate) struct Deferred(());
+
+impl Deferred {
+    pub(crate) fn begin() -> Self {
+        IS_DEFERRED.store(true, Ordering::SeqCst);
+        Self(())
+    }
+}
+
+impl Drop for Deferred {
+    fn drop(&mut self) {
+        IS_DEFERRED.store(false, Ordering::SeqCst);
+        if is_interrupted() {
+            end(RECEIVED.load(Ordering::SeqCst));
+        }
+    }
+}
+
+/// Whether a signal waits for a [`Deferred`] to be dropped.
+pub(crate) fn is_interrupted() -> bool {
+    RECEIVED.load(Ordering::SeqCst) != 0
+}
 
 pub(crate) fn install() {
     for signal in [libc::SIGBUS, libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
@@ -18,6 +47,9 @@ pub(crate) fn install() {
 }
 
 extern "C" fn end(signal: c_int) {
+    if signal != libc::SIGBUS && IS_DEFERRED.load(Ordering::SeqCst) {
+        return RECEIVED.store(signal, Ordering::SeqCst);
+    }
     // SAFETY: the path is a C string that lives during the call.
     let is_first = jfrkit::abandon_pending_files(|path| _ = unsafe { libc::unlink(path.as_ptr()) });
     // SAFETY: these are async-signal-safe, and the message is static.

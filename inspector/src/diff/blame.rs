@@ -9,11 +9,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::code::Code;
 use super::costs::{Costs, Part, Row};
 use super::stats::{Bar, Estimate, Evidence};
+use super::tuning::{
+    FILLS_A_THREAD, LEFT_BEHIND, MOST_OF_A_CHANGE, MOVED_BETWEEN_CALLERS, MOVED_NEARBY, OTHER_CALLERS,
+    OTHER_CALLERS_STAYED, UNCHANGED_CALLEES,
+};
 use crate::ids::{ById, Id};
 use crate::jvm::stacks::FrameId;
 
-/// A callee or a caller with this fraction of a change accounts for it.
-const MOST: f64 = 0.75;
 const MAX_CULPRITS: usize = 30;
 const MAX_ATTEMPTS: usize = 200;
 
@@ -161,13 +163,26 @@ impl<'a> Blame<'a> {
         if let Subject::Inclusive(method) = lead {
             (subject, rows) = self.descend(method, rows, sign);
             let (here, everywhere) = (change(&rows), self.rows(subject));
-            if change(&everywhere) < here / 2.0 {
+            if change(&everywhere) < MOVED_BETWEEN_CALLERS * here {
                 return None;
             }
             rows = everywhere;
         }
+        // A class can be the surer lead though one method has nearly all of its change.
+        if let Subject::Class(_) = lead
+            && let Some((Some(method), own, _)) =
+                self.largest(&rows, sign, |row| self.code.path(row.stack).last().copied())
+            && change(&own) >= MOST_OF_A_CHANGE * change(&rows)
+            && self.bar.weigh(&self.estimate(&own)) == evidence
+        {
+            (subject, rows) = (Subject::Own(method), own);
+        }
         if !matches!(subject, Subject::Class(_)) {
-            if self.with_surroundings(subject, &rows, sign).iter().any(|around| change(around) < 0.4 * change(&rows)) {
+            if self
+                .with_surroundings(subject, &rows, sign)
+                .iter()
+                .any(|around| change(around) < MOVED_NEARBY * change(&rows))
+            {
                 return None;
             }
             if let Some(entry) = self.entry_of_new_code(subject.frame(), &rows, sign) {
@@ -185,7 +200,7 @@ impl<'a> Blame<'a> {
             // The lead vouches for the sum of its callees, and this one must be large enough by itself.
             evidence = evidence.min(self.bar.weigh(&estimate));
         }
-        (evidence != Evidence::None && estimate.change() * sign > 0.0).then_some(Culprit {
+        (evidence != Evidence::None && estimate.change() * sign > self.bar.least).then_some(Culprit {
             subject,
             rows,
             estimate,
@@ -216,11 +231,11 @@ impl<'a> Blame<'a> {
             let stands_out = || {
                 let (all, best) = (self.estimate(&rows), self.estimate(&inside));
                 let parts = self.costs.group(&rows, callee).into_values().map(|part| self.costs.estimate(&part));
-                let unchanged = parts.filter(|part| sign * part.log_ratio < sign * best.log_ratio / 3.0);
+                let unchanged = parts.filter(|part| sign * part.log_ratio < LEFT_BEHIND * sign * best.log_ratio);
                 self.bar.weigh(&best) != Evidence::None
-                    && unchanged.map(|part| part.before).sum::<f64>() >= 0.25 * all.before
+                    && unchanged.map(|part| part.before).sum::<f64>() >= UNCHANGED_CALLEES * all.before
             };
-            if change(&inside) < MOST * change(&rows) && !stands_out() {
+            if change(&inside) < MOST_OF_A_CHANGE * change(&rows) && !stands_out() {
                 break;
             }
             // Each step goes further down in every stack that is left, so this ends.
@@ -260,7 +275,7 @@ impl<'a> Blame<'a> {
     /// method through which they are entered.
     fn entry_of_new_code(&self, mut method: FrameId, rows: &[Row], sign: f64) -> Option<FrameId> {
         let (mut rows, mut chain) = (rows.to_vec(), Vec::new());
-        let least = MOST * sign * self.estimate(&rows).change();
+        let least = MOST_OF_A_CHANGE * sign * self.estimate(&rows).change();
         while self.code.is_new_or_gone(method) {
             let (caller, through, _) = self.largest(&rows, sign, |row| self.code.caller(row.stack, method))?;
             chain.push(method);
@@ -277,9 +292,10 @@ impl<'a> Blame<'a> {
     fn sole_caller(&self, method: FrameId, rows: &[Row], sign: f64) -> Option<(FrameId, Vec<Row>)> {
         let (caller, inside, outside) = self.largest(rows, sign, |row| self.code.caller(row.stack, method))?;
         let (all, through, others) = (self.estimate(rows), self.estimate(&inside), self.estimate(&outside));
-        let others_matter = others.before >= (0.2 * all.before).max(self.bar.least);
-        let others_stayed = others.log_ratio.abs() + 2.0 * others.error < 0.6 * sign * through.log_ratio;
-        (others_matter && others_stayed && sign * through.change() >= MOST * sign * all.change())
+        let others_matter = others.before >= (OTHER_CALLERS * all.before).max(self.bar.least);
+        let others_stayed =
+            others.log_ratio.abs() + 2.0 * others.error < OTHER_CALLERS_STAYED * sign * through.log_ratio;
+        (others_matter && others_stayed && sign * through.change() >= MOST_OF_A_CHANGE * sign * all.change())
             .then_some((caller?, inside))
     }
 
@@ -289,6 +305,6 @@ impl<'a> Blame<'a> {
         let entries: BTreeSet<_> = rows.iter().map(entry).collect();
         let threads = self.costs.sum(self.costs.rows.iter().filter(|row| entries.contains(&entry(row))));
         let (own, all) = (self.costs.samples(&self.costs.sum(rows)), self.costs.samples(&threads));
-        own.iter().zip(all).all(|(&own, all)| own > 0.9 * all)
+        own.iter().zip(all).all(|(&own, all)| own > FILLS_A_THREAD * all)
     }
 }

@@ -1,19 +1,16 @@
 //! Stacks reduced to the application's own methods, which are those that a commit can have changed.
 
 use super::config::Config;
-use super::run::Runs;
+use super::run::{Run, Runs};
 use crate::ids::ById;
 use crate::jvm::application::Application;
 use crate::jvm::stacks::{Frame, FrameId, Origin, StackId, Stacks};
-
-/// Frames of the recorder at work: starting, rotating and dumping.
-const RECORDER: [&str; 4] =
-    ["jdk.jfr.Recording.", "jdk.jfr.internal.PlatformRecord", "jdk.jfr.internal.dcmd.", "jdk.jfr.internal.periodic."];
 
 pub(super) struct Code<'a> {
     pub(super) stacks: &'a Stacks,
     /// By stack, outermost first. It is empty for a stack that is not compared.
     paths: ById<StackId, Box<[FrameId]>>,
+    own: ById<FrameId, bool>,
     ignored: ById<FrameId, bool>,
     /// By frame: whether the base and the head have it in any profile.
     seen: ById<FrameId, [bool; 2]>,
@@ -23,10 +20,10 @@ impl<'a> Code<'a> {
     pub(super) fn new(stacks: &'a Stacks, runs: Runs<'_>, config: &Config, application: &Application) -> Self {
         let each_frame = |test: &dyn Fn(&Frame) -> bool| stacks.frames.values().map(test);
         let own = each_frame(&|frame| config.is_application(frame, application));
-        let visible = each_frame(&|frame| frame.origin != Origin::Hidden);
-        let is_recorders_class = |frame: &Frame| frame.origin == Origin::Label && frame.name.starts_with("jdk.jfr.");
+        let visible = each_frame(&|frame| frame.origin != Origin::Hidden && !frame.is_process_entry());
+        let is_recorders_class = |frame: &Frame| frame.origin == Origin::Label && frame.is_of_the_recorder();
         let ignored = each_frame(&|frame| config.ignore.methods.has_frame(frame) || is_recorders_class(frame));
-        let recorder = each_frame(&|frame| RECORDER.iter().any(|prefix| frame.name.starts_with(prefix)));
+        let recorder = each_frame(&Frame::is_recorder_at_work);
         let path = |stack: &[FrameId]| {
             let has = |marks: &ById<FrameId, bool>| stack.iter().any(|&frame| marks[frame]);
             if has(&ignored) || has(&recorder) {
@@ -34,19 +31,23 @@ impl<'a> Code<'a> {
             }
             // With no application frame, as in a pool thread or a stack that was cut short, the library's must do.
             let kept = if has(&own) { &own } else { &visible };
-            let path: Box<[FrameId]> = stack.iter().copied().filter(|&frame| kept[frame]).collect();
-            let is_recorder = |&frame: &FrameId| stacks.frames[frame].name.starts_with("jdk.jfr.");
-            if path.iter().any(is_recorder) { Box::default() } else { path }
+            let mut path = Vec::from_iter(stack.iter().copied().filter(|&frame| kept[frame]));
+            // Samples slip between an inlined closure and its function, and people look for the function.
+            path.dedup_by(|inner, outer| stacks.frames[*inner].is_closure_in(&stacks.frames[*outer]));
+            if path.iter().any(|&frame| stacks.frames[frame].is_of_the_recorder()) {
+                Box::default()
+            } else {
+                path.into()
+            }
         };
         let mut seen = own.map(|_| [false; 2]);
         for (side, runs) in runs.sides().into_iter().enumerate() {
-            for sample in
-                runs.iter().flat_map(|run| [&run.cpu, &run.allocation, &run.lock]).flat_map(|profile| &profile.samples)
-            {
+            for sample in runs.iter().flat_map(Run::samples) {
                 stacks.stacks[sample.stack].iter().for_each(|&frame| seen[frame][side] = true);
             }
         }
-        Self { stacks, seen, paths: stacks.stacks.values().map(|stack| path(stack)), ignored }
+        let paths = stacks.stacks.values().map(|stack| path(stack));
+        Self { stacks, seen, paths, own, ignored }
     }
 
     pub(super) fn path(&self, stack: StackId) -> &[FrameId] {
@@ -80,6 +81,12 @@ impl<'a> Code<'a> {
     pub(super) fn caller(&self, stack: StackId, method: FrameId) -> Option<FrameId> {
         let path = self.path(stack);
         path.get(path.iter().position(|&frame| frame == method)?.checked_sub(1)?).copied()
+    }
+
+    /// The library call that the application's innermost frame in this stack makes.
+    pub(super) fn library_call(&self, stack: StackId) -> Option<FrameId> {
+        let innermost = *self.stacks.stacks[stack].iter().rfind(|&&frame| self.own[frame])?;
+        self.next_frame(stack, innermost)
     }
 
     /// The frame of any kind that `method` calls in this stack, glue aside.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Deserializer, de};
 
-use super::Kind;
+use super::{Kind, tuning};
 use crate::jvm::application::Application;
 use crate::jvm::stacks::Frame;
 use crate::text::pattern::Patterns;
@@ -12,6 +12,7 @@ use crate::text::quantity::{Dimension, Quantity};
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct Config {
     pub(super) per: Option<String>,
+    pub(super) shares: bool,
     #[serde(alias = "fail_on_inconclusive")]
     pub(super) fail_on_inconclusive: bool,
     significance: Option<Significance>,
@@ -23,6 +24,9 @@ pub(super) struct Config {
     lock: Floors,
     gc: Floors,
     event: Floors,
+    /// The part of the significance that this comparison may use, if it is one of several.
+    #[serde(skip)]
+    pub(super) part_of_significance: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -45,7 +49,8 @@ struct Floors {
 
 impl Config {
     pub(super) fn significance(&self) -> f64 {
-        self.significance.map_or(0.01, |significance| significance.0)
+        self.significance.map_or(tuning::SIGNIFICANCE, |significance| significance.0)
+            * self.part_of_significance.unwrap_or(1.0)
     }
 
     pub(super) fn compares(&self, kind: Kind) -> bool {
@@ -55,20 +60,20 @@ impl Config {
     /// The least change, as a fraction of the thing that changed.
     pub(super) fn min_change(&self, kind: Kind) -> f64 {
         let usual = match kind {
-            Kind::Cpu | Kind::Allocation | Kind::Event => 0.1,
-            Kind::Gc => 0.25,
-            Kind::Lock => 0.5,
+            Kind::Cpu | Kind::Allocation | Kind::Event => tuning::MIN_CHANGE,
+            Kind::Gc => tuning::MIN_GC_CHANGE,
+            Kind::Lock => tuning::MIN_LOCK_CHANGE,
         };
         self.floors(kind).min_change.map_or(usual, |least| least.0)
     }
 
     /// The least change, as a fraction of all CPU time or allocation or, for waits and pauses, of the run's length.
-    /// `runs` is that of the smaller side: the JIT compiler's choices in one run move methods by several points.
+    /// `runs` is that of the smaller side.
     pub(super) fn min_share(&self, kind: Kind, runs: usize) -> f64 {
         let usual = match kind {
-            Kind::Cpu | Kind::Allocation => (0.08 / runs as f64).max(0.025),
-            Kind::Lock => 0.002,
-            Kind::Gc | Kind::Event => 0.01,
+            Kind::Cpu | Kind::Allocation => (tuning::MIN_SHARE_OF_ONE_RUN / runs as f64).max(tuning::MIN_SHARE),
+            Kind::Lock => tuning::MIN_BLOCKED_SHARE,
+            Kind::Gc | Kind::Event => tuning::MIN_TIME_SHARE,
         };
         self.floors(kind).min_share.map_or(usual, |least| least.0)
     }

@@ -7,26 +7,40 @@ mod code;
 mod config;
 mod costs;
 mod events;
+mod finding;
+mod layout;
+mod process;
 mod profiles;
 mod render;
 mod report;
 mod run;
 mod setup;
 mod stats;
+mod suite;
 mod tally;
+mod tuning;
+mod verdict;
+mod workload;
 
 use std::path::Path;
 
 use self::code::Code;
 use self::config::Config;
+pub use self::finding::{Finding, Kind};
+#[doc(hidden)]
+pub use self::process::Usage;
 pub use self::render::Format;
-pub use self::report::{Finding, Kind, Report, Verdict};
+pub use self::report::Report;
 use self::run::{Run, Runs};
 use self::setup::Comparable;
+pub use self::suite::Side;
+use self::verdict::Doubt;
+pub use self::verdict::Verdict;
 use crate::error::{Error, Result};
 use crate::input::{Filter, Input};
 use crate::jvm::application::{Application, Evidence};
-use crate::jvm::stacks::Stacks;
+use crate::jvm::clock::NANOS_PER_SECOND;
+use crate::jvm::stacks::{Frame, Stacks};
 use crate::text::pattern::{Patterns, did_you_mean};
 
 /// A comparison, with its thresholds and ignore lists.
@@ -73,6 +87,13 @@ impl Diff {
         self
     }
 
+    /// Compares each method's share, for runs that did unknown amounts of work. Figures are then for one second, and
+    /// totals and counts are not judged. [`per`](Self::per) goes before this.
+    pub fn shares(mut self) -> Self {
+        self.config.shares = true;
+        self
+    }
+
     /// Leaves out samples with one of these methods on the stack, or of one of these classes. Patterns are as in a
     /// [`Filter`], and match `package.Class.method`, `Class.method` or `method`.
     pub fn ignore_methods(mut self, patterns: &str) -> Self {
@@ -89,6 +110,20 @@ impl Diff {
     /// Compares two sets of runs. Each input is one run, and has its losses afterwards. If the first
     /// [names the application](Input::application), that holds for all.
     pub fn compare(&self, base: &mut [Input], head: &mut [Input]) -> Result<Report> {
+        self.compare_with_usage(base, head, &[])
+    }
+
+    /// For one of several comparisons, which together must raise no more false alarms than one.
+    #[doc(hidden)]
+    pub fn with_part_of_significance(&self, part: f64) -> Self {
+        let mut diff = self.clone();
+        diff.config.part_of_significance = Some(part);
+        diff
+    }
+
+    /// `usages` has one for each run, the base's first, or none.
+    #[doc(hidden)]
+    pub fn compare_with_usage(&self, base: &mut [Input], head: &mut [Input], usages: &[Usage]) -> Result<Report> {
         if base.is_empty() || head.is_empty() {
             return Err(Error::new("each side needs at least one recording"));
         }
@@ -101,12 +136,29 @@ impl Diff {
                 if let Some(wanted) = per.as_ref().or(self.config.per.as_ref()) {
                     per = Some(run.count_operations(wanted, &format!("{side} run {number}"))?);
                 }
+                let ignores_methods = !self.config.ignore.methods.0.is_empty();
+                let is_whole = !(input.chooses_times() || input.chooses_threads() || ignores_methods);
+                run.usage = usages.get(runs.len()).copied().filter(|_| is_whole);
                 runs.push(run);
             }
         }
-        let runs = Runs { all: &runs, base: base_runs };
+        // Faster code does more work in a fixed time, so its totals rise.
+        let is_timed =
+            per.is_none() && !self.config.shares && stacks.frames.values().iter().any(Frame::is_timed_benchmark);
+        let shares = per.is_none() && (self.config.shares || is_timed);
+        for run in runs.iter_mut().filter(|run| shares && run.nanos > 0.0) {
+            run.operations = run.nanos / NANOS_PER_SECOND as f64;
+        }
+        let runs = Runs { all: &runs, base: base_runs, shares };
         let application = Application::of(&base[0], &evidence);
-        let report = self.judge(runs, &Code::new(&stacks, runs, &self.config, &application), application, per);
+        let mut report = self.judge(runs, &Code::new(&stacks, runs, &self.config, &application), application, per);
+        if is_timed {
+            report.warnings.push(
+                "JMH ran for a fixed time, so shares are compared; an even slowdown shows only in its score, or with \
+                 --per EVENT"
+                    .to_owned(),
+            );
+        }
         Ok(Report { stacks, ..report })
     }
 
@@ -115,11 +167,12 @@ impl Diff {
         let mut report = Report::new(runs.base, runs.all.len() - runs.base, config.fail_on_inconclusive, application);
         setup::check_losses(runs, &mut report);
         setup::check_machines(runs, per.is_some(), &mut report);
+        workload::check(runs, code, &mut report);
         self.check_patterns(runs, code.stacks, &mut report);
         if let Some(per) = &per
             && setup::recorded(per, runs, true, &mut report) != setup::Recorded::Fully
         {
-            report.doubt(format!("record every {per} event, since costs are divided by their number"));
+            report.doubt(Doubt::OperationsMissing(per.clone()));
         }
         for kind in [Kind::Cpu, Kind::Allocation, Kind::Lock].into_iter().filter(|&kind| config.compares(kind)) {
             match setup::comparable(kind, runs, &mut report) {
@@ -128,8 +181,10 @@ impl Diff {
             }
         }
         events::compare(runs, code, config, per.as_deref(), &mut report);
-        report.per = per;
-        report.conclude(runs.all.iter().flat_map(|run| &run.cpu.sources).all(|source| source.measures_cpu_time()));
+        process::compare(runs, config, &mut report);
+        (report.per, report.shares) = (per, runs.shares);
+        let has_cpu_time = |run: &Run| run.usage.is_some() || run.cpu.sources.iter().all(|it| it.measures_cpu_time());
+        report.conclude(runs.all.iter().all(has_cpu_time));
         report
     }
 

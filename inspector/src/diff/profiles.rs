@@ -6,20 +6,22 @@ use super::blame::{Blame, Culprit, Subject};
 use super::code::{self, Code};
 use super::config::Config;
 use super::costs::{Costs, Row};
-use super::report::{Change, Finding, Sensitivity, Total};
+use super::finding::{Adjusted, Change, Finding};
+use super::report::{Sensitivity, Total};
 use super::run::{Run, Runs};
-use super::stats::{Bar, Evidence};
-use super::{Kind, Report};
+use super::stats::{Bar, Estimate, Evidence};
+use super::tuning::{BLIND, CHIEF_PART, EXPLAINS_A_TOTAL, LEVEL_OF_A_TOTAL};
+use super::verdict::Doubt;
+use super::{Kind, Report, process};
 use crate::jvm::samples::{SampleSet, Unit};
 use crate::jvm::stacks::{FrameId, StackId};
 
-/// With too few samples to see a new method that costs this share of all else, a pass would mean nothing.
-const BLIND: f64 = 0.5;
-
-/// A kind of cost by stack and class, before and after, on the scale of the base.
+/// A kind of cost by stack and class, before and after.
 pub(super) struct Picture {
     pub(super) kind: Kind,
     pub(super) unit: Unit,
+    /// Whether the runs were scaled by their reference. If not, the figures are as measured.
+    pub(super) is_adjusted: bool,
     pub(super) stacks: BTreeMap<(StackId, Option<FrameId>), [f64; 2]>,
 }
 
@@ -31,23 +33,17 @@ pub(super) fn profile_of(kind: Kind) -> fn(&Run) -> &SampleSet {
     }
 }
 
-/// `totals_comparable` is false if the sides were sampled in different ways, so that only shares can be compared.
+/// `sampled_alike` is false if the sides were sampled in different ways, so that their totals mean different things.
 pub(super) fn compare(
     kind: Kind,
     runs: Runs<'_>,
     code: &Code<'_>,
     config: &Config,
-    totals_comparable: bool,
+    sampled_alike: bool,
     report: &mut Report,
 ) {
     let min_share = config.min_share(kind, runs.fewest());
     let costs = Costs::new(kind, runs, profile_of(kind), code, min_share);
-    let measure = match (kind, costs.unit) {
-        (Kind::Allocation, _) => "allocation",
-        (Kind::Lock, _) => "blocked time",
-        (_, Unit::Samples) => "CPU samples",
-        _ => "CPU time",
-    };
     let bar = Bar {
         level: config.significance(),
         least: min_share * costs.yardstick,
@@ -56,93 +52,134 @@ pub(super) fn compare(
     let mut blame = Blame::new(&costs, code, bar);
     let mut culprits = blame.culprits();
 
+    // Blocked time in a second is a share of the time, so it can be judged whatever the amount of work.
+    let judges_total = sampled_alike && (!runs.shares || kind == Kind::Lock);
+    let (whole, bar) = (costs.measured(&costs.whole), Bar { level: bar.level * LEVEL_OF_A_TOTAL, ..bar });
     // A total has only the runs' own numbers to go by, and those follow the machine. So has a method that is all of it.
-    let most_for_a_total = match totals_comparable {
-        true if costs.load_differs() => Evidence::Suspect,
-        true => Evidence::Clear,
-        false => Evidence::None,
+    let most_for_a_total = match process::backs(&whole, runs, config) {
+        _ if !judges_total => Evidence::None,
+        Some(evidence) if kind == Kind::Cpu && !costs.load_proof => evidence,
+        _ if costs.load_differs() => Evidence::Suspect,
+        _ => Evidence::Clear,
     };
-    for culprit in culprits.iter_mut().filter(|culprit| costs.lacks_reference(&costs.sum(&culprit.rows))) {
-        culprit.evidence = culprit.evidence.min(most_for_a_total);
+    let is_measured = judges_total && costs.load_proof;
+    let total_fell = costs.rows.iter().map(costs.contribution()).sum::<f64>() < -bar.least
+        || (is_measured && whole.change() < 0.0 && bar.weigh(&whole) != Evidence::None);
+    for culprit in &mut culprits {
+        let (part, change) = (costs.sum(&culprit.rows), culprit.estimate.change());
+        if costs.lacks_reference(&part) {
+            culprit.evidence = culprit.evidence.min(most_for_a_total);
+        }
+        let [before, after] = if runs.shares { shares(&costs.measured(&part), &whole) } else { [0.0; 2] };
+        let contradicted =
+            (is_measured && costs.measured(&part).change() * change <= 0.0) || (after - before) * change < 0.0;
+        if contradicted || (total_fell && change > 0.0 && !blame.bar.is_very_sure(&culprit.estimate)) {
+            culprit.evidence = culprit.evidence.one_step_less();
+        }
     }
 
     // What the clear culprits leave unexplained is spread over all code, unless suspects have most of it.
-    let is_suspect = |culprit: &Culprit| culprit.evidence == Evidence::Suspect;
-    let rest = costs.estimate_total(
-        &costs.sum(blame.rest.iter().chain(culprits.iter().filter(|c| is_suspect(c)).flat_map(|c| &c.rows))),
-    );
-    let bar = Bar { level: bar.level / 4.0, ..bar };
+    let is_clear = |culprit: &Culprit| culprit.evidence == Evidence::Clear;
+    let unexplained = blame.rest.iter().chain(culprits.iter().filter(|it| !is_clear(it)).flat_map(|it| &it.rows));
+    let rest = costs.measured(&costs.sum(unexplained));
     let mut spread = bar.weigh(&rest).min(most_for_a_total);
-    let explains_rest = |culprit: &&mut Culprit| is_suspect(culprit) && culprit.estimate.change() / rest.change() > 0.5;
+    // Beside a large gain, a rise of all else is more likely the machine's.
+    if rest.change() > 0.0 && whole.change() <= 0.0 {
+        spread = spread.one_step_less();
+    }
+    let explains_rest = |culprit: &&mut Culprit| {
+        culprit.evidence == Evidence::Suspect && culprit.estimate.change() / rest.change() > EXPLAINS_A_TOTAL
+    };
     if let Some(culprit) = culprits.iter_mut().find(explains_rest) {
         culprit.evidence = culprit.evidence.max(std::mem::replace(&mut spread, Evidence::None));
     }
 
-    let share = |change: f64| (costs.yardstick > 0.0).then(|| change / costs.yardstick);
     for culprit in &culprits {
-        let change = Change::new(measure, costs.unit, &culprit.estimate);
-        let finding = Finding::new(kind, code.name(culprit.subject.frame()), change, &culprit.estimate);
-        let slight = bar.is_slight(&culprit.estimate);
-        report.add(
-            Finding { share: share(culprit.estimate.change()), slight, ..locate(finding, culprit, &costs, code) },
-            culprit.evidence,
-        );
+        let finding = Finding { slight: bar.is_slight(&culprit.estimate), ..describe(culprit, &costs, code) };
+        report.add(finding, culprit.evidence);
     }
-    let finding = Finding::new(kind, Finding::TOTAL.to_owned(), Change::new(measure, costs.unit, &rest), &rest);
-    report.add(Finding { share: share(rest.change()), slight: bar.is_slight(&rest), ..finding }, spread);
-    let whole = costs.estimate_total(&costs.whole);
-    let detectable = totals_comparable.then(|| bar.detectable(&whole));
-    report.totals.push(Total {
-        kind,
-        name: Finding::TOTAL.to_owned(),
-        change: Change::new(measure, costs.unit, &whole),
-        detectable,
-        notable: true,
-    });
-
-    let [least, most] = blame.detectable;
-    let samples = costs.samples(&costs.whole).map(|samples| samples as u64);
-    report.sensitivity.push(Sensitivity {
-        kind,
-        unit: costs.unit,
-        samples,
-        in_a_method: [least, most],
-        in_total: detectable,
-        yardstick: costs.yardstick,
-    });
-    let blind = kind != Kind::Lock && least > BLIND * costs.yardstick;
-    if blind && kind == Kind::Cpu {
-        report.doubt(format!(
-            "{} and {} CPU samples are too few to show a change: record for longer or with a shorter period, for a \
-             thousand samples or more in each run",
-            samples[0], samples[1]
-        ));
-    }
-    report.saw_something |= !blind && !costs.rows.is_empty();
-
-    let (contribution, mut stacks) = (costs.contribution(), BTreeMap::<_, [f64; 2]>::new());
-    for row in &costs.rows {
-        stacks.entry((row.stack, row.class)).or_default()[usize::from(row.run >= runs.base)] += contribution(row).abs();
-    }
-    report.pictures.extend((!stacks.is_empty()).then_some(Picture { kind, unit: costs.unit, stacks }));
+    let finding = Finding::new(kind, Finding::TOTAL.to_owned(), change(&costs, &rest), &rest);
+    report.add(Finding { share: share(&costs, &rest), slight: bar.is_slight(&rest), ..finding }, spread);
+    let detectable = judges_total.then(|| bar.detectable(&whole));
+    let name = Finding::TOTAL.to_owned();
+    report.totals.push(Total { kind, name, change: change(&costs, &whole), detectable, notable: true });
+    add_sensitivity(&costs, blame.detectable, detectable, report);
+    add_pictures(&costs, report);
 }
 
-/// Adds the callers, the call and the class that have most of the change.
-fn locate(finding: Finding, culprit: &Culprit, costs: &Costs<'_>, code: &Code<'_>) -> Finding {
-    let (contribution, sign, method) =
-        (costs.contribution(), culprit.estimate.change().signum(), culprit.subject.frame());
+fn change(costs: &Costs<'_>, estimate: &Estimate) -> Change {
+    let measure = match (costs.kind, costs.unit) {
+        (Kind::Allocation, _) => "allocation",
+        (Kind::Lock, _) => "blocked time",
+        (_, Unit::Samples) => "CPU samples",
+        _ => "CPU time",
+    };
+    Change::new(measure, costs.unit, estimate)
+}
+
+fn share(costs: &Costs<'_>, estimate: &Estimate) -> Option<f64> {
+    (costs.yardstick > 0.0).then(|| estimate.change() / costs.yardstick)
+}
+
+/// The part's share of the whole, before and after.
+fn shares(part: &Estimate, whole: &Estimate) -> [f64; 2] {
+    [(part.before, whole.before), (part.after, whole.after)]
+        .map(|(part, whole)| if whole > 0.0 { part / whole } else { 0.0 })
+}
+
+/// With the callers, the call and the class that have most of the change.
+fn describe(culprit: &Culprit, costs: &Costs<'_>, code: &Code<'_>) -> Finding {
+    let (part, tested, method) = (costs.sum(&culprit.rows), &culprit.estimate, culprit.subject.frame());
+    let adjusted =
+        costs.adjusts(&part).then(|| Adjusted { change: change(costs, tested), share: share(costs, tested) });
+    let measured = if adjusted.is_some() { &costs.measured(&part) } else { tested };
+    let has_shares = costs.runs.shares && costs.kind != Kind::Lock;
+    let finding = Finding {
+        share: share(costs, measured),
+        adjusted,
+        shares: has_shares.then(|| shares(measured, &costs.measured(&costs.whole))),
+        ..Finding::new(costs.kind, code.name(method), change(costs, measured), tested)
+    };
     if matches!(culprit.subject, Subject::Class(_)) {
         return Finding { class: Some(code.name(method)), ..finding };
     }
+    let (contribution, sign) = (costs.contribution(), tested.change().signum());
     let changes = || culprit.rows.iter().map(|row| (row, sign * contribution(row)));
     let chief = |key: &dyn Fn(&Row) -> Option<FrameId>| {
         let (frame, part) = code::largest(changes().map(|(row, change)| (key(row), change)))?;
-        Some(code.name(frame?)).filter(|_| part >= culprit.estimate.change().abs() / 3.0)
+        Some(code.name(frame?)).filter(|_| part >= CHIEF_PART * tested.change().abs())
     };
     Finding {
         callers: code::callers(code, method, changes().map(|(row, change)| (row.stack, change)).collect()),
-        via: chief(&|row| code.next_frame(row.stack, method)),
+        via: chief(&|row| code.library_call(row.stack)).or_else(|| chief(&|row| code.next_frame(row.stack, method))),
         class: chief(&|row| row.class),
         ..finding
+    }
+}
+
+fn add_sensitivity(costs: &Costs<'_>, in_a_method: [f64; 2], in_total: Option<f64>, report: &mut Report) {
+    let Costs { kind, unit, yardstick, .. } = *costs;
+    let samples = costs.samples(&costs.whole).map(|samples| samples as u64);
+    report.sensitivity.push(Sensitivity { kind, unit, samples, in_a_method, in_total, yardstick });
+    let blind = kind != Kind::Lock && in_a_method[0] > BLIND * yardstick;
+    if blind && kind == Kind::Cpu {
+        report.doubt(Doubt::FewSamples(samples));
+    }
+    report.saw_something |= !blind && !costs.rows.is_empty();
+}
+
+fn add_pictures(costs: &Costs<'_>, report: &mut Report) {
+    let mut add = |is_adjusted, contribution: &dyn Fn(&Row) -> f64| {
+        let mut stacks = BTreeMap::<_, [f64; 2]>::new();
+        for row in &costs.rows {
+            let side = usize::from(row.run >= costs.runs.base);
+            stacks.entry((row.stack, row.class)).or_default()[side] += contribution(row).abs();
+        }
+        let (kind, unit) = (costs.kind, costs.unit);
+        report.pictures.extend((!stacks.is_empty()).then_some(Picture { kind, unit, is_adjusted, stacks }));
+    };
+    add(false, &|row| row.contribution(costs.runs));
+    if costs.adjusts(&costs.empty()) {
+        add(true, &costs.contribution());
     }
 }

@@ -1,188 +1,17 @@
 //! The result of a comparison.
 
 use std::fmt;
-use std::ops::RangeInclusive;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use super::finding::Change;
 use super::profiles::Picture;
-use super::stats::{Estimate, Evidence};
+use super::stats::Evidence;
+use super::verdict::Doubt;
+use super::{Finding, Kind, Verdict};
 use crate::jvm::application::Application;
 use crate::jvm::samples::Unit;
 use crate::jvm::stacks::Stacks;
-
-/// The answer to "did it get worse?".
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Verdict {
-    /// Nothing got worse by as much as the recordings could show.
-    Pass,
-    /// Something got clearly worse.
-    Regression,
-    /// The recordings cannot tell. [`Report::advice`] says what would.
-    Inconclusive,
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Pass => "pass",
-            Self::Regression => "regression",
-            Self::Inconclusive => "inconclusive",
-        })
-    }
-}
-
-/// What a [`Finding`] is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Kind {
-    /// CPU time.
-    #[serde(alias = "CPU")]
-    Cpu,
-    /// Bytes allocated.
-    #[serde(alias = "alloc")]
-    Allocation,
-    /// Time blocked on locks.
-    Lock,
-    /// The number of garbage collections, or their pauses.
-    #[serde(alias = "GC")]
-    Gc,
-    /// The count, duration or bytes of an event type, such as exceptions, I/O or one of the program's own.
-    Event,
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Cpu => "cpu",
-            Self::Allocation => "allocation",
-            Self::Lock => "lock",
-            Self::Gc => "gc",
-            Self::Event => "event",
-        })
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Direction {
-    Worse,
-    Better,
-}
-
-/// A quantity on both sides, as the mean of a run or an operation.
-#[derive(Clone, Debug, Serialize)]
-pub(super) struct Change {
-    pub(super) measure: &'static str,
-    pub(super) unit: Unit,
-    pub(super) before: f64,
-    pub(super) after: f64,
-    pub(super) change: f64,
-    /// The 95% interval of `change`.
-    pub(super) interval: [f64; 2],
-}
-
-impl Change {
-    pub(super) fn new(measure: &'static str, unit: Unit, estimate: &Estimate) -> Self {
-        Self {
-            measure,
-            unit,
-            before: estimate.before,
-            after: estimate.after,
-            change: estimate.change(),
-            interval: estimate.interval(),
-        }
-    }
-}
-
-/// One thing that changed.
-#[derive(Clone, Debug, Serialize)]
-pub struct Finding {
-    pub(super) kind: Kind,
-    pub(super) direction: Direction,
-    pub(super) name: String,
-    pub(super) callers: Vec<String>,
-    /// The call, often into a library, that has most of the change.
-    pub(super) via: Option<String>,
-    pub(super) class: Option<String>,
-    #[serde(flatten)]
-    pub(super) change: Change,
-    /// The change as a fraction of the base's total or, for locks, of the length of a run.
-    pub(super) share: Option<f64>,
-    pub(super) p_value: f64,
-    /// Whether it is a profile's change of less than twice the floor.
-    #[serde(skip)]
-    pub(super) slight: bool,
-}
-
-impl Finding {
-    /// The name of a change that no method accounts for.
-    pub(super) const TOTAL: &str = "total";
-
-    pub(super) fn new(kind: Kind, name: String, change: Change, estimate: &Estimate) -> Self {
-        let direction = if change.change > 0.0 { Direction::Worse } else { Direction::Better };
-        Self {
-            kind,
-            direction,
-            name,
-            callers: Vec::new(),
-            via: None,
-            class: None,
-            change,
-            share: None,
-            p_value: estimate.p_value(),
-            slight: false,
-        }
-    }
-
-    /// What it is about.
-    pub fn kind(&self) -> Kind {
-        self.kind
-    }
-
-    /// Whether it is a regression, and not an improvement.
-    pub fn is_worse(&self) -> bool {
-        self.direction == Direction::Worse
-    }
-
-    /// A method as `package.Class.method`, a class, an event type, or `total` for a change spread over all code.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The application's methods through which most of the change came, nearest first.
-    pub fn callers(&self) -> &[String] {
-        &self.callers
-    }
-
-    /// The base's mean, for a run or an operation, in [`unit`](Self::unit).
-    pub fn before(&self) -> f64 {
-        self.change.before
-    }
-
-    /// The head's mean.
-    pub fn after(&self) -> f64 {
-        self.change.after
-    }
-
-    /// The 95% interval of the change from [`before`](Self::before) to [`after`](Self::after).
-    pub fn interval(&self) -> RangeInclusive<f64> {
-        self.change.interval[0]..=self.change.interval[1]
-    }
-
-    /// `nanoseconds`, `bytes`, `samples` or `events`.
-    pub fn unit(&self) -> &str {
-        self.change.unit.name()
-    }
-
-    /// What orders findings of one kind: the share where there is one, and otherwise the ratio.
-    fn size(&self) -> f64 {
-        self.share.unwrap_or(self.change.change / self.change.before.max(self.change.after)).abs()
-    }
-}
 
 /// A quantity that was compared, whether or not it changed.
 #[derive(Clone, Debug, Serialize)]
@@ -211,6 +40,14 @@ pub(super) struct Sensitivity {
     pub(super) yardstick: f64,
 }
 
+/// One of several benchmarks that were judged together.
+#[derive(Serialize)]
+pub(super) struct Benchmark {
+    pub(super) name: String,
+    #[serde(flatten)]
+    pub(super) report: Report,
+}
+
 /// What a [`Diff`](super::Diff) found. It serializes as `jfrkit diff --format json` prints it.
 #[derive(Serialize)]
 pub struct Report {
@@ -218,6 +55,8 @@ pub struct Report {
     pub(super) base_runs: usize,
     pub(super) head_runs: usize,
     pub(super) per: Option<String>,
+    /// Whether shares were compared, with figures for one second.
+    pub(super) shares: bool,
     /// The code that is blamed.
     pub(super) application: Application,
     pub(super) findings: Vec<Finding>,
@@ -227,6 +66,11 @@ pub struct Report {
     pub(super) warnings: Vec<String>,
     pub(super) sensitivity: Vec<Sensitivity>,
     pub(super) totals: Vec<Total>,
+    /// If there are any, they hold the sensitivity, the totals and the pictures.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) benchmarks: Vec<Benchmark>,
+    #[serde(skip)]
+    pub(super) doubts: Vec<Doubt>,
     #[serde(skip)]
     pub(super) fail_on_inconclusive: bool,
     /// Whether anything was judged that says how the program did.
@@ -245,24 +89,25 @@ impl Report {
         fail_on_inconclusive: bool,
         application: Application,
     ) -> Self {
-        let (per, findings, suspects, advice, warnings, sensitivity, totals, pictures, stacks) = Default::default();
-        let (verdict, saw_something) = (Verdict::Inconclusive, false);
         Self {
-            verdict,
+            verdict: Verdict::Inconclusive,
             base_runs,
             head_runs,
-            per,
+            per: None,
+            shares: false,
             application,
-            findings,
-            suspects,
-            advice,
-            warnings,
-            sensitivity,
-            totals,
+            findings: Vec::new(),
+            suspects: Vec::new(),
+            advice: Vec::new(),
+            warnings: Vec::new(),
+            sensitivity: Vec::new(),
+            totals: Vec::new(),
+            benchmarks: Vec::new(),
+            doubts: Vec::new(),
             fail_on_inconclusive,
-            saw_something,
-            pictures,
-            stacks,
+            saw_something: false,
+            pictures: Vec::new(),
+            stacks: Stacks::default(),
         }
     }
 
@@ -299,65 +144,10 @@ impl Report {
         }
     }
 
-    /// Rules out a pass.
-    pub(super) fn doubt(&mut self, advice: String) {
-        self.advice.push(advice);
-    }
-
-    /// Takes out the findings that another one is likely to have caused.
-    fn drop_side_effects(&mut self) {
-        let causes: Vec<Finding> =
-            self.findings.iter().filter(|finding| finding.is_worse() && finding.kind <= Kind::Lock).cloned().collect();
-        self.findings.retain(|finding| {
-            let is_caused_by = |cause: &Finding| {
-                let is_near = |a: &Finding, b: &Finding| a.name == b.name || a.callers.first() == Some(&b.name);
-                // Changed code shifts what the JIT compiler inlines and where allocation buffers run out, and with that
-                // a few points between other methods.
-                let ripple = finding.slight
-                    && !cause.slight
-                    && cause.name != Finding::TOTAL
-                    && !is_near(finding, cause)
-                    && !is_near(cause, finding);
-                // A thread spins before it blocks, and is sampled at the next safepoint, which is often in the caller.
-                let spin =
-                    finding.kind == Kind::Cpu && finding.via.is_none() && cause.callers.first() == Some(&finding.name);
-                ripple || (cause.kind == Kind::Lock && (spin || finding.name == "jdk.ThreadPark"))
-            };
-            !causes.iter().any(is_caused_by)
-        });
-    }
-
-    pub(super) fn conclude(&mut self, has_cpu_time: bool) {
-        self.drop_side_effects();
-        let same = |a: &Finding, b: &Finding| (a.kind, &a.name, a.change.unit) == (b.kind, &b.name, b.change.unit);
-        self.suspects.retain(|suspect| !self.findings.iter().any(|finding| same(finding, suspect)));
-        for findings in [&mut self.findings, &mut self.suspects] {
-            findings.sort_by(|a, b| a.kind.cmp(&b.kind).then(b.size().total_cmp(&a.size())));
-        }
-        if !self.suspects.is_empty() {
-            let runs = (2 * self.base_runs.min(self.head_runs)).max(3);
-            self.doubt(format!("record {runs} runs a side, taking turns between base and head on one machine"));
-        }
-        if !has_cpu_time
-            && self.suspects.iter().any(|suspect| suspect.kind == Kind::Cpu && suspect.name == Finding::TOTAL)
-        {
-            self.doubt("the number of these CPU samples follows the machine's load: record jdk.CPUTimeSample (JDK 25 on Linux), or use async-profiler".to_owned());
-        }
-        if !self.saw_something && self.advice.is_empty() {
-            self.doubt("the recordings hold too little to compare: enable jdk.ExecutionSample, jdk.ObjectAllocationSample or events of your own, and record for longer".to_owned());
-        }
-        for lines in [&mut self.advice, &mut self.warnings] {
-            let mut seen = std::collections::BTreeSet::new();
-            lines.retain(|line| seen.insert(line.clone()));
-        }
-        self.verdict = match self.findings.iter().any(Finding::is_worse) {
-            true => Verdict::Regression,
-            false if self.advice.is_empty() => Verdict::Pass,
-            false => Verdict::Inconclusive,
-        };
-        if self.verdict == Verdict::Regression {
-            self.advice.clear();
-        }
+    /// Whether it is inconclusive, and more runs of the same kind can change that.
+    #[doc(hidden)]
+    pub fn needs_more_runs(&self) -> bool {
+        self.verdict == Verdict::Inconclusive && self.doubts.iter().any(Doubt::is_noise)
     }
 }
 

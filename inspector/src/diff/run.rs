@@ -1,21 +1,20 @@
 //! All that is compared of one recording, read in one pass.
 
+use super::process::Usage;
 use super::tally::{CountEvents, Tallies, Tally};
+use super::tuning::{RUNS_THAT_AGREE, SAME_LOAD, SAMPLES_FOR_A_LOAD, STAGES};
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::jvm::application::{Evidence, FindApplication};
 use crate::jvm::coverage::{Coverage, Recorded, Survey};
 use crate::jvm::facts::{Facts, FindFacts};
 use crate::jvm::resolve::Naming;
-use crate::jvm::samples::{Kind, SampleSet, Samples, Weights};
+use crate::jvm::samples::{Kind, Sample, SampleSet, Samples, Weights};
 use crate::jvm::stacks::Stacks;
 use crate::text::pattern::{Patterns, did_you_mean};
 
 /// Names that line up between runs.
 pub(super) const NAMING: Naming = Naming { lines: false, normalise: true, top_signature: false };
-
-/// Runs whose rates of CPU samples are within this factor of each other met the same load.
-pub(super) const SAME_LOAD: f64 = 1.15;
 
 pub(super) struct Run {
     pub(super) cpu: SampleSet,
@@ -30,7 +29,9 @@ pub(super) struct Run {
     pub(super) incomplete: bool,
     /// The warning, if the time range misses the recording.
     pub(super) missed_range: Option<String>,
-    /// What costs are divided by: the number of operations, or 1.
+    /// What the system says that the process used, if that is known and all of the process is compared.
+    pub(super) usage: Option<Usage>,
+    /// What costs are divided by: the number of operations, the seconds if shares are compared, or 1.
     pub(super) operations: f64,
 }
 
@@ -38,7 +39,9 @@ impl Run {
     /// `stacks` and `evidence` are those of all runs.
     pub(super) fn read(input: &mut Input, stacks: &mut Stacks, evidence: &mut Evidence) -> Result<Self> {
         let kinds = &[Kind::Cpu, Kind::Allocation, Kind::Lock];
-        let samples = Samples { kinds, naming: NAMING, weights: Weights::Steadied, ..Samples::default() };
+        // Twice as fine as stages, since the steps do not begin with the run.
+        let cpu_steps = Some(2 * STAGES as i64);
+        let samples = Samples { kinds, naming: NAMING, cpu_steps, weights: Weights::Steadied, ..Samples::default() };
         let (sampled, (mut tallies, event_stacks), coverage, facts, own_evidence) =
             input.analyse((samples, CountEvents, Survey, FindFacts, FindApplication))?;
         evidence.add(own_evidence);
@@ -56,8 +59,21 @@ impl Run {
             coverage,
             nanos: facts.length() as f64,
             facts,
+            usage: None,
             operations: 1.0,
         })
+    }
+
+    /// Those of all its profiles.
+    pub(super) fn samples(&self) -> impl Iterator<Item = &Sample> {
+        [&self.cpu, &self.allocation, &self.lock].into_iter().flat_map(|profile| &profile.samples)
+    }
+
+    /// In which of its [`STAGES`] a CPU sample was taken.
+    pub(super) fn stage(&self, sample: &Sample) -> usize {
+        let Some(span) = self.cpu.span.as_ref().filter(|span| !span.is_empty()) else { return 0 };
+        let stage = (i128::from(sample.time) - span.start) * STAGES as i128 / (span.end - span.start);
+        stage.clamp(0, STAGES as i128 - 1) as usize
     }
 
     /// How the events of a type were recorded, if the run knows the type.
@@ -99,11 +115,21 @@ impl Run {
 pub(super) struct Runs<'a> {
     pub(super) all: &'a [Run],
     pub(super) base: usize,
+    /// Whether the runs did unknown amounts of work, so that only shares can be compared.
+    pub(super) shares: bool,
 }
 
 impl<'a> Runs<'a> {
     pub(super) fn sides(&self) -> [&'a [Run]; 2] {
         self.all.split_at(self.base).into()
+    }
+
+    /// Each run with its name, as in "head run 2".
+    pub(super) fn named(&self) -> impl Iterator<Item = (String, &'a Run)> + use<'a> {
+        let sides = ["base", "head"].into_iter().zip(self.sides());
+        sides.flat_map(|(side, runs)| {
+            runs.iter().zip(1..).map(move |(run, number)| (format!("{side} run {number}"), run))
+        })
     }
 
     /// The number of runs on the smaller side.
@@ -125,16 +151,19 @@ impl<'a> Runs<'a> {
     /// to tell, or if several runs of each side agree: then it is the code that waits more, and not the machine.
     pub(super) fn cpu_shares(&self) -> Option<Vec<f64>> {
         let rate = |run: &Run| run.cpu.total().weight as f64 / run.nanos;
-        let known = self
-            .all
-            .iter()
-            .all(|run| run.cpu.total().samples >= 100 && rate(run).is_normal() && run.cpu.unit == self.all[0].cpu.unit);
+        let known = self.all.iter().all(|run| {
+            run.cpu.total().samples >= SAMPLES_FOR_A_LOAD
+                && rate(run).is_normal()
+                && run.cpu.unit == self.all[0].cpu.unit
+        });
         let steady = |side: &[Run]| {
             let rates = Vec::from_iter(side.iter().map(rate));
-            side.len() >= 3 && rates.iter().all(|&one| rates.iter().all(|&other| one <= SAME_LOAD * other))
+            side.len() >= RUNS_THAT_AGREE
+                && rates.iter().all(|&one| rates.iter().all(|&other| one <= SAME_LOAD * other))
         };
         let usual = self.means(rate)[0];
-        (known && !self.sides().into_iter().all(steady)).then(|| self.all.iter().map(|run| rate(run) / usual).collect())
+        (known && !self.shares && !self.sides().into_iter().all(steady))
+            .then(|| self.all.iter().map(|run| rate(run) / usual).collect())
     }
 
     /// What one event weighs, at most, once it is divided by the operations.

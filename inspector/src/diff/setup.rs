@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 
 use super::profiles::profile_of;
 use super::run::{Run, Runs};
+use super::tuning::{NOTABLE_LOSS, UNEQUAL_LENGTH};
+use super::verdict::Doubt;
 use super::{Kind, Report};
-use crate::jvm::samples::SampleSet;
+use crate::jvm::samples::{SampleSet, Source};
 use crate::jvm::waits;
 use crate::text::spell;
 
@@ -39,16 +41,14 @@ fn difference(runs: Runs<'_>, value: impl Fn(&Run) -> Option<String>) -> Option<
 
 /// What is missing from a head run could be the regression.
 pub(super) fn check_losses(runs: Runs<'_>, report: &mut Report) {
-    for (side, runs) in ["base", "head"].into_iter().zip(runs.sides()) {
-        for (_, number) in runs.iter().zip(1..).filter(|(run, _)| run.incomplete) {
-            report.warnings.push(format!("{side} run {number} lost events, so its totals are too low"));
-            report.doubt(format!("record {side} run {number} again, or leave it out"));
+    for (name, run) in runs.named() {
+        if run.incomplete {
+            report.warnings.push(format!("{name} lost events, so its totals are too low"));
+            report.doubt(Doubt::Incomplete(name.clone()));
         }
-        for (missed, number) in
-            runs.iter().zip(1..).filter_map(|(run, number)| Some((run.missed_range.as_ref()?, number)))
-        {
-            report.warnings.push(format!("in {side} run {number}, {missed}"));
-            report.doubt("choose a time range that every run covers".to_owned());
+        if let Some(missed) = &run.missed_range {
+            report.warnings.push(format!("in {name}, {missed}"));
+            report.doubt(Doubt::MissedRange);
         }
     }
 }
@@ -60,11 +60,20 @@ pub(super) fn check_machines(runs: Runs<'_>, per_operation: bool, report: &mut R
         }
     }
     let [base, head] = runs.means(|run| run.nanos);
-    if !per_operation && base.max(head) > 1.5 * base.min(head) {
+    if !per_operation && !runs.shares && base.max(head) > UNEQUAL_LENGTH * base.min(head) {
         let [base, head] = [base, head].map(|nanos| spell::duration(nanos as i128));
         report.warnings.push(format!(
-            "the runs differ in length (base: {base}; head: {head}); unless they did the same work, compare costs per operation with --per EVENT"
+            "the runs differ in length (base: {base}; head: {head}); unless they did the same work, compare costs per operation with --per EVENT, or shares with --shares"
         ));
+    }
+    let processes = |run: &Run| run.coverage.jvm_runs.len().max(1);
+    if let Some(difference) = difference(runs, |run| Some(processes(run).to_string())) {
+        report.warnings.push(format!("the number of recordings that a run adds up differs ({difference})"));
+        if !per_operation && !runs.shares {
+            report.doubt(Doubt::DifferentProcesses);
+        }
+    } else if let several @ 2.. = processes(&runs.all[0]) {
+        report.warnings.push(format!("each run holds the recordings of {several} processes, which are added up"));
     }
 }
 
@@ -92,7 +101,7 @@ pub(super) fn recorded(event: &str, runs: Runs<'_>, matters: bool, report: &mut 
     {
         if matters {
             report.warnings.push(format!("the {setting} of {event} differs ({difference}), so it is not judged"));
-            report.doubt(format!("record both sides with the same settings for {event}"));
+            report.doubt(Doubt::SettingsDiffer(event.to_owned()));
         }
         return Recorded::Differently;
     }
@@ -129,27 +138,26 @@ pub(super) fn comparable(kind: Kind, runs: Runs<'_>, report: &mut Report) -> Com
     }
 
     let (noun, events) = match kind {
-        Kind::Cpu => ("CPU", "jdk.ExecutionSample or jdk.CPUTimeSample"),
-        _ => ("allocation", "jdk.ObjectAllocationSample"),
+        Kind::Cpu => ("CPU", vec![Source::Java.event(), Source::CpuTime.event()]),
+        _ => ("allocation", vec![Source::AllocationSample.event()]),
     };
     // A program may well allocate nothing, if the recording says that it was watched.
-    let watched = |run: &Run| kind == Kind::Allocation && run.recorded(events).is_some_and(|recorded| recorded.was_on);
+    let watched =
+        |run: &Run| kind == Kind::Allocation && run.recorded(events[0]).is_some_and(|recorded| recorded.was_on);
     if !runs.all.iter().any(has_samples) {
-        if kind == Kind::Cpu && events.split(" or ").any(is_on) {
-            report.doubt(
-                "CPU sampling was on and took no samples: record for longer or with a shorter period".to_owned(),
-            );
+        if kind == Kind::Cpu && events.iter().copied().any(is_on) {
+            report.doubt(Doubt::NoSamples);
         }
         return Comparable::No;
     } else if !runs.all.iter().all(|run| has_samples(run) || watched(run)) {
         report.warnings.push(format!("some runs have no {noun} samples, so {noun} is not compared"));
-        report.doubt(format!("record every run with {events} enabled"));
+        report.doubt(Doubt::NotEnabled(events.join(" or ")));
         return Comparable::No;
     }
 
     let cut = |profile: &SampleSet| profile.cut() as f64 / profile.total().samples.max(1) as f64;
     let most_cut = runs.means(|run| cut(profile(run))).into_iter().fold(0.0, f64::max);
-    if most_cut > 0.05 {
+    if most_cut > NOTABLE_LOSS {
         report.warnings.push(format!(
             "{:.0}% of the {noun} stacks were cut short, which can hide a culprit's name; raise the limit with -XX:FlightRecorderOptions:stackdepth=256",
             most_cut * 100.0
@@ -161,7 +169,7 @@ pub(super) fn comparable(kind: Kind, runs: Runs<'_>, report: &mut Report) -> Com
         lost / (lost + profile(run).total().samples.max(1) as f64)
     };
     let most_lost = runs.all.iter().map(lost).fold(0.0, f64::max);
-    if most_lost > 0.05 {
+    if most_lost > NOTABLE_LOSS {
         report.warnings.push(format!(
             "the sampler lost {:.0}% of a run's {noun} samples, so its total is too low",
             most_lost * 100.0
@@ -169,7 +177,10 @@ pub(super) fn comparable(kind: Kind, runs: Runs<'_>, report: &mut Report) -> Com
     }
 
     // Buffers inside and outside a TLAB are two halves of one way to sample.
-    let way = |run: &Run| profile(run).sources.first().map(|source| source.event().replace("OutsideTLAB", "InNewTLAB"));
+    let way = |run: &Run| {
+        let source = *profile(run).sources.first()?;
+        Some(if source == Source::OutsideTlab { Source::NewTlab } else { source }.event().to_owned())
+    };
     let period = |run: &Run| profile(run).period.map(|nanos| spell::duration(nanos.into()));
     let rate = |run: &Run| run.recorded(profile(run).sources.first()?.event())?.sampling_rate.clone();
     if let Some(difference) = difference(runs, rate) {

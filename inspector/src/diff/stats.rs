@@ -5,14 +5,7 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-/// In the blend, the expected spread counts as much as this many further runs would.
-const PRIOR_WEIGHT: f64 = 4.0;
-/// The degrees of freedom of the expected noise, which set how heavy the tails are when there is one run a side.
-const PRIOR_FREEDOM: f64 = 10.0;
-
-/// A slight change needs a p-value this many times smaller. The JIT compiler's choices make changes of that size, and
-/// now and then three runs all get the same choice.
-const SLIGHT_PENALTY: f64 = 10.0;
+use super::tuning::{LARGE_SUSPECT, LARGE_SUSPECT_P, PRIOR_FREEDOM, PRIOR_WEIGHT, SLIGHT, SURER, SUSPECT_REACH};
 
 /// The quantity in one run.
 #[derive(Clone, Copy, Debug, Default)]
@@ -158,6 +151,12 @@ pub(super) enum Evidence {
     Clear,
 }
 
+impl Evidence {
+    pub(super) fn one_step_less(self) -> Self {
+        if self == Self::Clear { Self::Suspect } else { Self::None }
+    }
+}
+
 /// What a change must reach to count.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Bar {
@@ -174,9 +173,9 @@ impl Bar {
         self.least.max(self.least_fraction * estimate.before.min(estimate.after))
     }
 
-    /// Whether the change is less than twice the floor.
+    /// Whether the change is not much more than the floor.
     pub(super) fn is_slight(&self, estimate: &Estimate) -> bool {
-        estimate.change().abs() < 2.0 * self.floor(estimate)
+        estimate.change().abs() < SLIGHT * self.floor(estimate)
     }
 
     pub(super) fn weigh(&self, estimate: &Estimate) -> Evidence {
@@ -184,21 +183,25 @@ impl Bar {
         if size == 0.0 || size < floor {
             return Evidence::None;
         }
-        let level = if self.is_slight(estimate) { self.level / SLIGHT_PENALTY } else { self.level };
+        let level = if self.is_slight(estimate) { self.level / SURER } else { self.level };
         match estimate.p_value() {
             p if p <= level => Evidence::Clear,
-            p if p <= 5.0 * level || (p <= 0.005 && size >= 3.0 * floor) => Evidence::Suspect,
+            p if p <= SUSPECT_REACH * level || (p <= LARGE_SUSPECT_P && size >= LARGE_SUSPECT * floor) => {
+                Evidence::Suspect
+            }
             _ => Evidence::None,
         }
+    }
+
+    /// Whether the change is clear by a wide margin.
+    pub(super) fn is_very_sure(&self, estimate: &Estimate) -> bool {
+        !self.is_slight(estimate) && estimate.p_value() <= self.level / SURER
     }
 
     /// The smallest rise that would have been clear.
     pub(super) fn detectable(&self, estimate: &Estimate) -> f64 {
         let floor = self.least.max(self.least_fraction * estimate.before);
-        estimate
-            .detectable(self.level / SLIGHT_PENALTY)
-            .max(floor)
-            .min(estimate.detectable(self.level).max(2.0 * floor))
+        estimate.detectable(self.level / SURER).max(floor).min(estimate.detectable(self.level).max(SLIGHT * floor))
     }
 }
 

@@ -1,10 +1,12 @@
 //! A report for people, before any format's markup. Names from a recording stay text in every format.
 
 mod html;
+mod junit;
 mod markdown;
 mod text;
 
 pub(crate) use self::html::markup;
+pub(crate) use self::junit::{TestCase, TestResult};
 
 /// Words of ours, and names from a recording between them.
 #[derive(Clone, Debug, Default)]

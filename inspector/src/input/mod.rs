@@ -259,6 +259,10 @@ impl Input {
         self.shared.filter.chooses_times()
     }
 
+    pub(crate) fn chooses_threads(&self) -> bool {
+        self.shared.filter.chooses_threads()
+    }
+
     pub(crate) fn thread_count(&self) -> usize {
         self.threads
     }

@@ -29,6 +29,14 @@ pub(crate) fn follows(previous: &Header, next: &Header) -> bool {
     adjoins(previous, next) && drift(previous, next) < SAME_WRITER_NANOS
 }
 
+/// Whether `next` begins the moment that `previous` ends. Unlike [`follows`], this tells one process from the next even if
+/// both count the same ticks.
+pub(crate) fn follows_at_once(previous: &Header, next: &Header) -> bool {
+    const AT_ONCE_NANOS: u64 = 1_000_000;
+    follows(previous, next)
+        && next.start_nanos.abs_diff(previous.start_nanos.saturating_add(previous.duration_nanos)) < AT_ONCE_NANOS
+}
+
 /// Rounds away from zero, since readers round towards it. At a rate of 1 GHz or more they get `nanos` back.
 pub(crate) fn to_ticks(nanos: i64, ticks_per_second: i64) -> i64 {
     if ticks_per_second == NANOS_PER_SECOND {

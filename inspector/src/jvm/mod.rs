@@ -8,6 +8,7 @@ pub(crate) mod frames;
 pub(crate) mod gc;
 pub(crate) mod names;
 pub(crate) mod resolve;
+mod roles;
 pub(crate) mod run;
 pub(crate) mod samples;
 pub(crate) mod settings;

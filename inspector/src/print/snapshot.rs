@@ -18,6 +18,9 @@ use crate::jvm::types::Known;
 use crate::text::pattern::{Patterns, did_you_mean};
 use crate::text::spell::{self, push_java_float, push_json_string, terminal_safe, terminal_safe_line};
 
+/// More of a diff than this is read by nobody, and fills a build log.
+const MAX_DIFF_LINES: usize = 500;
+
 /// Makes a text of a recording that is the same from run to run, for a golden file or `insta::assert_snapshot!`.
 ///
 /// What the recording's clock measured, thread ids and addresses are masked, generated names are normalised, and the
@@ -106,7 +109,12 @@ impl Snapshot {
             let diff =
                 similar::TextDiff::configure().timeout(std::time::Duration::from_secs(5)).diff_lines(&expected, &found);
             let diff = diff.unified_diff().header(&golden.as_ref().to_string_lossy(), "recording").to_string();
-            terminal_safe(&diff).into_owned()
+            let mut lines = diff.split_inclusive('\n');
+            let mut shown = String::from_iter(lines.by_ref().take(MAX_DIFF_LINES));
+            if let more @ 1.. = lines.count() {
+                shown += &format!("... and {more} more lines; write the snapshot to a file to compare all of it\n");
+            }
+            terminal_safe(&shown).into_owned()
         }))
     }
 

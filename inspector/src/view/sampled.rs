@@ -17,7 +17,14 @@ pub(super) fn kinds(views: &[Declaration]) -> Vec<Kind> {
 pub(super) fn analysis<'k>(views: &[Declaration], kinds: &'k [Kind]) -> Option<Samples<'k>> {
     let threads = views.iter().any(|view| matches!(view.samples, Some((_, Grouping::Thread))));
     let naming = Naming { top_signature: true, ..Naming::default() };
-    (!kinds.is_empty()).then_some(Samples { kinds, naming, threads, times: false, weights: Weights::AsTheJdk })
+    (!kinds.is_empty()).then_some(Samples {
+        kinds,
+        naming,
+        threads,
+        times: false,
+        cpu_steps: None,
+        weights: Weights::AsTheJdk,
+    })
 }
 
 /// The samples that a view shows, if it shows any.

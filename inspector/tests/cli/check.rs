@@ -268,3 +268,46 @@ fn the_documented_rules_hold_on_real_jvms_and_their_settings_are_understood() {
         budget("jdk.GarbageCollection").ok();
     }
 }
+
+#[test]
+fn rates_divide_by_the_time_that_was_read() {
+    let scratch = Scratch::new();
+    let second = |at| {
+        let made = crate::profiles::made_up::MadeUp::jvm()
+            .in_second(at)
+            .declare("a.Write", &["size: long @DataAmount(BYTES)"]);
+        made.events("a.Write", 30 * (1 + at as u64), "", |fields| fields.int(1024)).build()
+    };
+    let file = scratch.file("writes.jfr", [second(0), second(1)].concat());
+    let judge = |keys: &str, since: &str| {
+        let rules = scratch.file("rates.toml", format!("[[budget]]\nevent = 'a.Write'\nas_recorded = true\n{keys}"));
+        jfrkit!("check", "--rules", rules, "--since", since, file)
+    };
+    assert!(judge("count = '45/s'", "0s").ok().contains("count per second of a.Write is 45"));
+    assert!(judge("count = '45 / s'", "1s").fails(1, "").stdout.contains("is 60"));
+    judge("count = '< 2700 per minute'", "0s").fails(1, "");
+    assert!(judge("field = 'size'\nsum = '0.1 MB/s'", "0s").ok().contains("size is 45.0 kB (budget <= 0.1 MB/s)"));
+    judge("count = '3/day'", "0s").fails(2, "is no rate");
+    judge("field = 'size'\nmax = '1 kB/s'", "0s").fails(2, "only `count` and `sum` take a rate");
+}
+
+#[test]
+fn junit_and_markdown_hold_every_limit() {
+    let scratch = Scratch::new();
+    let rules = "[[budget]]\nname = '<b>|@all'\nevent = 'app.Call'\nfield = 'duration'\ncount = 5\nmax = '1 ms'\n\
+                 [[budget]]\nevent = 'app.Absent'\ncount = 0";
+    let (rules, file) =
+        (scratch.file("budgets.toml", rules), scratch.file("calls.jfr", calls(&[2], &[("enabled", "true")]).build()));
+    let written = |format| jfrkit!("check", "--rules", rules, "--format", format, file).fails(2, "app.Absent").stdout;
+    let junit = written("junit");
+    let junit = roxmltree::Document::parse(&junit).unwrap();
+    assert_eq!(
+        ["tests", "failures", "errors"].map(|key| junit.root_element().attribute(key).unwrap()),
+        ["3", "1", "1"]
+    );
+    let failure = junit.descendants().find(|node| node.has_tag_name("failure")).unwrap();
+    assert_eq!(failure.attribute("message"), Some("<b>|@all: max of app.Call duration is 2.00 ms (budget <= 1 ms)"));
+    let markdown = written("markdown");
+    assert!(markdown.starts_with("### jfrkit check: 1 ok, 1 broken, 1 undecided\n"), "{markdown}");
+    assert!(markdown.contains("| `<b>\\|@all:` max of `app.Call` duration | 2.00 ms | `<= 1 ms` |"), "{markdown}");
+}

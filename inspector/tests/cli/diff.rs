@@ -1,5 +1,7 @@
 //! `jfrkit diff`.
 
+mod fixes;
+mod layouts;
 mod options;
 mod real;
 mod reports;
@@ -81,8 +83,10 @@ fn a_cost_in_library_code_is_blamed_on_its_caller_once() {
     assert_eq!(finding["callers"], json!(["a.App.serve", "a.App.main"]));
     assert_eq!([&finding["via"], &finding["unit"]], ["java.util.List.sort", "nanoseconds"]);
     assert_eq!([&finding["before"], &finding["after"]], [6e8, 12e8]);
-    let [low, high] = [0, 1].map(|end| finding["interval"][end].as_f64().unwrap());
+    let [low, high] = [0, 1].map(|end| finding["adjusted"]["interval"][end].as_f64().unwrap());
     assert!(4e8 < low && low < 6e8 && 6e8 < high && high < 8e8, "{low} {high}");
+    // What was measured also has the machine's noise in it.
+    assert!(finding["interval"][0].as_f64().unwrap() < low && high < finding["interval"][1].as_f64().unwrap());
     assert_eq!(outcome(&compare(|| doubled("rank"), unchanged)), "pass; cpu better a.App.rank");
 }
 

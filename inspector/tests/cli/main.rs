@@ -1,5 +1,7 @@
 //! Tests of the `jfrkit` command, as its users run it.
 
+#[cfg(target_os = "linux")]
+mod bench;
 mod check;
 mod convert;
 mod diff;

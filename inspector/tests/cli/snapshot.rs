@@ -37,6 +37,15 @@ fn check_shows_a_diff_and_forgives_how_the_file_was_saved() {
 }
 
 #[test]
+fn a_long_diff_is_cut() {
+    let scratch = Scratch::new();
+    let golden = scratch.file("golden.txt", "gone\n".repeat(5000));
+    let diff = jfrkit!("snapshot", recording("shop-jdk25.jfr"), "--check", golden).fails(1, "use --update").stdout;
+    assert_eq!(diff.lines().count(), 501);
+    assert!(diff.lines().last().unwrap().contains(" more lines;"), "{diff}");
+}
+
+#[test]
 fn fields_are_masked_and_stacks_dropped_on_request() {
     let shop = recording("shop-jdk25.jfr");
     let text = jfrkit!("snapshot", "--events", "Request", "--mask", "Request.bytes,ro*", "--no-stacks", shop).ok();

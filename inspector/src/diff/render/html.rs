@@ -10,10 +10,16 @@ use crate::profile::flamegraph::{self, Graph, Path};
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let document = wording::wide(report, Phrase::default().badge("verdict", report.verdict.to_string()).words(" "));
 
+    let benchmarks = report.benchmarks.iter().flat_map(|it| graphs(&it.report, &format!("{}: ", it.name)));
+    let graphs = Vec::from_iter(graphs(report, "").into_iter().chain(benchmarks));
+    flamegraph::write_page(&format!("jfrkit diff: {}", report.verdict), &document, &graphs, out)
+}
+
+fn graphs(report: &Report, prefix: &str) -> Vec<Graph> {
     // The page opens on the first graph, which should be one with a regression.
     let mut pictures = Vec::from_iter(&report.pictures);
     pictures.sort_by_key(|picture| {
-        !report.findings.iter().any(|finding| finding.kind == picture.kind && finding.is_worse())
+        (picture.is_adjusted, !report.findings.iter().any(|finding| finding.kind == picture.kind && finding.is_worse()))
     });
     let graphs = pictures.into_iter().map(|picture| {
         let paths = picture.stacks.iter().map(|(&(stack, class), &[before, value])| Path {
@@ -26,10 +32,13 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             Kind::Lock => "Locks",
             _ => "CPU",
         };
-        let note = "Red grew and blue shrank. Small differences are noise: the report says which are not.";
+        let (suffix, figures) = match picture.is_adjusted {
+            true => (", adjusted", "Each run is scaled by the methods that did not change."),
+            false => ("", "As measured."),
+        };
         Graph::new(
-            label.to_owned(),
-            note.to_owned(),
+            format!("{prefix}{label}{suffix}"),
+            format!("{figures} Red grew and blue shrank. Small differences are noise: the report says which are not."),
             picture.unit,
             report.stacks.frames.values(),
             |frame| report.application.holds(frame),
@@ -37,5 +46,5 @@ pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             true,
         )
     });
-    flamegraph::write_page(&format!("jfrkit diff: {}", report.verdict), &document, &graphs.collect::<Vec<_>>(), out)
+    graphs.collect()
 }

@@ -1,43 +1,52 @@
-//! JUnit's XML, which most CI systems show as test results.
+//! A report as test cases.
 
 use std::collections::BTreeSet;
 
 use super::wording;
 use crate::diff::{Report, Verdict};
-use crate::document::markup;
+use crate::document::{TestCase, TestResult};
+
+const SUITE: &str = "jfrkit.diff";
 
 pub(super) fn render(report: &Report) -> String {
-    let case = |class: &str, name: &str, inside: &str| {
-        format!("    <testcase classname=\"jfrkit.diff.{class}\" name=\"{}\">{inside}</testcase>\n", markup(name))
-    };
-    let mut cases = Vec::new();
-    let worse = || report.findings.iter().filter(|finding| finding.is_worse());
-    for finding in worse() {
-        let (message, details) =
-            (markup(&wording::sentence(finding)), markup(wording::outline(finding).to_text().trim_end()));
-        let failure = format!("<failure type=\"regression\" message=\"{message}\">{details}</failure>");
-        cases.push(case(&finding.kind.to_string(), &format!("{}: {}", finding.name, finding.change.measure), &failure));
-    }
-    let (mut failures, mut skipped) = (cases.len(), 0);
-    let judged: BTreeSet<_> =
-        report.totals.iter().filter(|total| total.detectable.is_some()).map(|total| total.kind).collect();
-    for kind in judged.into_iter().filter(|&kind| !worse().chain(&report.suspects).any(|finding| finding.kind == kind))
-    {
-        cases.push(case(&kind.to_string(), "no regression", ""));
-    }
+    let mut cases = cases_of(report, SUITE);
+    cases.extend(report.benchmarks.iter().flat_map(|it| cases_of(&it.report, &format!("{SUITE}.{}", it.name))));
     if report.verdict == Verdict::Inconclusive {
-        let (element, count) = if report.fails() { ("failure", &mut failures) } else { ("skipped", &mut skipped) };
-        *count += 1;
-        let message = markup(&format!("inconclusive: {}", report.advice.join("; ")));
-        cases.push(case("verdict", "conclusive", &format!("<{element} message=\"{message}\"/>")));
+        let message = format!("inconclusive: {}", report.advice.join("; "));
+        let result = match report.fails() {
+            true => TestResult::Failed { kind: "inconclusive", message, details: String::new() },
+            false => TestResult::Skipped(message),
+        };
+        cases.push(TestCase { class: format!("{SUITE}.verdict"), name: "conclusive".to_owned(), result });
     }
-    let counts = format!(
-        "name=\"jfrkit diff\" tests=\"{}\" failures=\"{failures}\" errors=\"0\" skipped=\"{skipped}\"",
-        cases.len()
+    wording::narrow(report).to_junit("jfrkit diff", &cases)
+}
+
+/// A failure for each regression, and a pass for each kind of cost that has none. A benchmark's are left to it.
+fn cases_of(report: &Report, class: &str) -> Vec<TestCase> {
+    let worse = || report.findings.iter().filter(|finding| finding.is_worse() && finding.benchmark.is_none());
+    let failures = worse().map(|finding| TestCase {
+        class: format!("{class}.{}", finding.kind),
+        name: format!("{}: {}", finding.name, finding.change.measure),
+        result: TestResult::Failed {
+            kind: "regression",
+            message: wording::sentence(finding),
+            details: wording::outline(finding).to_text().trim_end().to_owned(),
+        },
+    });
+    let judged = BTreeSet::from_iter(
+        report
+            .totals
+            .iter()
+            .filter(|it| it.detectable.is_some())
+            .map(|it| it.kind)
+            .chain(report.sensitivity.iter().map(|it| it.kind)),
     );
-    format!(
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n  <testsuite {counts}>\n{}    <system-out>{}</system-out>\n  </testsuite>\n</testsuites>\n",
-        cases.concat(),
-        markup(&wording::narrow(report).to_text())
-    )
+    let clean = judged.into_iter().filter(|&kind| !worse().chain(&report.suspects).any(|finding| finding.kind == kind));
+    let passes = clean.map(|kind| TestCase {
+        class: format!("{class}.{kind}"),
+        name: "no regression".to_owned(),
+        result: TestResult::Passed,
+    });
+    failures.chain(passes).collect()
 }

@@ -1,6 +1,7 @@
 //! The words and numbers of a report, before any format's markup.
 
-use crate::diff::report::{Change, Finding, Report, Sensitivity};
+use crate::diff::finding::{Change, Finding};
+use crate::diff::report::{Benchmark, Report, Sensitivity};
 use crate::diff::{Kind, Verdict};
 use crate::document::{Align, Document, Item, Phrase, Table};
 use crate::jvm::samples::Unit;
@@ -15,7 +16,7 @@ pub(super) fn narrow(report: &Report) -> Document {
     for (title, findings) in groups(report) {
         document.gap().heading(title).list(findings.into_iter().map(outline));
     }
-    totals(report).into_iter().for_each(|table| _ = document.gap().folded_table("Totals", table));
+    totals(report).into_iter().for_each(|(title, table)| _ = document.gap().folded_table(title, table));
     add_notes(report, &mut document);
     document
 }
@@ -28,13 +29,19 @@ pub(super) fn wide(report: &Report, lead: Phrase) -> Document {
         document.heading(title).table(findings_table(&findings));
     }
     add_notes(report, &mut document);
-    totals(report).into_iter().for_each(|table| _ = document.folded_table("Totals", table));
+    totals(report).into_iter().for_each(|(title, table)| _ = document.folded_table(title, table));
     document
 }
 
 pub(super) fn outline(finding: &Finding) -> Item {
-    let details = [sentence(finding).into(), place(finding)].into_iter().filter(|line: &Phrase| !line.is_empty());
-    Item::new(Phrase::from(format!("{}: ", finding.kind)).name(&finding.name)).with(details.map(Item::new))
+    let figures = [sentence(finding)].into_iter().chain(adjustment(finding)).map(Phrase::from);
+    let details = figures.chain(Some(place(finding)).filter(|place| !place.is_empty()));
+    let title = in_benchmark(finding).words(format!("{}: ", finding.kind)).name(&finding.name);
+    Item::new(title).with(details.map(Item::new))
+}
+
+fn in_benchmark(finding: &Finding) -> Phrase {
+    finding.benchmark.iter().fold(Phrase::default(), |phrase, name| phrase.name(name).words(": "))
 }
 
 /// Findings under their headings. A heading with none is left out.
@@ -54,55 +61,96 @@ const CHANGE_COLUMNS: [(&str, Align); 5] = [
 ];
 
 /// The cells under [`CHANGE_COLUMNS`], and then `more`.
-fn row(name: &str, change: &Change, more: impl IntoIterator<Item = Phrase>) -> Vec<Phrase> {
-    let first = [Phrase::default().name(name), change.measure.into()];
-    first.into_iter().chain(numbers(change).map(Phrase::from)).chain(more).collect()
+fn row(name: Phrase, change: &Change, more: impl IntoIterator<Item = Phrase>) -> Vec<Phrase> {
+    [name, change.measure.into()].into_iter().chain(numbers(change).map(Phrase::from)).chain(more).collect()
 }
 
 fn findings_table(findings: &[&Finding]) -> Table {
-    let rows = findings.iter().map(|it| row(&it.name, &it.change, [interval(&it.change).into(), place(it)]));
-    let columns = [&CHANGE_COLUMNS[..], &[("95% interval", Align::Numbers), ("Where", Align::Words)]].concat();
+    let any_adjusted = findings.iter().any(|finding| finding.adjusted.is_some());
+    let rows = findings.iter().map(|finding| {
+        let tested = finding.adjusted.as_ref().map_or(&finding.change, |adjusted| &adjusted.change);
+        let adjusted =
+            finding.adjusted.as_ref().map_or("as measured".to_owned(), |_| adjusted_figures(finding, tested));
+        let more = any_adjusted.then(|| adjusted.into()).into_iter().chain([interval(tested).into(), place(finding)]);
+        row(in_benchmark(finding).name(&finding.name), &finding.change, more)
+    });
+    let mut columns = CHANGE_COLUMNS.to_vec();
+    columns.extend(any_adjusted.then_some(("Tested", Align::Words)));
+    columns.extend([("95% interval", Align::Numbers), ("Where", Align::Words)]);
     Table { columns, rows: rows.collect() }
 }
 
-fn totals(report: &Report) -> Option<Table> {
+fn totals(report: &Report) -> Option<(&'static str, Table)> {
+    if !report.benchmarks.is_empty() {
+        return Some(("Benchmarks", benchmarks_table(&report.benchmarks)));
+    }
     let rows = Vec::from_iter(report.totals.iter().filter(|total| total.notable).map(|total| {
         let detectable = total.detectable.map_or("not judged".to_owned(), |least| relative(least, &total.change));
-        row(&total.name, &total.change, [detectable.into()])
+        row(Phrase::default().name(&total.name), &total.change, [detectable.into()])
     }));
-    (!rows.is_empty())
-        .then(|| Table { columns: [&CHANGE_COLUMNS[..], &[("Detectable", Align::Numbers)]].concat(), rows })
+    let columns = [&CHANGE_COLUMNS[..], &[("Detectable", Align::Numbers)]].concat();
+    (!rows.is_empty()).then_some(("Totals", Table { columns, rows }))
+}
+
+fn benchmarks_table(benchmarks: &[Benchmark]) -> Table {
+    let row = |Benchmark { name, report }: &Benchmark| {
+        let detectable = [Kind::Cpu, Kind::Allocation].map(|kind| {
+            report.sensitivity.iter().find(|limit| limit.kind == kind).map(in_a_method).unwrap_or_default().into()
+        });
+        let runs = format!("{} and {}", report.base_runs, report.head_runs);
+        [Phrase::default().name(name), report.verdict.to_string().into(), runs.into()]
+            .into_iter()
+            .chain(detectable)
+            .collect()
+    };
+    let words = ["Name", "Verdict", "Runs"].map(|title| (title, Align::Words));
+    let numbers = ["Detectable CPU", "Detectable allocation"].map(|title| (title, Align::Numbers));
+    Table { columns: [&words[..], &numbers].concat(), rows: benchmarks.iter().map(row).collect() }
 }
 
 /// What follows the verdict, as in "3 base and 3 head runs".
 fn scope(report: &Report) -> String {
-    let per = report.per.as_ref().map(|per| format!(", costs per {per}")).unwrap_or_default();
-    format!("{} base and {}{per}", report.base_runs, spell::counted(report.head_runs, "head run"))
+    let basis = match &report.per {
+        Some(per) => format!(", costs per {per}"),
+        None if report.shares => ", by shares, with costs per second".to_owned(),
+        None => String::new(),
+    };
+    let of = Some(report.benchmarks.len()).filter(|&count| count > 0);
+    let of = of.map(|count| format!(" of {}", spell::counted(count, "benchmark"))).unwrap_or_default();
+    format!("{} base and {}{of}{basis}", report.base_runs, spell::counted(report.head_runs, "head run"))
 }
 
 fn add_notes(report: &Report, document: &mut Document) {
     let mut limits: Vec<String> = report.sensitivity.iter().map(sensitivity).collect();
-    if report.totals.iter().any(|total| total.kind >= Kind::Gc && total.notable && total.detectable.is_some()) {
+    if report.totals.iter().any(|total| !total.kind.is_profile() && total.notable && total.detectable.is_some()) {
         limits.push("events: see Detectable under Totals".to_owned());
-    } else if limits.is_empty() {
+    } else if limits.is_empty() && report.benchmarks.is_empty() {
         limits.push("none, since nothing could be compared".to_owned());
     }
     document.notes("To settle it", &report.advice).notes("Smallest change that could have been seen", &limits);
     document.notes("Warnings", &report.warnings);
-    if !report.sensitivity.is_empty() {
+    if !report.sensitivity.is_empty() || !report.benchmarks.is_empty() {
         document.gap().sentence(format!("Application: {}. Name other code with --app.", report.application));
     }
 }
 
-fn sensitivity(limit: &Sensitivity) -> String {
-    let size = |value: f64| match limit.kind {
+fn size(value: f64, limit: &Sensitivity) -> String {
+    match limit.kind {
         Kind::Cpu | Kind::Allocation if limit.yardstick > 0.0 => percent(value / limit.yardstick),
         _ => amount(value, limit.unit),
-    };
-    let [least, most] = limit.in_a_method.map(size);
-    let range = if least == most { least } else { format!("{least} to {most}") };
+    }
+}
+
+fn in_a_method(limit: &Sensitivity) -> String {
+    let [least, most] = limit.in_a_method.map(|value| size(value, limit));
+    if least == most { least } else { format!("{least} to {most}") }
+}
+
+fn sensitivity(limit: &Sensitivity) -> String {
+    let range = in_a_method(limit);
     let of = if limit.kind != Kind::Lock && limit.yardstick > 0.0 { " of the total" } else { "" };
-    let spread = limit.in_total.map(|total| format!(", or {} spread over all code", size(total))).unwrap_or_default();
+    let spread =
+        limit.in_total.map(|total| format!(", or {} spread over all code", size(total, limit))).unwrap_or_default();
     format!("{}: {range}{of} in one method{spread}", limit.kind)
 }
 
@@ -116,23 +164,44 @@ fn place(finding: &Finding) -> Phrase {
     for (index, caller) in finding.callers.iter().take(CALLERS_SHOWN).enumerate() {
         add("from ", if index == 0 { ", from " } else { " ← " }, caller);
     }
-    if names.is_empty() && finding.kind <= Kind::Lock {
+    if finding.name == Finding::PROCESS {
+        "as the system measured it; no method accounts for it".into()
+    } else if finding.name == Finding::TOTAL {
+        "spread over many methods, and not counting any that is a finding".into()
+    } else if names.is_empty() && finding.class.is_some() {
         "spread over many methods".into()
     } else {
         names.into_iter().fold(Phrase::default(), |place, (words, name)| place.words(words).name(name))
     }
 }
 
-/// One line, as in "CPU time 1.20 s → 1.56 s, +30% (95% interval +22% to +39%)".
+/// What was measured, as in "CPU time 1.20 s → 1.56 s, +30% (95% interval +22% to +39%)".
 pub(super) fn sentence(finding: &Finding) -> String {
     let [before, after, change] = numbers(&finding.change);
     let whole = if finding.kind == Kind::Lock { "a run's length" } else { "the base's total" };
-    let share = finding
-        .share
-        .filter(|_| finding.name != Finding::TOTAL)
-        .map(|share| format!(", {} of {whole}", percent(share.abs())));
-    let (measure, interval) = (finding.change.measure, interval(&finding.change));
-    format!("{measure} {before} → {after}, {change} (95% interval {interval}){}", share.unwrap_or_default())
+    let share = match (finding.shares, finding.share) {
+        (Some([before, after]), _) => format!(", {} → {} of the total", percent(before), percent(after)),
+        (None, Some(share)) if finding.name != Finding::TOTAL => format!(", {} of {whole}", percent(share.abs())),
+        _ => String::new(),
+    };
+    // The interval stands with the figures that were tested.
+    let interval = if finding.adjusted.is_some() { String::new() } else { with_interval(&finding.change) };
+    format!("{} {before} → {after}, {change}{interval}{share}", finding.change.measure)
+}
+
+fn adjustment(finding: &Finding) -> Option<String> {
+    let tested = &finding.adjusted.as_ref()?.change;
+    Some(adjusted_figures(finding, tested) + &with_interval(tested))
+}
+
+fn adjusted_figures(finding: &Finding, tested: &Change) -> String {
+    let cause = if finding.kind == Kind::Cpu && finding.shares.is_none() { "load" } else { "the amount of work" };
+    let [before, after, change] = numbers(tested);
+    format!("adjusted for {cause} {before} → {after}, {change}")
+}
+
+fn with_interval(change: &Change) -> String {
+    format!(" (95% interval {})", interval(change))
 }
 
 fn numbers(change: &Change) -> [String; 3] {

@@ -64,7 +64,7 @@ impl Application {
             Self::Named(patterns) => {
                 matches!(frame.origin, Origin::Method | Origin::Native)
                     && names(patterns, &frame.name)
-                    && !frame.name.ends_with("._start")
+                    && !frame.is_process_entry()
             }
             Self::Found(_) if is_glue(frame) => false,
             Self::Found(roots) if roots.is_empty() => !is_well_known(&frame.name),

@@ -172,7 +172,7 @@ pub(super) fn dispatches(frame: &Frame) -> bool {
 pub(super) fn is_glue(frame: &Frame) -> bool {
     frame.origin != Origin::Method
         || frame.name.contains(BENCHMARK_GLUE)
-        || frame.name.ends_with("._start")
+        || frame.is_process_entry()
         || is_unowned(&frame.name)
 }
 

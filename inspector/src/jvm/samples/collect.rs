@@ -41,6 +41,8 @@ pub(crate) struct Samples<'a> {
     pub(crate) threads: bool,
     /// Keeps each sample's time.
     pub(crate) times: bool,
+    /// Keeps the time of each CPU sample, roughly: to one of this many steps of its chunk.
+    pub(crate) cpu_steps: Option<i64>,
     pub(crate) weights: Weights,
 }
 

@@ -78,7 +78,7 @@ impl<'c> Group<'c> {
 
 impl Samples<'_> {
     pub(super) fn read_chunk(&self, part: &Part<'_>) -> Piece {
-        let (conditions, span) = (Conditions::of(part, self.times), part.span());
+        let (conditions, span) = (Conditions::of(part, self.times || self.cpu_steps.is_some()), part.span());
         let (mut resolver, mut finder) = (Resolver::new(part.chunk(), self.naming), Finder::new());
         let (mut groups, present) = self.group(part, conditions, &mut finder);
         let present = self.settle_cpu_sources(part, &mut groups, present);
@@ -159,7 +159,10 @@ impl Samples<'_> {
         let wanted = Vec::from_iter(scales.iter().map(Option::is_some));
         let events: u64 = types.iter().filter(|ty| wanted[ty.index()]).map(|ty| part.count(ty)).sum();
         let crowded = self.times && events > TIMED_SAMPLES_PER_CHUNK;
-        let step = if crowded { (part.chunk().header().duration_nanos / TIME_STEPS).max(1) } else { 1 };
+        let steps = self.cpu_steps.or(crowded.then_some(TIME_STEPS));
+        let step = steps.map_or(1, |steps| (part.chunk().header().duration_nanos / steps).max(1));
+        let cpu_sources = recipes(Kind::Cpu).concat();
+        let keeps_time = |source| self.times || (self.cpu_steps.is_some() && cpu_sources.contains(&source));
         let changing = Vec::from_iter(
             [Source::Java, Source::Native].into_iter().filter(|it| conditions.settings.changes(it.event(), "period")),
         );
@@ -180,7 +183,7 @@ impl Samples<'_> {
             let Some(weighed) = scales[event.ty().index()].as_mut().and_then(|scale| scale.weigh(event)) else {
                 continue;
             };
-            let (source, time) = (weighed.source, if self.times { weighed.time as i64 } else { 0 });
+            let (source, time) = (weighed.source, if keeps_time(weighed.source) { weighed.time as i64 } else { 0 });
             let period = changing.contains(&source).then(|| source.period(conditions.settings, false, weighed.time));
             let group = weighed.is_in_range.then(|| Group {
                 source,

@@ -1,0 +1,100 @@
+//! What `diff` and `bench` share: their options, and the report.
+
+use std::path::PathBuf;
+
+use jfrkit::diff::{self, Diff, Report};
+use jfrkit::{Filter, Input, Result};
+
+use crate::context::{Context, write_to};
+use crate::options::{ApplicationOption, FormatOption, Formats, OutputOption, ScopeOptions};
+
+#[derive(clap::Args)]
+pub(crate) struct GateOptions {
+    /// Compare costs per event of this type, for runs of unequal length
+    #[arg(long, value_name = "EVENT")]
+    per: Option<String>,
+    /// Compare each method's share, for runs of unequal length with no event to count by
+    #[arg(long, conflicts_with = "per")]
+    shares: bool,
+    /// Read thresholds and ignore lists from this TOML file
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Leave out samples with these methods or classes: names with commas between them; * and ? are wildcards
+    #[arg(long, value_name = "FILTER")]
+    ignore: Vec<String>,
+    /// Exit with 1 if the result is inconclusive, too
+    #[arg(long)]
+    fail_on_inconclusive: bool,
+    #[command(flatten)]
+    application: ApplicationOption,
+    #[command(flatten)]
+    scope: ScopeOptions,
+    #[command(flatten)]
+    format: FormatOption<Format>,
+    #[command(flatten)]
+    output: OutputOption,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    #[value(alias = "md")]
+    Markdown,
+    #[value(alias = "xml")]
+    Junit,
+    #[value(alias = "htm")]
+    Html,
+}
+
+impl Formats for Format {
+    const JSON: Self = Self::Json;
+    const HELP: &str = "The format of the report [default: by the output's extension, or else text]";
+}
+
+impl GateOptions {
+    pub(crate) fn diff(&self, context: &mut Context) -> Result<Diff> {
+        let mut diff = self.config.as_ref().map_or_else(|| Ok(Diff::new()), Diff::load)?;
+        self.config.iter().for_each(|config| context.also_reads(config));
+        diff = self.per.iter().fold(diff, Diff::per);
+        diff = self.ignore.iter().fold(diff, |diff, patterns| diff.ignore_methods(patterns));
+        if self.shares {
+            diff = diff.shares();
+        }
+        Ok(if self.fail_on_inconclusive { diff.fail_on_inconclusive(true) } else { diff })
+    }
+
+    /// `window` goes before `--since` and `--until`.
+    pub(crate) fn narrow(&self, input: Input, window: impl FnOnce(Filter) -> Filter) -> Input {
+        self.application.apply(input.filter(window(self.scope.narrow(Filter::new()))))
+    }
+
+    /// Finds out before long work that the report could not be written.
+    #[cfg(unix)]
+    pub(crate) fn check_output(&self, context: &Context) -> Result<()> {
+        if let Some(folder) = self.output.path().and_then(|path| path.parent()).filter(|it| !it.as_os_str().is_empty())
+        {
+            folder.metadata().map_err(|error| jfrkit::Error::io(folder, error))?;
+        }
+        context.protect_inputs(self.output.path())
+    }
+
+    pub(crate) fn write(&self, report: &Report, inputs: &[Input], context: &mut Context) -> Result<()> {
+        context.protect_inputs(self.output.path())?;
+        if report.fails() {
+            context.fail_check();
+        }
+        inputs.iter().for_each(|input| context.report(input));
+        write_to(self.output.path(), |out| report.write(self.format(), out))
+    }
+
+    fn format(&self) -> diff::Format {
+        match self.format.chosen().or_else(|| self.output.format()).unwrap_or(Format::Text) {
+            Format::Text => diff::Format::Text,
+            Format::Json => diff::Format::Json,
+            Format::Markdown => diff::Format::Markdown,
+            Format::Junit => diff::Format::Junit,
+            Format::Html => diff::Format::Html,
+        }
+    }
+}

@@ -1,0 +1,41 @@
+//! Frames that are no work of the program's, or that belong to another frame.
+
+use super::stacks::Frame;
+
+/// The recorder at work: starting, rotating and dumping.
+const RECORDER: [&str; 4] =
+    ["jdk.jfr.Recording.", "jdk.jfr.internal.PlatformRecord", "jdk.jfr.internal.dcmd.", "jdk.jfr.internal.periodic."];
+
+/// Where the C library enters a process or a thread.
+const ENTRIES: [&str; 8] =
+    ["_start", "__libc_start_main", "__libc_start_call_main", "start_thread", "clone", "clone3", "__clone", "__clone3"];
+
+/// The loops that JMH runs for a fixed time: every mode but single shots.
+const TIMED_LOOPS: [&str; 3] = ["_thrpt_jmhStub", "_avgt_jmhStub", "_sample_jmhStub"];
+
+impl Frame {
+    pub(crate) fn is_recorder_at_work(&self) -> bool {
+        RECORDER.iter().any(|prefix| self.name.starts_with(prefix))
+    }
+
+    /// A method or a class of the JDK's recorder.
+    pub(crate) fn is_of_the_recorder(&self) -> bool {
+        self.name.starts_with("jdk.jfr.")
+    }
+
+    /// Our recorder puts the shared object's name before a symbol.
+    pub(crate) fn is_process_entry(&self) -> bool {
+        let (object, symbol) = self.name.rsplit_once('.').unwrap_or(("", &self.name));
+        ENTRIES.contains(&symbol) && (symbol == "_start" || object.is_empty() || object.contains(".so"))
+    }
+
+    pub(crate) fn is_timed_benchmark(&self) -> bool {
+        TIMED_LOOPS.iter().any(|ending| self.name.ends_with(ending))
+    }
+
+    /// Whether this is a Rust closure that is written in `function`, as `app::run.{{closure}}` is in `app.run`.
+    pub(crate) fn is_closure_in(&self, function: &Self) -> bool {
+        let path = |name: &str| name.replace("::", ".").replace(".{{closure}}", "");
+        self.name.ends_with("{{closure}}") && path(&self.name) == path(&function.name)
+    }
+}
