@@ -71,7 +71,7 @@ fn words(text: &str) -> String {
     let is_plain = |word: &str| {
         let inner = word.trim_end_matches([',', ';', ':', '.', '?', ')']).trim_start_matches('(');
         let is_number = inner.starts_with(|c: char| c.is_ascii_digit() || c == '+' || c == '-');
-        inner.chars().all(|c| c.is_alphanumeric() || "%+-'←".contains(c) || (c == '.' && is_number))
+        inner.chars().all(|c| c.is_alphanumeric() || "%+-'←→".contains(c) || (c == '.' && is_number))
     };
     let word = |word: &str| {
         let name = word.trim_end_matches([',', ';', '?']);
