@@ -6,6 +6,8 @@ pub const BUFFERED_CHUNK_BYTES: u64 = 2 << 30;
 pub const JUNK_BYTES: u64 = 2 << 30;
 /// Containers inside containers, such as a gzip file in a zip file.
 pub const CONTAINER_DEPTH: usize = 4;
+/// The history that a zstd frame may ask for, which is as much as `zstd --long` does.
+pub(crate) const ZSTD_WINDOW_BYTES: u64 = 128 << 20;
 /// A JVM's metadata takes about 100 KB.
 pub const METADATA_BYTES: usize = 16 << 20;
 /// Structs stored inside structs, and wrappers around wrappers.

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::container::is_named_as_recording;
 use crate::error::{Error, ErrorKind, Result};
 
 /// The chunk files, by name. The folder given to the JVM holds one such repository for each run.
@@ -31,16 +32,34 @@ fn sorted_entries(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn recordings_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut paths = sorted_entries(folder)?;
-    paths.retain(|path| is_recording_file(path));
-    Ok(paths)
+/// Whether the files, by name, are `NAME_0.jfr`, `NAME_1.jfr` and so on: the pieces of one recording in its own order.
+pub(super) fn are_pieces(files: &[PathBuf]) -> bool {
+    let split = |file: &PathBuf| {
+        let (stem, number) = file.file_name()?.to_str()?.strip_suffix(".jfr")?.rsplit_once('_')?;
+        Some((stem.to_owned(), number.parse::<usize>().ok()?))
+    };
+    let Some((stem, _)) = files.first().and_then(split) else { return false };
+    files.iter().enumerate().all(|(number, file)| split(file) == Some((stem.clone(), number)))
 }
 
-/// Whether a file in a folder is taken for a recording.
-pub fn is_recording_file(path: &Path) -> bool {
-    // JDK 8 and 11 call the open chunk `.part`. Names that start with a dot are side files, as macOS leaves.
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let endings = [".jfr", ".part", ".jfr.gz", ".jfr.zip", ".jfr.lz4", ".jfr.zst"];
-    !name.starts_with('.') && endings.iter().any(|ending| name.ends_with(ending)) && path.is_file()
+/// JDK 8 to 13 write a chunk under this ending, and rename it once it is finished.
+pub(super) fn is_open_chunk(name: &str) -> bool {
+    name.to_lowercase().ends_with(".part")
+}
+
+/// Whether a folder that is read as a recording has a file of this name among its chunks.
+pub fn is_chunk_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    is_named_as_recording(&name) || (is_open_chunk(&name) && !name.starts_with('.'))
+}
+
+fn recordings_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = sorted_entries(folder)?;
+    paths.retain(|path| is_chunk_file(path) && path.is_file());
+    // An empty file reserves the name that the open chunk will get.
+    let is_open = |path: &PathBuf| is_open_chunk(&path.to_string_lossy());
+    if paths.iter().any(is_open) {
+        paths.retain(|path| is_open(path) || !path.metadata().is_ok_and(|file| file.len() == 0));
+    }
+    Ok(paths)
 }

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use jfrkit_format_spec::wire::{CHECKPOINT_TYPE_ID, HEADER_SIZE, Header, MAGIC, METADATA_TYPE_ID};
 
 use super::source::Source;
+use super::{folder, mishaps};
 use crate::chunk::Chunk;
 use crate::error::{Error, ErrorKind, Origin, Result};
 use crate::layout::Layouts;
@@ -15,6 +16,11 @@ use crate::{legacy, limits};
 const SCAN_WINDOW: usize = 64 << 10;
 /// HotSpot stores a copy of the header at each flush, as the one constant of a pool: key 1, and 68 elements.
 const COPY_PREFIX: [u8; 3] = [1, 1, HEADER_SIZE as u8];
+
+/// No chunk is this large.
+const IMPOSSIBLE_SIZE: u64 = 1 << 48;
+const OPEN_PART: &str = "this is the open chunk of a JVM that is still running, or was killed; JDK 8 to 13 make a chunk \
+                         readable only when they close it, but `jfrkit repair` on the folder saves its events";
 
 /// One stretch of a file.
 #[doc(hidden)]
@@ -94,7 +100,7 @@ impl Framer {
         }
         let header = match self.framed_header() {
             Ok(header) => header,
-            Err(error) => return Some(self.broken_chunk(error.at(&origin, 0))),
+            Err(error) => return Some(self.broken_chunk(error, &origin)),
         };
         let bytes = self.source.consume(header.size as usize);
         self.resynchronise = header.state != 0;
@@ -106,7 +112,7 @@ impl Framer {
     fn legacy_chunk(&mut self, metadata_offset: u64, origin: Origin, cache: &mut MetadataCache) -> Piece {
         let bytes = match self.legacy_size(metadata_offset) {
             Ok(size) => self.source.consume(size),
-            Err(error) => return self.broken_chunk(error.at(&origin, 0)),
+            Err(error) => return self.broken_chunk(error, &origin),
         };
         let chunk = legacy::convert(&bytes, metadata_offset as usize).and_then(|converted| {
             let header = Header::parse(&converted.chunk).ok_or_else(|| Error::new(ErrorKind::Corrupt, "no header"))?;
@@ -144,6 +150,11 @@ impl Framer {
             Some(failure) => {
                 Some(Error::new(ErrorKind::Incomplete, format!("cannot read on: {failure}")).at(origin, 0))
             }
+            None if origin.offset == 0 && self.is_open_part() => {
+                let cause =
+                    "the open chunk is empty: its JVM is still running, or was killed, and has not written its events";
+                Some(Error::new(ErrorKind::Incomplete, cause).in_file(self.name.clone()))
+            }
             None if origin.offset == 0 => {
                 Some(Error::new(ErrorKind::NotARecording, "the file is empty").in_file(self.name.clone()))
             }
@@ -153,13 +164,10 @@ impl Framer {
 
     /// Passes over bytes that do not start with the magic.
     fn junk(&mut self, origin: &Origin) -> Error {
-        let is_text = |bytes: &[u8]| {
-            matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
-                || bytes.iter().all(|byte| matches!(byte, 9..=13 | 27 | 32..))
-        };
-        if origin.offset == 0 && is_text(self.source.peek(512)) {
+        if origin.offset == 0
+            && let Some(cause) = mishaps::instead_of_a_recording(self.source.peek(mishaps::TEXT_SAMPLE_BYTES))
+        {
             self.ended = true;
-            let cause = "this is a text file, not a flight recording";
             return Error::new(ErrorKind::NotARecording, cause).in_file(self.name.clone());
         }
         if !self.skip_to_next_chunk() && origin.offset == 0 {
@@ -227,15 +235,26 @@ impl Framer {
     }
 
     /// Takes the bytes of an unreadable chunk. Its size cannot be trusted, as another chunk may start within it.
-    fn broken_chunk(&mut self, error: Error) -> Piece {
+    fn broken_chunk(&mut self, error: Error, origin: &Origin) -> Piece {
         if error.kind() == ErrorKind::Limit {
             self.source.consume(MAGIC.len());
             self.resynchronise = true;
-            return Piece::Damage { error, bytes: Bytes::new() };
+            return Piece::Damage { error: error.at(origin, 0), bytes: Bytes::new() };
         }
         let (mut len, limit) = (MAGIC.len(), limits::BUFFERED_CHUNK_BYTES as usize);
         while !self.scan(&mut len) && (len <= limit || !self.source.is_buffered()) {}
-        Piece::Damage { error, bytes: self.source.consume(len) }
+        let bytes = self.source.consume(len);
+        let is_unfilled = Header::parse(&bytes).is_some_and(|header| header.minor == 0 && !is_filled_in(&header));
+        let error = match mishaps::chunk_treated_as_text(&bytes) {
+            Some(cause) => Error::new(ErrorKind::Corrupt, cause),
+            None if is_unfilled && self.is_open_part() => Error::new(ErrorKind::Incomplete, OPEN_PART),
+            None => error,
+        };
+        Piece::Damage { error: error.at(origin, 0), bytes }
+    }
+
+    fn is_open_part(&self) -> bool {
+        self.name.as_deref().is_some_and(folder::is_open_chunk)
     }
 
     /// Whether another chunk was found.
@@ -270,10 +289,16 @@ impl Framer {
 fn starts_a_chunk(before: &[u8], bytes: &[u8]) -> bool {
     !before.ends_with(&COPY_PREFIX)
         && (legacy::metadata_offset(bytes).is_some()
-            || Header::parse(bytes).is_some_and(|header| check(&header).is_ok()))
+            || Header::parse(bytes).is_some_and(|header| is_filled_in(&header)))
 }
 
-pub(super) fn check(header: &Header) -> Result<()> {
+/// Whether the size and the offsets could be those of a chunk. Until JDK 8 to 13 close a chunk, these and its clock are
+/// whatever their buffer held before.
+pub fn is_filled_in(header: &Header) -> bool {
+    check(header).is_ok()
+}
+
+fn check(header: &Header) -> Result<()> {
     if !matches!(header.major, 1 | 2) {
         let cause = format!("format version {}.{} is not supported", header.major, header.minor);
         return Err(Error::new(ErrorKind::Unsupported, cause));
@@ -284,7 +309,7 @@ pub(super) fn check(header: &Header) -> Result<()> {
             "the chunk's writer stopped, or is still running, before its first flush",
         ));
     }
-    if header.size >= 1 << 48 {
+    if header.size >= IMPOSSIBLE_SIZE {
         return Err(Error::new(ErrorKind::Corrupt, "the header's size is impossible"));
     }
     if !(HEADER_SIZE as u64..header.size).contains(&header.metadata_offset) || header.checkpoint_offset >= header.size {

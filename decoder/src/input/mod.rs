@@ -2,8 +2,10 @@
 
 mod container;
 mod folder;
+mod frames;
 mod framing;
 mod mapped;
+mod mishaps;
 mod order;
 mod source;
 mod tar;
@@ -20,9 +22,9 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use self::container::Contents;
-pub use self::folder::is_recording_file;
-pub use self::framing::Piece;
+pub use self::folder::is_chunk_file;
 use self::framing::{Framer, MetadataCache};
+pub use self::framing::{Piece, is_filled_in};
 use self::source::Source;
 use crate::chunk::Chunk;
 use crate::error::{Error, Result};
@@ -30,7 +32,7 @@ use crate::error::{Error, Result};
 /// A recording that is ready to be read, a chunk at a time.
 ///
 /// Gzip, zip, tar, LZ4 and zstd containers are known by their content, and unpacked on the way. The files of a folder
-/// or an archive are read in the order of their start times.
+/// or an archive are read in the order of their start times, except that a folder of numbered pieces keeps its order.
 ///
 /// ```
 /// use jfrkit_decoder::Recording;
@@ -62,8 +64,11 @@ impl Recording {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         if path.is_dir() {
-            let files = folder::chunk_files(path).map_err(|error| error.in_file(name_of(path)))?;
-            let files = order::by_start_time(files, 0, |file| open_file(file).ok());
+            let mut files = folder::chunk_files(path).map_err(|error| error.in_file(name_of(path)))?;
+            if !folder::are_pieces(&files) {
+                files = order::by_start_time(files, 0, |file| open_file(file).ok());
+            }
+            files.sort_by_key(|file| folder::is_open_chunk(&file.to_string_lossy()));
             return Ok(Self::of(files.into_iter().map(Part::Path)));
         }
         Ok(Self::of([Part::Open { name: name_of(path), source: open_file(path)?, containers: 0 }]))

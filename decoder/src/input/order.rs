@@ -27,7 +27,7 @@ fn start_nanos(source: Source, depth: usize) -> Option<i64> {
         Contents::Files(files) => start_nanos(files.into_iter().next()?.1, depth + 1),
         Contents::Chunks(mut source) => {
             let header = Header::parse(source.peek(HEADER_SIZE))?;
-            framing::check(&header).is_ok().then_some(header.start_nanos)
+            framing::is_filled_in(&header).then_some(header.start_nanos)
         }
     }
 }

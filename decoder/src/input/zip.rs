@@ -7,7 +7,8 @@ use flate2::CrcReader;
 use flate2::bufread::DeflateDecoder;
 use zip::{CompressionMethod, ZipArchive};
 
-use super::container::{Container, is_recording};
+use super::container::{Container, is_named_as_recording, is_recording};
+use super::mishaps;
 use super::order::by_start_time;
 use super::source::Source;
 use crate::error::{Error, ErrorKind, Result};
@@ -19,16 +20,24 @@ pub(super) fn recordings(mut source: Source, depth: usize) -> Result<Vec<(Option
     if !source.peek(1).is_empty() {
         return Err(Error::new(ErrorKind::Limit, "a zip archive over 2 GiB must be a file, not a stream"));
     }
-    let damaged = |error| Error::new(ErrorKind::Corrupt, format!("the zip archive is damaged or cut short: {error}"));
+    let damaged = |error| match mishaps::treated_as_text(&bytes) {
+        Some(cause) => Error::new(ErrorKind::Corrupt, cause),
+        None => Error::new(ErrorKind::Corrupt, format!("the zip archive is damaged or cut short: {error}")),
+    };
     let mut archive = ZipArchive::new(Cursor::new(&bytes[..])).map_err(damaged)?;
-    let (mut found, mut unread) = (Vec::new(), bytes.len());
+    let (mut found, mut unread, mut passed_over) = (Vec::new(), bytes.len(), None);
     for index in 0..archive.len() {
         let file = archive.by_index_raw(index).map_err(damaged)?;
         let name = file.name().map_err(damaged)?.into_owned();
         let deflated = file.compression() == CompressionMethod::DEFLATE;
         if file.encrypted() || !(deflated || file.compression() == CompressionMethod::STORE) {
             let cause = format!("the zip entry {name} is encrypted, or compressed with something other than deflate");
-            return Err(Error::new(ErrorKind::Unsupported, cause));
+            let error = Error::new(ErrorKind::Unsupported, cause);
+            if is_named_as_recording(&name) {
+                return Err(error);
+            }
+            passed_over.get_or_insert(error);
+            continue;
         }
         let start = file.data_start().unwrap_or(u64::MAX).min(bytes.len() as u64) as usize;
         let len = file.compressed_size().min((bytes.len() - start) as u64) as usize;
@@ -39,7 +48,9 @@ pub(super) fn recordings(mut source: Source, depth: usize) -> Result<Vec<(Option
         }
     }
     if found.is_empty() {
-        return Err(Error::new(ErrorKind::NotARecording, "the zip archive holds no recording"));
+        return Err(
+            passed_over.unwrap_or_else(|| Error::new(ErrorKind::NotARecording, "the zip archive holds no recording"))
+        );
     }
     let sorted = by_start_time(found, depth, |(_, entry)| Some(entry.open()));
     Ok(sorted.into_iter().map(|(name, entry)| (Some(name), entry.open())).collect())

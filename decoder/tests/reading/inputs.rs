@@ -32,6 +32,18 @@ fn zip(entries: &[(&str, &[u8])]) -> Vec<u8> {
     writer.finish().unwrap().into_inner()
 }
 
+/// Says of an archive's first entry that it is compressed with bzip2.
+fn with_bzip2_first(mut archive: Vec<u8>) -> Vec<u8> {
+    const BZIP2: u8 = 12;
+    let directory = archive.windows(4).position(|mark| mark == b"PK\x01\x02").unwrap();
+    (archive[8], archive[directory + 10]) = (BZIP2, BZIP2);
+    archive
+}
+
+fn first_error(bytes: &[u8]) -> String {
+    Recording::from_bytes(bytes.to_vec()).chunks().find_map(Result::err).unwrap().to_string()
+}
+
 /// Gives a few bytes at a time, as a pipe may.
 struct Trickle(Cursor<Vec<u8>>);
 
@@ -53,6 +65,11 @@ fn every_container_reads_the_same_from_every_source() {
         [&skippable_frame[..], &zstd(&first), &skippable_frame, &zstd(&second)].concat(),
         zip(&[("README.txt", b"hello"), ("a", &first), ("__MACOSX/._b.jfr", b"\0\x05"), ("b.jfr.gz", &gzip(&second))]),
         gzip(&gzip(&whole)),
+        [&skippable_frame[..], &lz4(&first), &skippable_frame, &lz4(&second), &skippable_frame].concat(),
+        [gzip(&first), gzip(&second), vec![0; 600_000]].concat(),
+        [lz4(&whole), vec![0; 3]].concat(),
+        [zstd(&whole), vec![0; 512]].concat(),
+        with_bzip2_first(zip(&[("gc.log", b"BZh9"), ("A.JFR.GZ", &gzip(&first)), ("B.JFR", &second)])),
     ];
     let folder = tempfile::tempdir().unwrap();
     for (index, bytes) in forms.into_iter().enumerate() {
@@ -181,4 +198,53 @@ fn a_cut_tar_archive_gives_its_whole_chunks_and_an_error() {
     }
     let error = Recording::from_bytes(tar(&[("gc.log", b"Using G1")])).chunks().next().unwrap().unwrap_err();
     assert!(error.to_string().contains("holds no recording"), "{error}");
+}
+
+#[test]
+fn what_a_container_cannot_give_is_named() {
+    let whole = fixture("shop-jdk25.jfr");
+    let archive = with_bzip2_first(zip(&[("a.jfr", &whole), ("b.jfr", &whole)]));
+    assert!(first_error(&archive).contains("a.jfr is encrypted, or compressed with something other than deflate"));
+    let window_of_1_gib = [0x28, 0xb5, 0x2f, 0xfd, 0, 20 << 3, 1, 0, 0];
+    assert!(first_error(&window_of_1_gib).contains("the zstd window is 1024 MiB, and the limit is 128 MiB"));
+    assert!(first_error(&[gzip(&whole), vec![0; 9], b"more".to_vec()].concat()).contains("cannot read on"));
+    assert!(first_error(&[0x50, 0x2a, 0x4d, 0x18, 9, 0, 0, 0, 1]).contains("skippable frame"));
+}
+
+#[test]
+fn what_happened_to_a_recording_on_its_way_is_named() {
+    let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12345\n";
+    assert!(first_error(pointer.as_bytes()).contains("Git LFS pointer"));
+    for page in ["\n<!DOCTYPE html>\n<title>Sign in</title>", "\u{feff}<html lang=\"en\">", "<!-- x --><HEAD>"] {
+        assert!(first_error(page.as_bytes()).contains("HTML page"), "{page}");
+    }
+    let plain = fixture("shop-jdk25.jfr");
+    for bytes in [&plain, &gzip(&plain), &zstd(&plain), &lz4(&plain), &zip(&[("a.jfr", &gzip(&plain))])] {
+        let text = String::from_utf8_lossy(bytes);
+        let utf16 = Vec::from_iter("\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes));
+        for recoded in [&utf16, text.as_bytes(), format!("\u{feff}{text}").as_bytes()] {
+            assert!(first_error(recoded).contains("PowerShell"), "{:x?}: {}", &recoded[..8], first_error(recoded));
+        }
+        let for_windows = bytes.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\r\n"[..]);
+        assert!(first_error(&for_windows).contains("line ends"), "{:x?}: {}", &bytes[..4], first_error(&for_windows));
+    }
+    let lines = Payload::new().text(&format!("one\r\ntwo\r\n{}", "three".repeat(400)));
+    let chunk = ChunkBuilder::new().event_type("t.E", &["text: String"]).event("t.E", 1, lines).build();
+    let for_unix = Vec::from_iter((0..chunk.len()).filter(|&at| !chunk[at..].starts_with(b"\r\n")).map(|at| chunk[at]));
+    assert!(first_error(&for_unix).contains("line ends"), "{}", first_error(&for_unix));
+    assert!(first_error(&plain[..plain.len() - 2]).contains("cut short"));
+}
+
+#[test]
+fn the_open_chunk_of_jdk_11_comes_last_and_is_called_open() {
+    let (folder, finished) = (tempfile::tempdir().unwrap(), fixture("shop-jdk11.jfr"));
+    let mut open = finished[..5000].to_vec();
+    open[8..56].fill(0xfa);
+    for (name, bytes) in [("10_00_00.part", &open[..]), ("10_00_00_01.jfr", &finished), ("10_00_00_02.jfr", b"")] {
+        std::fs::write(folder.path().join(name), bytes).unwrap();
+    }
+    let mut chunks = Vec::from_iter(Recording::open(folder.path()).unwrap().chunks_past_damage());
+    let error = chunks.pop().unwrap().unwrap_err();
+    assert!(error.kind() == ErrorKind::Incomplete && error.to_string().contains("still running"), "{error}");
+    assert!(chunks.len() == 2 && chunks.iter().all(Result::is_ok));
 }

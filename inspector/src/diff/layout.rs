@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
 use jfrkit_decoder::Recording;
-use jfrkit_decoder::raw::is_recording_file;
+use jfrkit_decoder::raw::is_chunk_file;
 use jfrkit_format_spec::wire::Header;
 
 use crate::error::{Error, Result};
@@ -73,7 +73,7 @@ fn without_number(name: &str) -> &str {
 fn add_folder(folder: &Path, runs: &mut Vec<Vec<PathBuf>>) -> Result<()> {
     let entries = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     let entries: BTreeSet<PathBuf> = entries.map_err(|error| Error::io(folder, error))?;
-    let files = Vec::from_iter(entries.iter().filter(|path| is_recording_file(path)));
+    let files = Vec::from_iter(entries.iter().filter(|path| is_chunk_file(path) && path.is_file()));
     match &files[..] {
         [] => {}
         [file] => runs.push(vec![file.to_path_buf()]),
