@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::error::Result;
 
-/// `text` with control characters spelled out, as in `\u001b`. Tabs and line ends stay.
+/// `text` with control characters spelled out, as in `\u001b`, and those that reorder text. Tabs and line ends stay.
 #[doc(hidden)]
 pub fn terminal_safe(text: &str) -> Cow<'_, str> {
     escape_controls(text, |rest| rest.starts_with(['\n', '\t']) || rest.starts_with("\r\n"))
@@ -21,9 +21,16 @@ pub fn terminal_safe_line(text: &str) -> Cow<'_, str> {
     escape_controls(text, |_| false)
 }
 
+/// Unicode's `Bidi_Control`. With these, one name can be made to look like another.
+fn reorders_text(c: char) -> bool {
+    matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 fn escape_controls(text: &str, stays: impl Fn(&str) -> bool) -> Cow<'_, str> {
     let (mut safe, mut copied) = (String::new(), 0);
-    for (at, control) in text.char_indices().filter(|&(at, c)| c.is_control() && !stays(&text[at..])) {
+    for (at, control) in
+        text.char_indices().filter(|&(at, c)| (c.is_control() || reorders_text(c)) && !stays(&text[at..]))
+    {
         let _ = write!(safe, "{}\\u{:04x}", &text[copied..at], u32::from(control));
         copied = at + control.len_utf8();
     }
@@ -177,5 +184,6 @@ mod tests {
     fn controls_are_spelled_out() {
         assert_eq!(terminal_safe("a\u{1b}[0m\r\n\tb\rc\u{9b}é"), "a\\u001b[0m\r\n\tb\\u000dc\\u009bé");
         assert_eq!(terminal_safe_line("a\nb"), "a\\u000ab");
+        assert_eq!(terminal_safe("a\u{202e}b\u{2066}\u{200f}א"), "a\\u202eb\\u2066\\u200fא");
     }
 }
