@@ -3,6 +3,7 @@
 pub(crate) mod application;
 pub(crate) mod clock;
 pub(crate) mod coverage;
+pub(crate) mod description;
 pub(crate) mod facts;
 pub(crate) mod frames;
 pub(crate) mod gc;

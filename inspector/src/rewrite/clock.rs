@@ -1,5 +1,7 @@
 //! Puts chunks on one clock. JDK 25 reads every chunk of a file with the clock of the first.
 
+use std::ops::Range;
+
 use foldhash::HashSet;
 use jfrkit_decoder::TimeUnit;
 use jfrkit_decoder::raw::Clock;
@@ -23,9 +25,9 @@ impl FileClock {
         Self { exact, first: None, starts: HashSet::default() }
     }
 
-    /// The header for the next chunk, and the change that its ticks need.
-    pub(super) fn place(&mut self, old: &Header) -> (Header, Option<Retime>) {
-        let mut new = *old;
+    /// The header for the next chunk, and the change that its ticks need. With a `span`, it covers that time instead.
+    pub(super) fn place(&mut self, old: &Header, span: Option<&Range<i128>>) -> (Header, Option<Retime>) {
+        let mut new = span.map_or(*old, |span| covering(old, span));
         // Mission Control drops a chunk that starts when an earlier one did.
         while !self.starts.insert(new.start_nanos) {
             new.start_nanos = new.start_nanos.wrapping_add(self.starts.len() as i64);
@@ -41,6 +43,14 @@ impl FileClock {
         }
         (new, (new != *old).then(|| Retime { old: Clock::new(old), new }))
     }
+}
+
+/// A header with the same clock, for another stretch of time.
+fn covering(header: &Header, span: &Range<i128>) -> Header {
+    let (start_nanos, duration_nanos) = (span.start as i64, (span.end - span.start) as i64);
+    let later = start_nanos.wrapping_sub(header.start_nanos);
+    let start_ticks = header.start_ticks.wrapping_add(to_ticks(later, header.ticks_per_second));
+    Header { start_nanos, duration_nanos, start_ticks, ..*header }
 }
 
 /// From the ticks of one clock to those of another.
@@ -73,8 +83,8 @@ mod tests {
         let other = Header::new(1_700_000_500_000_000_000, NANOS_PER_SECOND, 7_000_000, 3_000_000_001);
         for exact in [false, true] {
             let mut clock = FileClock::new(exact);
-            let first = clock.place(&first).0;
-            let (header, retime) = clock.place(&other);
+            let first = clock.place(&first, None).0;
+            let (header, retime) = clock.place(&other, None);
             assert!(drift(&first, &header) <= 1);
             let (old, new, retime) = (Clock::new(&other), Clock::new(&header), retime.unwrap());
             for ticks in (-3000..3000).map(|step| step * 999_983).chain([i64::MIN, 7_000_000]) {

@@ -7,6 +7,7 @@ use jfrkit_decoder::Chunk;
 use jfrkit_decoder::raw::{Assembler, Checkpoint, PoolPart};
 use jfrkit_format_spec::wire::{CHECKPOINT_TYPE_ID, HEADER_SIZE, Header};
 
+use super::overwrite::Contents;
 use super::report::Report;
 use super::scrub::merge;
 use crate::error::{Error, Result};
@@ -56,6 +57,7 @@ pub fn assemble(input: &mut Input, mut out: impl Write + Send) -> Result<Report>
 pub struct Disassemble {
     max_chunks: Option<usize>,
     max_size: Option<u64>,
+    force: bool,
 }
 
 impl Disassemble {
@@ -76,13 +78,24 @@ impl Disassemble {
         self
     }
 
+    /// Removes the pieces that an earlier run left, even if they are of another recording.
+    pub fn force(mut self) -> Self {
+        self.force = true;
+        self
+    }
+
     /// Writes `STEM_0.jfr`, `STEM_1.jfr` and so on, and gives their paths. None appears until all are written.
+    ///
+    /// Further pieces of an earlier run would be read with these, so they are removed. If one of them holds chunks that
+    /// the input does not, that is an error, and nothing is written.
     pub fn write(&self, input: &mut Input, folder: impl AsRef<Path>, stem: &str) -> Result<Vec<PathBuf>> {
         let folder = folder.as_ref();
         let max_chunks = self.max_chunks.unwrap_or(if self.max_size.is_some() { usize::MAX } else { 5 });
         let (mut closed, mut open, mut chunks, mut size) = (Vec::new(), None::<(PendingFile, Header)>, 0, 0);
+        let mut contents = Contents::default();
         for part in input.parts() {
             let part = part?;
+            contents.add(part.chunk());
             let header = *part.chunk().header();
             let is_full = chunks >= max_chunks || self.max_size.is_some_and(|max| size + header.size > max);
             if let Some((file, _)) = open.take_if(|(_, previous)| is_full || !clock::follows(previous, &header)) {
@@ -101,12 +114,33 @@ impl Disassemble {
         }
         closed.extend(open.map(|(file, _)| file.close()));
         let digits = closed.len().saturating_sub(1).to_string().len();
-        let publish = |(number, file): (usize, crate::files::ClosedFile)| {
-            let name = format!("{stem}_{number:0digits$}.jfr");
-            file.renamed(&name).publish().map(|()| folder.join(name))
-        };
-        closed.into_iter().enumerate().map(publish).collect()
+        let names = Vec::from_iter((0..closed.len()).map(|number| piece_name(stem, number, digits)));
+        let paths = Vec::from_iter(names.iter().map(|name| folder.join(name)));
+        let mut left_over = pieces_in(folder, stem);
+        left_over.retain(|piece| paths.binary_search(piece).is_err());
+        if let Some(foreign) = left_over.iter().find(|piece| !self.force && !contents.cover(piece)) {
+            let cause = "this piece of another recording would be read with the new ones; name another folder, or \
+                         remove such pieces with --force";
+            return Err(Error::in_file(foreign, cause));
+        }
+        closed.into_iter().zip(&names).try_for_each(|(file, name)| file.renamed(name).publish())?;
+        left_over.iter().try_for_each(|piece| std::fs::remove_file(piece).map_err(|error| Error::io(piece, error)))?;
+        Ok(paths)
     }
+}
+
+fn piece_name(stem: &str, number: usize, digits: usize) -> String {
+    format!("{stem}_{number:0digits$}.jfr")
+}
+
+/// The files that are numbered from 0 as pieces are. `STEM_2026.jfr` alone is none.
+fn pieces_in(folder: &Path, stem: &str) -> Vec<PathBuf> {
+    const MOST_DIGITS: u32 = 9;
+    let series = |digits: u32| {
+        let paths = (0..10_usize.pow(digits)).map(move |number| folder.join(piece_name(stem, number, digits as usize)));
+        paths.take_while(|path| path.is_file())
+    };
+    (1..=MOST_DIGITS).flat_map(series).collect()
 }
 
 /// Writes the chunk as a finished one, and gives the number of its events.

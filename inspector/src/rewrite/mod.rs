@@ -11,6 +11,9 @@
 
 mod clock;
 mod copy;
+mod cut;
+mod guarded;
+mod overwrite;
 mod rebuild;
 mod redact;
 mod repair;
@@ -21,8 +24,11 @@ mod text;
 mod type_shapes;
 mod validate;
 mod walk;
+mod wrappers;
 
 pub use copy::{Disassemble, assemble};
+#[doc(hidden)]
+pub use overwrite::is_another_recording;
 pub use repair::repair;
 pub use report::Report;
 pub use scrub::{Scrub, merge};

@@ -4,6 +4,7 @@ use jfrkit_decoder::raw::Piece;
 use jfrkit_decoder::{Chunk, ErrorKind};
 
 use super::copy::empty_pools;
+use super::cut::Excerpt;
 use super::rebuild::Rebuild;
 use super::report::Report;
 use super::salvage::{Earlier, Salvaged, salvage};
@@ -36,7 +37,7 @@ pub fn repair(input: &mut Input, out: impl Write + Send) -> Result<Report> {
         Ok(piece) => mender.mend(piece).map(&mut to_part),
         Err(error) => Some(Err(error)),
     });
-    let mut report = Rebuild::default().write(threads, parts, out)?;
+    let mut report = Rebuild::default().write(threads, parts.map(|part| part.map(Excerpt::whole)), out)?;
     if let Some(error) = mender.first_damage.filter(|_| report.chunks == 0) {
         let is_a_recording = !matches!(error.kind(), ErrorKind::Io | ErrorKind::NotARecording);
         return Err(if is_a_recording {
@@ -85,6 +86,12 @@ impl Mender {
     fn save(&mut self, error: jfrkit_decoder::Error, bytes: &[u8]) -> Option<Chunk> {
         let salvaged = salvage(bytes, self.earlier.as_ref());
         self.notes.push(match &salvaged {
+            Ok(Salvaged { saved, dropped, was_open: true, .. }) => format!(
+                "{}the chunk was still open; saved {}, and lost {dropped} without their types; threads and stack \
+                 traces are null unless the chunk before has them",
+                error.to_string().strip_suffix(error.cause()).unwrap_or_default(),
+                counted(*saved, "event"),
+            ),
             _ if bytes.is_empty() => error.to_string(),
             Err(why) => format!("{error}; its {} are lost, as {why}", counted(bytes.len() as u64, "byte")),
             Ok(Salvaged { saved, dropped, unreadable_bytes, .. }) => format!(

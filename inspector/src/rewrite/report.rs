@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use super::redact::Tally;
 use crate::text::spell::{counted, terminal_safe_line};
 
 /// What a job wrote, and what it left out or changed. It displays as lines for people.
@@ -12,7 +13,11 @@ pub struct Report {
     pub(super) by_type: BTreeMap<String, [u64; 2]>,
     /// Events of types that their chunk does not declare. No reader can decode them.
     pub(super) undeclared: u64,
-    pub(super) redacted: Option<u64>,
+    /// Events that were added, to say in the modern way what the settings of format 0.9 say.
+    pub(super) restated: u64,
+    /// With a time range, the number of events read. It takes some of every type, so the types are not listed.
+    pub(super) read_for_cut: Option<u64>,
+    pub(super) redacted: Option<Tally>,
     pub(super) notes: Vec<String>,
 }
 
@@ -36,7 +41,8 @@ impl Report {
         self.chunks += other.chunks;
         self.events += other.events;
         self.undeclared += other.undeclared;
-        self.redacted = other.redacted.map(|count| count + self.redacted.unwrap_or(0));
+        self.restated += other.restated;
+        other.redacted.into_iter().for_each(|tally| self.redacted.get_or_insert_default().add(tally));
         self.notes.extend(other.notes);
         for (name, [written, read]) in other.by_type {
             let counts = self.by_type.entry(name).or_default();
@@ -48,7 +54,11 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.notes.iter().try_for_each(|note| writeln!(f, "{}", terminal_safe_line(note)))?;
-        let mut removed = self.by_type.iter().filter(|(_, [written, read])| written < read).peekable();
+        if let Some(read) = self.read_for_cut {
+            writeln!(f, "Removed {} of {}.", read.saturating_sub(self.events - self.restated), counted(read, "event"))?;
+        }
+        let listed = self.by_type.iter().filter(|_| self.read_for_cut.is_none());
+        let mut removed = listed.filter(|(_, [written, read])| written < read).peekable();
         if removed.peek().is_some() {
             writeln!(f, "Removed events:")?;
         }
@@ -58,9 +68,14 @@ impl fmt::Display for Report {
         if self.undeclared > 0 {
             writeln!(f, "Left out {} of undeclared types.", counted(self.undeclared, "event"))?;
         }
-        if let Some(count) = self.redacted {
-            writeln!(f, "Redacted {}.", counted(count, "string"))?;
+        if self.restated > 0 {
+            writeln!(
+                f,
+                "Added {} with the settings of format 0.9.",
+                counted(self.restated, "jdk.ActiveSetting event")
+            )?;
         }
+        self.redacted.iter().try_for_each(|tally| tally.fmt(f))?;
         write!(f, "Wrote {} in {}.", counted(self.events, "event"), counted(self.chunks, "chunk"))
     }
 }

@@ -6,11 +6,12 @@
 //!        |<------------------------ whole ---------------------------->|<- only those that resolve
 //! ```
 //! async-profiler writes its metadata first and all constants last, so its events are kept with what there is.
+//! JDK 8 to 13 write metadata, constants and header when they close a chunk, so an open one borrows from the one before.
 
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use jfrkit_decoder::raw::{Assembler, Checkpoint, Layouts, PoolPart, Record};
+use jfrkit_decoder::raw::{Assembler, Checkpoint, Layouts, PoolPart, Record, is_filled_in};
 use jfrkit_decoder::{Chunk, Event, Recording};
 use jfrkit_format_spec::wire::{CHECKPOINT_TYPE_ID, HEADER_SIZE, Header, METADATA_TYPE_ID};
 
@@ -30,12 +31,40 @@ pub(super) struct Earlier {
     header: Header,
     layouts: Arc<Layouts>,
     metadata: Vec<u8>,
+    /// For the open chunk of JDK 8 to 13: each constant's type id, key and bytes. A JVM never reuses a key.
+    constants: Vec<(u64, u64, Box<[u8]>)>,
 }
 
 impl Earlier {
     pub(super) fn of(chunk: &Chunk) -> Self {
         let metadata = chunk.metadata_record().1.to_vec();
-        Self { header: *chunk.header(), layouts: chunk.layouts().clone(), metadata }
+        let stored = (chunk.header().minor == 0).then(|| chunk.pools().in_stored_order(chunk));
+        let id = |type_index: u32| chunk.schema().types()[type_index as usize].id();
+        let constants = stored.into_iter().flatten().map(|(ty, key, _, value)| (id(ty), key, value.into())).collect();
+        Self { header: *chunk.header(), layouts: chunk.layouts().clone(), metadata, constants }
+    }
+
+    /// The header that the same JVM would have given its next chunk, if `unfilled` and its records can be that one.
+    fn next_header(&self, unfilled: &Header, bytes: &[u8], records: &[Record]) -> Option<Header> {
+        let own = &self.header;
+        let is_alike = (own.major, own.minor, own.ticks_per_second) == (unfilled.major, 0, unfilled.ticks_per_second);
+        let start_ticks = own.start_ticks.saturating_add(clock::to_ticks(own.duration_nanos, own.ticks_per_second));
+        let events = Vec::from_iter(records.iter().filter(|record| record.type_id > CHECKPOINT_TYPE_ID));
+        let fits = |record: &&&Record| {
+            let Some(type_index) = self.layouts.event_type(record.type_id) else { return false };
+            let mut cursor = record.cursor(bytes);
+            let is_later = { cursor }.varint() as i64 >= own.start_ticks;
+            self.layouts.types[type_index as usize]
+                .slots
+                .iter()
+                .for_each(|&slot| self.layouts.skip_slot(slot, &mut cursor));
+            is_later && !cursor.failed() && cursor.position() == record.end
+        };
+        // Another JVM's ids mean other types. Events of a type that is new in this chunk say nothing either way.
+        let declared = events.iter().filter(|record| self.layouts.event_type(record.type_id).is_some()).count();
+        let is_next = is_alike && events.iter().filter(fits).count() * 2 > declared;
+        let start_nanos = own.start_nanos.saturating_add(own.duration_nanos.max(1));
+        is_next.then_some(Header { start_nanos, duration_nanos: 0, start_ticks, ..*own })
     }
 }
 
@@ -44,6 +73,8 @@ pub(super) struct Salvaged {
     pub(super) saved: u64,
     pub(super) dropped: u64,
     pub(super) unreadable_bytes: u64,
+    /// Whether it was an open chunk of JDK 8 to 13.
+    pub(super) was_open: bool,
 }
 
 /// The error is why nothing can be saved.
@@ -53,8 +84,11 @@ pub(super) fn salvage(bytes: &[u8], earlier: Option<&Earlier>) -> Result<Salvage
     let scan = Scan::new(bytes, &header);
     let metadata = scan.records.iter().rev().filter(|record| record.type_id == METADATA_TYPE_ID).take(METADATA_TRIES);
     let mut own = metadata.map(|record| record.metadata_body(bytes));
+    let own = own.find_map(|body| Some((Arc::new(Layouts::parse(body).ok()?), body)));
+    let open = earlier.filter(|_| own.is_none() && !is_filled_in(&header));
+    let open = open.and_then(|earlier| Some((earlier, earlier.next_header(&header, bytes, &scan.records)?)));
+    let header = open.map_or(header, |(_, header)| header);
     let (layouts, metadata) = own
-        .find_map(|body| Some((Arc::new(Layouts::parse(body).ok()?), body)))
         .or_else(|| {
             let earlier = earlier.filter(|earlier| clock::follows(&earlier.header, &header))?;
             Some((earlier.layouts.clone(), &earlier.metadata[..]))
@@ -87,9 +121,13 @@ pub(super) fn salvage(bytes: &[u8], earlier: Option<&Earlier>) -> Result<Salvage
             }
         }
     }
+    // Of two constants with one key, the one in the earlier checkpoint counts.
+    for (type_id, key, value) in open.iter().flat_map(|(earlier, _)| &earlier.constants) {
+        assembler.add_constant(*type_id, *key, value);
+    }
     let constants_come_last =
         scan.records.first().is_some_and(|first| first.type_id == METADATA_TYPE_ID) && header.minor == 0;
-    if constants_come_last || scan.reached_last_checkpoint {
+    if constants_come_last || open.is_some() || scan.reached_last_checkpoint {
         whole_events = usize::MAX;
     }
     let all = read_back(assembler.finish(0, metadata))?;
@@ -122,7 +160,8 @@ pub(super) fn salvage(bytes: &[u8], earlier: Option<&Earlier>) -> Result<Salvage
     let records = events.iter().map(|event| &all.bytes()[event.offset()..][..event.size()]);
     let chunk = reassemble(&all, Header { duration_nanos, ..header }, records, |index| !broken.contains(&index));
     let saved = events.len() as u64;
-    Ok(Salvaged { chunk: read_back(chunk)?, saved, dropped: found - saved, unreadable_bytes: scan.unreadable as u64 })
+    let (unreadable_bytes, was_open) = (scan.unreadable as u64, open.is_some());
+    Ok(Salvaged { chunk: read_back(chunk)?, saved, dropped: found - saved, unreadable_bytes, was_open })
 }
 
 fn read_back(chunk: Vec<u8>) -> Result<Chunk, &'static str> {

@@ -1,14 +1,16 @@
 use std::io::Write;
+use std::sync::atomic::AtomicU64;
 
+use super::cut::{Cut, Excerpt};
 use super::rebuild::Rebuild;
-use super::redact::Redactor;
+use super::redact::{Redactor, Wishes};
 use super::report::Report;
 use crate::error::Result;
 use crate::input::Input;
-use crate::text::pattern::Patterns;
 
 /// Writes the events that the input's [`Filter`](crate::Filter) accepts as a new recording. Constants are rebuilt from
-/// those events, so a string that only the others used is gone from the bytes.
+/// those events, so a string that only the others used is gone from the bytes. A time range leaves the settings
+/// and the JVM's description in, whenever they were written.
 ///
 /// ```
 /// use jfrkit::rewrite::Scrub;
@@ -25,8 +27,7 @@ use crate::text::pattern::Patterns;
 #[must_use]
 pub struct Scrub {
     redact: bool,
-    patterns: Vec<String>,
-    names: Patterns,
+    wishes: Wishes,
 }
 
 impl Scrub {
@@ -35,8 +36,8 @@ impl Scrub {
         Self::default()
     }
 
-    /// Replaces the passwords, tokens and keys in environment variables, system properties and command lines with
-    /// `<redacted>`, there and wherever else they occur. The input is read twice, so a stream is held in memory.
+    /// Replaces the passwords, tokens and keys in environment variables, system properties, command lines and fields
+    /// with `<redacted>`, there and wherever else they occur. The input is read twice, so a stream is held in memory.
     pub fn redact(mut self) -> Self {
         self.redact = true;
         self
@@ -44,23 +45,35 @@ impl Scrub {
 
     /// As [`redact`](Self::redact), and also replaces what this regular expression matches in any string.
     pub fn redact_pattern(mut self, regex: &str) -> Self {
-        self.patterns.push(regex.to_owned());
+        self.wishes.patterns.push(regex.to_owned());
         self.redact()
     }
 
-    /// As [`redact`](Self::redact), and also takes the variables, properties and options with these names for secrets.
-    /// They are given as for a [`Filter`](crate::Filter), but case does not matter.
+    /// As [`redact`](Self::redact), and also takes the variables, properties, options and fields with these names for
+    /// secrets. They are given as for a [`Filter`](crate::Filter), but case does not matter.
     pub fn redact_names(mut self, patterns: &str) -> Self {
-        self.names.add(patterns);
+        self.wishes.names.add(patterns);
+        self.redact()
+    }
+
+    /// As [`redact`](Self::redact), and also gives each user, home folder, host and IP address an alias. Equal values get
+    /// equal aliases.
+    pub fn anonymise(mut self) -> Self {
+        self.wishes.anonymise = true;
         self.redact()
     }
 
     /// Writes the new recording.
     pub fn write(&self, input: &mut Input, out: impl Write + Send) -> Result<Report> {
-        let redactor = self.redact.then(|| Redactor::new(&self.patterns, self.names.clone(), input)).transpose()?;
-        let rebuild =
-            Rebuild { redactor: redactor.as_ref(), one_clock: false, drop_empty_chunks: input.chooses_times() };
-        rebuild.write(input.thread_count(), input.parts(), out)
+        let redactor = self.redact.then(|| Redactor::new(&self.wishes, input)).transpose()?;
+        let rebuild = Rebuild { redactor: redactor.as_ref(), one_clock: false, is_scrubbed: true };
+        let threads = input.thread_count();
+        if !input.chooses_times() {
+            return rebuild.write(threads, input.parts().map(|part| part.map(Excerpt::whole)), out);
+        }
+        let events_read = AtomicU64::new(0);
+        let report = rebuild.write(threads, Cut::new(input.parts(), &events_read), out)?;
+        Ok(Report { read_for_cut: Some(events_read.into_inner()), ..report })
     }
 }
 
@@ -77,5 +90,6 @@ impl Scrub {
 /// # Ok::<(), jfrkit::Error>(())
 /// ```
 pub fn merge(input: &mut Input, out: impl Write + Send) -> Result<Report> {
-    Rebuild { one_clock: true, ..Rebuild::default() }.write(input.thread_count(), input.parts(), out)
+    let rebuild = Rebuild { one_clock: true, ..Rebuild::default() };
+    rebuild.write(input.thread_count(), input.parts().map(|part| part.map(Excerpt::whole)), out)
 }

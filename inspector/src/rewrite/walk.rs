@@ -1,11 +1,11 @@
 //! One walk over stored values, which stops only at the parts that a rewrite may have to change.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
-use jfrkit_decoder::raw::{Cursor, Layouts, Meaning, Slot, Stored, StoredString};
-use jfrkit_decoder::{Chunk, Text, TimeUnit, Type, Value};
+use jfrkit_decoder::raw::{Cursor, Layouts, Meaning, Stored, StoredString};
+use jfrkit_decoder::{Chunk, Text, TimeUnit, Type};
 
+use super::guarded::Guarded;
 use crate::jvm::types::modern_name;
 
 /// A stored number that means something only within its chunk.
@@ -25,13 +25,10 @@ pub(super) trait Visit {
 
     fn number(&mut self, _at: Range<usize>, _kind: Number, _value: i64) {}
 
-    /// Whether the value of a pair with this name goes to [`secret`](Self::secret).
-    fn is_secret<'a>(&self, _name: impl FnOnce() -> Option<Cow<'a, str>>) -> bool {
+    /// Whether this field, which the plans [guard](Plans::guarding), is dealt with whole. If not, the walk enters it.
+    fn replaces(&mut self, _field: &Guarded<'_>) -> bool {
         false
     }
-
-    /// `pool` is the type index if the field is a bare key, and not a string.
-    fn secret(&mut self, _at: Range<usize>, _value: &str, _pool: Option<u32>) {}
 }
 
 #[derive(Clone, Debug)]
@@ -39,45 +36,45 @@ enum Op {
     Bytes(usize),
     Varints(usize),
     Key(u32),
-    String {
-        in_symbol: bool,
-    },
+    String { in_symbol: bool },
     Number(Number),
     Struct(u32),
     Array(Box<[Op]>),
-    /// The `value` of a type that pairs it with a `key` or `name`, as properties and environment variables do.
-    PairValue {
-        type_index: u32,
-        name_field: usize,
-        slot: Slot,
-        plain: Box<[Op]>,
-    },
+    Guard { type_index: u32, field: usize, plain: Box<[Op]> },
 }
+
+/// Chooses fields, by their type and their position in it.
+type Guards<'g> = &'g dyn Fn(&Type, usize) -> bool;
 
 /// The steps of the walk, for each type of a schema.
 pub(super) struct Plans(Vec<Option<Vec<Op>>>);
 
 impl Plans {
     pub(super) fn new(layouts: &Layouts) -> Self {
+        Self::guarding(layouts, &|_, _| false)
+    }
+
+    /// Plans that offer the chosen fields to [`Visit::replaces`].
+    pub(super) fn guarding(layouts: &Layouts, guards: Guards<'_>) -> Self {
         let mut plans = Self(vec![None; layouts.types.len()]);
-        (0..layouts.types.len()).for_each(|index| plans.compile(layouts, index));
+        (0..layouts.types.len()).for_each(|index| plans.compile(layouts, index, guards));
         plans
     }
 
     // The decoder has refused types that contain themselves or are nested too deep.
-    fn compile(&mut self, layouts: &Layouts, index: usize) {
+    fn compile(&mut self, layouts: &Layouts, index: usize, guards: Guards<'_>) {
         if self.0[index].is_some() {
             return;
         }
         let (ty, layout) = (&layouts.schema.types()[index], &layouts.types[index]);
         let mut ops = Vec::new();
         if ty.primitive().is_some() {
-            ops.extend(self.op(layouts, layout.entry, false));
+            ops.extend(self.op(layouts, layout.entry, false, guards));
         }
-        let (name, name_field) = (modern_name(ty), pair_name_field(layouts, ty));
-        for (field, &slot) in ty.fields().iter().zip(&layout.slots) {
-            let single = self.op(layouts, slot.stored, name == "jdk.types.Symbol");
-            let op = match (single, field.name(), name_field) {
+        let name = modern_name(ty);
+        for (position, (field, &slot)) in ty.fields().iter().zip(&layout.slots).enumerate() {
+            let single = self.op(layouts, slot.stored, name == "jdk.types.Symbol", guards);
+            let op = match (single, field.name()) {
                 // Values without fields take no bytes.
                 (None, ..) if slot.array => Op::Varints(1),
                 (None, ..) => continue,
@@ -85,14 +82,15 @@ impl Plans {
                     Op::Array(self.ops(inner).into())
                 }
                 (Some(single), ..) if slot.array => Op::Array([single].into()),
-                (Some(single), "value", Some(name_field)) if holds_text(layouts, slot) => {
-                    Op::PairValue { type_index: index as u32, name_field, slot, plain: [single].into() }
-                }
-                (Some(Op::Varints(1)), "startTime", _) if ty.is_event() && field.unit().is_none() => {
+                (Some(Op::Varints(1)), "startTime") if ty.is_event() && field.unit().is_none() => {
                     Op::Number(Number::Timestamp)
                 }
-                (Some(Op::Varints(1)), "id", _) if name == "jdk.ActiveSetting" => Op::Number(Number::TypeId),
+                (Some(Op::Varints(1)), "id") if name == "jdk.ActiveSetting" => Op::Number(Number::TypeId),
                 (Some(single), ..) => single,
+            };
+            let op = match guards(ty, position) {
+                true => Op::Guard { type_index: index as u32, field: position, plain: [op].into() },
+                false => op,
             };
             match (ops.last_mut(), op) {
                 (Some(Op::Varints(run)), Op::Varints(more)) | (Some(Op::Bytes(run)), Op::Bytes(more)) => *run += more,
@@ -102,7 +100,7 @@ impl Plans {
         self.0[index] = Some(ops);
     }
 
-    fn op(&mut self, layouts: &Layouts, stored: Stored, in_symbol: bool) -> Option<Op> {
+    fn op(&mut self, layouts: &Layouts, stored: Stored, in_symbol: bool, guards: Guards<'_>) -> Option<Op> {
         Some(match stored {
             Stored::Boolean | Stored::Integer { bits: 8, .. } => Op::Bytes(1),
             Stored::Integer { bits: 64, meaning: Meaning::Timestamp(TimeUnit::Ticks), .. } => {
@@ -117,7 +115,7 @@ impl Plans {
             Stored::String => Op::String { in_symbol },
             Stored::Pooled(type_index) => Op::Key(type_index),
             Stored::Inline(inner) => {
-                self.compile(layouts, inner as usize);
+                self.compile(layouts, inner as usize, guards);
                 return (!self.ops(inner).is_empty()).then_some(Op::Struct(inner));
             }
         })
@@ -128,13 +126,13 @@ impl Plans {
         self.0[type_index as usize].as_deref().unwrap_or_default()
     }
 
-    /// Whether values of the type, or the structs inside them, pair a name with a text.
-    pub(super) fn holds_pairs(&self, type_index: u32) -> bool {
+    /// Whether values of the type, or the structs inside them, have guarded fields.
+    pub(super) fn has_guards(&self, type_index: u32) -> bool {
         fn any(plans: &Plans, ops: &[Op]) -> bool {
             ops.iter().any(|op| match op {
-                Op::Struct(inner) => plans.holds_pairs(*inner),
+                Op::Struct(inner) => plans.has_guards(*inner),
                 Op::Array(each) => any(plans, each),
-                op => matches!(op, Op::PairValue { .. }),
+                op => matches!(op, Op::Guard { .. }),
             })
         }
         any(self, self.ops(type_index))
@@ -180,17 +178,12 @@ impl Plans {
                         let count = cursor.count();
                         cursor = self.run(chunk, each, count, cursor, visit);
                     }
-                    Op::PairValue { type_index, name_field, slot, plain } => {
-                        let mut after = cursor;
-                        if visit.is_secret(|| field_text(chunk, *type_index, *name_field, value_start))
-                            && let Some(value) = read_text(chunk, *slot, &mut after).filter(|value| !value.is_empty())
-                        {
-                            let pool = if let Stored::Pooled(pool) = slot.stored { Some(pool) } else { None };
-                            visit.secret(start..after.position(), &value, pool);
-                            cursor = after;
-                        } else {
-                            cursor = self.run(chunk, plain, 1, cursor, visit);
-                        }
+                    Op::Guard { type_index, field, plain } => {
+                        let guarded = Guarded::new(chunk, *type_index, *field, value_start, cursor);
+                        cursor = match visit.replaces(&guarded) {
+                            true => Cursor::new(chunk.bytes(), guarded.at.end),
+                            false => self.run(chunk, plain, 1, cursor, visit),
+                        };
                     }
                 }
             }
@@ -202,40 +195,6 @@ impl Plans {
 /// Such a struct, as a stack frame is, is walked in its array's own loop.
 fn is_small_and_flat(ops: &[Op]) -> bool {
     ops.len() <= 8 && !ops.iter().any(|op| matches!(op, Op::Struct(_) | Op::Array(_)))
-}
-
-fn holds_text(layouts: &Layouts, slot: Slot) -> bool {
-    !slot.array
-        && match slot.stored {
-            Stored::Pooled(index) => {
-                let ty = &layouts.schema.types()[index as usize];
-                layouts.string_type == Some(index) || ty.is_simple()
-            }
-            stored => stored == Stored::String,
-        }
-}
-
-fn pair_name_field(layouts: &Layouts, ty: &Type) -> Option<usize> {
-    let mut fields = ty.fields().iter().zip(&layouts.types[ty.index()].slots);
-    fields.position(|(field, &slot)| matches!(field.name(), "key" | "name") && holds_text(layouts, slot))
-}
-
-fn field_text(chunk: &Chunk, type_index: u32, field: usize, value_start: usize) -> Option<Cow<'_, str>> {
-    let (slots, mut cursor) =
-        (&chunk.layouts().types[type_index as usize].slots, Cursor::new(chunk.bytes(), value_start));
-    slots[..field].iter().for_each(|&slot| chunk.layouts().skip_slot(slot, &mut cursor));
-    read_text(chunk, slots[field], &mut cursor)
-}
-
-fn read_text<'c>(chunk: &'c Chunk, slot: Slot, cursor: &mut Cursor<'c>) -> Option<Cow<'c, str>> {
-    if let Stored::Pooled(pool) = slot.stored {
-        return Value::constant(chunk, pool, cursor.varint()).as_str();
-    }
-    match cursor.string() {
-        StoredString::Inline(text) => Some(text.to_str()),
-        StoredString::Pooled(key) => Value::constant(chunk, chunk.layouts().string_type?, key).as_str(),
-        StoredString::Null => None,
-    }
 }
 
 /// A visit that looks only at keys.

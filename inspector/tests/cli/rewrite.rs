@@ -1,7 +1,10 @@
 //! The commands that write recordings.
 
 mod chunks;
+mod cut;
 mod dump;
+mod random_schemas;
+mod redact;
 mod repair;
 mod scrub;
 mod validate;

@@ -1,6 +1,5 @@
 //! Finds the constants that a chunk's surviving events reach, and gives each a key that means nothing else in the file.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
@@ -9,7 +8,8 @@ use jfrkit_decoder::raw::{Assembler, Constant, Pools};
 
 use super::transcribe::{Changes, Transcriber};
 use super::types::{Keying, Renumbered};
-use crate::rewrite::redact::Redactor;
+use crate::rewrite::guarded::Guarded;
+use crate::rewrite::redact::{Redactor, Tally};
 use crate::rewrite::walk::Visit;
 
 /// In [`ChunkKeys::new`]: not reached so far.
@@ -22,7 +22,7 @@ pub(super) struct ChunkKeys {
     pub(super) new: Vec<u64>,
     /// The constants with counted keys and their type indexes. They are the bulk, and are left to the parallel stage.
     pub(super) unwritten: Vec<(u32, Constant)>,
-    pub(super) redacted: u64,
+    pub(super) redacted: Tally,
 }
 
 #[derive(Default)]
@@ -116,8 +116,8 @@ impl Visit for Unsettled<'_> {
         }
     }
 
-    fn is_secret<'n>(&self, name: impl FnOnce() -> Option<Cow<'n, str>>) -> bool {
-        self.redactor.is_some_and(|redactor| name().is_some_and(|name| redactor.is_secret(&name)))
+    fn replaces(&mut self, field: &Guarded<'_>) -> bool {
+        self.redactor.is_some_and(|redactor| redactor.replacement(field).is_some())
     }
 }
 

@@ -9,6 +9,7 @@
 
 mod field_order;
 mod keys;
+mod legacy_settings;
 mod transcribe;
 mod types;
 
@@ -22,10 +23,11 @@ use self::keys::{ChunkKeys, FileKeys};
 use self::transcribe::{Changes, Transcriber};
 use self::types::{ChunkTypes, FileTypes};
 use super::clock::{FileClock, Retime};
+use super::cut::Excerpt;
+use super::overwrite::SCRUBBED_METADATA_IDS;
 use super::redact::Redactor;
 use super::report::Report;
 use crate::error::Result;
-use crate::input::Part;
 use crate::input::parallel;
 use crate::jvm::clock;
 
@@ -37,13 +39,14 @@ pub(super) struct Rebuild<'r> {
     pub(super) redactor: Option<&'r Redactor>,
     /// Whether all chunks get exactly the same clock and time zone.
     pub(super) one_clock: bool,
-    /// Whether chunks that are left without events are dropped. One stays if all are.
-    pub(super) drop_empty_chunks: bool,
+    /// Whether the output is marked as a copy that `scrub` wrote.
+    pub(super) is_scrubbed: bool,
 }
 
 /// A chunk whose numbers are settled, and whose small constants are written.
 struct Prepared<'i> {
-    part: Part<'i>,
+    excerpt: Excerpt<'i>,
+    start_ticks: i64,
     types: Arc<ChunkTypes>,
     retime: Option<Retime>,
     keys: ChunkKeys,
@@ -54,51 +57,46 @@ impl Rebuild<'_> {
     pub(super) fn write<'i>(
         self,
         threads: usize,
-        parts: impl Iterator<Item = Result<Part<'i>>> + Send,
+        excerpts: impl Iterator<Item = Result<Excerpt<'i>>> + Send,
         mut out: impl Write + Send,
     ) -> Result<Report> {
-        let (mut file_types, mut file_keys) = (FileTypes::new(self.one_clock), FileKeys::default());
+        let first_metadata_id = if self.is_scrubbed { SCRUBBED_METADATA_IDS.start } else { 1 };
+        let (mut file_types, mut file_keys) = (FileTypes::new(self.one_clock, first_metadata_id), FileKeys::default());
         let (mut file_clock, mut previous) = (FileClock::new(self.one_clock), None::<Header>);
-        let prepared = parts.map(|part| {
-            let part = part?;
-            let chunk = part.chunk();
+        let prepared = excerpts.map(|excerpt| {
+            let excerpt = excerpt?;
+            let chunk = excerpt.part.chunk();
             if !previous.replace(*chunk.header()).is_some_and(|previous| clock::follows(&previous, chunk.header())) {
                 file_keys.new_writer();
             }
             let types = file_types.renumber(chunk.layouts(), self.redactor);
-            let (header, retime) = file_clock.place(chunk.header());
+            let (header, retime) = file_clock.place(chunk.header(), excerpt.span.as_ref());
             let mut assembler = Assembler::new(header);
             let changes = Changes { chunk, types: &types, retime, redactor: self.redactor };
-            let keys = file_keys.assign(changes, part.events(), &mut assembler);
-            Ok(Prepared { part, types, retime, keys, assembler })
+            let keys = file_keys.assign(changes, excerpt.events(), &mut assembler);
+            Ok(Prepared { excerpt, start_ticks: header.start_ticks, types, retime, keys, assembler })
         });
-        let (mut report, mut spare) = (Report::default(), None);
-        let sink = |(bytes, mut of_chunk): (Vec<u8>, Report)| {
-            if self.drop_empty_chunks && of_chunk.events == 0 {
-                of_chunk.chunks = 0;
-                spare.get_or_insert(bytes);
-            } else {
-                out.write_all(&bytes)?;
-            }
+        let mut report = Report::default();
+        let sink = |(bytes, of_chunk): (Vec<u8>, Report)| {
             report.add(of_chunk);
-            Ok(())
+            Ok(out.write_all(&bytes)?)
         };
         let work = |(): &mut (), prepared, emit: &mut dyn FnMut(_) -> Result<()>| emit(self.finish(prepared));
         parallel::in_order(threads.min(MAX_THREADS), prepared, || (), work, sink)?;
-        if let Some(bytes) = spare.filter(|_| report.chunks == 0) {
-            out.write_all(&bytes)?;
-            report.chunks = 1;
+        if let Some((redactor, tally)) = self.redactor.zip(report.redacted.as_mut()) {
+            tally.add(file_types.redacted);
+            tally.redact_names(redactor);
         }
         Ok(report)
     }
 
     fn finish(self, prepared: Prepared<'_>) -> (Vec<u8>, Report) {
-        let Prepared { part, types, retime, keys, mut assembler } = prepared;
-        let chunk = part.chunk();
+        let Prepared { excerpt, start_ticks, types, retime, keys, mut assembler } = prepared;
+        let chunk = excerpt.part.chunk();
         let mut transcriber = Transcriber::new(Changes { chunk, types: &types, retime, redactor: self.redactor });
         let (mut counts, mut bytes) = (vec![[0; 2]; types.all.len()], Vec::new());
         assembler.reserve(chunk.bytes().len());
-        for event in part.events() {
+        for event in excerpt.events() {
             let type_index = event.ty().index();
             counts[type_index][0] += 1;
             bytes.clear();
@@ -115,8 +113,15 @@ impl Rebuild<'_> {
             transcriber.append(&mut bytes, &keys.new, type_index, constant.offset);
             assembler.add_constant(types.all[type_index as usize].id, keys.new[constant.index as usize], &bytes);
         }
-        let redacted = self.redactor.map(|_| keys.redacted + transcriber.redacted);
-        let mut report = Report { chunks: 1, redacted, ..Report::default() };
+        transcriber.redacted.add(keys.redacted);
+        let mut report =
+            Report { chunks: 1, redacted: self.redactor.map(|_| transcriber.redacted), ..Report::default() };
+        let keeps_old_settings =
+            legacy_settings::old_type(chunk.schema()).is_some_and(|old| counts[old.index()][0] > 0);
+        if let Some(id) = types.restated_settings.filter(|_| keeps_old_settings) {
+            report.restated = legacy_settings::restate(&excerpt.part, &types, id, start_ticks, &mut assembler);
+            report.events += report.restated;
+        }
         for record in chunk.records().filter(|record| record.type_id > CHECKPOINT_TYPE_ID) {
             match chunk.layouts().event_type(record.type_id) {
                 Some(type_index) => counts[type_index as usize][1] += 1,

@@ -1,15 +1,15 @@
 //! Copies a stored value, replacing its keys, ticks, type ids and secrets on the way.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
-use jfrkit_decoder::raw::Pools;
+use jfrkit_decoder::raw::{Pools, Slot, Stored};
 use jfrkit_decoder::{Chunk, Text};
 use jfrkit_format_spec::wire::{self, varint};
 
 use super::types::ChunkTypes;
 use crate::rewrite::clock::Retime;
-use crate::rewrite::redact::{REDACTED, Redactor};
+use crate::rewrite::guarded::Guarded;
+use crate::rewrite::redact::{Redactor, Tally};
 use crate::rewrite::walk::{Number, Visit};
 
 /// What differs between a chunk and its copy, keys aside.
@@ -24,13 +24,12 @@ pub(super) struct Changes<'a> {
 pub(super) struct Transcriber<'a> {
     changes: Changes<'a>,
     pools: &'a Pools,
-    /// The number of strings that were changed.
-    pub(super) redacted: u64,
+    pub(super) redacted: Tally,
 }
 
 impl<'a> Transcriber<'a> {
     pub(super) fn new(changes: Changes<'a>) -> Self {
-        Self { changes, pools: changes.chunk.pools(), redacted: 0 }
+        Self { changes, pools: changes.chunk.pools(), redacted: Tally::default() }
     }
 
     /// Appends the value at `offset`. `keys` has the new key of each constant that it refers to, by index.
@@ -74,9 +73,12 @@ impl Visit for Copy<'_, '_> {
     }
 
     fn text(&mut self, at: Range<usize>, text: Text<'_>, in_symbol: bool) {
-        let redactor = self.transcriber.changes.redactor;
-        if let Some(redacted) = redactor.and_then(|redactor| redactor.redact(&text.to_str(), in_symbol)) {
-            self.transcriber.redacted += 1;
+        let Transcriber { changes: Changes { redactor: Some(redactor), .. }, redacted: tally, .. } = self.transcriber
+        else {
+            return;
+        };
+        if let Some(redacted) = redactor.redact(&text.to_str(), in_symbol, &mut |name| tally.count(name, 1)) {
+            tally.strings += 1;
             wire::write_string(self.replace(at), Some(&redacted));
         }
     }
@@ -97,15 +99,30 @@ impl Visit for Copy<'_, '_> {
         }
     }
 
-    fn is_secret<'n>(&self, name: impl FnOnce() -> Option<Cow<'n, str>>) -> bool {
-        self.transcriber.changes.redactor.is_some_and(|redactor| name().is_some_and(|name| redactor.is_secret(&name)))
-    }
-
-    fn secret(&mut self, at: Range<usize>, _: &str, pool: Option<u32>) {
-        self.transcriber.redacted += 1;
-        match pool.map(|pool| self.transcriber.changes.types.all[pool as usize].null_key()) {
-            Some(null) => varint::write(self.replace(at), null),
-            None => wire::write_string(self.replace(at), Some(REDACTED)),
+    fn replaces(&mut self, field: &Guarded<'_>) -> bool {
+        let changes = self.transcriber.changes;
+        let Some(replacement) = changes.redactor.and_then(|redactor| redactor.replacement(field)) else { return false };
+        if let Some(label) = replacement.label {
+            self.transcriber.redacted.strings += 1;
+            self.transcriber.redacted.count(&label, 1);
         }
+        write_blank(self.replace(field.at.clone()), changes, field.slot, &replacement.text);
+        true
+    }
+}
+
+/// Appends `text` for a string, and zero, null or nothing for any other value.
+fn write_blank(out: &mut Vec<u8>, changes: Changes<'_>, slot: Slot, text: &str) {
+    match slot.stored {
+        _ if slot.array => varint::write(out, 0),
+        Stored::String => wire::write_string(out, Some(text)),
+        Stored::Pooled(pool) => varint::write(out, changes.types.all[pool as usize].null_key()),
+        Stored::Inline(inner) => {
+            let slots = &changes.chunk.layouts().types[inner as usize].slots;
+            slots.iter().for_each(|&slot| write_blank(out, changes, slot, text));
+        }
+        Stored::Float => out.extend(0_f32.to_be_bytes()),
+        Stored::Double => out.extend(0_f64.to_be_bytes()),
+        Stored::Boolean | Stored::Char | Stored::Integer { .. } => out.push(0),
     }
 }

@@ -7,11 +7,12 @@ use jfrkit_decoder::raw::{Layouts, Stored};
 use jfrkit_decoder::{Annotation, Type};
 use jfrkit_format_spec::wire::{self, CHECKPOINT_TYPE_ID, Region};
 
-use super::field_order;
+use super::{field_order, legacy_settings};
 use crate::jvm::types::modern_name;
-use crate::rewrite::redact::Redactor;
+use crate::rewrite::redact::{Redactor, Tally};
 use crate::rewrite::type_shapes::type_shapes;
 use crate::rewrite::walk::Plans;
+use crate::rewrite::wrappers;
 
 /// What async-profiler's converter can read.
 const USABLE_IDS: std::ops::Range<u64> = CHECKPOINT_TYPE_ID + 1..1 << 31;
@@ -51,22 +52,29 @@ pub(super) struct ChunkTypes {
     pub(super) plans: Plans,
     pub(super) metadata: Vec<u8>,
     pub(super) metadata_id: u64,
+    /// The id of the type that restates the settings of format 0.9, if there are such.
+    pub(super) restated_settings: Option<u64>,
 }
 
+/// A name, a shape unless it is an event's, and a place among such types: class loaders can declare one name twice.
+type Identity = (Arc<str>, Option<u64>, usize);
+
 pub(super) struct FileTypes {
-    /// By name, shape unless it is an event, and place among such types: class loaders can declare one name twice.
-    ids: HashMap<(Arc<str>, Option<u64>, usize), u64>,
+    ids: HashMap<Identity, u64>,
     taken: HashSet<u64>,
     next_id: u64,
     one_zone: bool,
     first_region: Option<Region>,
+    first_metadata_id: u64,
     latest: Option<Arc<ChunkTypes>>,
+    /// In labels, descriptions and defaults.
+    pub(super) redacted: Tally,
 }
 
 impl FileTypes {
-    pub(super) fn new(one_zone: bool) -> Self {
-        let (ids, taken) = Default::default();
-        Self { ids, taken, next_id: USABLE_IDS.start, one_zone, first_region: None, latest: None }
+    pub(super) fn new(one_zone: bool, first_metadata_id: u64) -> Self {
+        let (ids, taken, first_region, latest, redacted) = Default::default();
+        Self { ids, taken, next_id: USABLE_IDS.start, one_zone, first_region, first_metadata_id, latest, redacted }
     }
 
     pub(super) fn renumber(&mut self, layouts: &Layouts, redactor: Option<&Redactor>) -> Arc<ChunkTypes> {
@@ -75,18 +83,27 @@ impl FileTypes {
         }
         let types = layouts.schema.types();
         let ids = self.ids_of(types, &type_shapes(&layouts.schema));
+        let mut declared = with_ids(layouts, &ids, redactor, &mut self.redacted);
+        let restated_settings = legacy_settings::old_type(&layouts.schema).map(|old| {
+            let id = self.id_or_next((legacy_settings::ACTIVE_SETTING.into(), None, 0));
+            declared.push(legacy_settings::declare(id, old, &declared));
+            id
+        });
         let first_region = self.first_region.get_or_insert_with(|| layouts.region.clone());
         let region = if self.one_zone { first_region } else { &layouts.region };
         let mut metadata = Vec::new();
-        wire::write_metadata(&mut metadata, &with_ids(layouts, &ids, redactor), region);
-        let metadata_id =
-            self.latest.as_ref().map_or(1, |latest| latest.metadata_id + u64::from(latest.metadata != metadata));
+        wire::write_metadata(&mut metadata, &declared, region);
+        let metadata_id = self
+            .latest
+            .as_ref()
+            .map_or(self.first_metadata_id, |latest| latest.metadata_id + u64::from(latest.metadata != metadata));
         let all = types
             .iter()
             .zip(ids)
             .map(|(ty, id)| Renumbered { id, keying: keying(layouts, ty), field_order: field_order::needed(ty) })
             .collect();
-        let types = ChunkTypes { identity: layouts.identity, all, plans: Plans::new(layouts), metadata, metadata_id };
+        let plans = redactor.map_or_else(|| Plans::new(layouts), |redactor| redactor.plans(layouts));
+        let types = ChunkTypes { identity: layouts.identity, all, plans, metadata, metadata_id, restated_settings };
         self.latest.insert(Arc::new(types)).clone()
     }
 
@@ -108,14 +125,17 @@ impl FileTypes {
                 displaced.push((ty.index(), name));
             }
         }
-        for (index, name) in displaced {
+        displaced.into_iter().for_each(|(index, name)| ids[index] = self.id_or_next(name));
+        ids
+    }
+
+    fn id_or_next(&mut self, identity: Identity) -> u64 {
+        *self.ids.entry(identity).or_insert_with(|| {
             while !self.taken.insert(self.next_id) {
                 self.next_id += 1;
             }
-            ids[index] = self.next_id;
-            self.ids.insert(name, self.next_id);
-        }
-        ids
+            self.next_id
+        })
     }
 }
 
@@ -133,14 +153,16 @@ fn keying(layouts: &Layouts, ty: &Type) -> Keying {
 }
 
 /// The declarations with their new ids. Annotations and settings of undeclared types go, as the JDK fails on them.
-fn with_ids(layouts: &Layouts, ids: &[u64], redactor: Option<&Redactor>) -> Vec<Type> {
+fn with_ids(layouts: &Layouts, ids: &[u64], redactor: Option<&Redactor>, tally: &mut Tally) -> Vec<Type> {
     let renumber = |id: &mut u64| layouts.schema.type_with_id(*id).map(|ty| *id = ids[ty.index()]).is_some();
-    let redact = |text: &mut Arc<str>| {
-        if let Some(redacted) = redactor.and_then(|redactor| redactor.redact(text, false)) {
+    let mut redact = |text: &mut Arc<str>| {
+        let mut count = |name: &str| tally.count(name, 1);
+        if let Some(redacted) = redactor.and_then(|redactor| redactor.redact(text, false, &mut count)) {
+            tally.strings += 1;
             *text = redacted.into();
         }
     };
-    let annotations = |annotations: &mut Vec<Annotation>| {
+    let annotations = |annotations: &mut Vec<Annotation>, redact: &mut dyn FnMut(&mut Arc<str>)| {
         annotations.retain_mut(|annotation| renumber(&mut annotation.type_id));
         // Units are among the annotations, and must stay as they are.
         let is_unit = |name: &str| matches!(name, "jdk.jfr.Timestamp" | "jdk.jfr.Timespan" | "jdk.jfr.DataAmount");
@@ -149,20 +171,21 @@ fn with_ids(layouts: &Layouts, ids: &[u64], redactor: Option<&Redactor>) -> Vec<
         }
     };
     let mut types = layouts.schema.types().to_vec();
+    wrappers::unwrap_inline(&layouts.schema, &mut types);
     for (ty, &id) in types.iter_mut().zip(ids) {
         ty.id = id;
         if let Some(order) = field_order::needed(ty) {
             ty.fields = order.into_iter().map(|at| ty.fields[at].clone()).collect();
         }
-        annotations(&mut ty.annotations);
+        annotations(&mut ty.annotations, &mut redact);
         for field in &mut ty.fields {
             renumber(&mut field.type_id);
-            annotations(&mut field.annotations);
+            annotations(&mut field.annotations, &mut redact);
         }
         ty.settings.retain_mut(|setting| renumber(&mut setting.type_id));
         for setting in &mut ty.settings {
             redact(&mut setting.default_value);
-            annotations(&mut setting.annotations);
+            annotations(&mut setting.annotations, &mut redact);
         }
     }
     types

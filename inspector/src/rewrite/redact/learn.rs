@@ -1,46 +1,46 @@
-//! Gathers the secrets in a recording's properties, environment variables and command lines.
+//! Reads a recording ahead, to gather the secrets and the identities that may turn up elsewhere in it.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 use jfrkit_decoder::{Chunk, Text, Type, Value};
 
-use super::{REDACTED, Redactor};
+use super::copies::Secrets;
+use super::identities::Sightings;
+use super::percent::Decoded;
+use super::{Redactor, fields};
 use crate::error::Result;
 use crate::input::Input;
-use crate::rewrite::walk::{LatestPlans, Visit};
+use crate::jvm::types::{Known, is_built_in, modern_name};
+use crate::rewrite::guarded::Guarded;
+use crate::rewrite::walk::{Plans, Visit};
 
 const COMMAND_FIELDS: [&str; 6] = ["jvmArguments", "jvmFlags", "javaArguments", "commandLine", "command", "options"];
-/// Values of settings such as `auth.enabled`, which would otherwise be hunted through the whole recording.
-const NOT_SECRETS: [&str; 9] = ["true", "false", "null", "none", "default", "enabled", "disabled", "basic", REDACTED];
+/// A list of headers also holds values such as `gzip` and `application/json`.
+const LEAST_HEADER_LEN: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Found {
-    pub(super) secrets: BTreeSet<String>,
+    pub(super) secrets: Secrets,
+    pub(super) sightings: Sightings,
     pub(super) warnings: BTreeSet<String>,
 }
 
 pub(super) fn look_ahead(redactor: &Redactor, input: &mut Input) -> Result<Found> {
-    let (mut found, mut latest, mut schema) = (Found::default(), LatestPlans::default(), 0);
+    let (mut found, mut latest) = (Found::default(), None::<(u64, Plans)>);
     input.look_ahead(|chunk| {
-        if std::mem::replace(&mut schema, chunk.layouts().identity) != schema {
+        latest.take_if(|(identity, _)| *identity != chunk.layouts().identity);
+        let (_, plans) = latest.get_or_insert_with(|| {
             found.warnings.extend(chunk.schema().types().iter().filter_map(|ty| name_that_matches(redactor, ty)));
-        }
-        let plans = latest.of(chunk);
-        let has_command = |ty: &Type| ty.fields().iter().any(|field| COMMAND_FIELDS.contains(&field.name()));
-        let mut learner = Learner { chunk, redactor, secrets: &mut found.secrets };
-        for event in chunk.events_where(|ty| has_command(ty) || plans.holds_pairs(ty.index() as u32)).flatten() {
-            plans.walk(chunk, event.ty().index() as u32, event.object().cursor().position(), &mut learner);
-            // The JVM joins its arguments with spaces and no quotes, but each of them starts with a dash.
-            let arguments = event.get("jvmArguments").and_then(|value| value.as_str()).unwrap_or_default();
-            for (name, value) in arguments.split(" -").filter_map(|argument| argument.split_once('=')) {
-                if redactor.is_secret(name.trim_start_matches('-').strip_prefix('D').unwrap_or(name)) {
-                    learner.learn(value);
-                }
-            }
-        }
+            (chunk.layouts().identity, redactor.plans(chunk.layouts()))
+        });
+        Learner { chunk, redactor, found: &mut found, is_setting: false, searches: false }.read(plans);
     })?;
+    if found.secrets.overflowed {
+        let warning = "the fields with telling names hold too many secrets to look for copies of each; they are all \
+                       replaced in those fields";
+        found.warnings.insert(warning.to_owned());
+    }
     Ok(found)
 }
 
@@ -54,42 +54,106 @@ fn name_that_matches(redactor: &Redactor, ty: &Type) -> Option<String> {
 struct Learner<'a> {
     chunk: &'a Chunk,
     redactor: &'a Redactor,
-    secrets: &'a mut BTreeSet<String>,
+    found: &'a mut Found,
+    /// Whether the JVM wrote the value that is being read.
+    is_setting: bool,
+    /// Whether its strings are searched for secrets. In other strings, a word after `token:` is too often none.
+    searches: bool,
 }
 
 impl Learner<'_> {
-    fn learn(&mut self, secret: &str) {
-        let secret = secret.trim();
-        let least_len = if secret.bytes().all(|byte| byte.is_ascii_digit()) { 6 } else { 4 };
-        if secret.len() >= least_len && !NOT_SECRETS.iter().any(|plain| plain.eq_ignore_ascii_case(secret)) {
-            self.secrets.insert(secret.to_owned());
+    fn read(&mut self, plans: &Plans) {
+        let (chunk, anonymises) = (self.chunk, self.redactor.identities.is_some());
+        let has_command = |ty: &Type| ty.fields().iter().any(|field| COMMAND_FIELDS.contains(&field.name()));
+        let types = chunk.schema().types();
+        let is_setting = Vec::from_iter(types.iter().map(|ty| ty.is_event() && is_built_in(&modern_name(ty))));
+        let searches = Vec::from_iter(types.iter().map(|ty| has_command(ty) || plans.has_guards(ty.index() as u32)));
+        for event in chunk.events_where(|ty| anonymises || searches[ty.index()]).flatten() {
+            let index = event.ty().index();
+            (self.is_setting, self.searches) = (is_setting[index], searches[index]);
+            plans.walk(chunk, index as u32, event.object().cursor().position(), self);
+            if let Some(arguments) = event.get("jvmArguments").filter(|_| self.searches).and_then(|it| it.as_str()) {
+                self.read_jvm_arguments(&arguments);
+            }
+        }
+        (self.is_setting, self.searches) = (false, false);
+        let is_wanted = |ty: &Type| anonymises || (searches[ty.index()] && Known::of(ty).is_none());
+        let wanted = Vec::from_iter(types.iter().map(|ty| !ty.is_event() && is_wanted(ty)));
+        if wanted.contains(&true) {
+            for (index, _, constant, _) in chunk.pools().in_stored_order(chunk).filter(|(ty, ..)| wanted[*ty as usize])
+            {
+                plans.walk(chunk, index, constant.offset, self);
+            }
+        }
+    }
+
+    /// The JVM joins its arguments with spaces and no quotes, but each of them starts with a dash.
+    fn read_jvm_arguments(&mut self, arguments: &str) {
+        for (name, value) in arguments.split(" -").filter_map(|argument| argument.split_once('=')) {
+            let name = name.trim_start_matches('-').strip_prefix('D').unwrap_or(name);
+            if self.redactor.names.read(name).is_some_and(|telling| telling.hides(value)) {
+                self.found.secrets.add(value, name, true);
+            }
         }
     }
 
     fn search(&mut self, text: &str) {
-        let mut ranges = Vec::new();
-        self.redactor.shapes.find(text, &mut ranges);
-        ranges.into_iter().for_each(|range| self.learn(&text[range]));
+        for hit in self.redactor.self_evident(text) {
+            let secret = &text[hit.range];
+            // Where a value with spaces ends is a guess.
+            let first_word = secret.split(' ').next().filter(|word| !word.chars().all(char::is_alphabetic));
+            let decoded = Decoded::of(secret).map(|decoded| decoded.text);
+            for secret in [Some(secret), first_word, decoded.as_deref()].into_iter().flatten() {
+                self.found.secrets.add(secret, &hit.label, self.is_setting);
+            }
+        }
+    }
+
+    fn read_headers(&mut self, list: &str, name: &str) {
+        for (_, value) in list.split([',', ';', '\n']).filter_map(|header| header.split_once(['=', ':'])) {
+            let value = Decoded::of(value).map_or_else(|| value.to_owned(), |decoded| decoded.text);
+            let credential = value.rsplit(' ').next().unwrap_or_default().trim_matches(['"', '\'', '{', '}']);
+            let is_plain = credential.chars().all(|c| c.is_ascii_lowercase() || "/+-.".contains(c));
+            if credential.len() >= LEAST_HEADER_LEN && !is_plain {
+                self.found.secrets.add(credential, name, self.is_setting);
+            }
+        }
     }
 }
 
 impl Visit for Learner<'_> {
     fn key(&mut self, _: Range<usize>, type_index: u32, key: u64) {
-        if let Some(text) = Value::constant(self.chunk, type_index, key).as_str() {
+        if self.searches
+            && let Some(text) = Value::constant(self.chunk, type_index, key).as_str()
+        {
             self.search(&text);
         }
     }
 
-    fn text(&mut self, _: Range<usize>, text: Text<'_>, _: bool) {
-        self.search(&text.to_str());
+    fn text(&mut self, _: Range<usize>, text: Text<'_>, in_symbol: bool) {
+        let text = text.to_str();
+        if self.searches {
+            self.search(&text);
+        }
+        if self.redactor.identities.is_some() {
+            self.found.sightings.read_text(&text, in_symbol);
+        }
     }
 
-    fn is_secret<'n>(&self, name: impl FnOnce() -> Option<Cow<'n, str>>) -> bool {
-        name().is_some_and(|name| self.redactor.is_secret(&name))
-    }
-
-    fn secret(&mut self, _: Range<usize>, value: &str, _: Option<u32>) {
-        self.learn(value);
-        self.search(value);
+    fn replaces(&mut self, guarded: &Guarded<'_>) -> bool {
+        let values = guarded.spelled().filter(|_| guarded.holds_texts()).unwrap_or_default();
+        if let Some((name, telling)) = self.redactor.telling_name(guarded) {
+            for value in values.iter().filter(|value| telling.hides(value)) {
+                self.found.secrets.add(value, &name, self.is_setting);
+                if telling.is_header_list() {
+                    self.read_headers(value, &name);
+                }
+            }
+        } else if self.redactor.identities.is_some() {
+            for name in fields::names_of(guarded) {
+                values.iter().for_each(|value| self.found.sightings.read_named(&name, value));
+            }
+        }
+        false
     }
 }

@@ -1,100 +1,161 @@
-//! Finds secrets in strings, and replaces them.
+//! Finds secrets in strings and fields, and replaces them.
 
+mod copies;
+mod fields;
+mod identities;
+mod identity_shapes;
 mod learn;
+mod names;
+mod pairs;
+mod percent;
 mod shapes;
+mod tally;
 
+use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use jfrkit_decoder::raw::Layouts;
 use regex::Regex;
 
-use self::shapes::Shapes;
+use self::copies::Copies;
+use self::identities::Identities;
+use self::names::Names;
+use self::percent::Decoded;
+pub(super) use self::tally::Tally;
+use super::walk::Plans;
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::text::pattern::Patterns;
 
 /// What a secret is replaced with.
 pub(super) const REDACTED: &str = "<redacted>";
-/// A shorter secret could be part of a word by chance, so it is replaced only where it stands alone.
-const UNMISTAKABLE_LEN: usize = 12;
+/// An address inside an address is encoded twice.
+const PERCENT_LAYERS: usize = 2;
+
+/// What is to be redacted, besides the secrets that are known without being told.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Wishes {
+    pub(super) patterns: Vec<String>,
+    pub(super) names: Patterns,
+    pub(super) anonymise: bool,
+}
+
+/// A part of a text that is to go.
+struct Hit {
+    range: Range<usize>,
+    /// What the report calls it.
+    label: Cow<'static, str>,
+    /// What takes its place, if not [`REDACTED`].
+    alias: Option<String>,
+}
+
+impl Hit {
+    fn secret(range: Range<usize>, label: impl Into<Cow<'static, str>>) -> Self {
+        Self { range, label: label.into(), alias: None }
+    }
+}
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the built-in patterns are valid")
+}
+
+fn stands_alone(text: &str, range: &Range<usize>) -> bool {
+    !text[..range.start].ends_with(char::is_alphanumeric) && !text[range.end..].starts_with(char::is_alphanumeric)
+}
 
 pub(super) struct Redactor {
-    shapes: Shapes,
+    names: Names,
     patterns: Vec<Regex>,
-    /// The secrets that the recording's settings and command lines gave away: the long ones, and the short.
-    learned: [Option<AhoCorasick>; 2],
+    copies: Copies,
+    identities: Option<Identities>,
 }
 
 impl Redactor {
     /// Reads `input` once ahead, so that a secret is known wherever else it turns up.
-    pub(super) fn new(patterns: &[String], names: Patterns, input: &mut Input) -> Result<Self> {
+    pub(super) fn new(wishes: &Wishes, input: &mut Input) -> Result<Self> {
         let compile = |pattern: &String| {
             Regex::new(pattern).map_err(|error| Error::new(format!("the pattern `{pattern}` is not valid: {error}")))
         };
-        let patterns = patterns.iter().map(compile).collect::<Result<_>>()?;
-        let mut redactor = Self { shapes: Shapes::new(names), patterns, learned: [None, None] };
-        let found = learn::look_ahead(&redactor, input)?;
+        let unlearned = Self {
+            names: Names::new(&wishes.names),
+            patterns: wishes.patterns.iter().map(compile).collect::<Result<_>>()?,
+            copies: Copies::default(),
+            identities: wishes.anonymise.then(Identities::default),
+        };
+        let found = learn::look_ahead(&unlearned, input)?;
         found.warnings.into_iter().for_each(|warning| input.warn(warning));
-        for (learned, long) in redactor.learned.iter_mut().zip([true, false]) {
-            let mut secrets =
-                found.secrets.iter().filter(|secret| (secret.len() >= UNMISTAKABLE_LEN) == long).peekable();
-            if secrets.peek().is_some() {
-                let searcher = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(secrets);
-                *learned =
-                    Some(searcher.map_err(|_| Error::new("the recording holds too many secrets to search for"))?);
-            }
-        }
-        Ok(redactor)
+        let identities = wishes.anonymise.then(|| Identities::of(found.sightings)).transpose()?;
+        Ok(Self { copies: Copies::of(&found.secrets)?, identities, ..unlearned })
     }
 
-    /// Whether a property, variable or option with this name holds a secret.
-    pub(super) fn is_secret(&self, name: &str) -> bool {
-        self.shapes.is_secret(name)
+    /// A walk that stops at the fields which may have to be replaced whole.
+    pub(super) fn plans(&self, layouts: &Layouts) -> Plans {
+        Plans::guarding(layouts, &|ty, field| self.guards(layouts, ty, field))
     }
 
-    /// `text` without its secrets; `None` if it has none.
-    pub(super) fn redact(&self, text: &str, in_symbol: bool) -> Option<String> {
-        let mut ranges = Vec::new();
+    /// `text` without its secrets; `None` if it has none. `count` gets what each is called.
+    pub(super) fn redact(&self, text: &str, in_symbol: bool, count: &mut dyn FnMut(&str)) -> Option<String> {
+        let mut hits = Vec::new();
         if in_symbol {
-            self.find_in_symbol(text, &mut ranges);
+            self.find_in_symbol(text, &mut hits);
         } else {
-            self.find(text, false, &mut ranges);
+            self.find(text, false, PERCENT_LAYERS, &mut hits);
         }
-        ranges.retain(|range| !range.is_empty() && &text[range.clone()] != REDACTED);
-        ranges.sort_unstable_by_key(|range| range.start);
-        let (mut redacted, mut copied) = (String::new(), None);
-        for range in ranges {
-            if copied.is_none_or(|copied| range.start > copied) {
-                redacted.extend([&text[copied.unwrap_or(0)..range.start], REDACTED]);
+        hits.retain(|hit| !hit.range.is_empty() && &text[hit.range.clone()] != REDACTED);
+        hits.sort_by_key(|hit| (hit.range.start, Reverse(hit.range.end)));
+        let mut merged = Vec::<Hit>::new();
+        for hit in hits {
+            match merged.last_mut() {
+                Some(last) if hit.range.start < last.range.end => {
+                    // An alias stands only for what is wholly an identity.
+                    last.alias.take_if(|_| hit.alias.is_none() || hit.range.end > last.range.end);
+                    last.range.end = last.range.end.max(hit.range.end);
+                }
+                _ => merged.push(hit),
             }
-            copied = copied.max(Some(range.end));
+        }
+        let (mut redacted, mut copied) = (String::new(), None);
+        for Hit { range, label, alias } in merged {
+            redacted.extend([&text[copied.unwrap_or(0)..range.start], alias.as_deref().unwrap_or(REDACTED)]);
+            copied = Some(range.end);
+            count(&label);
         }
         Some(redacted + &text[copied?..])
     }
 
-    fn find(&self, text: &str, in_symbol: bool, ranges: &mut Vec<Range<usize>>) {
-        self.shapes.find(text, ranges);
-        ranges.extend(self.patterns.iter().flat_map(|pattern| pattern.find_iter(text)).map(|found| found.range()));
-        let [long, short] = self.learned.each_ref().map(|secrets| secrets.iter().flat_map(|all| all.find_iter(text)));
-        let stands_alone = |range: &Range<usize>| {
-            let is_word = text[range.clone()].chars().all(char::is_alphabetic);
-            let in_a_word = text[..range.start].ends_with(char::is_alphanumeric)
-                || text[range.end..].starts_with(char::is_alphanumeric);
-            // A password such as `java` or `test` is not the package of that name.
-            !(in_a_word || (in_symbol && is_word))
-        };
-        ranges.extend(long.map(|found| found.range()).chain(short.map(|found| found.range()).filter(stands_alone)));
+    /// The secrets that `text` shows by itself.
+    fn self_evident(&self, text: &str) -> Vec<Hit> {
+        let mut hits = Vec::new();
+        pairs::find(&self.names, text, &mut hits);
+        shapes::find(text, &mut hits);
+        hits
+    }
+
+    fn find(&self, text: &str, in_symbol: bool, percent_layers: usize, hits: &mut Vec<Hit>) {
+        hits.extend(self.self_evident(text));
+        for (number, pattern) in (1..).zip(&self.patterns) {
+            // The pattern may spell out the secret.
+            hits.extend(pattern.find_iter(text).map(|found| Hit::secret(found.range(), format!("pattern {number}"))));
+        }
+        self.copies.find(text, in_symbol, hits);
+        self.identities.iter().for_each(|identities| identities.find(text, in_symbol, hits));
+        if let Some(decoded) = Decoded::of(text).filter(|_| percent_layers > 0) {
+            let before = hits.len();
+            self.find(&decoded.text, in_symbol, percent_layers - 1, hits);
+            hits[before..].iter_mut().for_each(|hit| hit.range = decoded.in_original(&hit.range));
+        }
     }
 
     /// People write class names with dots, and the JVM with slashes. A descriptor must keep its punctuation.
-    fn find_in_symbol(&self, text: &str, ranges: &mut Vec<Range<usize>>) {
+    fn find_in_symbol(&self, text: &str, hits: &mut Vec<Hit>) {
         let mut find_in = |name: &str, offset: usize| {
-            let before = ranges.len();
-            self.find(name, true, ranges);
+            let before = hits.len();
+            self.find(name, true, PERCENT_LAYERS, hits);
             if name.contains('/') {
-                self.find(&name.replace('/', "."), true, ranges);
+                self.find(&name.replace('/', "."), true, 0, hits);
             }
-            ranges[before..].iter_mut().for_each(|range| *range = range.start + offset..range.end + offset);
+            hits[before..].iter_mut().for_each(|hit| hit.range = hit.range.start + offset..hit.range.end + offset);
         };
         if !text.starts_with(['(', '[']) {
             return find_in(text, 0);

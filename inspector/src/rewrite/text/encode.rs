@@ -173,6 +173,7 @@ impl Encoder {
         for (ty, &(number, _)) in schema.types().iter().zip(&open.type_lines) {
             validate::schema::faults(&schema, ty).into_iter().for_each(|fault| self.note(number, fault));
         }
+        validate::schema::wrapper_fault(&schema).into_iter().for_each(|fault| self.note(open.line, fault));
         let mut metadata = Vec::new();
         wire::write_metadata(&mut metadata, schema.types(), &open.region);
         if metadata.len() > limits::METADATA_BYTES {

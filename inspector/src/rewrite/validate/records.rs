@@ -84,7 +84,15 @@ fn check_constants(plans: &Plans, found: &mut Findings<'_>) {
     let by_frames = among(&["jdk.types.Method", "jdk.types.FrameType"]);
     let (by_methods, by_others) = (among(&["java.lang.Class", "jdk.types.Symbol"]), among(&[]));
     let known: Vec<_> = types.iter().map(Known::of).collect();
-    for (type_index, _, constant, _) in chunk.pools().in_stored_order(chunk) {
+    for (type_index, key, constant, _) in chunk.pools().in_stored_order(chunk) {
+        if known[type_index as usize] == Some(Known::Class)
+            && is_shorter_than_package(Value::constant(chunk, type_index, key))
+        {
+            found.fault(
+                constant.offset,
+                "a class's name is no longer than its package's, which Mission Control fails on",
+            );
+        }
         let needed = match known[type_index as usize] {
             Some(Known::StackTrace) => &by_frames,
             Some(Known::Method) => &by_methods,
@@ -93,6 +101,11 @@ fn check_constants(plans: &Plans, found: &mut Findings<'_>) {
         let from = types[type_index as usize].name();
         plans.walk(chunk, type_index, constant.offset, &mut References { found, needed, from });
     }
+}
+
+fn is_shorter_than_package(class: Value<'_>) -> bool {
+    let len = |path| Some(class.as_object()?.get(path)?.as_str()?.len());
+    len("name").zip(len("package.name")).is_some_and(|(name, package)| package > 0 && name <= package)
 }
 
 fn check_events(plans: &Plans, found: &mut Findings<'_>) -> u64 {

@@ -6,11 +6,20 @@ use jfrkit_format_spec::wire;
 
 use super::Findings;
 use crate::jvm::types::Known;
+use crate::rewrite::wrappers;
 
 pub(super) fn check_chunk(found: &mut Findings<'_>) {
     let (chunk, offset) = (found.chunk, found.chunk.header().metadata_offset as usize);
     let body = chunk.metadata_record().1;
     wire::metadata_faults(body).into_iter().for_each(|fault| found.fault(offset, fault));
+    match (wrapper_fault(chunk.schema()), wrappers::any_inline(chunk.schema())) {
+        (Some(fault), _) => found.fault(offset, fault),
+        (None, Some(wrapper)) => {
+            let name = wrapper.name();
+            found.note(offset, format!("{name} is a simple type that is stored inline, which JDK 11 can fail on"));
+        }
+        (None, None) => {}
+    }
     for ty in chunk.schema().types() {
         faults(chunk.schema(), ty).into_iter().for_each(|fault| found.fault(offset, fault));
         if chunk.schema().type_with_id(ty.id()).is_some_and(|other| other.index() != ty.index()) {
@@ -23,6 +32,15 @@ pub(super) fn check_chunk(found: &mut Findings<'_>) {
             }
         }
     }
+}
+
+/// What is wrong with the ids of the simple types that are stored inline.
+pub(in crate::rewrite) fn wrapper_fault(schema: &Schema) -> Option<String> {
+    Some(format!(
+        "{} is a simple type that is stored inline, and with these type ids the JDK takes it for a primitive and \
+         fails; `jfrkit merge` mends this",
+        wrappers::met_too_early(schema)?.name()
+    ))
 }
 
 /// What is wrong with one declaration.

@@ -86,3 +86,41 @@ fn with_nothing_to_save_no_file_is_written() {
     jfrkit!("repair", scratch.file("empty.jfr", ""), "-o", out).fails(2, "the file is empty");
     assert!(!out.exists());
 }
+
+#[test]
+fn the_open_chunk_of_a_killed_jdk_11_is_saved_with_the_types_of_the_chunk_before() {
+    let (Some(old), Some(new)) = (jdk(11), jdk(25)) else { return };
+    let scratch = Scratch::new();
+    let (repository, out) = (scratch.path("repository"), scratch.path("out.jfr"));
+    let mut java = old.command("java");
+    java.arg(format!("-XX:FlightRecorderOptions=repository={},memorysize=1m", repository.display()));
+    let mut jvm = java.arg(program("Unfinished.java")).stdout(std::process::Stdio::piped()).spawn().unwrap();
+    std::io::Read::read_exact(jvm.stdout.as_mut().unwrap(), &mut [0; "ready".len()]).unwrap();
+    let live = jfrkit!("summary", repository);
+    jvm.kill().and_then(|()| jvm.wait()).unwrap();
+    assert_eq!(live.fails(3, "the open chunk of a JVM that is still running").stderr.lines().count(), 1);
+
+    assert!(jfrkit!("repair", repository, "-o", out).ok().contains("the chunk was still open; saved"));
+    assert!(jfrkit!("validate", out).ok().contains("0 faults"));
+    let ticks = events_in(&new.jfr(&["print", "--json", "--events", "Tick"], &out));
+    let numbers = Vec::from_iter(ticks.iter().map(|tick| tick["values"]["number"].as_u64().unwrap()));
+    // The buffers that the JVM had not written yet leave gaps.
+    assert!(numbers.len() > 30_000 && numbers.is_sorted_by(|a, b| a < b) && numbers[numbers.len() - 1] < 60_000);
+    let last = &ticks[ticks.len() - 1]["values"];
+    assert_eq!(last["eventThread"]["javaName"], "main");
+    assert_eq!(last["startTime"].as_str().unwrap()[..4], ticks[0]["values"]["startTime"].as_str().unwrap()[..4]);
+}
+
+#[test]
+fn an_open_chunk_borrows_no_types_from_another_jvm() {
+    let (scratch, mut open) = (Scratch::new(), fixture("shop-jdk25.jfr"));
+    open.truncate(3000);
+    open[7] = 0;
+    open[8..56].fill(0xfa);
+    let input = scratch.file("in.jfr", fixture("shop-jdk11.jfr"));
+    std::fs::create_dir(scratch.path("run")).unwrap();
+    std::fs::copy(&input, scratch.path("run/a.jfr")).unwrap();
+    scratch.file("run/b.part", open);
+    let said = jfrkit!("repair", scratch.path("run"), "-o", scratch.path("out.jfr")).ok();
+    assert!(said.contains("its 3000 bytes are lost") && printed(scratch.path("out.jfr")) == printed(input), "{said}");
+}

@@ -1,0 +1,49 @@
+//! What was redacted, by name and count. No value gets in here.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::Redactor;
+use super::names::looks_random;
+use crate::text::spell::{counted, terminal_safe_line};
+
+/// Nobody reviews more, and a name can differ in each event.
+const MOST_NAMES: usize = 200;
+const LONGEST_NAME: usize = 120;
+const OTHERS: &str = "other names";
+
+#[derive(Debug, Default)]
+pub(in crate::rewrite) struct Tally {
+    /// The strings and fields that were changed. One string can hold several secrets.
+    pub(in crate::rewrite) strings: u64,
+    by_name: BTreeMap<String, u64>,
+}
+
+impl Tally {
+    pub(in crate::rewrite) fn count(&mut self, name: &str, times: u64) {
+        let is_new = !self.by_name.contains_key(name);
+        // What stood before an equals sign can be a token itself.
+        let is_unfit = || self.by_name.len() >= MOST_NAMES || name.len() > LONGEST_NAME || looks_random(name);
+        let name = if is_new && is_unfit() { OTHERS } else { name };
+        *self.by_name.entry(name.to_owned()).or_default() += times;
+    }
+
+    pub(in crate::rewrite) fn add(&mut self, other: Self) {
+        self.strings += other.strings;
+        other.by_name.into_iter().for_each(|(name, times)| self.count(&name, times));
+    }
+
+    /// The names come from the recording, so they too can hold what is to go.
+    pub(in crate::rewrite) fn redact_names(&mut self, redactor: &Redactor) {
+        for (name, times) in std::mem::take(&mut self.by_name) {
+            self.count(&redactor.redact(&name, false, &mut |_| {}).unwrap_or(name), times);
+        }
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "Redacted {}.", counted(self.strings, "string"))?;
+        self.by_name.iter().try_for_each(|(name, times)| writeln!(f, "  {}: {times}", terminal_safe_line(name)))
+    }
+}
