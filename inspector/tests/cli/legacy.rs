@@ -35,14 +35,31 @@ fn chunks_join_and_a_cut_one_is_a_loss() {
 fn the_jdk_reads_real_old_recordings_once_they_are_rewritten() {
     let (Some(jdk), Some(public)) = (jdk(25), shared("corpus/public")) else { return };
     let scratch = Scratch::new();
-    for (name, events) in [("jmc-7u40.jfr", 290), ("jmc-8u60.jfr", 281), ("jmc-transitions_R28.2.jfr", 2911)] {
+    // The numbers of settings are those that Mission Control finds in the originals.
+    for (name, events, settings) in
+        [("jmc-7u40.jfr", 290, 255), ("jmc-8u60.jfr", 281, 281), ("jmc-transitions_R28.2.jfr", 2911, 0)]
+    {
         let out = scratch.path("modern.jfr");
         jfrkit!("repair", public.join(name), "-o", out).ok();
-        assert_eq!(jdk.jfr(&["print", "--json"], &out).matches("\n      \"values\": {").count(), events, "{name}");
+        let events_of = |json: &str| -> Vec<serde_json::Value> {
+            serde_json::from_value(
+                serde_json::from_str::<serde_json::Value>(json).unwrap()["recording"]["events"].take(),
+            )
+            .unwrap()
+        };
+        let (restated, own): (Vec<_>, Vec<_>) = events_of(&jdk.jfr(&["print", "--json"], &out))
+            .into_iter()
+            .partition(|event| event["type"] == "jdk.ActiveSetting");
+        assert_eq!((own.len(), restated.len()), (events, settings), "{name}");
         // JRockit's events have arrays, which the JDK prints as text in no file.
-        assert!(
-            name.contains("R28") || jdk.jfr(&["print"], &out) == jfrkit!("print", public.join(name)).ok(),
-            "{name}"
-        );
+        if !name.contains("R28") {
+            assert!(own == events_of(&jfrkit!("print", "--json", public.join(name)).ok()), "{name}");
+            assert!(jdk.jfr(&["print"], &out) == jfrkit!("print", out).ok(), "{name}");
+            let settings = jdk.jfr(&["view", "--width", "200", "active-settings"], &out);
+            assert!(
+                settings.lines().any(|line| line.contains("Method Profiling Sample") && line.contains("0 ms")),
+                "{settings}"
+            );
+        }
     }
 }
