@@ -33,7 +33,7 @@ pub mod view;
 
 pub use error::{Error, ErrorKind, Result};
 #[doc(hidden)]
-pub use files::{abandon_pending_files, write_atomically};
+pub use files::{abandon_pending_files, keep_as_private_as, write_atomically};
 pub use input::{Filter, Input, Moment};
 pub use jfrkit_decoder as decoder;
 pub use print::{Print, Snapshot, Structure, Summary};

@@ -1,26 +1,39 @@
 //! What all commands share: opening inputs, standard output, messages and the exit code.
 
 use std::fmt::Display;
+use std::fs::Metadata;
 use std::io::{self, BufWriter, IsTerminal, Read, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::styling::AnsiColor;
+use jfrkit::decoder::raw::is_chunk_file;
 use jfrkit::decoder::{ErrorKind, Recording};
 use jfrkit::{Error, Input, Result, terminal_safe};
+
+use crate::streams::{self, FileId};
 
 pub(crate) struct Context {
     threads: Option<NonZeroUsize>,
     stdin_taken: bool,
     inputs: Vec<PathBuf>,
+    /// The file that the shell gave as standard input, once that is read.
+    redirected: Option<FileId>,
     incomplete: bool,
     check_failed: bool,
 }
 
 impl Context {
     pub(crate) fn new(threads: Option<NonZeroUsize>) -> Self {
-        Self { threads, stdin_taken: false, inputs: Vec::new(), incomplete: false, check_failed: false }
+        Self {
+            threads,
+            stdin_taken: false,
+            inputs: Vec::new(),
+            redirected: None,
+            incomplete: false,
+            check_failed: false,
+        }
     }
 
     /// A file, a folder, or `-` for standard input.
@@ -28,13 +41,14 @@ impl Context {
         let input = if path != Path::new("-") {
             // Found out now, so that a mistyped name does not wait for the files before it.
             path.metadata().map_err(|error| Error::io(path, error))?;
-            self.inputs.extend(path.canonicalize());
+            self.reads_recording(path);
             Input::open(path)
         } else if io::stdin().is_terminal() {
             return Err(Error::new("standard input is a terminal; pipe a recording in, or name a file"));
         } else if std::mem::replace(&mut self.stdin_taken, true) {
             return Err(Error::new("standard input (-) can be named only once"));
         } else {
+            self.reads_stdin();
             Input::new(Recording::from_reader("standard input", io::stdin()))
         };
         Ok(match self.threads {
@@ -46,11 +60,28 @@ impl Context {
     /// A text file, or `-` for standard input, with its name for messages.
     pub(crate) fn open_text(&mut self, path: &Path) -> Result<(String, Box<dyn Read>)> {
         if path == Path::new("-") {
+            self.reads_stdin();
             return Ok(("standard input".to_owned(), Box::new(io::stdin())));
         }
-        self.inputs.extend(path.canonicalize());
+        self.reads_recording(path);
         let file = std::fs::File::open(path).map_err(|error| Error::io(path, error))?;
         Ok((path.display().to_string(), Box::new(file)))
+    }
+
+    fn reads_recording(&mut self, path: &Path) {
+        self.also_reads(path);
+        let chunks = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let files =
+            chunks.filter(|chunk| is_chunk_file(chunk)).chain([path.to_owned()]).filter_map(|it| it.metadata().ok());
+        // A pipe is private whatever goes through it.
+        files.filter(|file| file.is_file() || file.is_dir()).for_each(|file| jfrkit::keep_as_private_as(&file));
+    }
+
+    fn reads_stdin(&mut self) {
+        if let Some(file) = streams::stdin().filter(Metadata::is_file) {
+            jfrkit::keep_as_private_as(&file);
+            self.redirected = FileId::of(&file);
+        }
     }
 
     /// Several recordings as one input.
@@ -64,15 +95,24 @@ impl Context {
         self.inputs.extend(path.canonicalize());
     }
 
-    /// Refuses an output that would replace one of the recordings opened so far, or a chunk in a repository.
+    /// Refuses an output that would replace one of the recordings opened so far, or a chunk in a repository. Without a
+    /// path it is standard output, which the shell may be appending to an input.
     pub(crate) fn protect_inputs(&self, output: Option<&Path>) -> Result<()> {
-        let is_input = |path: PathBuf| {
-            let is_chunk = path.extension().is_some_and(|extension| extension == "jfr" || extension == "part");
-            self.inputs.iter().any(|input| path == *input || (is_chunk && path.starts_with(input)))
+        let Some(output) = output.filter(|&output| !streams::is_stdout(output)) else {
+            let file = streams::stdout().filter(Metadata::is_file).and_then(|file| FileId::of(&file));
+            let mut inputs = self.inputs.iter().map(|input| FileId::at(input)).chain([self.redirected]);
+            return match file.is_some() && inputs.any(|input| input == file) {
+                true => Err(Error::new("standard output is also an input; write to another file")),
+                false => Ok(()),
+            };
         };
-        match output.filter(|output| output.canonicalize().is_ok_and(is_input)) {
-            Some(output) => Err(Error::in_file(output, "this is also an input; write to another file")),
-            None => Ok(()),
+        let is_input = |path: PathBuf| {
+            self.inputs.iter().any(|input| path == *input || (is_chunk_file(&path) && path.starts_with(input)))
+        };
+        let is_redirected = self.redirected.is_some() && FileId::at(output) == self.redirected;
+        match is_redirected || output.canonicalize().is_ok_and(is_input) {
+            true => Err(Error::in_file(output, "this is also an input; write to another file")),
+            false => Ok(()),
         }
     }
 
@@ -123,7 +163,7 @@ fn say(colour: AnsiColor, level: &str, message: impl Display) {
 
 /// Gives `write` the file at `path`, written whole or not at all, or else standard output.
 pub(crate) fn write_to<T>(path: Option<&Path>, write: impl FnOnce(&mut (dyn Write + Send)) -> Result<T>) -> Result<T> {
-    if let Some(path) = path.filter(|&path| path != Path::new("-")) {
+    if let Some(path) = path.filter(|&path| !streams::is_stdout(path)) {
         return jfrkit::write_atomically(path, write);
     }
     let stdout: Box<dyn Write + Send> =

@@ -18,6 +18,7 @@ mod rewrite;
 #[cfg(unix)]
 mod signals;
 mod snapshot;
+mod streams;
 mod summary;
 mod view;
 

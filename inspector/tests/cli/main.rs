@@ -14,6 +14,8 @@ mod locks;
 mod manual;
 mod metadata;
 mod options;
+#[cfg(target_os = "linux")]
+mod outputs;
 mod print;
 mod profiles;
 mod rewrite;

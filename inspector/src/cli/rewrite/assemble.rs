@@ -12,6 +12,9 @@ Examples:
 pub(crate) struct Args {
     /// The folder that holds the chunks
     repository: PathBuf,
+    /// Replace OUT even if REPOSITORY is a file and OUT is another recording
+    #[arg(long)]
+    force: bool,
     /// The same as OUT
     #[arg(short, long, value_name = "OUT", conflicts_with = "out")]
     output: Option<PathBuf>,
@@ -23,6 +26,9 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
         let (mut input, output) = (context.open(&self.repository)?, self.output.or(self.out).unwrap_or_default());
+        if !self.force && self.repository.is_file() {
+            super::protect_other_recording(context, &output, &mut input)?;
+        }
         super::write_recording(context, &output, "Assembled", |out| jfrkit::rewrite::assemble(&mut input, out))?;
         context.report(&input);
         Ok(())

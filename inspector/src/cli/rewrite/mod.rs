@@ -13,9 +13,10 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use jfrkit::rewrite::Report;
-use jfrkit::{Error, Result, terminal_safe_line};
+use jfrkit::{Error, Input, Result, terminal_safe_line};
 
 use crate::context::{Context, write_to};
+use crate::streams;
 
 /// Writes a recording to `output`, or to standard output for `-`, and then says what was done.
 fn write_recording(
@@ -24,7 +25,7 @@ fn write_recording(
     what: &str,
     write: impl FnOnce(&mut (dyn Write + Send)) -> Result<Report>,
 ) -> Result<()> {
-    let to_stdout = output == Path::new("-");
+    let to_stdout = streams::is_stdout(output);
     if to_stdout && io::stdout().is_terminal() {
         return Err(Error::new("a recording is binary; name a file, or pipe it on"));
     }
@@ -38,10 +39,23 @@ fn write_recording(
     Ok(writeln!(io::stdout(), "{what} recording file written to:\n{}\n{report}", terminal_safe_line(&path))?)
 }
 
-/// The name of a recording without `.jfr` and the extension of its container.
+/// A shell turns `scrub *.jfr` into an input and an output.
+fn protect_other_recording(context: &Context, output: &Path, input: &mut Input) -> Result<()> {
+    context.protect_inputs(Some(output))?;
+    if !streams::is_stdout(output) && jfrkit::rewrite::is_another_recording(output, input)? {
+        let cause = "this is another recording, and would be lost; write to another file, or replace it with --force";
+        return Err(Error::in_file(output, cause));
+    }
+    Ok(())
+}
+
+/// The name of a recording without `.jfr` and the extensions of its containers.
 fn stem(recording: &Path) -> String {
     let path = std::path::absolute(recording).unwrap_or_else(|_| recording.to_owned());
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let name = [".gz", ".zip", ".lz4", ".zst"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);
-    name.strip_suffix(".jfr").unwrap_or(name).to_owned()
+    let without = |name: &str, endings: &[&str]| {
+        let ending = endings.iter().find(|ending| name.to_ascii_lowercase().ends_with(*ending));
+        name[..name.len() - ending.map_or(0, |ending| ending.len())].to_owned()
+    };
+    without(&without(&name, &[".tar.gz", ".tgz", ".tar", ".gz", ".zip", ".lz4", ".zst"]), &[".jfr"])
 }

@@ -12,6 +12,7 @@ use crate::progress::Progress;
 #[command(after_help = "\
 Examples:
   jfrkit scrub --redact recording.jfr
+  jfrkit scrub --anonymise recording.jfr for-the-vendor.jfr
   jfrkit scrub --exclude-events 'InitialEnvironmentVariable,SystemProcess' recording.jfr shared.jfr
   jfrkit scrub --include-threads 'http-*' --since 1m --until 2m recording.jfr minute.jfr
   jfrkit scrub --redact-pattern '[\\w.]+@example\\.com' recording.jfr
@@ -38,15 +39,21 @@ pub(crate) struct Args {
     exclude_threads: Vec<String>,
     #[command(flatten)]
     time: TimeOptions,
-    /// Replace the secrets in environment variables, properties and command lines, wherever they are stored
+    /// Replace the secrets in environment variables, properties, command lines and fields, wherever they are stored
     #[arg(long)]
     redact: bool,
     /// As --redact, and also replace what this regular expression matches in any string
     #[arg(long, value_name = "REGEX")]
     redact_pattern: Vec<String>,
-    /// As --redact, and also treat the variables, properties and options with these names as secrets
+    /// As --redact, and also treat the variables, properties, options and fields with these names as secrets
     #[arg(long, value_name = "FILTER")]
     redact_names: Vec<String>,
+    /// As --redact, and also give each user, home folder, host and IP address an alias
+    #[arg(long, alias = "anonymize")]
+    anonymise: bool,
+    /// Replace OUT even if it is another recording
+    #[arg(long)]
+    force: bool,
     /// The same as OUT
     #[arg(short, long, value_name = "OUT", conflicts_with = "out")]
     output: Option<PathBuf>,
@@ -74,12 +81,16 @@ impl Args {
         let scrub = if self.redact { Scrub::new().redact() } else { Scrub::new() };
         let scrub = self.redact_pattern.iter().fold(scrub, |scrub, regex| scrub.redact_pattern(regex));
         let scrub = self.redact_names.iter().fold(scrub, |scrub, names| scrub.redact_names(names));
+        let scrub = if self.anonymise { scrub.anonymise() } else { scrub };
         let output = match self.output.clone().or(self.out.clone()) {
             Some(output) => output,
             None if self.file == Path::new("-") => return Err(Error::new("name the file to write, after the -")),
             None => self.file.with_file_name(super::stem(&self.file) + "-scrubbed.jfr"),
         };
-        let input = context.open(&self.file)?.filter(self.filter());
+        let mut input = context.open(&self.file)?.filter(self.filter());
+        if !self.force {
+            super::protect_other_recording(context, &output, &mut input)?;
+        }
         let (progress, mut input) = Progress::watch(input, &[self.file], false);
         super::write_recording(context, &output, "Scrubbed", |out| {
             let _until_done = progress;

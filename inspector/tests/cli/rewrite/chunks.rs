@@ -80,3 +80,21 @@ fn the_start_time_moves_to_where_the_jdk_looks_for_it() {
     jfrkit!("merge", file, "-o", scratch.path("out.jfr")).ok();
     assert_eq!(events_in(&jdk.jfr(&["print", "--json"], scratch.path("out.jfr"))), events_in(&printed(&file)));
 }
+
+#[test]
+fn no_piece_of_an_earlier_run_stays_among_the_new() {
+    let scratch = Scratch::new();
+    let (input, pieces) = (scratch.file("app.jfr", fixture("shop-jdk25.jfr").repeat(6)), scratch.path("pieces"));
+    let count = || std::fs::read_dir(&pieces).unwrap().count();
+    jfrkit!("disassemble", "--max-chunks", "1", "-o", pieces, input).ok();
+    assert_eq!(count(), 12);
+    jfrkit!("disassemble", "-o", pieces, input).ok();
+    assert_eq!(count(), 6);
+
+    scratch.file("pieces/app_2026.jfr", "no piece");
+    scratch.file("app.jfr", fixture("shop-jdk11.jfr"));
+    jfrkit!("disassemble", "-o", pieces, input).fails(2, "app_1.jfr: this piece of another recording");
+    assert!(count() == 7 && std::fs::read(pieces.join("app_0.jfr")).unwrap() == fixture("shop-jdk25.jfr"));
+    jfrkit!("disassemble", "--force", "-o", pieces, input).ok();
+    assert!(count() == 2 && std::fs::read(pieces.join("app_0.jfr")).unwrap() == fixture("shop-jdk11.jfr"));
+}

@@ -57,7 +57,8 @@ fn a_time_range_drops_the_chunks_outside_it_but_never_all() {
     let since = all[12]["values"]["startTime"].as_str().unwrap();
     assert!(jfrkit!("scrub", "--since", since, shop, out).ok().ends_with("Wrote 12 events in 1 chunk.\n"));
     assert!(events_in(&printed(&out)) == all[12..]);
-    assert!(jfrkit!("scrub", "--since", "1h", shop, "-o", out).ok().ends_with("Wrote 0 events in 1 chunk.\n"));
+    let missed = jfrkit!("scrub", "--since", "1h", shop, "-o", out).fails(0, "the time range misses the recording");
+    assert!(missed.stdout.ends_with("Removed 24 of 24 events.\nWrote 0 events in 1 chunk.\n"));
     assert!(events_in(&printed(&out)).is_empty());
 }
 
@@ -142,4 +143,26 @@ fn cycles_and_long_chains_of_constants_are_kept() {
     let chain = scratch.file("chain.jfr", crate::inputs::linked(100_000, |key| [key + 1, key + 1]));
     jfrkit!("scrub", chain, out).ok();
     assert!(jfrkit!("chunks", out).ok().contains("Node, 100000 constants"));
+}
+
+#[test]
+fn a_recording_in_the_place_of_the_output_is_replaced_only_by_force() {
+    let scratch = Scratch::new();
+    let (one, other) =
+        (scratch.file("a.jfr", fixture("shop-jdk25.jfr")), scratch.file("b.jfr", fixture("shop-jdk11.jfr")));
+    jfrkit!("scrub", "--redact", one, other).fails(2, "this is another recording");
+    jfrkit!("assemble", one, other).fails(2, "this is another recording");
+    jfrkit!("scrub", one, scratch.file("cut.jfr", &fixture("shop-jdk11.jfr")[..900])).fails(2, "another recording");
+    // The shell sorts a copy before its original.
+    jfrkit!("scrub", one).ok();
+    let copy = scratch.path("a-scrubbed.jfr");
+    jfrkit!("scrub", copy, one).fails(2, "this is another recording");
+    assert!(std::fs::read(&one).unwrap() == fixture("shop-jdk25.jfr"));
+    assert!(std::fs::read(&other).unwrap() == fixture("shop-jdk11.jfr"));
+
+    jfrkit!("scrub", other, copy).ok();
+    assert!(printed(&copy) == printed(&other));
+    jfrkit!("scrub", one, scratch.file("same.jfr", fixture("shop-jdk25.jfr"))).ok();
+    jfrkit!("scrub", "--force", one, other).ok();
+    assert!(printed(&other) == printed(&one));
 }
