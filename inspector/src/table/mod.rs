@@ -78,7 +78,19 @@ impl Export {
     /// Several processes can do so at once.
     #[cfg(feature = "parquet")]
     pub fn write_parquet(self, input: &mut Input, folder: impl AsRef<Path>) -> Result<()> {
-        self.run(input, |input, job| parquet::write(input, job, folder.as_ref()))
+        self.write_parquet_telling(input, folder.as_ref(), &|_| {})
+    }
+
+    /// As [`write_parquet`](Self::write_parquet). `on_wait` gets the lock file if another process holds it for long.
+    #[cfg(feature = "parquet")]
+    #[doc(hidden)]
+    pub fn write_parquet_telling(
+        self,
+        input: &mut Input,
+        folder: &Path,
+        on_wait: &(dyn Fn(&Path) + Sync),
+    ) -> Result<()> {
+        self.run(input, |input, job| parquet::write(input, job, folder, on_wait))
     }
 
     fn run(self, input: &mut Input, write: impl FnOnce(&mut Input, &Job) -> Result<()>) -> Result<()> {

@@ -1,5 +1,7 @@
 //! `convert` to JSON Lines, CSV and Parquet, read back by the programs that analysts use.
 
+mod lake;
+
 use std::path::Path;
 use std::process::Command;
 

@@ -8,7 +8,7 @@ use jfrkit_decoder::{Object, Value};
 use parquet::column::writer::{ColumnCloseResult, ColumnWriterImpl};
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DoubleType, FloatType, Int64Type};
 use parquet::errors::Result;
-use parquet::file::metadata::RowGroupMetaDataPtr;
+use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaDataPtr};
 use parquet::file::writer::SerializedFileWriter;
 
 use super::schema::Table;
@@ -139,16 +139,20 @@ impl EncodedGroup {
     pub(super) fn copy_to(self, file: &mut SerializedFileWriter<impl Write + Send>) -> Result<()> {
         let mut group = file.next_row_group()?;
         for column in self.metadata.columns() {
-            let encoded = ColumnCloseResult {
-                bytes_written: column.compressed_size() as u64,
-                rows_written: self.metadata.num_rows() as u64,
-                metadata: column.clone(),
-                bloom_filter: None,
-                column_index: None,
-                offset_index: None,
-            };
-            group.append_column(&self.bytes, encoded)?;
+            group.append_column(&self.bytes, as_closed(column.clone(), self.metadata.num_rows()))?;
         }
         group.close().map(drop)
+    }
+}
+
+/// What a writer needs to copy a column that is encoded already.
+pub(super) fn as_closed(metadata: ColumnChunkMetaData, rows: i64) -> ColumnCloseResult {
+    ColumnCloseResult {
+        bytes_written: metadata.compressed_size() as u64,
+        rows_written: rows as u64,
+        metadata,
+        bloom_filter: None,
+        column_index: None,
+        offset_index: None,
     }
 }

@@ -1,31 +1,35 @@
 //! A Parquet data set: a folder for each event type, and one for stacks.
 //!
 //! Each thread encodes the rows of its chunk into row groups in memory, and the groups are then copied, in order,
-//! into one file for each recording and type.
+//! into one file for each type and file of a recording.
 
 mod group;
+mod lake;
+mod naming;
 mod schema;
+mod signs;
 mod stacks;
 mod strings;
 
-use std::hash::Hasher;
 use std::path::Path;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jfrkit_decoder::Value;
 use jfrkit_decoder::raw::{Budget, Trail};
 use parquet::errors::ParquetError;
 use parquet::file::writer::SerializedFileWriter;
-use twox_hash::XxHash3_64;
 
 use self::group::{Cell, EncodedGroup, Rows};
+use self::lake::{Lake, OnWait};
+use self::naming::{Fingerprint, Naming};
 use self::schema::Table;
+use self::signs::Signs;
 use self::stacks::{ChunkStacks, StackStore};
 use self::strings::Strings;
 use super::columns::ColumnKind;
 use super::json::JsonWriter;
-use super::{Job, file_name, span_nanos};
+use super::{Job, span_nanos};
 use crate::error::{Error, Result};
 use crate::files::{ClosedFile, PendingFile};
 use crate::input::{Input, Part};
@@ -41,68 +45,106 @@ fn failed(error: ParquetError) -> Error {
 
 struct EncodedChunk {
     recording: usize,
-    source: String,
-    hash: u64,
+    fingerprint: Fingerprint,
     groups: Vec<EncodedGroup>,
     stacks: ChunkStacks,
 }
 
-pub(super) fn write(input: &mut Input, job: &Job, folder: &Path) -> Result<()> {
-    let (mut stacks, mut closed) = (StackStore::new(folder.join("stacks")), Vec::new());
-    let mut current: Option<RecordingFiles> = None;
+/// A file that waits to be published.
+struct Finished {
+    table: Arc<Table>,
+    file: ClosedFile,
+}
+
+pub(super) fn write(input: &mut Input, job: &Job, folder: &Path, on_wait: OnWait<'_>) -> Result<()> {
+    let (mut lake, mut stacks) = (Lake::new(folder, on_wait), StackStore::default());
+    let mut files = EventFiles { is_excerpt: input.chooses_times(), ..EventFiles::default() };
     let merge = |chunk: EncodedChunk| {
-        if let Some(finished) = current.take_if(|files| files.recording != chunk.recording) {
-            closed.extend(finished.close()?);
-        }
-        let files = current.get_or_insert_with(|| RecordingFiles::new(&chunk));
-        files.hash.write(&chunk.hash.to_le_bytes());
-        chunk.groups.into_iter().try_for_each(|group| files.append(folder, group))?;
-        stacks.add(chunk.stacks)
+        files.start_chunk(chunk.recording, chunk.fingerprint)?;
+        chunk.groups.into_iter().try_for_each(|group| files.append(group, &mut lake))?;
+        stacks.add(chunk.stacks, &mut lake)
     };
     input.analyse_beside(Survey, |part| encode(part, job), merge)?.warn_of_listing(input);
-    closed.extend(current.map(RecordingFiles::close).transpose()?.into_iter().flatten());
-    if closed.is_empty() {
+    files.close()?;
+    if files.finished.is_empty() {
         input.warn("there were no events to write");
     }
     // Stacks first, so that a reader never sees an id without its stack.
-    stacks.flush()?;
-    closed.into_iter().try_for_each(ClosedFile::publish)
+    stacks.flush(&mut lake)?;
+    files.publish(&mut lake, input)
 }
 
-/// The open files of one recording.
-struct RecordingFiles {
-    recording: usize,
-    source: String,
-    hash: XxHash3_64,
-    files: Vec<(Arc<Table>, SerializedFileWriter<PendingFile>)>,
+/// The files of events. Each file of a recording gets its own, since a repository gains and loses files as it is used.
+#[derive(Default)]
+struct EventFiles {
+    /// With a time range, the rows of an earlier conversion may be those of another range, and must stay. So the files
+    /// are named by the whole recording as it is now, and replace only those of that name.
+    is_excerpt: bool,
+    /// The recording that is being read, and its name as a whole, under which version 0.1 wrote it.
+    recording: Option<(usize, Naming)>,
+    /// Its file that is being read.
+    source: Option<(Option<String>, Naming)>,
+    open: Vec<(Arc<Table>, SerializedFileWriter<PendingFile>)>,
+    finished: Vec<Finished>,
+    /// Files with these stems hold rows that the new ones hold too.
+    replaced: HashSet<String>,
 }
 
-impl RecordingFiles {
-    fn new(first: &EncodedChunk) -> Self {
-        Self { recording: first.recording, source: first.source.clone(), hash: XxHash3_64::new(), files: Vec::new() }
-    }
-
-    fn append(&mut self, folder: &Path, group: EncodedGroup) -> Result<()> {
-        let index = self.files.iter().position(|(table, _)| *table == group.table).unwrap_or(self.files.len());
-        if index == self.files.len() {
-            let folder = folder.join(file_name::escape(&group.table.name));
-            file_name::create_folder(&folder)?;
-            let file = PendingFile::new(&folder.join("events.parquet"))?;
-            self.files.push((group.table.clone(), group.table.writer(file).map_err(failed)?));
+impl EventFiles {
+    fn start_chunk(&mut self, recording: usize, mut chunk: Fingerprint) -> Result<()> {
+        chunk.is_open &= !self.is_excerpt;
+        let is_same_recording = self.recording.as_ref().is_some_and(|(number, _)| *number == recording);
+        let is_next_file = !self.is_excerpt && self.source.as_ref().is_some_and(|(file, _)| *file != chunk.file);
+        if !is_same_recording || is_next_file {
+            self.close()?;
         }
-        group.copy_to(&mut self.files[index].1).map_err(failed)
+        self.recording.take_if(|_| !is_same_recording);
+        let (_, whole) = self.recording.get_or_insert_with(|| (recording, Naming::new(&chunk)));
+        let (_, of_file) = self.source.get_or_insert_with(|| (chunk.file.clone(), Naming::new(&chunk)));
+        self.replaced
+            .extend([whole.add(&chunk), of_file.add(&chunk)].concat().into_iter().filter(|_| !self.is_excerpt));
+        Ok(())
     }
 
-    /// The files are named by the recording's content, so converting it again replaces its rows.
-    fn close(self) -> Result<Vec<ClosedFile>> {
-        let stem = format!("{}-{:016x}", file_name::escape(&self.source), self.hash.finish());
+    fn append(&mut self, group: EncodedGroup, lake: &mut Lake<'_>) -> Result<()> {
+        let index = self.open.iter().position(|(table, _)| *table == group.table).unwrap_or(self.open.len());
+        if index == self.open.len() {
+            let file = lake.pending(&lake.folder_of(&group.table.name).join("events.parquet"))?;
+            self.open.push((group.table.clone(), group.table.writer(file).map_err(failed)?));
+        }
+        group.copy_to(&mut self.open[index].1).map_err(failed)
+    }
+
+    fn close(&mut self) -> Result<()> {
+        let Some((_, naming)) = self.source.take() else { return Ok(()) };
         let mut uses_of_name: HashMap<String, usize> = HashMap::default();
-        let close = |(table, writer): (Arc<Table>, SerializedFileWriter<PendingFile>)| {
+        for (table, writer) in self.open.drain(..) {
             let uses = uses_of_name.entry(table.name.to_lowercase()).and_modify(|uses| *uses += 1).or_insert(1);
-            let name = if *uses == 1 { format!("{stem}.parquet") } else { format!("{stem}~{uses}.parquet") };
-            Ok(writer.into_inner().map_err(failed)?.close().renamed(&name))
-        };
-        self.files.into_iter().map(close).collect()
+            let file = writer.into_inner().map_err(failed)?.close().renamed(&naming::file_name(&naming.stem, *uses));
+            self.finished.push(Finished { table, file });
+        }
+        Ok(())
+    }
+
+    fn publish(self, lake: &mut Lake<'_>, input: &Input) -> Result<()> {
+        let has_integers = self.finished.iter().any(|file| file.table.columns.list.iter().any(signs::is_integer));
+        let _turn = has_integers.then(|| lake.take_turn()).transpose()?;
+        let mut signs = Signs::default();
+        let conform = |finished| signs.conform(finished, lake, input);
+        let files = self.finished.into_iter().map(conform).collect::<Result<Vec<_>>>()?;
+        let new = HashSet::from_iter(files.iter().map(|file| file.paths().1.to_owned()));
+        files.into_iter().try_for_each(ClosedFile::publish)?;
+
+        let is_replaced = |file: &Path| naming::stem_of(file).is_some_and(|stem| self.replaced.contains(stem));
+        let present =
+            HashSet::from_iter(new.iter().filter_map(|file| file.parent())).into_iter().flat_map(lake::entries);
+        for old in present.filter(|file| is_replaced(file) && !new.contains(file)) {
+            match std::fs::remove_file(&old) {
+                Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(Error::io(&old, error)),
+                _ => {}
+            }
+        }
+        Ok(())
     }
 }
 
@@ -138,11 +180,9 @@ fn encode(part: &Part<'_>, job: &Job) -> Result<EncodedChunk> {
         }
     }
     flush(&mut rows, cells.strings)?;
-    let source = chunk.file_name().and_then(|name| Path::new(name).file_name()?.to_str()).unwrap_or("recording");
     Ok(EncodedChunk {
         recording: part.file(),
-        source: source.split_once(".jfr").map_or(source, |(stem, _)| stem).to_owned(),
-        hash: XxHash3_64::oneshot(chunk.bytes()),
+        fingerprint: Fingerprint::of(chunk),
         groups,
         stacks: cells.stacks.finish(),
     })

@@ -37,30 +37,28 @@ impl Table {
     }
 
     pub(super) fn writer<W: Write + Send>(&self, out: W) -> Result<SerializedFileWriter<W>> {
-        let columns = &self.columns.list;
-        let schema =
-            Node::group_type_builder("event").with_fields(columns.iter().map(node).collect::<Result<_>>()?).build()?;
-        let units = columns.iter().filter_map(|column| Some((column.name.clone(), unit_name(column)?.into())));
-        let metadata = [
-            ("jfrkit.type", self.name.clone()),
-            ("jfrkit.units", serde_json::Value::Object(units.collect()).to_string()),
-        ];
-        let metadata = metadata.map(|(key, value)| KeyValue::new(key.to_owned(), value));
-        let mut properties = properties().set_key_value_metadata(Some(metadata.into()));
-        // Measurements rarely repeat, so a dictionary would only cost time.
-        for column in columns.iter().filter(|column| {
-            matches!(
-                column.kind,
-                ColumnKind::Timestamp | ColumnKind::Duration | ColumnKind::Integer | ColumnKind::Unsigned
-            )
-        }) {
-            let path = ColumnPath::new(vec![column.name.clone()]);
-            properties = properties
-                .set_column_dictionary_enabled(path.clone(), false)
-                .set_column_encoding(path, Encoding::DELTA_BINARY_PACKED);
-        }
-        SerializedFileWriter::new(out, Arc::new(schema), Arc::new(properties.build()))
+        writer(&self.name, &self.columns.list, out)
     }
+}
+
+pub(super) fn writer<W: Write + Send>(name: &str, columns: &[Column], out: W) -> Result<SerializedFileWriter<W>> {
+    let schema =
+        Node::group_type_builder("event").with_fields(columns.iter().map(node).collect::<Result<_>>()?).build()?;
+    let units = columns.iter().filter_map(|column| Some((column.name.clone(), unit_name(column)?.into())));
+    let metadata =
+        [("jfrkit.type", name.to_owned()), ("jfrkit.units", serde_json::Value::Object(units.collect()).to_string())];
+    let metadata = metadata.map(|(key, value)| KeyValue::new(key.to_owned(), value));
+    let mut properties = properties().set_key_value_metadata(Some(metadata.into()));
+    // Measurements rarely repeat, so a dictionary would only cost time.
+    for column in columns.iter().filter(|column| {
+        matches!(column.kind, ColumnKind::Timestamp | ColumnKind::Duration | ColumnKind::Integer | ColumnKind::Unsigned)
+    }) {
+        let path = ColumnPath::new(vec![column.name.clone()]);
+        properties = properties
+            .set_column_dictionary_enabled(path.clone(), false)
+            .set_column_encoding(path, Encoding::DELTA_BINARY_PACKED);
+    }
+    SerializedFileWriter::new(out, Arc::new(schema), Arc::new(properties.build()))
 }
 
 fn node(column: &Column) -> Result<Arc<Node>> {

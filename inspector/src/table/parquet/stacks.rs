@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::hash::Hasher;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
@@ -17,12 +17,12 @@ use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::parser::parse_message_type;
 use twox_hash::XxHash3_64;
 
+use super::lake::Lake;
 use super::{failed, schema};
 use crate::error::{Error, Result};
 use crate::files::PendingFile;
 use crate::jvm::frames::FrameReader;
 use crate::jvm::names;
-use crate::table::file_name;
 
 const SCHEMA: &str = "message stack {
     required int64 id;
@@ -100,37 +100,28 @@ impl Reader {
 }
 
 /// The folder of stacks, which other processes may be adding to.
+#[derive(Default)]
 pub(super) struct StackStore {
-    folder: PathBuf,
     waiting: Vec<ChunkStacks>,
 }
 
 impl StackStore {
-    pub(super) fn new(folder: PathBuf) -> Self {
-        Self { folder, waiting: Vec::new() }
-    }
-
-    pub(super) fn add(&mut self, chunk: ChunkStacks) -> Result<()> {
+    pub(super) fn add(&mut self, chunk: ChunkStacks, lake: &mut Lake<'_>) -> Result<()> {
         self.waiting.extend((!chunk.stacks.is_empty()).then_some(chunk));
         let frames: usize = self.waiting.iter().map(|chunk| chunk.frames.len() + 16 * chunk.methods.len()).sum();
-        if frames >= FRAMES_PER_FILE { self.flush() } else { Ok(()) }
+        if frames >= FRAMES_PER_FILE { self.flush(lake) } else { Ok(()) }
     }
 
     /// Writes the waiting stacks that the folder does not have yet.
-    pub(super) fn flush(&mut self) -> Result<()> {
+    pub(super) fn flush(&mut self, lake: &mut Lake<'_>) -> Result<()> {
         let mut chunks = std::mem::take(&mut self.waiting);
         if chunks.is_empty() {
             return Ok(());
         }
-        file_name::create_folder(&self.folder)?;
-        let lock_path = self.folder.join(".lock");
-        let lock =
-            File::options().append(true).create(true).open(&lock_path).and_then(|file| file.lock().map(|()| file));
-        let _held = lock.map_err(|error| Error::io(&lock_path, error))?;
-
+        let (folder, _turn) = (lake.stacks_folder(), lake.take_turn()?);
         let mut new: HashSet<i64> = chunks.iter().flat_map(|chunk| &chunk.stacks).map(|stack| stack.id).collect();
-        for entry in fs::read_dir(&self.folder).map_err(|error| Error::io(&self.folder, error))? {
-            let path = entry.map_err(|error| Error::io(&self.folder, error))?.path();
+        for entry in fs::read_dir(&folder).map_err(|error| Error::io(&folder, error))? {
+            let path = entry.map_err(|error| Error::io(&folder, error))?.path();
             if path.extension().is_some_and(|extension| extension == "parquet") {
                 stored_ids(&path, |id| _ = new.remove(&id)).map_err(|error| Error::in_file(&path, error))?;
             }
@@ -142,7 +133,7 @@ impl StackStore {
         }
         let mut name = XxHash3_64::new();
         chunks.iter().flat_map(|chunk| &chunk.stacks).for_each(|stack| name.write(&stack.id.to_le_bytes()));
-        let file = PendingFile::new(&self.folder.join(format!("{:016x}.parquet", name.finish())))?;
+        let file = lake.pending(&folder.join(format!("{:016x}.parquet", name.finish())))?;
         write(file, &chunks).map_err(failed)?.publish()
     }
 }

@@ -1,0 +1,121 @@
+//! The folder of a data set, which other processes may be adding to.
+//!
+//! A process that is killed leaves its temporary files. So each holds the lock of a file of its own while it runs, and
+//! names its temporary files after that. Those whose owner's lock is free can go.
+//! ```text
+//! lake/.jfrkit-a1B2c3.tmp                     the owner
+//! lake/jdk.CPULoad/.jfrkit-a1B2c3-x9Y8z7.tmp  one of its files
+//! ```
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use crate::error::{Error, Result};
+use crate::files::{PendingFile, TEMPORARY_PREFIX, TEMPORARY_SUFFIX};
+use crate::table::file_name::{create_folder, escape};
+
+/// Turns are short, so a wait is worth a word only beyond this.
+const SILENT_WAIT: Duration = Duration::from_secs(1);
+const POLL: Duration = Duration::from_millis(20);
+/// Version 0.1 names no owner, so its files are left until nobody can still be waiting to publish them.
+const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
+
+pub(super) type OnWait<'w> = &'w (dyn Fn(&Path) + Sync);
+
+pub(super) struct Lake<'l> {
+    folder: &'l Path,
+    on_wait: OnWait<'l>,
+    /// The locked file, and the start of the temporary names. Made with the first file.
+    owner: Option<(PendingFile, String)>,
+}
+
+/// The files in a folder, by name. One that cannot be listed has none.
+pub(super) fn entries(folder: &Path) -> Vec<PathBuf> {
+    let mut paths = Vec::from_iter(fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()));
+    paths.sort();
+    paths
+}
+
+impl<'l> Lake<'l> {
+    pub(super) fn new(folder: &'l Path, on_wait: OnWait<'l>) -> Self {
+        Self { folder, on_wait, owner: None }
+    }
+
+    pub(super) fn stacks_folder(&self) -> PathBuf {
+        self.folder.join("stacks")
+    }
+
+    pub(super) fn folder_of(&self, type_name: &str) -> PathBuf {
+        self.folder.join(escape(type_name))
+    }
+
+    /// Starts the file that will be at `path`.
+    pub(super) fn pending(&mut self, path: &Path) -> Result<PendingFile> {
+        create_folder(path.parent().unwrap_or(self.folder))?;
+        let owner = match self.owner.take() {
+            Some(owner) => owner,
+            None => self.sign_in()?,
+        };
+        PendingFile::with_prefix(path, &self.owner.insert(owner).1)
+    }
+
+    fn sign_in(&self) -> Result<(PendingFile, String)> {
+        self.remove_abandoned();
+        loop {
+            let owner = PendingFile::new(&self.folder.join("owner"))?;
+            let (file, path) = owner.as_file();
+            file.lock().map_err(|error| Error::cannot("lock a file in this folder", self.folder, error))?;
+            // Until it was locked, another process could take it for abandoned.
+            if path.exists() {
+                let prefix = format!("{}-", path.file_stem().unwrap_or_default().to_string_lossy());
+                return Ok((owner, prefix));
+            }
+        }
+    }
+
+    /// What cannot be removed, such as another user's files, does no harm to a reader.
+    fn remove_abandoned(&self) {
+        let top = entries(self.folder);
+        for path in top.iter().flat_map(|folder| entries(folder)).chain(top.iter().cloned()) {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let Some(id) = name.strip_prefix(TEMPORARY_PREFIX).and_then(|id| id.strip_suffix(TEMPORARY_SUFFIX)) else {
+                continue;
+            };
+            let owner = match id.split_once('-') {
+                Some((owner, _)) => self.folder.join(format!("{TEMPORARY_PREFIX}{owner}{TEMPORARY_SUFFIX}")),
+                // An owner is empty, unlike the output of another command that is written here.
+                None if top.contains(&path) && path.metadata().is_ok_and(|file| file.len() == 0) => path.clone(),
+                None => {
+                    let age =
+                        path.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
+                    if age.is_some_and(|age| age > ABANDONED_AFTER) {
+                        let _ = fs::remove_file(&path);
+                    }
+                    continue;
+                }
+            };
+            let opened = File::options().write(true).open(&owner);
+            if opened.as_ref().map_or_else(|_| !owner.exists(), |file| file.try_lock().is_ok()) {
+                let _ = fs::remove_file(&path);
+            }
+        }
+    }
+
+    /// Waits until no other process has its turn. The turn lasts until the file is dropped.
+    pub(super) fn take_turn(&self) -> Result<File> {
+        create_folder(&self.stacks_folder())?;
+        let path = self.stacks_folder().join(".lock");
+        let failed = |error| Error::io(&path, error);
+        let (file, start) = (File::options().append(true).create(true).open(&path).map_err(failed)?, Instant::now());
+        while start.elapsed() < SILENT_WAIT {
+            match file.try_lock() {
+                Ok(()) => return Ok(file),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(POLL),
+                Err(TryLockError::Error(error)) => return Err(failed(error)),
+            }
+        }
+        (self.on_wait)(&path);
+        file.lock().map_err(failed).map(|()| file)
+    }
+}
