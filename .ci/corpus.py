@@ -16,6 +16,7 @@ QUICK_START = ["-J-XX:+UseSerialGC", "-J-XX:TieredStopAtLevel=1"]
 EVENT = b'{\n      "type": '
 # Rewriting chunks of several writers renumbers types, which jdk.ActiveSetting shows, and puts them on one clock.
 SETTING_ID = re.compile(rb'"id": \d+, ')
+SETTING = b'"jdk.ActiveSetting"'
 NANOSECONDS = re.compile(rb"(T\d\d:\d\d:\d\d\.\d{3})\d+")
 
 
@@ -27,9 +28,10 @@ def run(*command: str | Path) -> bytes:
     return done.stdout
 
 
-def events(printed: bytes) -> list[bytes]:
+def events(printed: bytes, with_settings: bool) -> list[bytes]:
     """A digest of each event, whatever the order of the events and of their fields."""
     parts = SETTING_ID.sub(b"", printed).removesuffix(b"]\n  }\n}").split(EVENT)[1:]
+    parts = [part for part in parts if with_settings or not part.startswith(SETTING)]
     return sorted(hashlib.sha1(b"".join(sorted(part.replace(b", ", b"").splitlines()))).digest() for part in parts)
 
 
@@ -38,15 +40,21 @@ def faults(jfrkit: Path, jfr: Path, recording: Path, out: Path) -> Iterator[str]
         return run(jfrkit, "print", "--json", file)
 
     original = printed(recording)
+    # Rewriting format 0.9 adds its settings in the modern form.
+    has_settings = EVENT + SETTING in original
     run(jfrkit, "dump", recording, "-o", out.with_suffix(".jsonl"))
     run(jfrkit, "encode", out.with_suffix(".jsonl"), "-o", out)
     if printed(out) != original:
         yield "dump and encode change it"
 
     run(jfrkit, "scrub", recording, out)
-    if (scrubbed := printed(out)) != original and events(scrubbed) != events(original):
+    if (scrubbed := printed(out)) != original and events(scrubbed, has_settings) != events(original, has_settings):
         yield "scrub changes it"
     run(jfrkit, "validate", out)
+
+    for flags in (["--anonymise"], ["--since", "100ms"]):
+        run(jfrkit, "scrub", *flags, recording, out)
+        run(jfrkit, "validate", out)
 
     run(jfrkit, "merge", recording, "-o", out)
     run(jfrkit, "validate", out)
@@ -59,7 +67,7 @@ def faults(jfrkit: Path, jfr: Path, recording: Path, out: Path) -> Iterator[str]
     # The JDK does not decode modified UTF-8.
     if ours != theirs and b"\\ufffd" not in theirs:
         yield "the JDK reads it differently once merged"
-    if ours.count(EVENT) != original.count(EVENT):
+    if ours.count(EVENT) - (0 if has_settings else ours.count(EVENT + SETTING)) != original.count(EVENT):
         yield "merge loses events"
 
 

@@ -6,11 +6,19 @@ use std::ops::Range;
 use jfrkit_decoder::raw::{Cursor, Layouts, Slot, Stored, StoredString};
 use jfrkit_decoder::{Chunk, Type, Value};
 
+/// Fields are given by their positions in the type.
+#[derive(Clone, Debug)]
+pub(super) struct Guard {
+    pub(super) field: usize,
+    /// If it is the value of a pair, the fields that may hold its name.
+    pub(super) name_fields: Vec<usize>,
+}
+
 pub(super) struct Guarded<'c> {
     pub(super) chunk: &'c Chunk,
     pub(super) ty: &'c Type,
-    /// Its position among the type's fields.
     pub(super) field: usize,
+    pub(super) name_fields: &'c [usize],
     pub(super) slot: Slot,
     /// Its bytes in the chunk.
     pub(super) at: Range<usize>,
@@ -23,14 +31,22 @@ impl<'c> Guarded<'c> {
     pub(super) fn new(
         chunk: &'c Chunk,
         type_index: u32,
-        field: usize,
+        guard: &'c Guard,
         value_start: usize,
         mut cursor: Cursor<'c>,
     ) -> Self {
         let (ty, start) = (&chunk.schema().types()[type_index as usize], cursor.position());
-        let slot = chunk.layouts().types[ty.index()].slots[field];
+        let slot = chunk.layouts().types[ty.index()].slots[guard.field];
         chunk.layouts().skip_slot(slot, &mut cursor);
-        Self { chunk, ty, field, slot, at: start..cursor.position(), value_start }
+        Self {
+            chunk,
+            ty,
+            field: guard.field,
+            name_fields: &guard.name_fields,
+            slot,
+            at: start..cursor.position(),
+            value_start,
+        }
     }
 
     fn cursor(&self) -> Cursor<'c> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use jfrkit_decoder::raw::{Cursor, Layouts, Meaning, Stored, StoredString};
 use jfrkit_decoder::{Chunk, Text, TimeUnit, Type};
 
-use super::guarded::Guarded;
+use super::guarded::{Guard, Guarded};
 use crate::jvm::types::modern_name;
 
 /// A stored number that means something only within its chunk.
@@ -40,18 +40,18 @@ enum Op {
     Number(Number),
     Struct(u32),
     Array(Box<[Op]>),
-    Guard { type_index: u32, field: usize, plain: Box<[Op]> },
+    Guard { type_index: u32, guard: Guard, plain: Box<[Op]> },
 }
 
 /// Chooses fields, by their type and their position in it.
-type Guards<'g> = &'g dyn Fn(&Type, usize) -> bool;
+type Guards<'g> = &'g dyn Fn(&Type, usize) -> Option<Guard>;
 
 /// The steps of the walk, for each type of a schema.
 pub(super) struct Plans(Vec<Option<Vec<Op>>>);
 
 impl Plans {
     pub(super) fn new(layouts: &Layouts) -> Self {
-        Self::guarding(layouts, &|_, _| false)
+        Self::guarding(layouts, &|_, _| None)
     }
 
     /// Plans that offer the chosen fields to [`Visit::replaces`].
@@ -89,8 +89,8 @@ impl Plans {
                 (Some(single), ..) => single,
             };
             let op = match guards(ty, position) {
-                true => Op::Guard { type_index: index as u32, field: position, plain: [op].into() },
-                false => op,
+                Some(guard) => Op::Guard { type_index: index as u32, guard, plain: [op].into() },
+                None => op,
             };
             match (ops.last_mut(), op) {
                 (Some(Op::Varints(run)), Op::Varints(more)) | (Some(Op::Bytes(run)), Op::Bytes(more)) => *run += more,
@@ -178,8 +178,8 @@ impl Plans {
                         let count = cursor.count();
                         cursor = self.run(chunk, each, count, cursor, visit);
                     }
-                    Op::Guard { type_index, field, plain } => {
-                        let guarded = Guarded::new(chunk, *type_index, *field, value_start, cursor);
+                    Op::Guard { type_index, guard, plain } => {
+                        let guarded = Guarded::new(chunk, *type_index, guard, value_start, cursor);
                         cursor = match visit.replaces(&guarded) {
                             true => Cursor::new(chunk.bytes(), guarded.at.end),
                             false => self.run(chunk, plain, 1, cursor, visit),

@@ -17,9 +17,10 @@ const LEAST_DIGITS: usize = 6;
 /// In Base64, a shorter secret would leave too few characters to know it by.
 const LEAST_ENCODED_LEN: usize = 8;
 /// A field can hold a new token in each event, and the search for all of them would take gigabytes.
-const MOST_BYTES: usize = 1 << 20;
+const MOST_BYTES: usize = 256 << 10;
 /// These would otherwise be hunted through the whole recording.
-const COMMON_VALUES: &str = "true false null none default enabled disabled basic bearer required optional <redacted>";
+const COMMON_VALUES: &str =
+    "true false null none default enabled disabled basic bearer token digest required optional <redacted>";
 
 /// Each secret, with the name that gave it away.
 #[derive(Default)]
@@ -33,11 +34,16 @@ pub(super) struct Secrets {
 impl Secrets {
     /// One that `is_setting` is from the JVM's variables, properties or command line, and always finds room.
     pub(super) fn add(&mut self, secret: &str, name: &str, is_setting: bool) {
+        if self.overflowed && !is_setting {
+            return;
+        }
         let secret = secret.trim();
         let least_len = if secret.bytes().all(|byte| byte.is_ascii_digit()) { LEAST_DIGITS } else { LEAST_LEN };
         // A path says where a secret is kept, and is the start of other paths.
         let is_place = is_path(secret) && secret.chars().all(|c| c.is_alphanumeric() || "/\\:._-~".contains(c));
-        let is_harmless = is_among(secret, COMMON_VALUES) || (is_place && !looks_random(secret));
+        // A JAAS configuration starts with the name of a class.
+        let is_harmless =
+            is_among(secret, COMMON_VALUES) || secret.ends_with("LoginModule") || (is_place && !looks_random(secret));
         if secret.len() < least_len || is_harmless || self.names.contains_key(secret) {
             return;
         }
@@ -45,9 +51,7 @@ impl Secrets {
             self.bytes += secret.len();
             self.overflowed |= self.bytes > MOST_BYTES;
         }
-        if is_setting || !self.overflowed {
-            self.names.insert(secret.to_owned(), name.to_owned());
-        }
+        self.names.insert(secret.to_owned(), name.to_owned());
     }
 }
 

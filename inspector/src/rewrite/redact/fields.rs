@@ -8,12 +8,13 @@ use jfrkit_decoder::raw::{Layouts, Meaning, Slot, Stored};
 use super::names::{Telling, is_among, words};
 use super::{Redactor, identities};
 use crate::jvm::types::{Known, modern_name};
-use crate::rewrite::guarded::{Guarded, holds_text};
+use crate::rewrite::guarded::{Guard, Guarded, holds_text};
 
 /// Readers depend on these.
 const STANDARD_FIELDS: &str = "startTime duration eventThread stackTrace";
 /// A field whose name ends in one of these holds the name of a pair.
 const NAME_FIELDS: &str = "key name header property parameter param variable attribute setting option";
+const VALUE_FIELDS: &str = "value values val";
 
 /// What takes the place of a field's value.
 pub(in crate::rewrite) struct Replacement<'c> {
@@ -27,18 +28,12 @@ fn ends_in(name: &str, list: &str) -> bool {
     words(name).last().is_some_and(|last| is_among(last, list))
 }
 
-fn name_fields(layouts: &Layouts, ty: &Type) -> impl Iterator<Item = usize> {
-    let fields = ty.fields().iter().zip(&layouts.types[ty.index()].slots).enumerate();
-    fields
-        .filter(|(_, (field, slot))| holds_text(layouts, **slot) && ends_in(field.name(), NAME_FIELDS))
-        .map(|(at, _)| at)
-}
-
-/// Whether the field is the value of a pair, as in properties and environment variables.
-fn is_pair_value(layouts: &Layouts, ty: &Type, field: usize) -> bool {
-    ends_in(ty.fields()[field].name(), "value values val")
-        && is_text_or_texts(layouts, ty, field)
-        && name_fields(layouts, ty).next().is_some()
+/// If the field is the value of a pair, as in properties and environment variables, the fields that may name it.
+fn name_fields(layouts: &Layouts, ty: &Type, field: usize) -> Vec<usize> {
+    let is_value = ends_in(ty.fields()[field].name(), VALUE_FIELDS) && is_text_or_texts(layouts, ty, field);
+    let slots = &layouts.types[ty.index()].slots;
+    let is_name = |&at: &usize| holds_text(layouts, slots[at]) && ends_in(ty.fields()[at].name(), NAME_FIELDS);
+    (0..if is_value { slots.len() } else { 0 }).filter(is_name).collect()
 }
 
 fn is_text_or_texts(layouts: &Layouts, ty: &Type, field: usize) -> bool {
@@ -50,22 +45,17 @@ fn is_package_of_class(ty: &Type, field: usize) -> bool {
 }
 
 /// The field's own name, and those that the other fields give it.
-pub(super) fn names_of<'c>(guarded: &Guarded<'c>) -> Vec<Cow<'c, str>> {
-    let (layouts, ty) = (guarded.chunk.layouts(), guarded.ty);
-    let mut names = Vec::new();
-    if is_pair_value(layouts, ty, guarded.field) {
-        names.extend(name_fields(layouts, ty).filter_map(|field| guarded.text_of(field)));
-    }
-    names.push(ty.fields()[guarded.field].name().into());
-    names
+pub(super) fn names_of<'c>(guarded: &Guarded<'c>) -> impl Iterator<Item = Cow<'c, str>> {
+    let given = guarded.name_fields.iter().filter_map(|&field| guarded.text_of(field));
+    given.chain([guarded.ty.fields()[guarded.field].name().into()])
 }
 
 impl Redactor {
-    /// Whether [`replacement`](Self::replacement) is to be asked about this field's values.
-    pub(in crate::rewrite) fn guards(&self, layouts: &Layouts, ty: &Type, field: usize) -> bool {
+    /// `None` unless [`replacement`](Self::replacement) is to be asked about this field's values.
+    pub(super) fn guard(&self, layouts: &Layouts, ty: &Type, field: usize) -> Option<Guard> {
         let name = ty.fields()[field].name();
         if Known::of(ty).is_some() || modern_name(ty) == "jdk.types.Symbol" || is_among(name, STANDARD_FIELDS) {
-            return is_package_of_class(ty, field);
+            return is_package_of_class(ty, field).then_some(Guard { field, name_fields: Vec::new() });
         }
         let could_be_secret = |telling: Telling| match layouts.types[ty.index()].slots[field].stored {
             Stored::Boolean => false,
@@ -76,17 +66,18 @@ impl Redactor {
             _ => telling.is_last_word && !telling.is_header_list() && ty.fields()[field].unit().is_none(),
         };
         let is_identity = self.identities.is_some() && identities::role_of(name).is_some();
-        is_pair_value(layouts, ty, field)
+        let name_fields = name_fields(layouts, ty, field);
+        let is_guarded = !name_fields.is_empty()
             || self.names.read(name).is_some_and(could_be_secret)
-            || (is_identity && is_text_or_texts(layouts, ty, field))
+            || (is_identity && is_text_or_texts(layouts, ty, field));
+        is_guarded.then_some(Guard { field, name_fields })
     }
 
     /// The name that makes the field's value a secret, if one does.
     pub(super) fn telling_name<'c>(&self, guarded: &Guarded<'c>) -> Option<(Cow<'c, str>, Telling)> {
-        let values = guarded.spelled();
-        names_of(guarded).into_iter().find_map(|name| {
+        names_of(guarded).find_map(|name| {
             let telling = self.names.read(&name)?;
-            let is_secret = values.as_ref().is_none_or(|values| values.iter().any(|value| telling.hides(value)));
+            let is_secret = guarded.spelled().is_none_or(|values| values.iter().any(|value| telling.hides(value)));
             is_secret.then_some((name, telling))
         })
     }
@@ -101,7 +92,7 @@ impl Redactor {
         }
         let identities = self.identities.as_ref().filter(|_| guarded.is_string())?;
         let value = guarded.text_of(guarded.field)?;
-        let (label, alias) = names_of(guarded).iter().find_map(|name| identities.of_named(name, &value))?;
+        let (label, alias) = names_of(guarded).find_map(|name| identities.of_named(&name, &value))?;
         Some(Replacement { label: Some(label.into()), text: alias.into() })
     }
 

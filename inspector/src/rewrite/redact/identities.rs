@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::identity_shapes::{self, Role};
+use super::memo::Memo;
 use super::names::{is_among, is_path, words};
 use super::{Hit, REDACTED, stands_alone};
 use crate::error::{Error, Result};
@@ -22,6 +24,11 @@ const FIRST_IPV6: u128 = 0x2001_0db8 << 96;
 
 /// What a variable, property or field with this name holds.
 pub(super) fn role_of(name: &str) -> Option<Role> {
+    static KNOWN: LazyLock<Memo<Option<Role>>> = LazyLock::new(Memo::default);
+    KNOWN.get(name, || work_out_role(name))
+}
+
+fn work_out_role(name: &str) -> Option<Role> {
     let words = words(name);
     let ends_in = |endings: &str| endings.split(' ').any(|ending| words.concat().ends_with(ending));
     let last = words.last()?;

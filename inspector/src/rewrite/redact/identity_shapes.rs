@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::any_of::AnyOf;
 use super::names::is_among;
 use super::{regex, stands_alone};
 
@@ -25,7 +26,7 @@ const DOMAINS: &str = "com net org io dev cloud edu gov biz co ai eu us uk de fr
 const PACKAGES: &str = "java javax jakarta jdk sun com org net io scala kotlin";
 
 /// The groups are called `user` or `hosts`.
-static MARKED: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+static MARKED: LazyLock<AnyOf<()>> = LazyLock::new(|| {
     let patterns = [
         r"(?:/home/|/Users/|\\Users\\{1,2})(?<user>[\w][\w.-]*)",
         r"[A-Za-z]:\\Users\\(?<user>\w+(?: \w+){1,2})\\",
@@ -39,7 +40,7 @@ static MARKED: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r"(?:^|[\s\[=(])(?<hosts>[A-Za-z][A-Za-z0-9.-]*)/(?:<unresolved>|[0-9]{1,3}(?:\.[0-9]{1,3}){3})",
         r"(?<hosts>[A-Za-z][A-Za-z0-9.-]*): (?:Name or service not known|Temporary failure in name|nodename nor)",
     ];
-    patterns.map(regex).into()
+    AnyOf::new(patterns.map(|pattern| ((), pattern.to_owned())))
 });
 static DOTTED: LazyLock<Regex> = LazyLock::new(|| regex(r"[A-Za-z0-9][A-Za-z0-9-]*(?:\.[A-Za-z0-9-]+)+"));
 static IPV4: LazyLock<Regex> = LazyLock::new(|| regex(r"[0-9]+(?:\.[0-9]+){3,}"));
@@ -69,7 +70,7 @@ pub(super) fn hosts_in_list(list: &str, offset: usize) -> Vec<(Role, Range<usize
 
 pub(super) fn find(text: &str) -> Vec<(Role, Range<usize>)> {
     let mut found = Vec::new();
-    for groups in MARKED.iter().filter(|marked| marked.is_match(text)).flat_map(|marked| marked.captures_iter(text)) {
+    for ((), groups) in MARKED.captures(text) {
         found.extend(groups.name("user").map(|user| (Role::User, user.range())));
         found.extend(groups.name("hosts").into_iter().flat_map(|hosts| hosts_in_list(hosts.as_str(), hosts.start())));
     }

@@ -101,7 +101,7 @@ impl Learner<'_> {
         for hit in self.redactor.self_evident(text) {
             let secret = &text[hit.range];
             // Where a value with spaces ends is a guess.
-            let first_word = secret.split(' ').next().filter(|word| !word.chars().all(char::is_alphabetic));
+            let first_word = secret.split(' ').next();
             let decoded = Decoded::of(secret).map(|decoded| decoded.text);
             for secret in [Some(secret), first_word, decoded.as_deref()].into_iter().flatten() {
                 self.found.secrets.add(secret, &hit.label, self.is_setting);

@@ -1,10 +1,12 @@
 //! Finds secrets in strings and fields, and replaces them.
 
+mod any_of;
 mod copies;
 mod fields;
 mod identities;
 mod identity_shapes;
 mod learn;
+mod memo;
 mod names;
 mod pairs;
 mod percent;
@@ -91,7 +93,7 @@ impl Redactor {
 
     /// A walk that stops at the fields which may have to be replaced whole.
     pub(super) fn plans(&self, layouts: &Layouts) -> Plans {
-        Plans::guarding(layouts, &|ty, field| self.guards(layouts, ty, field))
+        Plans::guarding(layouts, &|ty, field| self.guard(layouts, ty, field))
     }
 
     /// `text` without its secrets; `None` if it has none. `count` gets what each is called.
@@ -164,6 +166,47 @@ impl Redactor {
         while let Some(start) = text[position..].find('L').map(|at| position + at + 1) {
             position = text[start..].find(';').map_or(text.len(), |len| start + len);
             find_in(&text[start..position], start);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::copies::Secrets;
+    use super::identities::Sightings;
+    use super::*;
+
+    /// What the finders act on, and characters of several bytes to put beside it.
+    const PIECES: &str = "password|token|key|value|headers|-D|--|=|=>|->|:|;|,|&|?| |\t|\n|\"|'|\\|\\\"|&quot;|N'|<|>|</|/|\
+                          <![CDATA[|]]>|{|}|[|]|(|)|é|漢|%|%3D|%C3|%25|is |with |mysql -p|IDENTIFIED BY |://|@|.|::|\
+                          10.0.0.1|a|L|/home/|.com|Bearer ";
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 5000, failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_known_secret_goes_from_any_text(
+            pieces in prop::collection::vec(prop::sample::select(Vec::from_iter(PIECES.split('|'))), 0..14),
+            place: prop::sample::Index,
+            in_symbol: bool,
+        ) {
+            const SECRET: &str = "kn0wn-sécret-1";
+            let (before, after) = pieces.split_at(place.index(pieces.len() + 1));
+            // In a descriptor, only the names of classes are looked at.
+            let text = [if in_symbol { "a" } else { "" }, &before.concat(), SECRET, &after.concat()].concat();
+            let (mut secrets, mut seen) = (Secrets::default(), Sightings::default());
+            secrets.add(SECRET, "name", true);
+            seen.read_text(&text, in_symbol);
+            let redactor = Redactor {
+                names: Names::new(&Patterns::default()),
+                patterns: Vec::new(),
+                copies: Copies::of(&secrets).unwrap(),
+                identities: Some(Identities::of(seen).unwrap()),
+            };
+            let redacted = redactor.redact(&text, in_symbol, &mut |_| {}).unwrap();
+            prop_assert!(!redacted.contains("kn0wn") && !redacted.contains("cret-1"), "{redacted}");
         }
     }
 }

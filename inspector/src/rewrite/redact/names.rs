@@ -1,6 +1,11 @@
 //! What the name of a variable, property, option or field says about its value.
 
-use super::REDACTED;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::memo::Memo;
+use super::{REDACTED, regex};
 use crate::text::pattern::Patterns;
 
 /// A name with one of these in it, punctuation aside, is that of a password, which may be any text.
@@ -14,7 +19,7 @@ const TOKEN_WORDS: &str = "pat auth creds cred cookie cookies dsn jwt salt peppe
 const PASSWORD_ENDINGS: &str = "pass pw";
 const TOKEN_ENDINGS: &str = "auth creds dsn jwt cookie salt psk";
 /// Words that hold one of the above by chance.
-const INNOCENT_PARTS: &str = "tokeniz tokenis secretar passwordless bypass compass surpass overpass underpass trespass \
+const INNOCENT_PARTS: &str = "tokeniz tokenis secretar passwordless askpass bypass compass surpass overpass underpass trespass \
                               highpass lowpass multipass onepass firstpass renderpass basalt monkey donkey turkey \
                               hockey jockey whiskey hotkey turnkey";
 /// A key or signature of these kinds is no secret.
@@ -27,7 +32,7 @@ const ADDRESSES: &str = "url urls uri endpoint issuer authority";
 const MEASURES: &str = "length len size count limit max min ttl timeout age expiry expiration expires lifetime validity \
                         interval duration window seconds secs ms millis minutes hours days retries attempts rounds \
                         iterations strength port version enabled disabled required budget usage";
-const KINDS: &str = "type types mode method methods scheme schemes mechanism mechanisms algorithm algorithms alg \
+const KINDS: &str = "type types kind mode method methods scheme schemes mechanism mechanisms algorithm algorithms alg \
                      provider providers class factory handler encoder format encoding policy strategy level scope scopes";
 /// As those, except after a password, where they say whose it is.
 const OWNERS: &str = "name user username host hostname server service domain realm region audience prefix";
@@ -39,9 +44,15 @@ const SWITCHES: &str = "true false yes no on off null nil none enabled disabled 
 /// A run of letters and digits this long was not chosen by a person.
 const RANDOM_LEN: usize = 16;
 
+/// Most names have nothing that could be telling, and this finds that out in one pass.
+static ANY_HINT: LazyLock<Regex> = LazyLock::new(|| {
+    let lists = [PASSWORD_PARTS, PASSWORD_WORDS, TOKEN_PARTS, TOKEN_WORDS, "key signature header"];
+    regex(&lists.join(" ").replace(' ', "|"))
+});
+
 /// Whether `word` is in a list that has spaces between its words.
 pub(super) fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|listed| listed.eq_ignore_ascii_case(word))
+    list.as_bytes().split(|&byte| byte == b' ').any(|listed| listed.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 /// What makes a value harmless in spite of its name.
@@ -93,18 +104,26 @@ impl Telling {
 /// The built-in names for secrets, and the user's own.
 pub(super) struct Names {
     own: Vec<String>,
+    known: Memo<Option<Telling>>,
 }
 
 impl Names {
     pub(super) fn new(own: &Patterns) -> Self {
-        Self { own: own.iter().map(str::to_lowercase).collect() }
+        Self { own: own.iter().map(str::to_lowercase).collect(), known: Memo::default() }
     }
 
     pub(super) fn read(&self, name: &str) -> Option<Telling> {
+        self.known.get(name, || self.work_out(name))
+    }
+
+    fn work_out(&self, name: &str) -> Option<Telling> {
         if self.own.iter().any(|pattern| Patterns::matches(pattern, &name.to_lowercase())) {
             return Some(Telling { is_own: true, is_password: true, is_last_word: true, excuse: Excuse::None });
         }
         let mut words = words(name);
+        if !ANY_HINT.is_match(&words.concat()) {
+            return None;
+        }
         for word in words.iter_mut().filter(|word| INNOCENT_PARTS.split(' ').any(|part| word.contains(part))) {
             *word = INNOCENT_PARTS.split(' ').fold(word.clone(), |word, part| word.replace(part, "_"));
         }

@@ -10,9 +10,9 @@ use super::{Hit, regex};
 
 /// A value is judged by this many bytes, so that a text full of harmless pairs takes linear time.
 const JUDGED_BYTES: usize = 256;
+/// For the same reason, the end of a value that has spaces is looked for only this far.
+const FURTHER_WORDS_BYTES: usize = 4096;
 const QUOTES: [&str; 5] = ["\\\"", "\"", "'", "`", "&quot;"];
-
-static NAME: LazyLock<Regex> = LazyLock::new(|| regex(r"[A-Za-z][A-Za-z0-9_.-]*"));
 
 /// What follows a name that is itself the value of `name` or `key`, up to the value that goes with it.
 static SECOND_ATTRIBUTE: LazyLock<Regex> =
@@ -21,6 +21,9 @@ static SECOND_ATTRIBUTE: LazyLock<Regex> =
 /// The start of an option or of another pair, which ends a value that has spaces.
 static NEXT_PAIR: LazyLock<Regex> =
     LazyLock::new(|| regex(r#"[,;]?[ \t]+(?:--?[A-Za-z]|["']?[A-Za-z_][A-Za-z0-9_.-]*["']?(?: ?=|: ))|[\r\n]"#));
+
+/// Another pair of a list without spaces.
+static NEXT_TIGHT_PAIR: LazyLock<Regex> = LazyLock::new(|| regex(r"[,;&][A-Za-z_][A-Za-z0-9_.-]*=[^=]"));
 
 /// What stands between a name and its value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,7 +38,7 @@ enum Link {
     Option,
     /// `<name>value</name>`
     Element,
-    /// `name 'value'`, `name("value")`, `name is value`
+    /// `name 'value'`, `name("value")`, `name is value`, `with name value`
     Phrase,
 }
 
@@ -43,6 +46,8 @@ enum Link {
 struct Named<'t> {
     before: &'t str,
     name: &'t str,
+    /// From the end of the name on.
+    after: &'t str,
     link: Link,
     /// From the value on.
     rest: &'t str,
@@ -50,16 +55,21 @@ struct Named<'t> {
 
 /// Adds the values that have a telling name.
 pub(super) fn find(names: &Names, text: &str, hits: &mut Vec<Hit>) {
+    // Most strings are the names of classes and methods, which have none of these.
+    if !text.bytes().any(|byte| b"=:> \t\"'`,".contains(&byte)) {
+        return;
+    }
     let mut position = 0;
-    while let Some(found) = NAME.find_at(text, position) {
-        position = found.end();
-        let (before, mut name) = (&text[..found.start()], found.as_str());
+    while let Some(found) = next_name(text, position) {
+        position = found.end;
+        let (before, mut name) = (&text[..found.start], &text[found]);
         // The dash of an arrow is no part of the name.
         if text[position..].starts_with('>') && !before.ends_with('<') {
             name = name.strip_suffix('-').unwrap_or(name);
         }
-        let Some((link, rest)) = link(before, &text[found.start() + name.len()..]) else { continue };
-        let named = Named { before, name, link, rest };
+        let after = &text[before.len() + name.len()..];
+        let Some((link, rest)) = link(before, after) else { continue };
+        let named = Named { before, name, after, link, rest };
         let Some(telling) = named.telling(names) else { continue };
         let judged = Named { rest: &rest[..rest.floor_char_boundary(JUDGED_BYTES)], ..named };
         if judged.is_secret(telling) {
@@ -68,6 +78,12 @@ pub(super) fn find(names: &Names, text: &str, hits: &mut Vec<Hit>) {
             hits.push(Hit::secret(start + value.start..start + value.end, named.label().to_owned()));
         }
     }
+}
+
+fn next_name(text: &str, from: usize) -> Option<Range<usize>> {
+    let start = from + text.as_bytes()[from..].iter().position(u8::is_ascii_alphabetic)?;
+    let name = text.as_bytes()[start..].iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(byte));
+    Some(start..start + name.count())
 }
 
 fn is_quoted(text: &str) -> bool {
@@ -124,6 +140,7 @@ fn link<'t>(before: &str, after: &'t str) -> Option<(Link, &'t str)> {
     }
     let phrase = sign.strip_prefix('(').unwrap_or(sign);
     let said = ["is ", "was ", "is: ", "was: "].iter().find_map(|verb| sign.strip_prefix(verb));
+    let said = said.or((before.ends_with("with ") && sign.len() < after.len()).then_some(sign));
     (is_quoted(phrase) && closed.is_none()).then_some(phrase).or(said).map(|rest| (Link::Phrase, rest))
 }
 
@@ -151,14 +168,16 @@ impl Named<'_> {
     fn is_secret(&self, telling: Telling) -> bool {
         let value = &self.rest[self.value(telling)];
         let first_word = value.split_whitespace().next().unwrap_or_default();
-        let is_word = |text: &str| text.trim_end_matches(['.', ',', '!']).chars().all(char::is_alphabetic);
+        let is_word =
+            |text: &str| text.trim_end_matches(|c: char| c.is_ascii_punctuation()).chars().all(char::is_alphabetic);
         let is_meant = match self.link {
             // A colon also follows an exception's class, a file, a host and an artifact.
             Link::Colon => {
                 let is_port = value.starts_with(|c: char| c.is_ascii_digit()) && !telling.is_password;
                 telling.is_last_word
-                    && !self.before.ends_with(['/', ':', '@', '\\'])
-                    && !(is_port && !looks_random(value))
+                    && (!self.before.ends_with(['/', ':', '@', '\\'])
+                        || self.before.ends_with(" /") && telling.is_password)
+                    && (!is_port || looks_random(value))
             }
             Link::Spaced => telling.is_last_word || !self.name.ends_with("Exception") && !self.name.ends_with("Error"),
             Link::Phrase if is_quoted(self.rest) => {
@@ -182,6 +201,11 @@ impl Named<'_> {
             .is_some_and(|(_, after)| after.trim_start_matches("]]>").trim_start().starts_with("</"))
     }
 
+    /// Whether the quote in front of the name closes right after it, and not after the value.
+    fn is_name_quoted(&self, quote: char) -> bool {
+        self.after.trim_start_matches('\\').starts_with(quote)
+    }
+
     /// Where the value lies in `rest`.
     fn value(&self, telling: Telling) -> Range<usize> {
         let rest = self.rest;
@@ -199,24 +223,33 @@ impl Named<'_> {
         let until = |ends: &dyn Fn(char) -> bool| rest.find(ends).unwrap_or(rest.len());
         let word = match opener {
             Some('?' | '&') if is_tight => return 0..until(&|c| c == '&' || c.is_whitespace()),
-            Some(quote @ ('"' | '\'')) if is_tight && self.link != Link::Spaced && self.link != Link::Option => {
+            Some(quote @ ('"' | '\'')) if is_tight && self.link != Link::Option && !self.is_name_quoted(quote) => {
                 return 0..until(&|c| c == quote || c == '\n');
             }
             // A connection string has its passwords as they are, and an address has a query after its session.
             Some(';') if telling.is_password && self.link == Link::Equals => {
-                return 0..until(&|c| c == ';' || c == '\n').min(rest.find(" -").unwrap_or(rest.len()));
+                let next_option = |at: usize, c| c == ' ' && rest[at..].starts_with(" -");
+                let end = rest.char_indices().find(|&(at, c)| c == ';' || c == '\n' || next_option(at, c));
+                return 0..end.map_or(rest.len(), |(at, _)| at);
             }
             Some(';') => until(&|c| ";?".contains(c) || c.is_whitespace()),
             Some(',') if is_tight => until(&|c| c == ',' || c.is_whitespace()),
             _ => until(&char::is_whitespace),
         };
+        // An option's value is one argument, whatever punctuation it has.
+        let is_listed = self.link == Link::Equals && !is_option(self.before) && !telling.is_header_list();
+        if let Some(next) =
+            NEXT_TIGHT_PAIR.find(&rest[..word.min(rest.floor_char_boundary(JUDGED_BYTES))]).filter(|_| is_listed)
+        {
+            return 0..next.start();
+        }
         let end = if word > 0 { self.with_further_words(word, telling) } else { 0 };
         0..without_closers(&rest[..end], self.before).len()
     }
 
     /// Nothing marks the end of a value that has spaces, so it is taken to run as far as it can.
     fn with_further_words(&self, first_word: usize, telling: Telling) -> usize {
-        let rest = self.rest;
+        let rest = &self.rest[..self.rest.floor_char_boundary(first_word + FURTHER_WORDS_BYTES)];
         if !(telling.is_password || telling.is_header_list() || is_scheme(&rest[..first_word])) {
             return first_word;
         }
@@ -354,6 +387,9 @@ mod tests {
             "ALTER ROLE a WITH PASSWORD '«it''s»' LOGIN",
             "setPassword(\"«one»\"); put(\"secret\", \"«two»\"); the password is «hunter2»",
             "api key: «one»",
+            "refused with password «hunter2» today; net use /password:«one»",
+            "password=«one»,user=a",
+            "curl -H \"X-Api-Key: «one»\" host",
             "password=«{noop}one»",
         ]);
     }
@@ -364,9 +400,18 @@ mod tests {
             "\"auth\" #1 prio=5 key=7 Basic information",
             "at a.TokenStore.get(TokenStore.java:25) a.BadTokenException: expired",
             "http://auth:8080/ auth-service:8080 org.a:oauth:1.2 /etc/secrets:/opt Token::new",
-            "Unexpected token 'else'; the password is wrong",
+            "Unexpected token 'else'; the password is wrong; log in with password authentication",
             "List<Token> tokens, Map<Secret> all",
             "-Dauth.enabled=true Main --max-tokens 4096 --token-dir /var/run where password = ? and a = 1",
         ]);
+    }
+
+    #[test]
+    fn a_long_text_of_pairs_takes_linear_time() {
+        for (piece, secrets) in [("(password=x y", 1), ("token_type={", 0), (";pwd=x", 1), ("<token ", 0)] {
+            let mut hits = Vec::new();
+            find(&Names::new(&Patterns::default()), &piece.repeat(5_000), &mut hits);
+            assert_eq!(hits.len().min(1), secrets, "{piece}");
+        }
     }
 }

@@ -2,12 +2,13 @@
 
 use std::sync::LazyLock;
 
-use regex::{Regex, RegexSet};
+use super::any_of::AnyOf;
+use super::{Hit, pairs};
 
-use super::{Hit, pairs, regex};
+const CLIENT_FLAG: &str = "a client's password flag";
 
 /// What each is called in a report, and a pattern whose one group is the secret.
-const SHAPES: [(&str, &str); 10] = [
+const SHAPES: [(&str, &str); 11] = [
     ("a password in an address", r"://[^\s/:@]*:([^\s/]+)@"),
     ("a token in an address", r"://([A-Za-z0-9_-]{20,})@"),
     ("a password in an address", r"jdbc:oracle:[a-z]+:[^\s/@]+/([^\s]+)@"),
@@ -15,6 +16,7 @@ const SHAPES: [(&str, &str); 10] = [
     ("an HTTP credential", r"(?-u:\b)(?:Bearer|bearer|Basic) +([A-Za-z0-9._~+/-]{16,}=*)"),
     ("an HTTP credential", r"(?i-u:authorization|cookie|x-api-key|x-auth-token): *([^\r\n\x22']+)"),
     ("a password after --user", r"(?:^|\s)(?:-u|--user|--proxy-user)[ =][^\s:]+:([^\s]+)"),
+    (CLIENT_FLAG, r"(?:^|[\s/\\])(?:sqlplus|sqlldr|expdp|impdp|rman)(?: +-\S+| +target)* +[A-Za-z][^\s/]*/([^\s@]+)"),
     ("a password in .netrc", r"(?:^|\s)login +\S+\s+password +([^\s]+)"),
     (
         "a private key",
@@ -38,7 +40,7 @@ const STATEMENTS: [&str; 3] = [
 ];
 
 /// Programs whose flag for a password has no telling name, and what comes before the password among their arguments.
-const CLIENTS: [(&str, &str); 14] = [
+const CLIENTS: [(&str, &str); 13] = [
     (r"mysql[a-z]*|mariadb[a-z-]*|7z[a-z]?|rar|unrar", "-p"),
     (r"sshpass|mongo[a-z]*|cqlsh|beeline|cypher-shell|rabbitmqadmin|mqtt", r"-p\s*"),
     (r"(?:docker|podman|nerdctl|buildah|skopeo|oras|helm\s+registry|az|oc|cf)\s+login", r"-p[ =]?"),
@@ -50,7 +52,6 @@ const CLIENTS: [(&str, &str); 14] = [
     (r"snmp[a-z]+", r"-[cAX]\s*"),
     (r"curl", r"(?:-[a-zA-Z]*[uU]\s*[^\s:]+:|-b\s+)"),
     (r"smbclient|rpcclient|lftp", r"(?:-[Uu]\s*|--user=)[^\s%,]+[%,]"),
-    (r"sqlplus|sqlldr|expdp|impdp|rman", r"[A-Za-z][^\s/]*/"),
     (r"htpasswd", r"-[a-zA-Z]*b[a-zA-Z]*\s+(?:\S+\s+)?\S+\s+"),
     (r"rabbitmqctl", r"(?:add_user|change_password)\s+\S+\s+"),
 ];
@@ -58,36 +59,21 @@ const CLIENTS: [(&str, &str); 14] = [
 /// One argument, or one literal of SQL. Its quotes are taken off afterwards.
 const ARGUMENT: &str = r#"([NE]?'(?:[^']|'')*'|"(?:[^"\\]|\\.)*"|[^\s-]\S*)"#;
 
-struct Shapes {
-    any: RegexSet,
-    each: Vec<(&'static str, Regex)>,
-}
-
-static ALL: LazyLock<Shapes> = LazyLock::new(|| {
+static ALL: LazyLock<AnyOf<&str>> = LazyLock::new(|| {
     let shapes = SHAPES.map(|(label, pattern)| (label, pattern.to_owned()));
     let statements = STATEMENTS.map(|lead| ("a password in SQL", format!(r"(?-u:\b)(?i:{lead}){ARGUMENT}")));
     let clients = CLIENTS.map(|(program, flag)| {
         let arguments = r#"(?:\.exe)?["',]*(?: +[^\s|;&]+)*? +"#;
-        ("a client's password flag", format!(r#"(?:^|[\s/\\"'\[(=])(?:{program}){arguments}{flag}{ARGUMENT}"#))
+        (CLIENT_FLAG, format!(r#"(?:^|[\s/\\"'\[(=])(?:{program}){arguments}{flag}{ARGUMENT}"#))
     });
-    let all = Vec::from_iter(shapes.into_iter().chain(statements).chain(clients));
-    Shapes {
-        any: RegexSet::new(all.iter().map(|(_, pattern)| pattern)).expect("the built-in patterns are valid"),
-        each: all.iter().map(|(label, pattern)| (*label, regex(pattern))).collect(),
-    }
+    AnyOf::new(shapes.into_iter().chain(statements).chain(clients))
 });
 
 pub(super) fn find(text: &str, hits: &mut Vec<Hit>) {
-    if !ALL.any.is_match(text) {
-        return;
-    }
-    for (label, shape) in ALL.any.matches(text).into_iter().map(|index| &ALL.each[index]) {
-        for secret in shape.captures_iter(text).filter_map(|found| found.get(1)) {
-            let inside = pairs::quoted(secret.as_str()).filter(|inside| inside.end + 1 >= secret.len());
-            let range =
-                inside.map_or(secret.range(), |inside| secret.start() + inside.start..secret.start() + inside.end);
-            hits.push(Hit::secret(range, *label));
-        }
+    for (label, secret) in ALL.captures(text).filter_map(|(label, groups)| Some((label, groups.get(1)?))) {
+        let inside = pairs::quoted(secret.as_str()).filter(|inside| inside.end + 1 >= secret.len());
+        let range = inside.map_or(secret.range(), |inside| secret.start() + inside.start..secret.start() + inside.end);
+        hits.push(Hit::secret(range, label));
     }
 }
 
@@ -97,7 +83,7 @@ mod tests {
 
     #[test]
     fn secrets_are_found_whole() {
-        let cases: [(&str, &[&str]); 14] = [
+        let cases: [(&str, &[&str]); 15] = [
             ("amqp://guest:p@ss@host/vhost and http://host:80/a@b", &["p@ss"]),
             ("jdbc:oracle:thin:scott/tiger@host:1521", &["tiger"]),
             ("wget -u me:one -H 'Authorization: Token two' x", &["Token two", "one"]),
@@ -111,6 +97,7 @@ mod tests {
             ("sqlcmd.exe -S db -U sa -P one", &["one"]),
             ("mysql -p shop; ssh -p 22 host; docker run -p 80:80 mysql; mkdir -p a", &[]),
             ("java -cp /opt/mysql/a.jar -p mods Main", &[]),
+            ("sqlplus -s scott/tiger@db", &["tiger"]),
             ("Basic information", &[]),
         ];
         for (text, secrets) in cases {

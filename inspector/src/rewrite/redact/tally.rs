@@ -21,11 +21,13 @@ pub(in crate::rewrite) struct Tally {
 
 impl Tally {
     pub(in crate::rewrite) fn count(&mut self, name: &str, times: u64) {
-        let is_new = !self.by_name.contains_key(name);
+        if let Some(count) = self.by_name.get_mut(name) {
+            *count += times;
+            return;
+        }
         // What stood before an equals sign can be a token itself.
-        let is_unfit = || self.by_name.len() >= MOST_NAMES || name.len() > LONGEST_NAME || looks_random(name);
-        let name = if is_new && is_unfit() { OTHERS } else { name };
-        *self.by_name.entry(name.to_owned()).or_default() += times;
+        let is_unfit = self.by_name.len() >= MOST_NAMES || name.len() > LONGEST_NAME || looks_random(name);
+        *self.by_name.entry(if is_unfit { OTHERS } else { name }.to_owned()).or_default() += times;
     }
 
     pub(in crate::rewrite) fn add(&mut self, other: Self) {

@@ -3,8 +3,8 @@
 //! A process that is killed leaves its temporary files. So each holds the lock of a file of its own while it runs, and
 //! names its temporary files after that. Those whose owner's lock is free can go.
 //! ```text
-//! lake/.jfrkit-a1B2c3.tmp                     the owner
-//! lake/jdk.CPULoad/.jfrkit-a1B2c3-x9Y8z7.tmp  one of its files
+//! lake/.jfrkit-owner_a1B2c3.tmp                     the owner
+//! lake/jdk.CPULoad/.jfrkit-owner_a1B2c3-x9Y8z7.tmp  one of its files
 //! ```
 
 use std::fs::{self, File, TryLockError};
@@ -15,6 +15,7 @@ use crate::error::{Error, Result};
 use crate::files::{PendingFile, TEMPORARY_PREFIX, TEMPORARY_SUFFIX};
 use crate::table::file_name::{create_folder, escape};
 
+const OWNER_PREFIX: &str = ".jfrkit-owner_";
 /// Turns are short, so a wait is worth a word only beyond this.
 const SILENT_WAIT: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(20);
@@ -35,6 +36,10 @@ pub(super) fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut paths = Vec::from_iter(fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()));
     paths.sort();
     paths
+}
+
+fn age(file: &Path) -> Option<Duration> {
+    file.metadata().ok()?.modified().ok()?.elapsed().ok()
 }
 
 impl<'l> Lake<'l> {
@@ -63,7 +68,7 @@ impl<'l> Lake<'l> {
     fn sign_in(&self) -> Result<(PendingFile, String)> {
         self.remove_abandoned();
         loop {
-            let owner = PendingFile::new(&self.folder.join("owner"))?;
+            let owner = PendingFile::with_prefix(&self.folder.join(OWNER_PREFIX), OWNER_PREFIX)?;
             let (file, path) = owner.as_file();
             file.lock().map_err(|error| Error::cannot("lock a file in this folder", self.folder, error))?;
             // Until it was locked, another process could take it for abandoned.
@@ -79,24 +84,20 @@ impl<'l> Lake<'l> {
         let top = entries(self.folder);
         for path in top.iter().flat_map(|folder| entries(folder)).chain(top.iter().cloned()) {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let Some(id) = name.strip_prefix(TEMPORARY_PREFIX).and_then(|id| id.strip_suffix(TEMPORARY_SUFFIX)) else {
+            let Some(stem) = name.strip_suffix(TEMPORARY_SUFFIX).filter(|stem| stem.starts_with(TEMPORARY_PREFIX))
+            else {
                 continue;
             };
-            let owner = match id.split_once('-') {
-                Some((owner, _)) => self.folder.join(format!("{TEMPORARY_PREFIX}{owner}{TEMPORARY_SUFFIX}")),
-                // An owner is empty, unlike the output of another command that is written here.
-                None if top.contains(&path) && path.metadata().is_ok_and(|file| file.len() == 0) => path.clone(),
-                None => {
-                    let age =
-                        path.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
-                    if age.is_some_and(|age| age > ABANDONED_AFTER) {
-                        let _ = fs::remove_file(&path);
-                    }
-                    continue;
-                }
+            let owner = stem.strip_prefix(OWNER_PREFIX).and_then(|ids| ids.split('-').next());
+            let owner = owner.map(|id| self.folder.join(format!("{OWNER_PREFIX}{id}{TEMPORARY_SUFFIX}")));
+            // The owner's lock, if it is to be had, is held until the file is gone.
+            let opened = owner.map(|owner| File::options().write(true).open(owner));
+            let is_abandoned = match &opened {
+                Some(Ok(owner)) => owner.try_lock().is_ok(),
+                Some(Err(error)) => error.kind() == std::io::ErrorKind::NotFound,
+                None => age(&path).is_some_and(|age| age > ABANDONED_AFTER),
             };
-            let opened = File::options().write(true).open(&owner);
-            if opened.as_ref().map_or_else(|_| !owner.exists(), |file| file.try_lock().is_ok()) {
+            if is_abandoned {
                 let _ = fs::remove_file(&path);
             }
         }
