@@ -28,14 +28,15 @@ const PLAIN_KEYS: &str = "public pub primary foreign partition sort shard routin
 
 /// After the telling word, these say that the value is about a secret, and which values bear that out.
 const PLACES: &str = "dir directory folder path paths file files filename location home sock socket store cache mount";
-const ADDRESSES: &str = "url urls uri endpoint issuer authority";
+const ADDRESSES: &str = "url urls uri endpoint";
 const MEASURES: &str = "length len size count limit max min ttl timeout age expiry expiration expires lifetime validity \
                         interval duration window seconds secs ms millis minutes hours days retries attempts rounds \
                         iterations strength port version enabled disabled required budget usage";
 const KINDS: &str = "type types kind mode method methods scheme schemes mechanism mechanisms algorithm algorithms alg \
                      provider providers class factory handler encoder format encoding policy strategy level scope scopes";
 /// As those, except after a password, where they say whose it is.
-const OWNERS: &str = "name user username host hostname server service domain realm region audience prefix";
+const OWNERS: &str = "name user username host hostname server service domain realm region audience issuer \
+                      authority prefix";
 /// In front of the telling word, these make a number a measure.
 const COUNTS: &str = "max min num total use enable disable skip require allow has is";
 

@@ -175,7 +175,7 @@ impl Named<'_> {
             Link::Colon => {
                 let is_port = value.starts_with(|c: char| c.is_ascii_digit()) && !telling.is_password;
                 telling.is_last_word
-                    && (!self.before.ends_with(['/', ':', '@', '\\'])
+                    && (!self.before.trim_end_matches('_').ends_with(['/', ':', '@', '\\'])
                         || self.before.ends_with(" /") && telling.is_password)
                     && (!is_port || looks_random(value))
             }
@@ -399,7 +399,7 @@ mod tests {
         check(&[
             "\"auth\" #1 prio=5 key=7 Basic information",
             "at a.TokenStore.get(TokenStore.java:25) a.BadTokenException: expired",
-            "http://auth:8080/ auth-service:8080 org.a:oauth:1.2 /etc/secrets:/opt Token::new",
+            "http://auth:8080/ auth-service:8080 org.a:oauth:1.2 /etc/secrets:/opt Token::new //__token__:a@host",
             "Unexpected token 'else'; the password is wrong; log in with password authentication",
             "List<Token> tokens, Map<Secret> all",
             "-Dauth.enabled=true Main --max-tokens 4096 --token-dir /var/run where password = ? and a = 1",

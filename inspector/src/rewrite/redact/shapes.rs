@@ -15,7 +15,7 @@ const SHAPES: [(&str, &str); 11] = [
     ("a webhook's address", r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([A-Za-z0-9/_-]+)"),
     ("an HTTP credential", r"(?-u:\b)(?:Bearer|bearer|Basic) +([A-Za-z0-9._~+/-]{16,}=*)"),
     ("an HTTP credential", r"(?i-u:authorization|cookie|x-api-key|x-auth-token): *([^\r\n\x22']+)"),
-    ("a password after --user", r"(?:^|\s)(?:-u|--user|--proxy-user)[ =][^\s:]+:([^\s]+)"),
+    ("a password after --user", r"(?:^|\s)(?:-u|--user|--proxy-user)[ =][^\s:]+:(/?[^\s/]\S*)"),
     (CLIENT_FLAG, r"(?:^|[\s/\\])(?:sqlplus|sqlldr|expdp|impdp|rman)(?: +-\S+| +target)* +[A-Za-z][^\s/]*/([^\s@]+)"),
     ("a password in .netrc", r"(?:^|\s)login +\S+\s+password +([^\s]+)"),
     (
@@ -83,7 +83,7 @@ mod tests {
 
     #[test]
     fn secrets_are_found_whole() {
-        let cases: [(&str, &[&str]); 15] = [
+        let cases: [(&str, &[&str]); 16] = [
             ("amqp://guest:p@ss@host/vhost and http://host:80/a@b", &["p@ss"]),
             ("jdbc:oracle:thin:scott/tiger@host:1521", &["tiger"]),
             ("wget -u me:one -H 'Authorization: Token two' x", &["Token two", "one"]),
@@ -98,6 +98,7 @@ mod tests {
             ("mysql -p shop; ssh -p 22 host; docker run -p 80:80 mysql; mkdir -p a", &[]),
             ("java -cp /opt/mysql/a.jar -p mods Main", &[]),
             ("sqlplus -s scott/tiger@db", &["tiger"]),
+            ("redis-cli -u redis://a:one@cache", &["one"]),
             ("Basic information", &[]),
         ];
         for (text, secrets) in cases {
