@@ -171,13 +171,12 @@ impl Named<'_> {
         let is_word =
             |text: &str| text.trim_end_matches(|c: char| c.is_ascii_punctuation()).chars().all(char::is_alphabetic);
         let is_meant = match self.link {
-            // A colon also follows an exception's class, a file, a host and an artifact.
+            // A colon also follows a file, a host, a user and an artifact.
             Link::Colon => {
+                let is_in_a_path = self.before.trim_end_matches('_').ends_with(['/', ':', '@', '\\']);
+                let is_windows_option = self.before.ends_with(" /") && telling.is_password;
                 let is_port = value.starts_with(|c: char| c.is_ascii_digit()) && !telling.is_password;
-                telling.is_last_word
-                    && (!self.before.trim_end_matches('_').ends_with(['/', ':', '@', '\\'])
-                        || self.before.ends_with(" /") && telling.is_password)
-                    && (!is_port || looks_random(value))
+                telling.is_last_word && (!is_in_a_path || is_windows_option) && (!is_port || looks_random(value))
             }
             Link::Spaced => telling.is_last_word || !self.name.ends_with("Exception") && !self.name.ends_with("Error"),
             Link::Phrase if is_quoted(self.rest) => {

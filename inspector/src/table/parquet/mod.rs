@@ -88,6 +88,8 @@ struct EventFiles {
     finished: Vec<Finished>,
     /// Files with these stems hold rows that the new ones hold too.
     replaced: HashSet<String>,
+    /// The stems of the new files.
+    written: HashSet<String>,
 }
 
 impl EventFiles {
@@ -123,22 +125,22 @@ impl EventFiles {
             let file = writer.into_inner().map_err(failed)?.close().renamed(&naming::file_name(&naming.stem, *uses));
             self.finished.push(Finished { table, file });
         }
+        self.written.insert(naming.stem);
         Ok(())
     }
 
     fn publish(self, lake: &mut Lake<'_>, input: &Input) -> Result<()> {
         let has_integers = self.finished.iter().any(|file| file.table.columns.list.iter().any(signs::is_integer));
         let _turn = has_integers.then(|| lake.take_turn()).transpose()?;
+        let folders = HashSet::from_iter(self.finished.iter().map(|file| lake.folder_of(&file.table.name)));
         let mut signs = Signs::default();
         let conform = |finished| signs.conform(finished, lake, input);
         let files = self.finished.into_iter().map(conform).collect::<Result<Vec<_>>>()?;
-        let new = HashSet::from_iter(files.iter().map(|file| file.paths().1.to_owned()));
         files.into_iter().try_for_each(ClosedFile::publish)?;
 
-        let is_replaced = |file: &Path| naming::stem_of(file).is_some_and(|stem| self.replaced.contains(stem));
-        let present =
-            HashSet::from_iter(new.iter().filter_map(|file| file.parent())).into_iter().flat_map(lake::entries);
-        for old in present.filter(|file| is_replaced(file) && !new.contains(file)) {
+        let is_outdated = |stem: &str| self.replaced.contains(stem) && !self.written.contains(stem);
+        let present = folders.iter().flat_map(|folder| lake::entries(folder));
+        for old in present.filter(|file| naming::stem_of(file).is_some_and(is_outdated)) {
             match std::fs::remove_file(&old) {
                 Err(error) if error.kind() != std::io::ErrorKind::NotFound => return Err(Error::io(&old, error)),
                 _ => {}

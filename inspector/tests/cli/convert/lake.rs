@@ -139,3 +139,26 @@ fn waiting_for_the_lock_is_said_while_it_lasts() {
     lock.unlock().unwrap();
     assert!(waiting.wait().unwrap().success() && said.contains("waiting for another process to release"), "{said}");
 }
+
+#[cfg(unix)]
+#[test]
+fn converting_again_mends_a_folder_that_has_both_kinds_of_column() {
+    let scratch = Scratch::new();
+    // Through a link, the data set has two paths.
+    let (lake, folder) = (scratch.path("link/lake"), scratch.path("real/lake/t.E"));
+    fs::create_dir_all(&folder).unwrap();
+    std::os::unix::fs::symlink(scratch.path("real"), scratch.path("link")).unwrap();
+    let convert = |lake: &Path, is_unsigned| {
+        jfrkit!("convert", "--to", "parquet", "-o", lake, with_number(&scratch, "t.E", "id", is_unsigned, 1)).ok()
+    };
+    for is_unsigned in [false, true] {
+        convert(&scratch.path("alone"), is_unsigned);
+        let file = files(&scratch.path("alone/t.E")).remove(0);
+        fs::rename(&file, folder.join(file.file_name().unwrap())).unwrap();
+    }
+    let kinds = "len({str(pyarrow.parquet.read_schema(f)) for (f,) in sql(\"select * from glob('*.parquet')\")})";
+    assert!(python(&folder, kinds).is_none_or(|found| found == 2));
+    [false, true].into_iter().for_each(|is_unsigned| drop(convert(&lake, is_unsigned)));
+    assert_eq!(files(&folder).len(), 2);
+    assert!(python(&folder, kinds).is_none_or(|found| found == 1));
+}
