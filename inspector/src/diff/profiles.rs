@@ -10,7 +10,7 @@ use super::finding::{Adjusted, Change, Finding};
 use super::report::{Sensitivity, Total};
 use super::run::{Run, Runs};
 use super::stats::{Bar, Estimate, Evidence};
-use super::tuning::{BLIND, CHIEF_PART, EXPLAINS_A_TOTAL, LEVEL_OF_A_TOTAL};
+use super::tuning::{BLIND, CHIEF_PART, EXPLAINS_A_TOTAL, LEVEL_OF_A_TOTAL, SIDE_EFFECT};
 use super::verdict::Doubt;
 use super::{Kind, Report, process};
 use crate::jvm::samples::{SampleSet, Unit};
@@ -62,29 +62,17 @@ pub(super) fn compare(
         _ if costs.load_differs() => Evidence::Suspect,
         _ => Evidence::Clear,
     };
-    let is_measured = judges_total && costs.load_proof;
-    let total_fell = costs.rows.iter().map(costs.contribution()).sum::<f64>() < -bar.least
-        || (is_measured && whole.change() < 0.0 && bar.weigh(&whole) != Evidence::None);
-    for culprit in &mut culprits {
-        let (part, change) = (costs.sum(&culprit.rows), culprit.estimate.change());
-        if costs.lacks_reference(&part) {
-            culprit.evidence = culprit.evidence.min(most_for_a_total);
-        }
-        let [before, after] = if runs.shares { shares(&costs.measured(&part), &whole) } else { [0.0; 2] };
-        let contradicted =
-            (is_measured && costs.measured(&part).change() * change <= 0.0) || (after - before) * change < 0.0;
-        if contradicted || (total_fell && change > 0.0 && !blame.bar.is_very_sure(&culprit.estimate)) {
-            culprit.evidence = culprit.evidence.one_step_less();
-        }
-    }
+    discount(&mut culprits, &costs, blame.bar, judges_total, most_for_a_total);
 
     // What the clear culprits leave unexplained is spread over all code, unless suspects have most of it.
     let is_clear = |culprit: &Culprit| culprit.evidence == Evidence::Clear;
     let unexplained = blame.rest.iter().chain(culprits.iter().filter(|it| !is_clear(it)).flat_map(|it| &it.rows));
     let rest = costs.measured(&costs.sum(unexplained));
     let mut spread = bar.weigh(&rest).min(most_for_a_total);
-    // Beside a large gain, a rise of all else is more likely the machine's.
-    if rest.change() > 0.0 && whole.change() <= 0.0 {
+    if is_spill(&rest, &culprits, kind) {
+        spread = Evidence::None;
+    } else if rest.change() > 0.0 && whole.change() <= 0.0 {
+        // Beside a larger gain, a rise of all else is more likely the machine's.
         spread = spread.one_step_less();
     }
     let explains_rest = |culprit: &&mut Culprit| {
@@ -105,6 +93,37 @@ pub(super) fn compare(
     report.totals.push(Total { kind, name, change: change(&costs, &whole), detectable, notable: true });
     add_sensitivity(&costs, blame.detectable, detectable, report);
     add_pictures(&costs, report);
+}
+
+/// Takes evidence from the culprits that the measured figures, or a larger change, speak against.
+fn discount(culprits: &mut [Culprit], costs: &Costs<'_>, bar: Bar, judges_total: bool, most_for_a_total: Evidence) {
+    let (whole, is_measured) = (costs.measured(&costs.whole), judges_total && costs.load_proof);
+    let measured_fall = if is_measured && bar.weigh(&whole) != Evidence::None { -whole.change() } else { 0.0 };
+    let fall = measured_fall.max(-costs.rows.iter().map(costs.contribution()).sum::<f64>());
+    let spills = Vec::from_iter(culprits.iter().map(|culprit| is_spill(&culprit.estimate, culprits, costs.kind)));
+    for (culprit, is_spill) in culprits.iter_mut().zip(spills) {
+        let (part, change) = (costs.sum(&culprit.rows), culprit.estimate.change());
+        if is_spill {
+            culprit.evidence = Evidence::None;
+        } else if costs.lacks_reference(&part) {
+            culprit.evidence = culprit.evidence.min(most_for_a_total);
+        }
+        let measured = costs.measured(&part);
+        let [before, after] = shares(&measured, &whole);
+        let is_contradicted = (is_measured && measured.change() * change <= 0.0)
+            || (costs.runs.shares && costs.kind != Kind::Lock && (after - before) * change < 0.0);
+        let stands_out = bar.is_very_sure(&culprit.estimate) && change > SIDE_EFFECT * fall;
+        if is_contradicted || (fall > bar.least && change > 0.0 && !stands_out) {
+            culprit.evidence = culprit.evidence.one_step_less();
+        }
+    }
+}
+
+/// An allocation sample weighs all that its thread allocated since the last one, so some of a large change lands in the
+/// methods that run beside it, or is taken from them.
+fn is_spill(estimate: &Estimate, culprits: &[Culprit], kind: Kind) -> bool {
+    let is_larger = |culprit: &Culprit| SIDE_EFFECT * culprit.estimate.change().abs() > estimate.change().abs();
+    kind == Kind::Allocation && culprits.iter().filter(|culprit| culprit.evidence == Evidence::Clear).any(is_larger)
 }
 
 fn change(costs: &Costs<'_>, estimate: &Estimate) -> Change {

@@ -138,6 +138,9 @@ pub(super) const OTHER_CALLERS_STAYED: f64 = 0.6;
 pub(super) const FILLS_A_THREAD: f64 = 0.9;
 /// A suspect with this fraction of a rise in the total is its cause.
 pub(super) const EXPLAINS_A_TOTAL: f64 = 0.5;
+/// A change of less than this fraction of another can be its side effect: code that ran less is compiled later, and
+/// allocation samples land in neighbours.
+pub(super) const SIDE_EFFECT: f64 = 1.0 / 3.0;
 
 // Events.
 

@@ -64,6 +64,27 @@ fn a_slight_rise_beside_a_large_gain_is_no_regression() {
 }
 
 #[test]
+fn a_rise_that_is_small_beside_the_fall_of_the_total_does_not_fail_the_fix() {
+    let slow = || timed(measured(100), 3000, "a.App.main;a.App.serve;a.App.log");
+    let fixed = |parse| compare(slow, || timed(measured(100), parse, BASE[4].0));
+    assert_eq!(outcome(&fixed(500)), "inconclusive; cpu better a.App.log");
+    assert_eq!(outcome(&fixed(1500)), "regression; cpu better a.App.log; cpu worse a.App.parse");
+}
+
+#[test]
+fn allocation_that_spills_from_a_large_change_is_no_finding() {
+    let allocating = |samples: [u64; 4]| {
+        let sites = ["clean", "print", "parse", "index"].into_iter().zip(samples);
+        sites.fold(unchanged(), |made, (method, samples)| {
+            made.objects("jdk.ObjectAllocationSample", samples, &format!("a.App.main;a.App.{method}"), "[B", 4096)
+        })
+    };
+    let (good, bad) = (|| allocating([10, 1200, 1600, 1200]), || allocating([4000, 2000, 700, 1200]));
+    assert_eq!(outcome(&compare(good, bad)), "regression; allocation worse a.App.clean");
+    assert_eq!(outcome(&compare(bad, good)), "pass; allocation better a.App.clean");
+}
+
+#[test]
 fn code_that_runs_only_at_start_up_may_vary_more() {
     let made = |samples, at_start: bool| {
         let stages = (0..8).fold(MadeUp::jvm().setting("jdk.ExecutionSample", "period", "1 ms"), |made, stage| {
