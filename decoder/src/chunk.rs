@@ -2,7 +2,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use jfrkit_format_spec::wire::Header;
+use jfrkit_format_spec::wire::{HEADER_SIZE, Header};
 use jfrkit_format_spec::{Schema, Type};
 
 use crate::error::{Error, ErrorKind, Origin};
@@ -40,12 +40,24 @@ pub struct Chunk {
     /// These two differ from what `header` says only for a chunk that was converted from format 0.9.
     pub(crate) stored_version: (u16, u16),
     pub(crate) lost_in_conversion: Option<Error>,
+    /// If it comes from following a repository: where the records begin that were not given before.
+    pub(crate) news_from: Option<usize>,
 }
 
 impl Chunk {
     pub(crate) fn new(bytes: Bytes, header: Header, layouts: Arc<Layouts>, origin: Origin) -> Self {
         let (clock, stored_version) = (Clock::new(&header), (header.major, header.minor));
-        Self { bytes, header, clock, layouts, pools: OnceLock::new(), origin, stored_version, lost_in_conversion: None }
+        Self {
+            bytes,
+            header,
+            clock,
+            layouts,
+            pools: OnceLock::new(),
+            origin,
+            stored_version,
+            lost_in_conversion: None,
+            news_from: None,
+        }
     }
 
     /// The position among the recording's chunks, from 0.
@@ -86,7 +98,7 @@ impl Chunk {
     pub fn missing(&self) -> Option<Error> {
         let cause = "the chunk was never finished (its JVM is still running, or was killed), \
                      so the events after its last flush are missing";
-        (self.header.state != 0)
+        (self.header.state != 0 && self.news_from.is_none())
             .then(|| self.error(ErrorKind::Incomplete, self.bytes.len(), cause))
             .or_else(|| self.lost_in_conversion.clone())
     }
@@ -113,6 +125,18 @@ impl Chunk {
     #[inline]
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// The same chunk, for another reading. It shares the bytes.
+    pub fn again(&self) -> Self {
+        Self {
+            bytes: self.bytes.clone(),
+            layouts: self.layouts.clone(),
+            pools: OnceLock::new(),
+            origin: self.origin.clone(),
+            lost_in_conversion: self.lost_in_conversion.clone(),
+            ..*self
+        }
     }
 
     pub fn header(&self) -> &Header {
@@ -149,8 +173,13 @@ impl Chunk {
         self.pools.get_or_init(|| Pools::index(self))
     }
 
+    /// Whether the chunk was given before, with its earlier events.
+    pub fn is_continued(&self) -> bool {
+        self.news_from.is_some_and(|start| start > HEADER_SIZE)
+    }
+
     pub fn records(&self) -> Records<'_> {
-        Records::new(&self.bytes)
+        self.news_from.map_or(Records::new(&self.bytes), |start| Records::from(&self.bytes, start))
     }
 
     /// The id and the body of the metadata record that the header points to.

@@ -109,6 +109,12 @@ impl<'a> Event<'a> {
         self.object
     }
 
+    /// The start as stored.
+    #[inline]
+    pub fn start_ticks(&self) -> i64 {
+        self.object.layout().start_field.map_or(0, |index| self.object.cursor_at(index).varint() as i64)
+    }
+
     /// Start plus duration as stored, by which the JDK orders events.
     #[inline(always)]
     pub fn end_ticks(&self) -> i64 {

@@ -84,7 +84,11 @@ pub struct Records<'a> {
 
 impl<'a> Records<'a> {
     pub fn new(chunk: &'a [u8]) -> Self {
-        Self { chunk, position: HEADER_SIZE }
+        Self::from(chunk, HEADER_SIZE)
+    }
+
+    pub(crate) fn from(chunk: &'a [u8], position: usize) -> Self {
+        Self { chunk, position }
     }
 
     /// Where the next record starts. If the iterator has ended before the end of the chunk, this is the damage.

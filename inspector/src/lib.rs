@@ -6,13 +6,14 @@
 //! | To | Use |
 //! |---|---|
 //! | Print events, counts, types or structure | [`Print`], [`Summary`], [`metadata`], [`Structure`] |
-//! | Answer a question | [`view`], [`locks`] |
+//! | Answer a question | [`Query`], [`view`], [`locks`] |
 //! | Export rows or profiles | [`table`], [`profile`] |
 //! | Test a program by its recordings | [`diff`], [`check`], [`Snapshot`] |
 //! | Write recordings from recordings | [`rewrite`] |
 //!
 //! To read events yourself, use the [`decoder`].
 
+mod ask;
 pub mod check;
 pub mod diff;
 mod document;
@@ -27,10 +28,12 @@ mod print;
 pub mod profile;
 mod query;
 pub mod rewrite;
+mod sheet;
 pub mod table;
 mod text;
 pub mod view;
 
+pub use ask::Query;
 pub use error::{Error, ErrorKind, Result};
 #[doc(hidden)]
 pub use files::{abandon_pending_files, keep_as_private_as, write_atomically};

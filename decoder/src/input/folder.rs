@@ -26,7 +26,7 @@ pub(super) fn chunk_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Err(Error::new(ErrorKind::NotARecording, cause))
 }
 
-fn sorted_entries(folder: &Path) -> Result<Vec<PathBuf>> {
+pub(super) fn sorted_entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     paths.sort();
     Ok(paths)
@@ -53,7 +53,7 @@ pub fn is_chunk_file(path: &Path) -> bool {
     is_named_as_recording(&name) || (is_open_chunk(&name) && !name.starts_with('.'))
 }
 
-fn recordings_in(folder: &Path) -> Result<Vec<PathBuf>> {
+pub(super) fn recordings_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut paths = sorted_entries(folder)?;
     paths.retain(|path| is_chunk_file(path) && path.is_file());
     // An empty file reserves the name that the open chunk will get.

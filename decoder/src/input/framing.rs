@@ -33,6 +33,15 @@ pub enum Piece {
     },
 }
 
+impl Clone for Piece {
+    fn clone(&self) -> Self {
+        match self {
+            Self::Chunk(chunk) => Self::Chunk(Box::new(chunk.again())),
+            Self::Damage { error, bytes } => Self::Damage { error: error.clone(), bytes: bytes.clone() },
+        }
+    }
+}
+
 impl Piece {
     fn of(chunk: Result<Chunk>, bytes: Bytes) -> Self {
         chunk.map_or_else(|error| Self::Damage { error, bytes }, |chunk| Self::Chunk(Box::new(chunk)))

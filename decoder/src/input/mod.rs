@@ -2,6 +2,7 @@
 
 mod container;
 mod folder;
+mod follow;
 mod frames;
 mod framing;
 mod mapped;
@@ -23,6 +24,7 @@ use bytes::Bytes;
 
 use self::container::Contents;
 pub use self::folder::is_chunk_file;
+use self::follow::Follower;
 use self::framing::{Framer, MetadataCache};
 pub use self::framing::{Piece, is_filled_in};
 use self::source::Source;
@@ -48,6 +50,7 @@ pub struct Recording {
     current: Option<Framer>,
     metadata: MetadataCache,
     chunks_seen: usize,
+    follower: Option<Box<Follower>>,
 }
 
 /// One file of a recording, not yet looked into. Folders and archives have several.
@@ -84,8 +87,38 @@ impl Recording {
         Self::of([Part::Open { name: Some(name.into()), source: Source::stream(reader), containers: 0 }])
     }
 
+    /// Follows the repository of a running JVM (14 and later) or of jfrkit's recorder, as `tail -f` follows a file.
+    /// `folder` may be the one above it, and the repository need not be there yet.
+    ///
+    /// The chunks that are there come first. After that, reading waits for the next flush, and gives the open chunk again
+    /// with only its new events. It ends when the process does, or once `should_stop` says so, which is asked several
+    /// times a second.
+    ///
+    /// Read it with [`chunks_past_damage`](Self::chunks_past_damage). An error of the kind [`Io`](crate::ErrorKind::Io)
+    /// stands for chunks that were deleted before they could be read. One of the kind
+    /// [`Incomplete`](crate::ErrorKind::Incomplete) comes last if the process was killed.
+    ///
+    /// ```no_run
+    /// let live = jfrkit_decoder::Recording::follow("/var/tmp/jfr", || false)?;
+    /// for chunk in live.chunks_past_damage() {
+    ///     println!("{} more requests", chunk?.events_named("shop.Request").count());
+    /// }
+    /// # Ok::<(), jfrkit_decoder::Error>(())
+    /// ```
+    pub fn follow(folder: impl AsRef<Path>, should_stop: impl FnMut() -> bool + Send + 'static) -> Result<Self> {
+        let follower = Follower::new(folder.as_ref(), Box::new(should_stop))?;
+        Ok(Self { follower: Some(Box::new(follower)), ..Self::of([]) })
+    }
+
+    /// Whether it comes from [`follow`](Self::follow).
+    #[doc(hidden)]
+    pub fn is_followed(&self) -> bool {
+        self.follower.is_some()
+    }
+
     fn of(parts: impl IntoIterator<Item = Part>) -> Self {
-        Self { waiting: parts.into_iter().collect(), current: None, metadata: MetadataCache::default(), chunks_seen: 0 }
+        let (waiting, metadata) = (parts.into_iter().collect(), MetadataCache::default());
+        Self { waiting, current: None, metadata, chunks_seen: 0, follower: None }
     }
 
     /// The chunks, in stored order. If the tail is cut off, the whole chunks come first and then an error of the kind
@@ -105,6 +138,9 @@ impl Recording {
     /// The next chunk, or stretch of damage.
     #[doc(hidden)]
     pub fn next_piece(&mut self) -> Option<Piece> {
+        if let Some(follower) = &mut self.follower {
+            return follower.next();
+        }
         loop {
             if let Some(piece) = self.current.as_mut().and_then(|file| file.next(self.chunks_seen, &mut self.metadata))
             {

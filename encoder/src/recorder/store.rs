@@ -38,6 +38,8 @@ impl Drop for StoredChunk {
 
 pub(super) struct Store {
     repository: Option<PathBuf>,
+    /// Tells a reader that follows the folder that this process lives.
+    _lock: Option<File>,
     chunks: VecDeque<Arc<StoredChunk>>,
     /// The open chunk as it was last saved, and its size.
     open: Option<(Content, u64)>,
@@ -47,7 +49,8 @@ pub(super) struct Store {
 
 impl Store {
     pub(super) fn new(repository: Option<PathBuf>) -> Self {
-        Self { repository, chunks: VecDeque::new(), open: None, size: 0, sealed: 0 }
+        let lock = repository.as_ref().and_then(|folder| File::open(folder).ok()).filter(|it| it.lock().is_ok());
+        Self { repository, _lock: lock, chunks: VecDeque::new(), open: None, size: 0, sealed: 0 }
     }
 
     pub(super) fn is_on_disk(&self) -> bool {

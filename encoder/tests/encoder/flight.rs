@@ -149,3 +149,30 @@ fn events_reach_the_disk_unasked() {
         wait_until(|| fs::read(&file).is_ok_and(|bytes| read::<Step>(&bytes) == [Step { index: 1 }]));
     });
 }
+
+#[test]
+fn a_follower_gets_each_event_once_until_the_recorder_stops() {
+    alone(|folder| {
+        let builder = Recorder::builder().max_chunk_size(30_000).lossless(true);
+        let recorder = builder.start(folder.join("a.jfr")).unwrap();
+        let mut chunks = jfrkit_decoder::Recording::follow(folder, || false).unwrap().chunks();
+        let (mut seen, mut begun) = (Vec::new(), Vec::new());
+        let mut take = |chunk: jfrkit_decoder::Chunk, seen: &mut Vec<_>| {
+            begun.push(chunk.index());
+            let steps = chunk.events().map(Result::unwrap).filter_map(|event| event.get("index")?.as_u64());
+            seen.extend(steps);
+        };
+        for round in 0..20 {
+            (round * 500..(round + 1) * 500).for_each(|index| commit(&Step { index }));
+            recorder.flush().unwrap();
+            while seen.len() < (round as usize + 1) * 500 {
+                take(chunks.next().unwrap().unwrap(), &mut seen);
+            }
+        }
+        (10_000..30_000).for_each(|index| commit(&Step { index }));
+        recorder.stop().unwrap();
+        chunks.for_each(|chunk| take(chunk.unwrap(), &mut seen));
+        assert!(seen.into_iter().eq(0..30_000));
+        assert!(begun.windows(2).any(|pair| pair[0] == pair[1]) && begun.last() > Some(&2), "{begun:?}");
+    });
+}

@@ -32,6 +32,8 @@ pub struct Header {
 impl Header {
     /// The state while a JVM is updating the other fields.
     pub const REWRITING: u8 = 255;
+    /// The flag of the chunk that a JVM finishes as it exits.
+    pub const LAST_OF_ITS_JVM: u16 = 2;
     /// The flag that says that integers are varints.
     pub const COMPRESSED_INTEGERS: u16 = 1;
 

@@ -9,7 +9,7 @@ use super::Status;
 use super::rules::{Budget, Limit};
 use super::scope::Scope;
 use crate::jvm::coverage::{Coverage, Recorded, Threshold};
-use crate::query::{Aggregate, Amount, Cell, Operator};
+use crate::query::{Aggregate, Amount, Cell, Comparison, Operator};
 use crate::text::pattern::did_you_mean;
 
 /// The counts behind a budget's statistics.
@@ -84,11 +84,12 @@ fn gap(budget: &Budget, seen: &Seen<'_>, counts: &Counts) -> Option<Gap> {
         return any_length(format!("it was throttled to {rate}; record it with throttle=off"));
     }
     let Threshold { nanos: threshold, spelled } = seen.recorded.threshold.as_ref()?;
-    let only_longer = budget.conditions.iter().any(|condition| {
-        condition.field == "duration"
-            && matches!(condition.operator, Operator::Greater | Operator::AtLeast | Operator::Equal)
-            && condition.value.parse::<Amount>().is_ok_and(|least| least.quantity.value >= *threshold)
-    });
+    let needs_longer = |comparison: &Comparison| {
+        comparison.field == "duration"
+            && matches!(comparison.operator, Operator::Greater | Operator::AtLeast | Operator::Equal)
+            && comparison.value.parse::<Amount>().is_ok_and(|least| least.quantity.value >= *threshold)
+    };
+    let only_longer = budget.conditions.iter().any(|condition| condition.any_of.iter().all(needs_longer));
     (!only_longer).then(|| Gap {
         cause: format!(
             "events shorter than {spelled} were left out; record it with threshold=0ms, \

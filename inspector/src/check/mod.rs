@@ -18,8 +18,8 @@
 //! # Ok::<(), jfrkit::Error>(())
 //! ```
 
-mod fit;
 mod judge;
+mod measure;
 mod report;
 mod rules;
 mod scope;
@@ -27,9 +27,8 @@ mod scope;
 use std::path::Path;
 use std::str::FromStr;
 
-use jiff::tz::TimeZone;
-
-use self::judge::{Counts, Seen};
+use self::judge::Seen;
+use self::measure::Measured;
 pub use self::report::{Outcome, Report, Status};
 use self::rules::{Budget, RulesFile};
 use self::scope::FindScopes;
@@ -38,7 +37,7 @@ use crate::files;
 use crate::input::Input;
 use crate::jvm::coverage::{Recorded, Survey};
 use crate::jvm::facts::FindFacts;
-use crate::query::{Aggregate, Cell, Queries, Query, Select, Source};
+use crate::query::Plans;
 
 /// The rules of a budgets file, from [`load`](Self::load) or from its text with [`parse`](str::parse).
 #[derive(Clone, Debug)]
@@ -98,97 +97,30 @@ impl Budgets {
     /// # Ok::<(), jfrkit::Error>(())
     /// ```
     pub fn check(&self, name: &str, input: &mut Input) -> Result<Report> {
-        let queries: Vec<_> = self.0.iter().map(query_of).collect();
+        self.0.iter().flat_map(Budget::choosing_fields).for_each(|field| input.will_read(field));
+        let plans = Vec::from_iter(self.0.iter().flat_map(measure::plans));
         let has_rates = self.0.iter().flat_map(|budget| &budget.limits).any(|limit| limit.per.is_some());
         let (tables, scopes, coverage, facts) =
-            input.analyse((Queries(&queries), FindScopes(&self.0), Survey, has_rates.then_some(FindFacts)))?;
+            input.analyse((Plans(&plans), FindScopes(&self.0), Survey, has_rates.then_some(FindFacts)))?;
         let length = facts.map_or(0, |facts| facts.length()) as f64;
 
         let (mut outcomes, unknown) = (Vec::new(), Recorded::default());
-        for ((budget, query), (table, scope)) in self.0.iter().zip(&queries).zip(tables.into_iter().zip(&scopes)) {
+        let mut tables = plans.iter().zip(tables);
+        for (budget, scope) in self.0.iter().zip(&scopes) {
+            let Some((all, matching)) = tables.next().zip(tables.next()) else { break };
             let recorded = scope.types.first().and_then(|name| coverage.types.get(name)).unwrap_or(&unknown);
             let seen = Seen { scope, recorded, coverage: &coverage };
-            let cells = table.finish_one(query);
-            let count = |column: usize| cells[column].as_integer().unwrap_or(0) as u64;
-            let counts = Counts {
-                recorded: count(RECORDED),
-                with_stack: needs_stack(budget).then(|| count(WITH_STACK)),
-                matching: count(MATCHING),
-                any_negative: cells[LEAST].as_f64().is_some_and(|least| least < 0.0),
-            };
-            let obstacle = judge::obstacle(budget, &seen, &counts);
-            if obstacle.is_none() && !budget.as_recorded && !recorded.was_on && !recorded.was_off {
+            let measured = Measured::new(budget, &seen, all, matching);
+            if measured.obstacle.is_none() && !budget.as_recorded && !recorded.was_on && !recorded.was_off {
                 let event = &budget.event;
                 input.warn(format!(
                     "{name} does not hold the settings of {event}, so a threshold may have left some out; \
                      record jdk.ActiveSetting too, or set `as_recorded = true`"
                 ));
             }
-            for (limit, measured) in budget.limits.iter().zip(&cells[FIRST_LIMIT..]) {
-                let has_no_length = limit.per.is_some() && length <= 0.0;
-                let obstacle = obstacle
-                    .clone()
-                    .or_else(|| has_no_length.then(|| "a rate needs a recording that lasts some time".to_owned()));
-                let measured = match limit.aggregate {
-                    _ if obstacle.is_some() => Cell::Null,
-                    Aggregate::Sum if counts.matching == 0 => Cell::Int(0, None),
-                    _ => measured.clone(),
-                };
-                let measured = match limit.per.zip(measured.as_f64()) {
-                    Some((period, all)) => measured.with_number(all * period.nanos / length),
-                    None => measured,
-                };
-                let (status, cause) = match obstacle {
-                    Some(cause) => (Status::Undecided, Some(cause)),
-                    None => judge::judge(budget, limit, &measured, &seen, &counts),
-                };
-                let near_limit = limit.amount.order_of(&measured).is_some_and(|order| order.is_ne())
-                    && measured.with_number(limit.amount.quantity.value).spelled(&TimeZone::UTC)
-                        == measured.spelled(&TimeZone::UTC);
-                outcomes.push(Outcome {
-                    recording: name.to_owned(),
-                    name: budget.name.clone(),
-                    subject: budget.subject(limit),
-                    operator: limit.operator.to_string(),
-                    limit: limit.amount.quantity.value,
-                    typed_limit: limit.typed.clone(),
-                    measured,
-                    events: counts.matching,
-                    status,
-                    cause,
-                    near_limit,
-                });
-            }
+            outcomes.extend(measured.outcomes(name, length));
         }
         let warnings = input.remarks_for_output();
         Ok(Report { outcomes, warnings })
     }
-}
-
-// The columns of a budget's query.
-const RECORDED: usize = 0;
-const WITH_STACK: usize = 1;
-const MATCHING: usize = 2;
-const LEAST: usize = 3;
-const FIRST_LIMIT: usize = 4;
-
-fn needs_stack(budget: &Budget) -> bool {
-    budget.conditions.iter().any(|condition| condition.field.split('.').next() == Some("stackTrace"))
-}
-
-fn query_of(budget: &Budget) -> Query<'_> {
-    let field = budget.field.as_deref().map(Select::Field);
-    let mut columns = vec![Aggregate::Count, Aggregate::Count, Aggregate::Count, Aggregate::Min];
-    let mut of_all = vec![(RECORDED, Select::One)];
-    of_all.extend(needs_stack(budget).then_some((WITH_STACK, Select::TopMethod)));
-    let mut of_matching = vec![(MATCHING, Select::One)];
-    let has_sum = budget.limits.iter().any(|limit| limit.aggregate == Aggregate::Sum);
-    of_matching.extend(field.filter(|_| has_sum).map(|field| (LEAST, field)));
-    for limit in &budget.limits {
-        of_matching.push((columns.len(), field.filter(|_| limit.aggregate != Aggregate::Count).unwrap_or(Select::One)));
-        columns.push(limit.aggregate);
-    }
-    let source = |conditions, inputs| Source { event: &budget.event, conditions, inputs };
-    let sources = vec![source(Vec::new(), of_all), source(budget.conditions.clone(), of_matching)];
-    Query { sources, columns, row_per_event: false }
 }

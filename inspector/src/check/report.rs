@@ -39,6 +39,9 @@ pub struct Outcome {
     pub(super) recording: String,
     pub(super) name: Option<String>,
     pub(super) subject: String,
+    /// The fields of `by`, with this group's values.
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_map")]
+    pub(super) group: Vec<(String, Cell)>,
     pub(super) operator: String,
     pub(super) limit: f64,
     #[serde(skip)]
@@ -50,6 +53,10 @@ pub struct Outcome {
     /// Whether rounding makes the measured value look like the limit, though it is not.
     #[serde(skip)]
     pub(super) near_limit: bool,
+}
+
+fn as_map<S: serde::Serializer>(entries: &[(String, Cell)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(entries.iter().map(|(key, value)| (key, value)))
 }
 
 impl Outcome {

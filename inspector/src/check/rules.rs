@@ -7,10 +7,10 @@ use serde::de::{self, Deserializer, MapAccess, Visitor};
 
 use crate::error::{Error, Result};
 use crate::query::{Aggregate, Amount, Condition, Operator};
-use crate::text::pattern::did_you_mean;
+use crate::text::pattern::{did_you_mean, items_of};
 use crate::text::quantity::{Dimension, Quantity};
 
-const KEYS: [&str; 10] = ["name", "event", "field", "where", "as_recorded", "count", "sum", "min", "mean", "max"];
+const KEYS: [&str; 11] = ["name", "event", "field", "where", "by", "as_recorded", "count", "sum", "min", "mean", "max"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -25,6 +25,8 @@ pub(super) struct Budget {
     pub(super) event: String,
     pub(super) field: Option<String>,
     pub(super) conditions: Vec<Condition>,
+    /// The fields whose every value has the limits to itself.
+    pub(super) by: Vec<String>,
     pub(super) as_recorded: bool,
     pub(super) limits: Vec<Limit>,
 }
@@ -66,10 +68,14 @@ impl Budget {
     /// What a limit is on, in words: `p99 of jdk.GCPhasePause duration`.
     pub(super) fn subject(&self, limit: &Limit) -> String {
         let field = self.field.iter().filter(|_| limit.aggregate != Aggregate::Count).map(|field| format!(" {field}"));
-        let conditions = self.conditions.iter().enumerate();
-        let conditions = conditions.map(|(at, test)| format!(" {} {test}", if at == 0 { "where" } else { "and" }));
+        let (field, conditions) = (String::from_iter(field), Condition::spell_all(&self.conditions));
         let per = limit.per.map(|period| format!(" per {}", period.name)).unwrap_or_default();
-        format!("{}{per} of {}{}", limit.statistic, self.event, field.chain(conditions).collect::<String>())
+        format!("{}{per} of {}{field}{conditions}", limit.statistic, self.event)
+    }
+
+    /// The fields that choose and group its events.
+    pub(super) fn choosing_fields(&self) -> impl Iterator<Item = &str> {
+        Condition::comparisons(&self.conditions).map(|it| &it.field).chain(&self.by).map(String::as_str)
     }
 
     fn set(&mut self, key: &str, value: toml::Value) -> Result<()> {
@@ -82,17 +88,21 @@ impl Budget {
             ("event", value) => self.event = text(&value)?,
             ("field", value) => self.field = Some(text(&value)?),
             ("where", toml::Value::Array(list)) => {
-                self.conditions = list.iter().map(|item| text(item)?.parse()).collect::<Result<_>>()?;
+                for item in &list {
+                    self.conditions.extend(Condition::all_in(&text(item)?)?);
+                }
             }
             ("where", toml::Value::Table(_)) => {
                 return Err(Error::new("`where` takes a list of conditions, as in [\"status >= 500\"]"));
             }
-            ("where", value) => self.conditions = vec![text(&value)?.parse()?],
+            ("where", value) => self.conditions = Condition::all_in(&text(&value)?)?,
+            ("by", toml::Value::Array(list)) => list.into_iter().try_for_each(|item| self.set(key, item))?,
+            ("by", value) => self.by.extend(items_of(&text(&value)?).map(str::to_owned)),
             ("as_recorded", value) => {
                 self.as_recorded = value.as_bool().ok_or_else(|| Error::new("`as_recorded` takes true or false"))?;
             }
             // To TOML, the key `p99.9` is a table `p99` with a key `9`.
-            (_, toml::Value::Table(decimals)) if percent(key).is_some() && !decimals.is_empty() => {
+            (_, toml::Value::Table(decimals)) if Aggregate::percent_in(key).is_some() && !decimals.is_empty() => {
                 decimals.into_iter().try_for_each(|(decimals, value)| self.set(&format!("{key}.{decimals}"), value))?;
             }
             (_, value) => self.limits.push(Limit::new(key, &value)?),
@@ -116,10 +126,6 @@ impl Budget {
     }
 }
 
-fn percent(key: &str) -> Option<f64> {
-    key.strip_prefix('p').filter(|digits| digits.bytes().all(|c| c.is_ascii_digit() || c == b'.'))?.parse().ok()
-}
-
 impl Limit {
     fn place(&self) -> f64 {
         match self.aggregate {
@@ -133,27 +139,15 @@ impl Limit {
     }
 
     fn new(key: &str, value: &toml::Value) -> Result<Self> {
-        let aggregate = match (key, percent(key)) {
-            ("count", _) => Aggregate::Count,
-            ("sum", _) => Aggregate::Sum,
-            ("min", _) => Aggregate::Min,
-            ("mean", _) => Aggregate::Mean,
-            ("max", _) => Aggregate::Max,
-            (_, Some(percent)) if percent > 0.0 && percent <= 100.0 => Aggregate::Percentile(percent),
-            (_, Some(_)) => {
-                return Err(Error::new(format!(
-                    "`{key}` is no percentile; they are over 0 and up to 100, as in p99.9"
-                )));
-            }
-            _ => {
+        let aggregate = match Aggregate::named(key)? {
+            Some(aggregate) => aggregate,
+            None => {
                 let meant = match key {
-                    "median" => "p50",
-                    "avg" | "average" => "mean",
-                    "total" => "sum",
                     "rate" => return Err(Error::new("a rate is a limit on `count` or `sum`, as in count = \"100/s\"")),
                     "type" | "events" => "event",
                     "filter" | "filters" => "where",
-                    other => other,
+                    "group" | "group_by" => "by",
+                    other => Aggregate::our_name(other),
                 };
                 let (known, hint) = (KEYS.join(", "), did_you_mean(meant, KEYS.into_iter().chain(["p50", "p99"])));
                 return Err(Error::new(format!("unknown key `{key}` (a budget has {known} and percentiles){hint}")));

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::fit::fit;
+use jfrkit_decoder::{Schema, Type};
+
 use super::rules::Budget;
 use crate::error::Result;
 use crate::input::{Analysis, Input, Part};
 use crate::jvm::types::{is_named, modern_name};
+use crate::query::{Aggregate, Condition, Select, fit};
 
 #[derive(Debug, Default)]
 pub(super) struct Scope {
@@ -16,6 +18,8 @@ pub(super) struct Scope {
     pub(super) misfit: Option<String>,
     /// Whether the input's filter let any part of the recording through.
     pub(super) was_read: bool,
+    /// Whether stack traces choose or group its events.
+    pub(super) needs_stacks: bool,
 }
 
 pub(super) struct FindScopes<'b>(pub(super) &'b [Budget]);
@@ -32,7 +36,9 @@ impl Analysis for FindScopes<'_> {
             let types = || schema.event_types().filter(|ty| is_named(ty, &budget.event));
             Scope {
                 types: types().map(|ty| modern_name(ty).into_owned()).collect(),
-                misfit: types().find_map(|ty| fit(budget, schema, ty).err()),
+                misfit: types().find_map(|ty| check_fit(budget, schema, ty).err()),
+                needs_stacks: types()
+                    .any(|ty| budget.choosing_fields().any(|it| Select::Named(it).reads_the_stack(schema, ty))),
                 was_read: is_in_range && types().any(|ty| part.accepts(ty)),
             }
         };
@@ -45,10 +51,23 @@ impl Analysis for FindScopes<'_> {
             scope.types.extend(later.types);
             scope.misfit = scope.misfit.take().or(later.misfit);
             scope.was_read |= later.was_read;
+            scope.needs_stacks |= later.needs_stacks;
         }
     }
 
     fn finish(&self, total: Vec<Scope>, _: &Input) -> Vec<Scope> {
         total
     }
+}
+
+/// The error is the cause, in words.
+fn check_fit(budget: &Budget, schema: &Schema, ty: &Type) -> Result<(), String> {
+    for comparison in Condition::comparisons(&budget.conditions) {
+        fit::comparison(comparison, fit::kind(schema, ty, &comparison.field)?)?;
+    }
+    budget.by.iter().try_for_each(|field| fit::kind(schema, ty, field).map(drop))?;
+    let Some(field) = &budget.field else { return Ok(()) };
+    let kind = fit::kind(schema, ty, field)?;
+    let mut limits = budget.limits.iter().filter(|limit| limit.aggregate != Aggregate::Count);
+    limits.try_for_each(|limit| fit::amount(field, kind, &limit.amount, &limit.typed))
 }

@@ -4,7 +4,7 @@ use jfrkit::check::{Budgets, Report, Status};
 use jfrkit::{Error, Filter, Result};
 
 use crate::context::{Context, write_to};
-use crate::options::{FormatOption, Formats, OutputOption, ScopeOptions};
+use crate::options::{ApplicationOption, FormatOption, Formats, OutputOption, ScopeOptions};
 
 /// Check recordings against absolute budgets, such as a limit on GC pauses
 #[derive(clap::Args)]
@@ -19,6 +19,8 @@ pub(crate) struct Args {
     output: OutputOption,
     #[command(flatten)]
     scope: ScopeOptions,
+    #[command(flatten)]
+    application: ApplicationOption,
     /// The recordings; each is judged by itself
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -49,6 +51,12 @@ A rules file:
   p99 = "20 ms"                  # at most; also sum, mean, max, min, and "< 20 ms" or ">= 1"
 
   [[budget]]
+  event = "shop.Request"
+  by = "route"                   # a limit on each route
+  field = "duration"
+  max = "1 s"
+
+  [[budget]]
   event = "jdk.JavaErrorThrow"
   where = ["thrownClass != java.lang.NoSuchMethodError"]
   count = 0                      # or a rate: "100/s", and for sum "5 MB/s"
@@ -62,7 +70,7 @@ impl Args {
         context.also_reads(&self.rules);
         context.protect_inputs(self.output.path())?;
         let check = |(path, input): (&PathBuf, jfrkit::Input)| {
-            let mut input = input.filter(self.scope.narrow(Filter::new()));
+            let mut input = self.application.apply(input.filter(self.scope.narrow(Filter::new())));
             let report = budgets.check(&path.display().to_string(), &mut input);
             context.report_beside(&input, self.output.path());
             report

@@ -131,6 +131,11 @@ impl Context {
         self.incomplete |= !input.losses().is_empty();
     }
 
+    /// Makes the exit code 3.
+    pub(crate) fn mark_incomplete(&mut self) {
+        self.incomplete = true;
+    }
+
     /// Makes the exit code 1. Call it before writing the report, so that a closed pipe cannot hide the failure.
     pub(crate) fn fail_check(&mut self) {
         self.check_failed = true;

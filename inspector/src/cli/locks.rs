@@ -2,7 +2,7 @@ use jfrkit::Result;
 use jfrkit::locks::Report;
 
 use crate::context::{Context, write_to};
-use crate::options::{ApplicationOption, EventOptions, FormatOption, OutputOption, ReportFormat};
+use crate::options::{EventOptions, FormatOption, OutputOption, ReportFormat};
 
 /// Show who holds each lock and who waits for it, with blocking chains and deadlocks
 #[derive(clap::Args)]
@@ -19,14 +19,12 @@ pub(crate) struct Args {
     #[command(flatten)]
     output: OutputOption,
     #[command(flatten)]
-    application: ApplicationOption,
-    #[command(flatten)]
     events: EventOptions,
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
-        let mut input = self.application.apply(self.events.open(context, self.output.path())?);
+        let mut input = self.events.open(context, self.output.path())?;
         let (report, is_json) = (Report::read(&mut input)?, self.format.is_json());
         context.report_beside(&input, self.output.path());
         write_to(self.output.path(), |out| if is_json { report.write_json(out) } else { report.write_text(out) })

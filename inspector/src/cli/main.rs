@@ -7,6 +7,7 @@ mod chunks;
 mod context;
 mod convert;
 mod diff;
+mod follow;
 mod gate;
 mod generate;
 mod locks;
@@ -14,6 +15,7 @@ mod metadata;
 mod options;
 mod print;
 mod progress;
+mod query;
 mod rewrite;
 #[cfg(unix)]
 mod signals;
@@ -45,6 +47,7 @@ Examples:
   jfrkit summary recording.jfr
   jfrkit print --json recording.jfr > recording.json
   jfrkit view hot-methods recording.jfr
+  jfrkit query GCPhasePause recording.jfr --every 1s --show 'sum(duration)'
   jfrkit diff base.jfr head.jfr
 
 A recording is a file (also gzip, zip, tar, LZ4 or zstd), a JVM's repository folder, or - for standard input.
@@ -61,6 +64,7 @@ enum Command {
     Summary(summary::Args),
     Metadata(metadata::Args),
     Chunks(chunks::Args),
+    Query(query::Args),
     View(view::Args),
     Locks(locks::Args),
     Convert(convert::Args),
@@ -92,6 +96,7 @@ fn main() -> ExitCode {
         Command::Metadata(args) => args.run(&mut context),
         Command::Chunks(args) => args.run(&mut context),
         Command::Snapshot(args) => args.run(&mut context),
+        Command::Query(args) => args.run(&mut context),
         Command::View(args) => args.run(&mut context),
         Command::Locks(args) => args.run(&mut context),
         Command::Convert(args) => args.run(&mut context),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use jfrkit::{Filter, Input, Moment, Result};
+use jfrkit::{Filter, Input, Moment, Result, view};
 
 use crate::context::Context;
 
@@ -55,6 +55,26 @@ impl ScopeOptions {
     }
 }
 
+#[derive(clap::Args)]
+pub(crate) struct ConditionOptions {
+    /// Only events that meet this, such as 'duration > 20 ms or status >= 500'; if repeated, all must hold
+    #[arg(long = "where", value_name = "CONDITION")]
+    conditions: Vec<String>,
+    /// Only events within one of these on the same thread, such as 'shop.Request where duration > 200 ms'
+    #[arg(long, value_name = "EVENTS")]
+    during: Option<String>,
+    #[command(flatten)]
+    application: ApplicationOption,
+}
+
+impl ConditionOptions {
+    pub(crate) fn apply(&self, input: Input, filter: Filter) -> Result<Input> {
+        let filter = self.conditions.iter().try_fold(filter, |filter, condition| filter.condition(condition))?;
+        let filter = self.during.iter().try_fold(filter, |filter, events| filter.during(events))?;
+        Ok(self.application.apply(input.filter(filter)))
+    }
+}
+
 /// The recordings to read as one, and which of their events.
 #[derive(clap::Args)]
 pub(crate) struct EventOptions {
@@ -62,6 +82,8 @@ pub(crate) struct EventOptions {
     types: TypeOptions,
     #[command(flatten)]
     scope: ScopeOptions,
+    #[command(flatten)]
+    conditions: ConditionOptions,
     /// The recordings
     #[arg(required = true, value_name = "FILE")]
     pub(crate) files: Vec<PathBuf>,
@@ -70,12 +92,16 @@ pub(crate) struct EventOptions {
 impl EventOptions {
     /// `output` must be none of the recordings.
     pub(crate) fn open(&self, context: &mut Context, output: Option<&Path>) -> Result<Input> {
-        let input = context.open_all(&self.files)?.filter(self.scope.narrow(self.types.filter()));
+        let input = self.narrow(context.open_all(&self.files)?)?;
         context.protect_inputs(output).map(|()| input)
+    }
+
+    pub(crate) fn narrow(&self, input: Input) -> Result<Input> {
+        self.conditions.apply(input, self.scope.narrow(self.types.filter()))
     }
 }
 
-#[derive(clap::Args, Default, PartialEq)]
+#[derive(clap::Args)]
 pub(crate) struct ApplicationOption {
     /// The application's code, such as 'com.example.*' or a Rust crate [default: worked out from the recording]
     #[arg(long, value_name = "FILTER")]
@@ -142,5 +168,30 @@ impl Formats for ReportFormat {
 impl FormatOption<ReportFormat> {
     pub(crate) fn is_json(&self) -> bool {
         self.chosen() == Some(ReportFormat::Json)
+    }
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum TableFormat {
+    Text,
+    Json,
+    Csv,
+    #[value(alias = "md")]
+    Markdown,
+}
+
+impl Formats for TableFormat {
+    const JSON: Self = Self::Json;
+    const HELP: &str = "How to write the table; JSON and CSV have exact values [default: text]";
+}
+
+impl From<TableFormat> for view::Format {
+    fn from(format: TableFormat) -> Self {
+        match format {
+            TableFormat::Text => Self::Text,
+            TableFormat::Json => Self::Json,
+            TableFormat::Csv => Self::Csv,
+            TableFormat::Markdown => Self::Markdown,
+        }
     }
 }

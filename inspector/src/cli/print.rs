@@ -1,6 +1,7 @@
 use jfrkit::{Print, Result};
 
 use crate::context::{Context, write_to};
+use crate::follow::{self, FollowOption};
 use crate::options::{EventOptions, FormatOption, Formats, OutputOption};
 
 /// Print events as text, JSON or XML, as the JDK's `jfr print` does
@@ -9,7 +10,8 @@ use crate::options::{EventOptions, FormatOption, Formats, OutputOption};
 Examples:
   jfrkit print --events CPULoad,GarbageCollection recording.jfr
   jfrkit print --json --stack-depth 64 recording.jfr > recording.json
-  jfrkit print --categories 'GC,Java*' - < recording.jfr.gz")]
+  jfrkit print --categories 'GC,Java*' - < recording.jfr.gz
+  jfrkit print --follow --events 'shop.*' --where 'duration > 1 s' /var/tmp/jfr")]
 pub(crate) struct Args {
     #[command(flatten)]
     format: FormatOption<Format>,
@@ -26,6 +28,8 @@ pub(crate) struct Args {
     stack_depth: usize,
     #[command(flatten)]
     events: EventOptions,
+    #[command(flatten)]
+    follow: FollowOption,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -53,8 +57,12 @@ impl Args {
             Format::Json => Print::json(),
             Format::Xml => Print::xml(),
         };
+        let print = print.stack_depth(self.stack_depth);
+        if self.follow.follow {
+            return follow::run(&self.events, context, |input, out| print.write(input, out));
+        }
         let mut input = self.events.open(context, self.output.path())?;
-        write_to(self.output.path(), |out| print.stack_depth(self.stack_depth).write(&mut input, out))?;
+        write_to(self.output.path(), |out| print.write(&mut input, out))?;
         context.report(&input);
         Ok(())
     }

@@ -8,6 +8,7 @@ use libc::c_int;
 const SHRUNK: &[u8] = b"jfrkit: error: a recording was truncated while it was being read, or its disk failed\n";
 
 static IS_DEFERRED: AtomicBool = AtomicBool::new(false);
+static IS_GENTLE: AtomicBool = AtomicBool::new(false);
 static RECEIVED: AtomicI32 = AtomicI32::new(0);
 
 /// While this lives, a signal to end is only noted, so that the command can clean up. Dropping it acts on the signal.
@@ -29,7 +30,12 @@ impl Drop for Deferred {
     }
 }
 
-/// Whether a signal waits for a [`Deferred`] to be dropped.
+/// From now on the first signal to end is only noted, for a command that takes it as its normal end.
+pub(crate) fn end_gently() {
+    IS_GENTLE.store(true, Ordering::SeqCst);
+}
+
+/// Whether a signal has been noted.
 pub(crate) fn is_interrupted() -> bool {
     RECEIVED.load(Ordering::SeqCst) != 0
 }
@@ -47,7 +53,7 @@ pub(crate) fn install() {
 }
 
 extern "C" fn end(signal: c_int) {
-    if signal != libc::SIGBUS && IS_DEFERRED.load(Ordering::SeqCst) {
+    if signal != libc::SIGBUS && (IS_DEFERRED.load(Ordering::SeqCst) || IS_GENTLE.swap(false, Ordering::SeqCst)) {
         return RECEIVED.store(signal, Ordering::SeqCst);
     }
     // SAFETY: the path is a C string that lives during the call.

@@ -4,7 +4,7 @@ use jfrkit::Result;
 use jfrkit::view::{self, View};
 
 use crate::context::{Context, write_to};
-use crate::options::{ApplicationOption, EventOptions, FormatOption, Formats, OutputOption};
+use crate::options::{EventOptions, FormatOption, OutputOption, TableFormat};
 
 /// Show a table, such as the hottest methods, the garbage collections, or the events of one type
 #[derive(clap::Args)]
@@ -13,7 +13,7 @@ pub(crate) struct Args {
     /// A view from the list below, an event type's name, types, all-views or all-events
     view: String,
     #[command(flatten)]
-    format: FormatOption<Format>,
+    format: FormatOption<TableFormat>,
     #[command(flatten)]
     output: OutputOption,
     /// The width of the text in characters [default: to suit the table, up to about 120]
@@ -29,22 +29,7 @@ pub(crate) struct Args {
     #[arg(long)]
     verbose: bool,
     #[command(flatten)]
-    application: ApplicationOption,
-    #[command(flatten)]
     events: EventOptions,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Csv,
-    Markdown,
-}
-
-impl Formats for Format {
-    const JSON: Self = Self::Json;
-    const HELP: &str = "How to write the table; JSON and CSV have exact values [default: text]";
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -75,13 +60,8 @@ fn after_help() -> String {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
-        let view =
-            View::new(self.view).verbose(self.verbose).format(match self.format.chosen().unwrap_or(Format::Text) {
-                Format::Text => view::Format::Text,
-                Format::Json => view::Format::Json,
-                Format::Csv => view::Format::Csv,
-                Format::Markdown => view::Format::Markdown,
-            });
+        let format = self.format.chosen().unwrap_or(TableFormat::Text);
+        let view = View::new(self.view).verbose(self.verbose).format(format.into());
         let view = match self.truncate {
             Some(Truncate::Beginning) => view.truncate(view::Truncate::Beginning),
             Some(Truncate::End) => view.truncate(view::Truncate::End),
@@ -89,7 +69,7 @@ impl Args {
         };
         let view = self.width.map(usize::from).into_iter().fold(view, View::width);
         let view = self.cell_height.map(|lines| lines as usize).into_iter().fold(view, View::cell_height);
-        let mut input = self.application.apply(self.events.open(context, self.output.path())?);
+        let mut input = self.events.open(context, self.output.path())?;
         let written = write_to(self.output.path(), |out| view.write(&mut input, out));
         context.report_beside(&input, self.output.path());
         written

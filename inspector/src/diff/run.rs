@@ -14,7 +14,7 @@ use crate::jvm::stacks::Stacks;
 use crate::text::pattern::{Patterns, did_you_mean};
 
 /// Names that line up between runs.
-pub(super) const NAMING: Naming = Naming { lines: false, normalise: true, top_signature: false };
+pub(super) const NAMING: Naming = Naming { lines: false, normalise: true, folds_inlined: false, top_signature: false };
 
 pub(super) struct Run {
     pub(super) cpu: SampleSet,

@@ -59,7 +59,8 @@ impl Input {
         renderer: impl Fn(usize) -> R + Sync,
         write: impl FnMut(&[u8]) -> Result<()> + Send,
     ) -> Result<A::Output> {
-        let (threads, mut total) = (self.threads, A::Total::default());
+        // A thread that waits for the next flush would not notice that the output has been closed.
+        let (threads, mut total) = (if self.is_followed() { 1 } else { self.threads }, A::Total::default());
         let chunks = self.parts().enumerate().map(|(number, part)| {
             let part = part?;
             analysis.merge(&mut total, analysis.read(&part)?);

@@ -1,4 +1,4 @@
-//! The one filter of events, by type, category, thread and time.
+//! The one filter of events, by type, category, thread, time and conditions.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -6,10 +6,13 @@ use std::ops::Range;
 use foldhash::HashMap;
 use jfrkit_decoder::{Event, Schema, Type};
 
+use super::Part;
+use super::during::During;
 use super::time::{Moment, Window};
 use crate::error::Result;
 use crate::jvm::names;
 use crate::jvm::types::{EventSpan, EventThread, modern_name};
+use crate::query::{self, Condition, Tests};
 use crate::text::pattern::{Patterns, did_you_mean};
 
 /// Which events to read. An event must pass every condition that is set.
@@ -30,6 +33,8 @@ pub struct Filter {
     threads: Choice,
     since: Option<Moment>,
     until: Option<Moment>,
+    conditions: Vec<Condition>,
+    during: Option<During>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -107,6 +112,45 @@ impl Filter {
         self
     }
 
+    /// Keeps only the events that meet a condition, written as in a budget. Further calls must hold too. A job fails if
+    /// none of the chosen event types has the field.
+    ///
+    /// ```
+    /// let slow_or_failed = jfrkit::Filter::new().condition("duration > 200 ms or status >= 500")?;
+    /// # Ok::<(), jfrkit::Error>(())
+    /// ```
+    pub fn condition(self, condition: &str) -> Result<Self> {
+        Ok(self.all_of(&Condition::all_in(condition)?))
+    }
+
+    /// Keeps only the events that lie within one of these on the same thread, whose fields can then be named as
+    /// `during.FIELD`. The input is read twice. A further call takes the place of this one.
+    ///
+    /// ```
+    /// let in_slow_requests = jfrkit::Filter::new().during("shop.Request where duration > 200 ms")?;
+    /// # Ok::<(), jfrkit::Error>(())
+    /// ```
+    pub fn during(self, events: &str) -> Result<Self> {
+        Ok(Self { during: Some(events.parse()?), ..self })
+    }
+
+    pub(super) fn all_of(mut self, conditions: &[Condition]) -> Self {
+        self.conditions.extend_from_slice(conditions);
+        self
+    }
+
+    pub(super) fn conditions(&self) -> &[Condition] {
+        &self.conditions
+    }
+
+    pub(super) fn spans(&self) -> Option<&During> {
+        self.during.as_ref()
+    }
+
+    pub(super) fn has_conditions(&self) -> bool {
+        !self.conditions.is_empty() || self.during.is_some()
+    }
+
     pub(crate) fn accepts_type(&self, ty: &Type) -> bool {
         let is_named =
             |pattern: &str| Patterns::matches_type(pattern, ty.name()) || Patterns::matches(pattern, &modern_name(ty));
@@ -138,7 +182,16 @@ impl Filter {
         Ok(Window { since: place(self.since, Window::ALL.since)?, until: place(self.until, Window::ALL.until)? })
     }
 
-    /// The conditions that look at each event of one chunk, if there are any.
+    /// The test of each event's fields and of what it lies within, for one chunk, if there is one.
+    pub(super) fn selection<'p>(&'p self, part: &'p Part<'_>) -> Option<Selection<'p>> {
+        self.has_conditions().then(|| Selection {
+            filter: self,
+            tests: part.chunk().schema().types().iter().map(|_| None).collect(),
+            names: query::Names::of(part, usize::MAX),
+        })
+    }
+
+    /// The test of each event's thread and time, for one chunk, if there is one.
     pub(super) fn event_test(&self, window: Window) -> Option<EventTest<'_>> {
         (self.threads.is_set() || window.is_set()).then(|| EventTest {
             threads: Some(&self.threads).filter(|threads| threads.is_set()),
@@ -147,6 +200,13 @@ impl Filter {
             verdicts: HashMap::default(),
             window,
         })
+    }
+
+    /// The first warning, if no pattern for the types to keep matches any of `names`.
+    pub(super) fn matches_nothing(&self, names: &Names) -> Option<String> {
+        let mut patterns = self.events.include.iter().flat_map(Patterns::iter);
+        let any_matches = patterns.any(|pattern| names.types.iter().any(|name| Patterns::matches_type(pattern, name)));
+        self.unmatched(names).into_iter().next().filter(|_| self.events.include.is_some() && !any_matches)
     }
 
     /// A warning for each pattern that matches none of `names`.
@@ -208,5 +268,20 @@ impl EventTest<'_> {
             Some(index) => *self.verdicts.entry(index).or_insert_with(verdict),
             None => verdict(),
         }
+    }
+}
+
+pub(crate) struct Selection<'p> {
+    filter: &'p Filter,
+    /// By type, bound at its first event.
+    tests: Vec<Option<Tests<'p, 'p>>>,
+    names: query::Names,
+}
+
+impl<'p> Selection<'p> {
+    pub(crate) fn accepts(&mut self, event: Event<'p>) -> bool {
+        let bind = || Tests::new(&self.filter.conditions, event.object().chunk().schema(), event.ty());
+        self.tests[event.object().type_index()].get_or_insert_with(bind).accept(event, &mut self.names)
+            && (self.filter.during.is_none() || self.names.enclosing.find(event).is_some())
     }
 }

@@ -4,17 +4,20 @@ mod analysis;
 mod batches;
 mod cache;
 mod census;
+mod during;
 mod filter;
+mod first_pass;
 pub(crate) mod parallel;
 mod part;
 mod recordings;
 mod time;
+mod vocabulary;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use jfrkit_decoder::raw::Piece;
 use jfrkit_decoder::{Chunk, Event, Recording};
@@ -23,14 +26,17 @@ pub(crate) use self::analysis::Analysis;
 pub(crate) use self::batches::Render;
 pub(crate) use self::cache::{PerType, TextCache};
 pub(crate) use self::census::Tally;
+pub(crate) use self::during::Enclosing;
 pub use self::filter::Filter;
 use self::filter::Names;
+use self::first_pass::{Foresight, Needs};
 use self::parallel::lock;
 pub(crate) use self::part::Part;
 use self::recordings::{Parts, Waiting};
 use self::time::Misses;
 pub use self::time::Moment;
 pub(crate) use self::time::Window;
+use self::vocabulary::Vocabulary;
 use crate::error::{Error, ErrorKind, Result};
 use crate::jvm::coverage::Survey;
 use crate::jvm::run::Runs;
@@ -61,11 +67,14 @@ pub struct Input {
     waiting: VecDeque<Waiting>,
     threads: usize,
     application: Patterns,
+    needs: Needs,
     shared: Shared,
 }
 
 /// File, chunk, offset and message: the same order on any number of threads, and each loss once.
 type LossKey = (usize, Option<usize>, Option<u64>, String);
+
+type OnLoss = dyn Fn(&jfrkit_decoder::Error) + Send + Sync;
 
 /// What every [`Part`] needs.
 #[derive(Default)]
@@ -76,14 +85,20 @@ struct Shared {
     /// The remarks that the job's own output holds.
     in_output: Mutex<BTreeSet<String>>,
     names: Mutex<Names>,
+    vocabulary: Mutex<Vocabulary>,
+    foresight: Foresight,
     misses: Mutex<Misses>,
-    is_cancelled: Option<Box<dyn Fn() -> bool + Send + Sync>>,
+    is_cancelled: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
     on_progress: Option<Box<dyn Fn(u64) + Send + Sync>>,
+    on_loss: Option<Box<OnLoss>>,
 }
 
 impl Shared {
     fn lose(&self, file: usize, error: jfrkit_decoder::Error) {
-        lock(&self.losses).insert((file, error.chunk(), error.offset(), error.to_string()), error);
+        let key = (file, error.chunk(), error.offset(), error.to_string());
+        if let (None, Some(report)) = (lock(&self.losses).insert(key, error.clone()), &self.on_loss) {
+            report(&error);
+        }
     }
 
     fn warn(&self, warning: String) {
@@ -107,14 +122,16 @@ impl Input {
         Self::of(Waiting::Path(path.as_ref().to_owned()))
     }
 
-    /// A recording from any source, such as bytes in memory or a stream.
+    /// A recording from any source, such as bytes in memory or a stream. Of one that is [followed](Recording::follow),
+    /// [`Print`](crate::Print) and JSON Lines write the events as they come.
     pub fn new(recording: Recording) -> Self {
         Self::of(Waiting::Open(Box::new(recording)))
     }
 
     fn of(first: Waiting) -> Self {
         let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        Self { waiting: [first].into(), threads, application: Patterns::default(), shared: Shared::default() }
+        let (application, needs, shared) = Default::default();
+        Self { waiting: [first].into(), threads, application, needs, shared }
     }
 
     /// Adds the recordings of `other`, to be read after these and with these settings.
@@ -154,10 +171,18 @@ impl Input {
         self
     }
 
+    /// Calls `report`, on any thread, with each of the [`losses`](Self::losses) as it is found.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn on_loss(mut self, report: impl Fn(&jfrkit_decoder::Error) + Send + Sync + 'static) -> Self {
+        self.shared.on_loss = Some(Box::new(report));
+        self
+    }
+
     /// Asks `is_cancelled` before each chunk. Once it says yes, the job fails with [`ErrorKind::Cancelled`].
     #[must_use]
     pub fn cancel_when(mut self, is_cancelled: impl Fn() -> bool + Send + Sync + 'static) -> Self {
-        self.shared.is_cancelled = Some(Box::new(is_cancelled));
+        self.shared.is_cancelled = Some(Arc::new(is_cancelled));
         self
     }
 
@@ -263,6 +288,21 @@ impl Input {
         self.shared.filter.chooses_threads()
     }
 
+    /// Whether the filter tests fields, or what an event lies within.
+    pub(crate) fn has_conditions(&self) -> bool {
+        self.shared.filter.has_conditions()
+    }
+
+    /// Fails if the filter's patterns for event types match none, once the input has been read.
+    pub(crate) fn check_types_found(&self) -> Result<()> {
+        self.shared.filter.matches_nothing(&lock(&self.shared.names)).map_or(Ok(()), |cause| Err(Error::new(cause)))
+    }
+
+    /// Whether events come as a process flushes them, so that output must not wait for more.
+    pub(crate) fn is_followed(&self) -> bool {
+        self.waiting.iter().any(Waiting::is_followed)
+    }
+
     pub(crate) fn thread_count(&self) -> usize {
         self.threads
     }
@@ -272,17 +312,21 @@ impl Input {
         self.waiting.iter_mut().try_for_each(|waiting| waiting.look_ahead(&mut look))
     }
 
-    /// The recordings, or an error if a job has taken them before.
+    /// The recordings, or else the error of the first pass, or that a job has taken them before.
     fn take_recordings(&mut self) -> (Option<Error>, VecDeque<Waiting>) {
-        let read_before = self.waiting.is_empty().then(|| Error::new("this input has been read already"));
-        (read_before, std::mem::take(&mut self.waiting))
+        let failure = match self.waiting.is_empty() {
+            true => Some(Error::new("this input has been read already")),
+            false => self.first_pass(None::<Survey>).err(),
+        };
+        let recordings = Some(std::mem::take(&mut self.waiting)).filter(|_| failure.is_none());
+        (failure, recordings.unwrap_or_default())
     }
 
     /// Chunks and damage as they come, for jobs that are about the damage, and a way to make a chunk a [`Part`].
     pub(crate) fn pieces<'i>(
         &'i mut self,
     ) -> (impl Iterator<Item = Result<Piece>> + Send + use<>, impl FnMut(Chunk) -> Result<Part<'i>> + Send) {
-        let (read_before, recordings) = self.take_recordings();
+        let (failure, recordings) = self.take_recordings();
         let pieces = recordings.into_iter().flat_map(|recording| -> Box<dyn Iterator<Item = _> + Send> {
             match recording.pieces() {
                 Ok(pieces) => Box::new(pieces.map(Ok)),
@@ -290,7 +334,7 @@ impl Input {
             }
         });
         let (shared, mut runs, mut first_window) = (&self.shared, Runs::default(), None);
-        (read_before.map(Err).into_iter().chain(pieces), move |chunk: Chunk| {
+        (failure.map(Err).into_iter().chain(pieces), move |chunk: Chunk| {
             shared.check_cancelled()?;
             let window = first_window.map_or_else(|| shared.filter.window(&part::span_of(&chunk), drop), Ok)?;
             Ok(Part::new(chunk, 0, *first_window.insert(window), &mut runs, shared))
@@ -299,8 +343,8 @@ impl Input {
 
     /// Every readable chunk, one after the other.
     pub(crate) fn parts(&mut self) -> impl Iterator<Item = Result<Part<'_>>> + Send {
-        let (read_before, recordings) = self.take_recordings();
-        read_before.map(Err).into_iter().chain(Parts::new(recordings, &self.shared))
+        let (failure, recordings) = self.take_recordings();
+        failure.map(Err).into_iter().chain(Parts::new(recordings, &self.shared))
     }
 
     /// Runs `work` on several chunks at once, and `merge` on the results in the order of the chunks.

@@ -5,7 +5,8 @@ use jfrkit_decoder::{Chunk, Event, Events, Type};
 
 use super::Shared;
 use super::census::Census;
-use super::filter::EventTest;
+use super::filter::{EventTest, Selection};
+use super::first_pass::Foresight;
 use super::time::Window;
 use crate::jvm::run::{Run, Runs};
 use crate::jvm::settings::Settings;
@@ -62,6 +63,11 @@ impl<'i> Part<'i> {
         self.run.settings(self)
     }
 
+    /// What a first pass found, if there was one.
+    pub(crate) fn foresight(&self) -> &Foresight {
+        &self.shared.foresight
+    }
+
     pub(crate) fn census(&self) -> &Census {
         self.census.get_or_init(|| Census::of(&self.chunk))
     }
@@ -78,7 +84,7 @@ impl<'i> Part<'i> {
 
     /// Whether the input's filter looks at each event, and not only at its type.
     pub(crate) fn tests_events(&self) -> bool {
-        self.window.is_set() || self.shared.filter.chooses_threads()
+        self.window.is_set() || self.shared.filter.chooses_threads() || self.shared.filter.has_conditions()
     }
 
     /// The events that the input's filter accepts, in stored order.
@@ -95,10 +101,26 @@ impl<'i> Part<'i> {
     pub(crate) fn events_within(
         &self,
         window: Window,
-        mut wanted: impl FnMut(&Type) -> bool,
+        wanted: impl FnMut(&Type) -> bool,
     ) -> impl Iterator<Item = Event<'_>> {
-        let test = self.shared.filter.event_test(window);
-        Filtered { part: self, events: self.chunk.events_where(|ty| wanted(ty) && self.accepts(ty)), test }
+        Filtered { selection: self.selection().map(Box::new), ..self.of_threads(window, wanted) }
+    }
+
+    /// The events of the filter's types and threads, for a job that applies the time range and the
+    /// [`selection`](Self::selection) itself.
+    pub(crate) fn events_of_threads(&self, wanted: impl FnMut(&Type) -> bool) -> impl Iterator<Item = Event<'_>> {
+        self.of_threads(Window::ALL, wanted)
+    }
+
+    fn of_threads(&self, window: Window, mut wanted: impl FnMut(&Type) -> bool) -> Filtered<'_> {
+        let (events, test) =
+            (self.chunk.events_where(|ty| wanted(ty) && self.accepts(ty)), self.shared.filter.event_test(window));
+        Filtered { part: self, events, test, selection: None }
+    }
+
+    /// The filter's conditions, if it has any.
+    pub(crate) fn selection(&self) -> Option<Selection<'_>> {
+        self.shared.filter.selection(self)
     }
 
     /// Events that a job needs whatever the filter says, such as those that describe the recording. If they are few,
@@ -113,7 +135,8 @@ impl<'i> Part<'i> {
         match self.census().places_of(&wanted).and_then(|places| places.map(event_at).collect::<Option<Vec<_>>>()) {
             Some(few) => Box::new(few.into_iter()),
             None => {
-                Box::new(Filtered { part: self, events: self.chunk.events_where(|ty| wanted[ty.index()]), test: None })
+                let events = self.chunk.events_where(|ty| wanted[ty.index()]);
+                Box::new(Filtered { part: self, events, test: None, selection: None })
             }
         }
     }
@@ -141,6 +164,7 @@ struct Filtered<'p> {
     part: &'p Part<'p>,
     events: Events<'p>,
     test: Option<EventTest<'p>>,
+    selection: Option<Box<Selection<'p>>>,
 }
 
 impl<'p> Iterator for Filtered<'p> {
@@ -150,7 +174,12 @@ impl<'p> Iterator for Filtered<'p> {
     fn next(&mut self) -> Option<Event<'p>> {
         loop {
             match self.events.next()? {
-                Ok(event) if self.test.as_mut().is_none_or(|test| test.accepts(event)) => return Some(event),
+                Ok(event)
+                    if self.test.as_mut().is_none_or(|test| test.accepts(event))
+                        && self.selection.as_mut().is_none_or(|selection| selection.accepts(event)) =>
+                {
+                    return Some(event);
+                }
                 Ok(_) => {}
                 Err(error) => self.part.lose(error),
             }

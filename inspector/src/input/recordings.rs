@@ -10,7 +10,7 @@ use jfrkit_decoder::{Chunk, Recording};
 use super::parallel::lock;
 use super::part::{Part, span_of};
 use super::{Shared, Window};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::jvm::run::Runs;
 
 pub(super) enum Waiting {
@@ -32,20 +32,31 @@ impl Waiting {
         Ok(Box::new(std::iter::from_fn(move || recording.next_piece())))
     }
 
-    /// Shows `look` every readable chunk, and leaves them to be read. What cannot be read twice is held in memory.
-    pub(super) fn look_ahead(&mut self, mut look: impl FnMut(&Chunk)) -> Result<()> {
-        let mut see = |piece: &Piece| {
-            if let Piece::Chunk(chunk) = piece {
-                look(chunk);
-            }
-        };
-        match self {
-            Self::Path(path) if path.is_file() || path.is_dir() => {
-                Self::Path(path.clone()).pieces()?.for_each(|piece| see(&piece));
+    pub(super) fn is_followed(&self) -> bool {
+        matches!(self, Self::Open(recording) if recording.is_followed())
+    }
+
+    /// The same recording, for a reading before this one. What cannot be read twice is held in memory.
+    pub(super) fn again(&mut self) -> Result<Self> {
+        Ok(match self {
+            Self::Path(path) if path.is_file() || path.is_dir() => Self::Path(path.clone()),
+            _ if self.is_followed() => {
+                let cause = "a live recording cannot be read twice, as --during needs, and `site` without --app";
+                return Err(Error::new(cause));
             }
             _ => {
-                let pieces = std::mem::replace(self, Self::Held(Vec::new())).pieces()?;
-                *self = Self::Held(pieces.inspect(see).collect());
+                let pieces = Vec::from_iter(std::mem::replace(self, Self::Held(Vec::new())).pieces()?);
+                *self = Self::Held(pieces.clone());
+                Self::Held(pieces)
+            }
+        })
+    }
+
+    /// Shows `look` every readable chunk, and leaves them to be read.
+    pub(super) fn look_ahead(&mut self, mut look: impl FnMut(&Chunk)) -> Result<()> {
+        for piece in self.again()?.pieces()? {
+            if let Piece::Chunk(chunk) = piece {
+                look(&chunk);
             }
         }
         Ok(())
@@ -81,7 +92,9 @@ impl<'i> Parts<'i> {
 
     fn open(&mut self, mut recording: Waiting) -> Result<Open> {
         let mut end = None;
-        if self.shared.filter.needs_the_end() {
+        if recording.is_followed() {
+            end = Some(jiff::Timestamp::now().as_nanosecond());
+        } else if self.shared.filter.needs_the_end() {
             recording.look_ahead(|chunk| end = end.max(Some(span_of(chunk).end)))?;
         }
         self.opened += 1;
@@ -92,7 +105,9 @@ impl<'i> Parts<'i> {
         loop {
             self.shared.check_cancelled()?;
             let Some(mut open) = self.current.take() else {
-                let Some(next) = self.waiting.pop_front() else { return Ok(None) };
+                let Some(next) = self.waiting.pop_front() else {
+                    return lock(&self.shared.vocabulary).check_all_found().map(|()| None);
+                };
                 self.current = Some(self.open(next)?);
                 continue;
             };
@@ -108,6 +123,7 @@ impl<'i> Parts<'i> {
         let (shared, span) = (self.shared, span_of(&chunk));
         if std::mem::replace(&mut self.schema, chunk.layouts().identity) != self.schema {
             lock(&shared.names).add(&shared.filter, chunk.schema());
+            lock(&shared.vocabulary).add(&shared.filter, chunk.schema())?;
         }
         let whole = Range { start: span.start, end: open.end.unwrap_or(span.end) };
         let window = open.window.map_or_else(|| shared.filter.window(&whole, |warning| shared.warn(warning)), Ok)?;

@@ -37,6 +37,11 @@ pub(crate) fn follows_at_once(previous: &Header, next: &Header) -> bool {
         && next.start_nanos.abs_diff(previous.start_nanos.saturating_add(previous.duration_nanos)) < AT_ONCE_NANOS
 }
 
+/// What the clock of the chunk with `header` showed at a time.
+pub(crate) fn ticks_at(header: &Header, unix_nanos: i64) -> i64 {
+    header.start_ticks.saturating_add(to_ticks(unix_nanos.saturating_sub(header.start_nanos), header.ticks_per_second))
+}
+
 /// Rounds away from zero, since readers round towards it. At a rate of 1 GHz or more they get `nanos` back.
 pub(crate) fn to_ticks(nanos: i64, ticks_per_second: i64) -> i64 {
     if ticks_per_second == NANOS_PER_SECOND {

@@ -34,16 +34,21 @@ pub(crate) struct Facts {
 }
 
 impl Facts {
-    /// The nanoseconds that the chunks cover. Those of two writers overlap, and count once.
-    pub(crate) fn length(&self) -> i128 {
-        let mut spans = self.spans.clone();
+    /// The stretches of time that the chunks cover, in order and apart. Those of two writers overlap, and count once.
+    pub(crate) fn stretches(&self) -> Vec<Range<i128>> {
+        let mut spans = Vec::from_iter(self.spans.iter().filter(|span| !span.is_empty()).cloned());
         spans.sort_by_key(|span| span.start);
-        let (mut total, mut reached) = (0, i128::MIN);
-        for span in spans {
-            total += (span.end - span.start.max(reached)).max(0);
-            reached = reached.max(span.end);
-        }
-        total
+        spans.dedup_by(|later, kept| {
+            let touches = later.start <= kept.end;
+            kept.end = if touches { kept.end.max(later.end) } else { kept.end };
+            touches
+        });
+        spans
+    }
+
+    /// In nanoseconds.
+    pub(crate) fn length(&self) -> i128 {
+        self.stretches().iter().map(|span| span.end - span.start).sum()
     }
 
     /// The exceptions and errors made between the first and the last reading of the counter.

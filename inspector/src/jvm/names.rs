@@ -95,6 +95,11 @@ pub(crate) fn thread_id(thread: &Object<'_>) -> i64 {
     id("javaThreadId").or_else(|| id("osThreadId").map(|id| -id)).unwrap_or(0)
 }
 
+/// The operating system's id of a thread. A virtual thread has none.
+pub(crate) fn system_thread_id(thread: &Object<'_>) -> Option<u64> {
+    thread.get("osThreadId")?.as_u64().filter(|&id| id != 0)
+}
+
 /// What async-profiler and its descendants give a native function for a descriptor.
 const NATIVE_DESCRIPTOR: &str = "()L;";
 pub(crate) const KERNEL_DESCRIPTOR: &str = "(Lk;)L;";
@@ -113,4 +118,10 @@ pub(crate) fn method_name(method: Option<&Object<'_>>) -> String {
 pub(crate) fn qualified_name(class: &str, name: &str, descriptor: &str) -> String {
     let name = if name.is_empty() { "[unknown]" } else { name };
     if is_native(class, descriptor) { name.to_owned() } else { [&class.replace('/', "."), ".", name].concat() }
+}
+
+/// The file in `vec.rs.push`, which is how our recorder names an inlined function whose module it does not know.
+pub(super) fn rust_file(method: &str) -> Option<&str> {
+    let (file, _) = method.rsplit_once('.')?;
+    (file.split_once('.')?.1 == "rs").then_some(file)
 }

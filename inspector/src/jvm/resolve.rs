@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 use jfrkit_decoder::raw::Stored;
-use jfrkit_decoder::{Array, Chunk, FieldPath, Object, Value};
+use jfrkit_decoder::{Array, Chunk, Object, Value};
 
-use super::frames::FrameReader;
+use super::frames::{FrameReader, MethodReader};
 use super::stacks::{ChunkStacks, Frame, FrameId, NO_STACK, Origin, StackId, Thread, ThreadId};
 use super::{names, stable_names};
 
@@ -15,6 +15,8 @@ use super::{names, stable_names};
 pub(crate) struct Naming {
     pub(crate) lines: bool,
     pub(crate) normalise: bool,
+    /// Leaves out the frames that the compiler inlined, so that their cost is their caller's.
+    pub(crate) folds_inlined: bool,
     /// Keeps only the method that was running, with its parameters, as the JDK's views do.
     pub(crate) top_signature: bool,
 }
@@ -30,6 +32,7 @@ pub(crate) struct Resolver<'c> {
     out: ChunkStacks,
     /// By the identity of the trace or, if only the top is kept, of its method.
     stacks: HashMap<usize, StackId>,
+    labels: HashMap<Vec<String>, StackId>,
     classes: HashMap<usize, FrameId>,
     threads: HashMap<usize, ThreadId>,
     /// The type of frame that is read directly, and the type of its method.
@@ -39,7 +42,7 @@ pub(crate) struct Resolver<'c> {
     /// By the method's identity, and the line.
     methods: HashMap<(usize, u32), FrameId>,
     reader: FrameReader,
-    method_paths: [FieldPath; 4],
+    method_reader: MethodReader,
 }
 
 impl<'c> Resolver<'c> {
@@ -49,13 +52,14 @@ impl<'c> Resolver<'c> {
             naming,
             out: ChunkStacks::default(),
             stacks: HashMap::default(),
+            labels: HashMap::default(),
             classes: HashMap::default(),
             threads: HashMap::default(),
             usual: None,
             pooled_methods: HashMap::default(),
             methods: HashMap::default(),
             reader: FrameReader::new(),
-            method_paths: ["type.name", "name", "descriptor", "hidden"].map(FieldPath::new),
+            method_reader: MethodReader::default(),
         }
     }
 
@@ -93,6 +97,14 @@ impl<'c> Resolver<'c> {
         id
     }
 
+    /// A stack of one frame for each value.
+    pub(crate) fn labels(&mut self, values: impl Iterator<Item = String>) -> StackId {
+        *self.labels.entry(values.collect()).or_insert_with_key(|values| {
+            self.out.stack_frames.extend(values.iter().map(|value| self.out.frames.push(Frame::label(value))));
+            self.out.stack_ends.push(self.out.stack_frames.len())
+        })
+    }
+
     /// The frame that names a class.
     pub(crate) fn class(&mut self, class: Object<'c>) -> FrameId {
         if let Some(&known) = self.classes.get(&identity(Some(class))) {
@@ -112,11 +124,11 @@ impl<'c> Resolver<'c> {
         *self.threads.entry(identity(thread)).or_insert_with(|| {
             let name = thread.and_then(|thread| names::thread_name(&thread)).unwrap_or("unknown thread".into());
             let name = if self.naming.normalise { stable_names::thread_name(&name).into() } else { name.into() };
-            let id = |field| thread?.get(field)?.as_u64().filter(|&id| id != 0);
+            let java_id = || thread?.get("javaThreadId")?.as_u64();
             self.out.threads.push(Thread {
                 name,
                 id: thread.as_ref().map(names::thread_id),
-                system_id: id("osThreadId").or_else(|| id("javaThreadId")).unwrap_or(0),
+                system_id: thread.as_ref().and_then(names::system_thread_id).or_else(java_id).unwrap_or(0),
                 is_virtual: thread.as_ref().is_some_and(names::is_virtual),
             })
         })
@@ -127,8 +139,9 @@ impl<'c> Resolver<'c> {
         if self.usual.is_none() {
             self.usual = self.usual_method_type(element).map(|method_type| (element, method_type));
         }
-        let Some((_, method_type)) = self.usual.filter(|&(usual, _)| usual == element) else {
-            for (method, line) in FrameReader::new().frames(trace) {
+        let Some((_, method_type)) = self.usual.filter(|&(usual, _)| usual == element && !self.naming.folds_inlined)
+        else {
+            for (method, line) in Vec::from_iter(self.reader.frames_unless(trace, self.naming.folds_inlined)) {
                 let id = self.method(method, self.kept_line(line.unwrap_or(0)));
                 self.out.stack_frames.push(id);
             }
@@ -171,18 +184,9 @@ impl<'c> Resolver<'c> {
         if let Some(&known) = self.methods.get(&(identity(method), line)) {
             return known;
         }
-        let [class, name, descriptor, hidden] = self.method_paths.each_mut().map(|path| path.get(method?));
-        let [class, name, descriptor] =
-            [class, name, descriptor].map(|text| text.and_then(|text| text.as_str()).unwrap_or_default());
-        let origin = match &*descriptor {
-            names::KERNEL_DESCRIPTOR => Origin::Kernel,
-            _ if names::is_native(&class, &descriptor) => Origin::Native,
-            _ if hidden.and_then(|hidden| hidden.as_bool()) == Some(true) => Origin::Hidden,
-            _ => Origin::Method,
-        };
-        let name = names::qualified_name(&class, &name, &descriptor);
-        let name = if self.naming.normalise { stable_names::frame_name(&name).into() } else { name.into() };
-        let id = self.out.frames.push(Frame { name, line, origin, overload: 0 });
+        let frame = self.method_reader.frame(method);
+        let name = if self.naming.normalise { stable_names::frame_name(&frame.name).into() } else { frame.name };
+        let id = self.out.frames.push(Frame { name, line, ..frame });
         self.methods.insert((identity(method), line), id);
         id
     }

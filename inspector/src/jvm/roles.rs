@@ -1,6 +1,8 @@
 //! Frames that are no work of the program's, or that belong to another frame.
 
-use super::stacks::Frame;
+use super::application::is_rust;
+use super::names::rust_file;
+use super::stacks::{Frame, Origin};
 
 /// The recorder at work: starting, rotating and dumping.
 const RECORDER: [&str; 4] =
@@ -27,6 +29,18 @@ impl Frame {
     pub(crate) fn is_process_entry(&self) -> bool {
         let (object, symbol) = self.name.rsplit_once('.').unwrap_or(("", &self.name));
         ENTRIES.contains(&symbol) && (symbol == "_start" || object.is_empty() || object.contains(".so"))
+    }
+
+    /// A JVM records no file names, so for its methods this is where the language's convention puts the class.
+    pub(crate) fn source_file(&self) -> Option<String> {
+        if let Some(file) = rust_file(&self.name) {
+            return Some(file.to_owned());
+        }
+        let is_of_a_class = self.origin == Origin::Method && !is_rust(&self.name) && !self.name.contains(".so.");
+        let (class, _) = self.name.rsplit_once('.').filter(|_| is_of_a_class)?;
+        let outermost = class.split('$').next().filter(|name| !name.is_empty() && !name.ends_with('.'))?;
+        let path = outermost.replace('.', "/");
+        Some(path.strip_suffix("Kt").map_or_else(|| format!("{path}.java"), |file| format!("{file}.kt")))
     }
 
     pub(crate) fn is_timed_benchmark(&self) -> bool {

@@ -26,6 +26,14 @@ pub(crate) enum Writer {
 }
 
 impl Writer {
+    pub(crate) fn how_to_keep_deeper_stacks(self) -> &'static str {
+        match self {
+            Self::Datadog => "raise dd.profiling.stackdepth",
+            Self::AsyncProfiler => "raise async-profiler's `--jstackdepth`",
+            Self::Jvm => "start a JVM with -XX:FlightRecorderOptions:stackdepth=2048",
+        }
+    }
+
     fn of(schema: &Schema) -> Self {
         let has = |name| schema.type_named(name).is_some();
         if has("datadog.ExecutionSample") || has("datadog.MethodSample") {
@@ -82,8 +90,11 @@ pub(crate) struct Runs {
 impl Runs {
     pub(crate) fn place(&mut self, chunk: &Chunk) -> Run {
         let (writer, header) = (Writer::of(chunk.schema()), *chunk.header());
-        let continued =
-            self.open.iter().position(|latest| latest.writer == writer && continues(&latest.header, &header));
+        let is_before = |latest: &Latest| match chunk.is_continued() {
+            true => latest.header.start_nanos == header.start_nanos,
+            false => latest.writer == writer && continues(&latest.header, &header),
+        };
+        let continued = self.open.iter().position(is_before);
         let latest = match continued.and_then(|at| self.open.remove(at)) {
             Some(latest) => Latest { header, ..latest },
             None => {

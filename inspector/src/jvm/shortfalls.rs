@@ -35,10 +35,15 @@ impl Coverage {
         }
     }
 
+    /// The types that the filter lets through.
+    pub(crate) fn chosen(&self) -> Vec<&str> {
+        self.types.iter().filter(|(_, recorded)| recorded.chosen).map(|(name, _)| &**name).collect()
+    }
+
     /// For a job that lists or counts events of any type. A threshold is mentioned only if types were chosen, since the
     /// JDK's settings give one to dozens.
     pub(crate) fn warn_of_listing(&self, input: &Input) {
-        let chosen = Vec::from_iter(self.types.iter().filter(|(_, recorded)| recorded.chosen).map(|(name, _)| &**name));
+        let chosen = self.chosen();
         self.warn_of_rates(input, &chosen);
         if input.chooses_types() && !chosen.is_empty() {
             if chosen.iter().all(|&name| self.types[name].count == 0) {
@@ -120,7 +125,12 @@ impl Coverage {
             recorded().max_by_key(|(_, recorded)| recorded.count).filter(|it| it.1.count > 0)
         {
             let events = counted(recorded.count, &format!("{name} event"));
-            return format!("the recording has {events}, but none is of the kind, thread and time asked for");
+            let asked = if input.has_conditions() {
+                "meets the conditions"
+            } else {
+                "is of the kind, thread and time asked for"
+            };
+            return format!("the recording has {events}, but none {asked}");
         }
         self.causes(types)
     }

@@ -33,8 +33,16 @@ pub(crate) fn is_built_in(name: &str) -> bool {
 pub(crate) struct EventThread([FieldPath; 2]);
 
 impl EventThread {
+    const FIELDS: [&str; 2] = ["sampledThread", "eventThread"];
+
     pub(crate) fn new() -> Self {
-        Self(["sampledThread", "eventThread"].map(FieldPath::new))
+        Self(Self::FIELDS.map(FieldPath::new))
+    }
+
+    /// The field that would hold the thread in events of `ty`.
+    pub(crate) fn field_of(ty: &Type) -> &'static str {
+        let [sampled, own] = Self::FIELDS;
+        if ty.field(sampled).is_some() { sampled } else { own }
     }
 
     pub(crate) fn get<'a>(&mut self, event: &Event<'a>) -> Option<Object<'a>> {

@@ -1,22 +1,36 @@
 //! The ways in which a thread waits.
 
+use super::application::{Application, is_platform};
+use super::stacks::{Frame, Origin};
+
 pub(crate) const MONITOR_ENTER: &str = "jdk.JavaMonitorEnter";
 pub(crate) const PARK: &str = "jdk.ThreadPark";
+pub(crate) const MONITOR_WAIT: &str = "jdk.JavaMonitorWait";
+pub(crate) const SLEEP: &str = "jdk.ThreadSleep";
+pub(crate) const SOCKET_READ: &str = "jdk.SocketRead";
+pub(crate) const SOCKET_WRITE: &str = "jdk.SocketWrite";
+pub(crate) const FILE_READ: &str = "jdk.FileRead";
+pub(crate) const FILE_WRITE: &str = "jdk.FileWrite";
 
 /// The events of waiting for a lock. A park is one only if its object [is a lock](is_lock_class).
 pub(crate) const FOR_LOCKS: [&str; 2] = [MONITOR_ENTER, PARK];
 
 /// All events of waiting: for a lock, a signal, time, a peer or a disk.
-pub(crate) const ALL: &[&str] = &[
-    "jdk.JavaMonitorWait",
-    MONITOR_ENTER,
-    PARK,
-    "jdk.ThreadSleep",
-    "jdk.SocketRead",
-    "jdk.SocketWrite",
-    "jdk.FileRead",
-    "jdk.FileWrite",
+pub(crate) const ALL: &[&str] =
+    &[MONITOR_WAIT, MONITOR_ENTER, PARK, SLEEP, SOCKET_READ, SOCKET_WRITE, FILE_READ, FILE_WRITE];
+
+/// Where the threads of a pool or a timer wait for their next task.
+const AWAITS_A_TASK: [&str; 5] = [
+    "ThreadPoolExecutor.getTask",
+    "ForkJoinPool.awaitWork",
+    "ReferenceQueue.remove",
+    ".idleJobPoll",
+    "ReservedThread.reservedWait",
 ];
+
+/// A library's own thread waits for work within this many frames of its start. A request has gone through more before
+/// it waits for a connection.
+const FRAMES_OF_A_BACKGROUND_LOOP: usize = 8;
 
 /// Whether a thread that parks on an object of this class waits for a lock. On anything else, such as a condition or a
 /// future, it waits for work.
@@ -39,4 +53,22 @@ pub(crate) fn is_waiting_code(frame: &str) -> bool {
         "sun.misc.Unsafe.park",
     ];
     PREFIXES.iter().any(|prefix| frame.starts_with(prefix))
+}
+
+/// Whether a thread that waits for a signal or for time, with these frames from the outermost, has no work to do.
+pub(crate) fn is_idle(frames: &[&Frame], is_cut: bool, application: &Application) -> bool {
+    let has = |ending: &str| frames.iter().any(|frame| frame.name.ends_with(ending));
+    if AWAITS_A_TASK.into_iter().any(has) {
+        return true;
+    }
+    if is_cut || frames.iter().all(|frame| frame.origin == Origin::Label) {
+        return false;
+    }
+    let beyond_the_jdk = frames.iter().filter(|it| it.origin == Origin::Method && !is_platform(&it.name)).count();
+    if !frames.iter().any(|frame| application.holds(frame)) {
+        return beyond_the_jdk <= FRAMES_OF_A_BACKGROUND_LOOP;
+    }
+    // A thread of the application's that only takes from a queue. A pool's task that does so may be short of a resource.
+    let takes = ["Queue.take", "Queue.poll", "Deque.take", "Deque.poll"].into_iter().any(has);
+    beyond_the_jdk == 1 && takes && !has(".runWorker") && !has(".main")
 }

@@ -9,7 +9,7 @@ use crate::jvm::application::Application;
 use crate::jvm::names;
 use crate::jvm::samples::Sampled;
 use crate::jvm::waits::{self, is_lock_class, is_waiting_code};
-use crate::query::{Aggregate, Cell, Query, Select, Source};
+use crate::query::{Aggregate, Cell, Plan, Select, Source};
 
 const MONITOR: &str = "monitor";
 const PARK: &str = "park";
@@ -28,7 +28,7 @@ pub(super) struct Contention {
     pub(super) holders: Vec<String>,
 }
 
-pub(super) fn query() -> Query<'static> {
+pub(super) fn query() -> Plan<'static> {
     use Aggregate::{Count, Distinct, Key, Max, Sum};
     use Select::Field;
     let source = |event, kind, class| {
@@ -37,7 +37,7 @@ pub(super) fn query() -> Query<'static> {
         let values = [Select::One, Field("duration"), Field("duration"), Field("eventThread"), Field("previousOwner")];
         Source { event, conditions: Vec::new(), inputs: key.into_iter().chain(values).enumerate().collect() }
     };
-    Query {
+    Plan {
         sources: vec![source(waits::MONITOR_ENTER, MONITOR, "monitorClass"), source(waits::PARK, PARK, "parkedClass")],
         columns: vec![Key, Key, Key, Count, Sum, Max, Distinct, Distinct],
         row_per_event: false,

@@ -32,7 +32,7 @@ use crate::jvm::coverage::Survey;
 use crate::jvm::samples::{Kind, Samples};
 use crate::jvm::types::{EventSpan, is_named};
 use crate::jvm::waits;
-use crate::query::Queries;
+use crate::query::Plans;
 use crate::text::spell;
 
 /// The locks, blocking chains and deadlocks in each thread dump, and the waits that ended while recording.
@@ -62,7 +62,7 @@ impl Report {
         let queries = [contention::query()];
         let samples = Samples { kinds: &[Kind::Lock], ..Samples::default() };
         let (dumps, mut tables, samples, evidence, coverage) =
-            input.analyse((ReadDumps, Queries(&queries), samples, FindApplication, Survey))?;
+            input.analyse((ReadDumps, Plans(&queries), samples, FindApplication, Survey))?;
         let application = Application::of(input, &evidence);
         let contention = contention::of_rows(tables.swap_remove(0).finish(&queries[0]), &samples, &application);
         let why_none = contention.is_empty().then(|| match samples.sets[0].was_filtered {

@@ -90,9 +90,11 @@ impl Print {
             Form::Json => (json::HEAD, json::SEPARATOR, json::TAIL),
             Form::Xml => (xml::HEAD, "", xml::TAIL),
         };
+        let is_followed = input.is_followed();
         let write = |events: &[u8]| {
             out.write_all(std::mem::take(&mut head).as_bytes())?;
-            Ok(out.write_all(&events[std::mem::take(&mut separator).len()..])?)
+            out.write_all(&events[std::mem::take(&mut separator).len()..])?;
+            Ok(if is_followed { out.flush() } else { Ok(()) }?)
         };
         let coverage = match self.form {
             Form::Text { exact } => {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::export::Shaped;
+use super::shape::Shaped;
 use crate::text::spell;
 
 const BLOCK: usize = 256 << 10;

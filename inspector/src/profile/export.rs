@@ -2,15 +2,20 @@
 
 use std::io::Write;
 
+use super::shape::{self, Shaped};
 use super::{Kind, Profile, collapsed, firefox, flamegraph, pprof};
 use crate::error::{Error, ErrorKind, Result};
-use crate::ids::ById;
 use crate::input::Input;
 use crate::jvm::application::Application;
 use crate::jvm::resolve::Naming;
-use crate::jvm::samples::{Amount, Sample, SampleSet, Samples, Unit};
-use crate::jvm::stacks::{Frame, FrameId, Stacks, ThreadId};
-use crate::text::pattern::{Patterns, did_you_mean};
+use crate::jvm::samples::{SampleSet, Samples};
+use crate::jvm::stacks::{Frame, FrameId, Stacks};
+use crate::text::pattern::{Patterns, did_you_mean, items_of};
+
+/// What the event types that a filter chooses can make, in the order in which that is taken.
+const KINDS_OF_CHOSEN_TYPES: [Kind; 5] = [Kind::Cpu, Kind::Allocation, Kind::NativeMemory, Kind::Wall, Kind::Events];
+/// Fewer cut stacks than this do not change how a profile looks.
+const CUT_SHARE_WORTH_A_WARNING: f64 = 0.01;
 
 /// A file format for profiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,8 +57,12 @@ pub enum Weight {
 #[must_use]
 pub struct Export {
     format: Format,
-    kind: Kind,
+    kind: Option<Kind>,
     weight: Option<Weight>,
+    weight_field: Option<String>,
+    labels: Vec<String>,
+    marks_cut_stacks: bool,
+    folds_libraries: bool,
     naming: Naming,
     by_thread: bool,
     reverse: bool,
@@ -63,13 +72,17 @@ pub struct Export {
 }
 
 impl Export {
-    /// A CPU profile in this format.
+    /// A CPU profile in this format or, if the input's filter chooses types without CPU samples, a profile of those.
     pub fn new(format: Format) -> Self {
         let (naming, include, exclude) = Default::default();
         Self {
             format,
-            kind: Kind::Cpu,
+            kind: None,
             weight: None,
+            weight_field: None,
+            labels: Vec::new(),
+            marks_cut_stacks: format == Format::FlameGraph,
+            folds_libraries: false,
             naming,
             by_thread: false,
             reverse: false,
@@ -81,7 +94,7 @@ impl Export {
 
     /// Sets what the profile measures.
     pub fn kind(mut self, kind: Kind) -> Self {
-        self.kind = kind;
+        self.kind = Some(kind);
         self
     }
 
@@ -89,6 +102,37 @@ impl Export {
     /// holds both, and this chooses the one that is shown first.
     pub fn weight(mut self, weight: Weight) -> Self {
         self.weight = Some(weight);
+        self
+    }
+
+    /// Makes a profile of the events that the input's filter chooses, in which each weighs this field.
+    pub fn weigh_by(mut self, field: &str) -> Self {
+        self.weight_field = Some(field.trim().to_owned());
+        self.weight(Weight::Total)
+    }
+
+    /// Starts each stack with a frame for each of these fields, as in `[route=/cart]`; in pprof they are labels. They are
+    /// written as in a [`Query`](crate::Query). Further calls add to them.
+    pub fn by(mut self, fields: &str) -> Self {
+        self.labels.extend(items_of(fields).map(str::to_owned));
+        self
+    }
+
+    /// Puts the stacks that the recorder cut short under one frame, `[truncated]`. A flame graph does so by default.
+    pub fn mark_truncated(mut self, mark: bool) -> Self {
+        self.marks_cut_stacks = mark;
+        self
+    }
+
+    /// Leaves out the frames that the compiler inlined, so that their cost is their caller's.
+    pub fn fold_inlined(mut self, fold: bool) -> Self {
+        self.naming.folds_inlined = fold;
+        self
+    }
+
+    /// Leaves out the frames that are not the [application's](Input::application), so that their cost is their caller's.
+    pub fn fold_libraries(mut self, fold: bool) -> Self {
+        self.folds_libraries = fold;
         self
     }
 
@@ -138,27 +182,49 @@ impl Export {
     /// Reads the input and writes its profile. It is an error if that would be empty.
     pub fn write(&self, input: &mut Input, mut out: impl Write) -> Result<()> {
         let times = self.format == Format::Firefox;
-        let (kinds, threads) = (&[self.kind], self.by_thread || times);
-        let samples = Samples { kinds, naming: self.naming, threads, times, ..Samples::default() };
+        let samples = Samples {
+            kinds: &self.kinds(input)?,
+            naming: self.naming,
+            threads: self.by_thread || times,
+            times,
+            labels: &self.labels,
+            weight_field: self.weight_field.as_deref(),
+            ..Samples::default()
+        };
         let has_colours = matches!(self.format, Format::FlameGraph | Format::Firefox);
-        let Profile { mut stacks, set: mut profile, application } = Profile::gather(samples, has_colours, input)?;
+        let Profile { mut stacks, set: mut profile, application } =
+            Profile::gather(samples, has_colours || self.folds_libraries, input)?;
+        let application = application.unwrap_or(Application::Found(Vec::new()));
         self.keep_matching(&stacks, &mut profile, input)?;
-        let usual = if self.format == Format::Collapsed { Weight::Samples } else { Weight::Total };
-        let weight = if profile.unit == Unit::Samples { Weight::Samples } else { self.weight.unwrap_or(usual) };
-        if self.weight.is_some_and(|wanted| wanted != weight) {
-            input.warn("the recording does not state its sampling period, so the numbers are samples and not time");
+        let weight = self.weight_of(&profile, input);
+        warn_of_cut_stacks(&profile, input);
+        if self.folds_libraries {
+            shape::fold_libraries(&mut stacks, &mut profile, &application);
+        }
+        if self.marks_cut_stacks {
+            shape::mark_cut_stacks(&mut stacks, &mut profile);
+        }
+        let labels_are_frames = self.format != Format::Pprof;
+        if labels_are_frames {
+            shape::name_labels(&mut stacks, &mut profile, &self.labels);
         }
         let thread_frames = self.by_thread.then(|| {
             let names = stacks.threads.values().iter().map(|thread| Frame::label(&format!("[{}]", thread.name)));
             names.map(|frame| stacks.frames.intern(frame)).collect()
         });
-        let title = self.title.clone().unwrap_or_else(|| {
-            let kind = self.kind.to_string();
-            format!("{}{} profile", kind[..1].to_uppercase(), &kind[1..])
-        });
-        let (application, remarks) = (application.unwrap_or(Application::Found(Vec::new())), input.remarks(false));
-        let shaped =
-            Shaped { stacks, profile, weight, title, application, remarks, thread_frames, reverse: self.reverse };
+        let title = self.title.clone().unwrap_or_else(|| title_of(&profile));
+        let shaped = Shaped {
+            stacks,
+            profile,
+            weight,
+            title,
+            application,
+            remarks: input.remarks(false),
+            thread_frames,
+            label_keys: if labels_are_frames { Vec::new() } else { self.labels.clone() },
+            weight_field: self.weight_field.clone(),
+            reverse: self.reverse,
+        };
         match self.format {
             Format::Collapsed => collapsed::write(&shaped, &mut out),
             Format::FlameGraph => flamegraph::write(&shaped, &mut out),
@@ -166,6 +232,35 @@ impl Export {
             Format::Firefox => firefox::write(&shaped, &mut out),
         }?;
         Ok(out.flush()?)
+    }
+
+    fn kinds(&self, input: &Input) -> Result<Vec<Kind>> {
+        match (self.kind, self.weight_field.as_deref()) {
+            (Some(kind @ Kind::Events), _)
+            | (Some(kind), None)
+            | (Some(kind @ (Kind::Lock | Kind::Wait)), Some("duration")) => Ok(vec![kind]),
+            (None, Some(_)) if input.chooses_types() => Ok(vec![Kind::Events]),
+            (_, Some(field)) => Err(Error::new(format!(
+                "a weight is `samples`, `total` or a field; to weigh by `{field}`, choose the event types with --events \
+                 in place of --profile"
+            ))),
+            (None, None) if input.chooses_types() => Ok(KINDS_OF_CHOSEN_TYPES.into()),
+            (None, None) => Ok(vec![Kind::Cpu]),
+        }
+    }
+
+    fn weight_of(&self, profile: &SampleSet, input: &Input) -> Weight {
+        let usual = if self.format == Format::Collapsed { Weight::Samples } else { Weight::Total };
+        let weight = if profile.has_weights() { self.weight.unwrap_or(usual) } else { Weight::Samples };
+        if self.weight.is_some_and(|wanted| wanted != weight) {
+            input.warn(match profile.kind {
+                Kind::Cpu | Kind::Wall => {
+                    "the recording does not state its sampling period, so the numbers are samples and not time"
+                }
+                _ => "not all of these events have a weight, so they are counted",
+            });
+        }
+        weight
     }
 
     fn keep_matching(&self, stacks: &Stacks, profile: &mut SampleSet, input: &Input) -> Result<()> {
@@ -188,48 +283,28 @@ impl Export {
         }
         if profile.samples.is_empty() {
             let hint = first_miss.unwrap_or_default();
-            let cause = format!("the patterns for frames leave no {} samples{hint}", self.kind);
+            let cause = format!("the patterns for frames leave no {} samples{hint}", profile.kind);
             return Err(Error::of_kind(ErrorKind::NoEvents, cause));
         }
         Ok(())
     }
 }
 
-/// A profile with the options that change how it is laid out.
-pub(super) struct Shaped {
-    pub(super) stacks: Stacks,
-    pub(super) profile: SampleSet,
-    pub(super) weight: Weight,
-    pub(super) title: String,
-    pub(super) application: Application,
-    /// Warnings and losses, for the formats that can hold them.
-    pub(super) remarks: Vec<String>,
-    /// If stacks start with their threads.
-    thread_frames: Option<ById<ThreadId, FrameId>>,
-    pub(super) reverse: bool,
+fn title_of(profile: &SampleSet) -> String {
+    let kind = profile.kind.to_string();
+    match profile.events()[..] {
+        [only] if profile.kind == Kind::Events => only.to_owned(),
+        _ => format!("{}{} profile", kind[..1].to_uppercase(), &kind[1..]),
+    }
 }
 
-impl Shaped {
-    /// The frames of a sample as they are shown, from the root.
-    pub(super) fn path(&self, sample: &Sample) -> impl DoubleEndedIterator<Item = FrameId> + Clone {
-        let thread = self.thread_frames.as_ref().map(|frames| frames[sample.thread]);
-        let stack = &self.stacks.stacks[sample.stack];
-        let (forward, backward) = if self.reverse { (&[][..], &stack[..]) } else { (&stack[..], &[][..]) };
-        let (first, last) = if self.reverse { (sample.class, None) } else { (None, sample.class) };
-        thread.into_iter().chain(first).chain(forward.iter().copied()).chain(backward.iter().rev().copied()).chain(last)
-    }
-
-    /// One sample for each distinct path, in the order in which they first came.
-    pub(super) fn merged(&self) -> Vec<Sample> {
-        let thread = |sample: &Sample| self.thread_frames.as_ref().map(|frames| frames[sample.thread]);
-        Sample::merged(self.profile.samples.iter().copied(), |sample| (thread(sample), sample.stack, sample.class))
-    }
-
-    pub(super) fn unit(&self) -> Unit {
-        if self.weight == Weight::Samples { Unit::Samples } else { self.profile.unit }
-    }
-
-    pub(super) fn value(&self, amount: Amount) -> u64 {
-        if self.weight == Weight::Samples { amount.samples } else { amount.weight }
+fn warn_of_cut_stacks(profile: &SampleSet, input: &Input) {
+    let share = profile.cut() as f64 / profile.total().samples as f64;
+    if share >= CUT_SHARE_WORTH_A_WARNING {
+        input.warn(format!(
+            "{:.0}% of the stacks were cut short, so they lack their outer callers; {}",
+            share * 100.0,
+            profile.cut_by.how_to_keep_deeper_stacks()
+        ));
     }
 }

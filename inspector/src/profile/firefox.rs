@@ -9,7 +9,7 @@ use fxprof_processed_profile::{
 };
 
 use super::Kind;
-use super::export::Shaped;
+use super::shape::Shaped;
 use crate::ids::ById;
 use crate::jvm::samples::{Sample, Unit};
 use crate::jvm::stacks::{FrameId, Origin, ThreadId};
@@ -48,7 +48,7 @@ pub(super) fn write(shaped: &Shaped, out: &mut dyn Write) -> io::Result<()> {
     let shortest = periods.filter(|&nanos| nanos > 0).min();
     let interval = shortest.filter(|_| sampled && source.unit == Unit::Nanoseconds).unwrap_or(NANOS_PER_MILLISECOND);
     let (weight_type, divisor) = match shaped.unit() {
-        Unit::Samples | Unit::Events => (WeightType::Samples, 1),
+        Unit::Samples | Unit::Events | Unit::Count => (WeightType::Samples, 1),
         Unit::Nanoseconds if sampled => (WeightType::Samples, interval),
         Unit::Nanoseconds => (WeightType::TracingMs, NANOS_PER_MILLISECOND),
         Unit::Bytes => (WeightType::Bytes, 1),
@@ -82,7 +82,7 @@ pub(super) fn write(shaped: &Shaped, out: &mut dyn Write) -> io::Result<()> {
         });
         let elapsed = (time - std::mem::replace(last_time, time)) as u64;
         let time = Timestamp::from_nanos_since_reference((time - start) as u64);
-        let key = (track, shaped.path(sample).next(), sample.stack, sample.class);
+        let key = (track, shaped.path(sample).next(), sample.labels, sample.stack, sample.class);
         let (stack, remainder) = stacks.entry(key).or_insert_with(|| {
             (profile.intern_stack_frames(*thread, shaped.path(sample).map(|frame| frames[frame].clone())), divisor / 2)
         });
@@ -119,7 +119,8 @@ fn marks(shaped: &Shaped) -> Vec<Mark<'_>> {
     for sample in &source.samples {
         let (time, is_time) = (i128::from(sample.time), source.unit == Unit::Nanoseconds);
         let activity = if is_time { sample.amount.weight } else { MOMENT_OF_ACTIVITY };
-        if is_time && (source.kind == Kind::Lock || (source.kind == Kind::Wall && sample.amount.samples > 1)) {
+        let lasts = matches!(source.kind, Kind::Lock | Kind::Wait | Kind::Events);
+        if is_time && (lasts || (source.kind == Kind::Wall && sample.amount.samples > 1)) {
             marks.push(Mark { time, sample, activity: None });
             marks.push(Mark {
                 time: (time + i128::from(activity)).min(end).max(time),

@@ -1,4 +1,4 @@
-//! Stack profiles of CPU, wall-clock time, allocation, locks and native memory.
+//! Stack profiles of CPU, wall-clock time, memory, waits, exceptions, or any event with a stack trace.
 //!
 //! The events and weights are chosen to suit the writer: a JVM, async-profiler, Datadog's profiler or jfrkit's recorder.
 //! [`Export`] writes a profile in another tool's format, and [`Profile`] gives it as data.
@@ -9,6 +9,7 @@ mod firefox;
 pub(crate) mod flamegraph;
 mod pprof;
 mod read;
+mod shape;
 
 pub use self::export::{Export, Format, Weight};
 pub use self::read::{Profile, Stack};

@@ -7,10 +7,9 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use prost::Message;
 
-use super::export::Shaped;
+use super::shape::Shaped;
 use super::{Kind, Weight};
 use crate::ids::{Id, Interner};
-use crate::jvm::samples::Unit;
 use crate::jvm::stacks::FrameId;
 use crate::text::spell::terminal_safe_line;
 
@@ -58,6 +57,16 @@ struct Sample {
     locations: Vec<u32>,
     #[prost(int64, repeated, tag = "2")]
     values: Vec<i64>,
+    #[prost(message, repeated, tag = "3")]
+    labels: Vec<Label>,
+}
+
+#[derive(Message)]
+struct Label {
+    #[prost(uint32, tag = "1")]
+    key: u32,
+    #[prost(uint32, tag = "2")]
+    text: u32,
 }
 
 /// Says that all names are there, so that pprof looks for no binary.
@@ -94,6 +103,8 @@ struct Function {
     id: u32,
     #[prost(uint32, tag = "2")]
     name: u32,
+    #[prost(uint32, tag = "4")]
+    file: u32,
 }
 
 pub(super) fn write(shaped: &Shaped, out: &mut dyn Write) -> io::Result<()> {
@@ -109,10 +120,13 @@ pub(super) fn write(shaped: &Shaped, out: &mut dyn Write) -> io::Result<()> {
         Kind::Wall => ("samples", "wall"),
         Kind::Allocation | Kind::NativeMemory => ("samples", "alloc_space"),
         Kind::Lock => ("contentions", "delay"),
+        Kind::Live => ("samples", "inuse_space"),
+        Kind::Wait => ("events", "delay"),
+        Kind::Exceptions | Kind::Events => ("events", shaped.weight_field.as_deref().unwrap_or("duration")),
     };
     let mut value_type = |name, unit| ValueType { name: strings.intern_ref(name), unit: strings.intern_ref(unit) };
     let mut sample_types = vec![value_type(counted, "count")];
-    sample_types.extend((profile.unit != Unit::Samples).then(|| value_type(weighed, profile.unit.name())));
+    sample_types.extend(profile.has_weights().then(|| value_type(weighed, profile.unit.name())));
     let columns = sample_types.len();
 
     let mut used = shaped.stacks.frames.values().map(|_| false);
@@ -120,15 +134,22 @@ pub(super) fn write(shaped: &Shaped, out: &mut dyn Write) -> io::Result<()> {
         let samples = samples.iter().map(|sample| {
             let path = shaped.path(sample).rev().inspect(|&frame| used[frame] = true);
             let values = [sample.amount.samples, sample.amount.weight].map(signed)[..columns].to_vec();
-            Sample { locations: path.map(location_id).collect(), values }
+            let texts = sample.labels.iter().flat_map(|&labels| shaped.stacks.stacks[labels].iter());
+            let labels = shaped.label_keys.iter().zip(texts).map(|(key, &text)| Label {
+                key: strings.intern_ref(key.as_str()),
+                text: strings.intern_ref(&*terminal_safe_line(&shaped.stacks.frames[text].name)),
+            });
+            Sample { locations: path.map(location_id).collect(), values, labels: labels.collect() }
         });
         out.write_all(&Profile { samples: samples.collect(), ..Profile::default() }.encode_to_vec())?;
     }
 
-    let (mut functions, mut locations) = (Interner::<u32, u32>::default(), Vec::new());
+    let (mut functions, mut locations) = (Interner::<u32, [u32; 2]>::default(), Vec::new());
     for (id, frame) in shaped.stacks.frames.values().entries().filter(|&(id, _)| used[id]) {
         // pprof prints names as they are.
-        let function = functions.intern(strings.intern_ref(&*terminal_safe_line(&frame.name))) + 1;
+        let file = frame.source_file().unwrap_or_default();
+        let function =
+            functions.intern([&*frame.name, &file].map(|text| strings.intern_ref(&*terminal_safe_line(text)))) + 1;
         locations.push(Location { id: location_id(id), mapping: 1, line: Some(Line { function, line: frame.line }) });
     }
     let span = profile.span.clone().unwrap_or_default();
@@ -138,7 +159,7 @@ pub(super) fn write(shaped: &Shaped, out: &mut dyn Write) -> io::Result<()> {
         samples: Vec::new(),
         mappings: vec![Mapping { id: 1, has_functions: true }],
         locations,
-        functions: functions.values().iter().zip(1..).map(|(&name, id)| Function { id, name }).collect(),
+        functions: functions.values().iter().zip(1..).map(|(&[name, file], id)| Function { id, name, file }).collect(),
         strings: strings.values().iter().map(|text| text.to_string()).collect(),
         time_nanos: span.start as i64,
         duration_nanos: (span.end - span.start) as i64,

@@ -6,9 +6,11 @@ use super::Kind;
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Input;
 use crate::jvm::application::{Application, FindApplication};
-use crate::jvm::coverage::Survey;
-use crate::jvm::samples::{Sample, SampleSet, Sampled, Samples, Source};
+use crate::jvm::coverage::{Coverage, Survey};
+use crate::jvm::samples::{FREE, Sample, SampleSet, Sampled, Samples, Source, Unit};
 use crate::jvm::stacks::{NO_STACK, Stacks};
+use crate::jvm::waits;
+use crate::query::{CellKind, fit};
 
 /// The stacks of one kind of profile, with their weights. The figures are those of an [`Export`](super::Export).
 ///
@@ -38,23 +40,47 @@ impl Profile {
         Ok(profile)
     }
 
-    /// `samples` asks for one kind.
+    /// The profile of the first of the kinds that has samples, or else the reason why the last has none.
     pub(super) fn gather(samples: Samples<'_>, with_application: bool, input: &mut Input) -> Result<Self> {
+        samples.labels.iter().map(String::as_str).chain(samples.weight_field).for_each(|field| input.require(field));
+        let with_application = with_application || samples.kinds.contains(&Kind::Wait);
         let (Sampled { stacks, mut sets }, coverage, evidence) =
             input.analyse((samples, Survey, with_application.then_some(FindApplication)))?;
-        let set = sets.swap_remove(0);
+        let application = evidence.map(|evidence| Application::of(input, &evidence));
+        let chosen = sets.iter().position(|set| !set.samples.is_empty()).unwrap_or(sets.len() - 1);
+        let mut set = sets.swap_remove(chosen);
         let kind = set.kind;
         if set.samples.is_empty() {
-            let cause = match (set.was_filtered, coverage.states_any(&kind.events())) {
-                (true, _) => format!("the filters leave no {kind} samples"),
-                (_, false) => format!("the recording has no {kind} samples; {}", kind.how_to_record()),
-                (_, true) => format!("the recording has no {kind} samples: {}", coverage.why_no_samples(kind)),
-            };
-            return Err(Error::of_kind(ErrorKind::NoEvents, cause));
+            return Err(Error::of_kind(ErrorKind::NoEvents, why_empty(&set, &coverage, input)));
+        }
+        match (kind, &application) {
+            (Kind::Events, _) => settle_unit(&mut set, samples.weight_field, input)?,
+            (Kind::Wait, Some(application)) => drop_idle(&mut set, &stacks, application)?,
+            (Kind::Cpu, _) => {}
+            _ => {
+                let others = sets.iter().filter(|other| !other.samples.is_empty() && other.kind != Kind::Wall);
+                let others = Vec::from_iter(others.flat_map(SampleSet::events));
+                if !others.is_empty() {
+                    input.warn(format!("this is the {kind} profile, which leaves out {}", others.join(", ")));
+                }
+            }
+        }
+        if set.sources == [Source::Error].into() && coverage.chosen().contains(&Source::Exception.event()) {
+            input.warn(format!(
+                "this profile has only errors: {}",
+                coverage.why_none(input, &[Source::Exception.event()])
+            ));
+        }
+        if set.sources.contains(&Source::Unfreed) && coverage.types.get(FREE).is_none_or(|frees| frees.count == 0) {
+            input.warn(format!(
+                "the recording has no {FREE} events, so every block counts as live; record without `--nofree`"
+            ));
         }
         coverage.warn_of_weights(input, &set.decisive_events());
         if set.samples.iter().all(|sample| &*stacks.frames[stacks.stacks[sample.stack][0]].name == NO_STACK) {
-            input.warn(format!("{} was recorded without stack traces", set.events().join(" and ")));
+            let (events, remedy) = (set.events(), "record with -XX:StartFlightRecording");
+            let all = events.join(" and ");
+            input.warn(format!("{all} was recorded without stack traces; {remedy}:+{}#stackTrace=true", events[0]));
         }
         if kind == Kind::Wall && (set.sources.contains(&Source::Java) || set.sources.contains(&Source::Native)) {
             input.warn(
@@ -62,7 +88,6 @@ impl Profile {
                  time in Java and native code; async-profiler's wall mode samples all threads",
             );
         }
-        let application = evidence.map(|evidence| Application::of(input, &evidence));
         application
             .iter()
             .flat_map(|it| it.unmatched(stacks.frames.values().iter()))
@@ -70,7 +95,7 @@ impl Profile {
         Ok(Self { stacks, set, application })
     }
 
-    /// The unit of a [`Stack::weight`]: `nanoseconds` or `bytes`, or `samples` if the recording states no period.
+    /// The unit of a [`Stack::weight`]: `nanoseconds` or `bytes`, or `samples` or `events` if those are only counted.
     pub fn unit(&self) -> &str {
         self.set.unit.name()
     }
@@ -79,6 +104,63 @@ impl Profile {
     pub fn stacks(&self) -> impl ExactSizeIterator<Item = Stack<'_>> {
         self.set.samples.iter().map(|sample| Stack { profile: self, sample })
     }
+}
+
+fn why_empty(set: &SampleSet, coverage: &Coverage, input: &Input) -> String {
+    let kind = set.kind;
+    match (set.was_filtered, coverage.states_any(&kind.events())) {
+        _ if let Err(unknown) = input.check_types_found() => unknown.to_string(),
+        (true, _) => format!("the filters leave no {kind} samples"),
+        _ if kind == Kind::Events => {
+            let chosen = coverage.chosen();
+            match chosen.iter().find(|&&name| coverage.types[name].count > 0) {
+                Some(name) => format!("{name} has no stack traces, so it makes no profile"),
+                None => coverage.why_none(input, &chosen),
+            }
+        }
+        (_, false) => format!("the recording has no {kind} samples; {}", kind.how_to_record()),
+        (_, true) => format!("the recording has no {kind} samples: {}", coverage.why_no_samples(kind)),
+    }
+}
+
+fn settle_unit(set: &mut SampleSet, weight_field: Option<&str>, input: &Input) -> Result<()> {
+    let Some(field) = weight_field else {
+        if set.chosen.values().any(|&lasts| !lasts) {
+            set.drop_weights();
+        }
+        return Ok(());
+    };
+    let wrong = |cause: String| Error::new(format!("events cannot be weighed by `{field}`: {cause}"));
+    set.unit = match fit::one_measure(field, &input.kinds_of(field)).map_err(wrong)? {
+        CellKind::Span => Unit::Nanoseconds,
+        CellKind::Number(Some(jfrkit_decoder::Unit::Bytes)) => Unit::Bytes,
+        CellKind::Number(None) => Unit::Count,
+        _ => return Err(wrong("it is not a duration, an amount of data or a plain number".to_owned())),
+    };
+    let weightless = Vec::from_iter(set.chosen.iter().filter(|(_, weighs)| !**weighs).map(|(name, _)| name.as_str()));
+    if weightless.len() == set.chosen.len() {
+        return Err(wrong("it is above 0 in none of them".to_owned()));
+    } else if !weightless.is_empty() {
+        input.warn(format!("`{field}` is above 0 in no event of {}, so those weigh nothing", weightless.join(", ")));
+    }
+    set.samples.retain(|sample| sample.amount.weight > 0);
+    Ok(())
+}
+
+fn drop_idle(set: &mut SampleSet, stacks: &Stacks, application: &Application) -> Result<()> {
+    let mut verdicts = foldhash::HashMap::default();
+    set.samples.retain(|sample| {
+        let is_idle = || {
+            let frames = Vec::from_iter(stacks.stacks[sample.stack].iter().map(|&frame| &stacks.frames[frame]));
+            waits::is_idle(&frames, sample.is_cut, application)
+        };
+        !(sample.may_be_idle && *verdicts.entry((sample.stack, sample.is_cut)).or_insert_with(is_idle))
+    });
+    if set.samples.is_empty() {
+        let cause = "all recorded waits are those of idle threads; to see them, choose their types with --events";
+        return Err(Error::of_kind(ErrorKind::NoEvents, cause));
+    }
+    Ok(())
 }
 
 impl fmt::Debug for Profile {

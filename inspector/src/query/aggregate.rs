@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Cell;
 use super::distribution::Distribution;
+use crate::error::{Error, Result};
 
 /// Null values are left out of all but `First` and `Last`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,7 +53,45 @@ pub(super) enum State {
     Set(BTreeSet<Cell>),
 }
 
+impl State {
+    pub(super) fn distinct_values(&self) -> usize {
+        if let Self::Set(set) = self { set.len() } else { 0 }
+    }
+}
+
 impl Aggregate {
+    /// The statistic of a budget or a query that has this name, if one does.
+    pub(crate) fn named(name: &str) -> Result<Option<Self>> {
+        Ok(Some(match (name, Self::percent_in(name)) {
+            ("count", _) => Self::Count,
+            ("sum", _) => Self::Sum,
+            ("min", _) => Self::Min,
+            ("mean", _) => Self::Mean,
+            ("max", _) => Self::Max,
+            (_, Some(percent)) if percent > 0.0 && percent <= 100.0 => Self::Percentile(percent),
+            (_, Some(_)) => {
+                let cause = format!("`{name}` is no percentile; they are over 0 and up to 100, as in p99.9");
+                return Err(Error::new(cause));
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// The number of `p99.9`.
+    pub(crate) fn percent_in(name: &str) -> Option<f64> {
+        name.strip_prefix('p').filter(|digits| digits.bytes().all(|c| c.is_ascii_digit() || c == b'.'))?.parse().ok()
+    }
+
+    /// Our name for what other tools call `name`, for a hint.
+    pub(crate) fn our_name(name: &str) -> &str {
+        match name {
+            "median" => "p50",
+            "avg" | "average" => "mean",
+            "total" => "sum",
+            other => other,
+        }
+    }
+
     #[inline]
     pub(super) fn add(self, state: &mut State, cell: Cell, end_time: impl FnOnce() -> i128) {
         match (&mut *state, self) {

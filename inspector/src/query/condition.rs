@@ -1,219 +1,174 @@
-//! Comparisons, such as `duration >= 20 ms` or `route = /items/*`.
+//! Conditions on events, such as `status >= 500 or duration > 1 s`.
 
-use std::cmp::Ordering;
 use std::fmt;
-use std::str::FromStr;
 
 use foldhash::HashMap;
 use jfrkit_decoder::{Event, Schema, Type};
 
-use super::Cell;
+use super::comparison::{Comparison, Operator};
 use super::names::Names;
-use super::select::{Reader, Select, Token};
+use super::reader::{Reader, Token};
+use super::select::Select;
 use crate::error::{Error, Result};
-use crate::text::pattern::Patterns;
-use crate::text::quantity::{Dimension, Quantity};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Operator {
-    Equal,
-    NotEqual,
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
-}
-
-impl Operator {
-    /// Longer spellings come before their prefixes.
-    const SPELLINGS: [(&str, Self); 9] = [
-        ("<=", Self::AtMost),
-        (">=", Self::AtLeast),
-        ("!=", Self::NotEqual),
-        ("==", Self::Equal),
-        ("=", Self::Equal),
-        ("<", Self::Less),
-        (">", Self::Greater),
-        ("≤", Self::AtMost),
-        ("≥", Self::AtLeast),
-    ];
-
-    /// The operator that `text` starts with, and the rest.
-    pub(crate) fn split(text: &str) -> Option<(Self, &str)> {
-        Self::SPELLINGS.iter().find_map(|&(sign, operator)| Some((operator, text.strip_prefix(sign)?.trim_start())))
-    }
-
-    pub(crate) fn is_equality(self) -> bool {
-        matches!(self, Self::Equal | Self::NotEqual)
-    }
-
-    #[inline]
-    pub(crate) fn accepts(self, order: Ordering) -> bool {
-        match self {
-            Self::Equal => order.is_eq(),
-            Self::NotEqual => order.is_ne(),
-            Self::Less => order.is_lt(),
-            Self::AtMost => order.is_le(),
-            Self::Greater => order.is_gt(),
-            Self::AtLeast => order.is_ge(),
-        }
-    }
-}
-
-impl fmt::Display for Operator {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let spelled = Self::SPELLINGS.iter().find(|&&(sign, operator)| operator == *self && sign != "==");
-        f.write_str(spelled.map_or("", |(sign, _)| sign))
-    }
-}
-
-/// A number to compare cells with.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Amount {
-    pub(crate) quantity: Quantity,
-    /// Ids and addresses have more digits than a float holds.
-    exact: Option<i128>,
-}
-
-impl Amount {
-    fn whole(exact: i128, dimension: Dimension) -> Self {
-        Self { quantity: Quantity { value: exact as f64, dimension }, exact: Some(exact) }
-    }
-
-    /// How `cell` compares with this amount; `None` if it is not a number.
-    #[inline]
-    pub(crate) fn order_of(&self, cell: &Cell) -> Option<Ordering> {
-        let limit = self.quantity.value;
-        match (cell, cell.as_integer().zip(self.exact)) {
-            (_, Some((value, exact))) => Some(value.cmp(&exact)),
-            // A `float` field that holds 0.1 is equal to 10%.
-            (&Cell::Float(value, _), _) if f64::from(value as f32) == value && limit.fract() != 0.0 => {
-                (value as f32).partial_cmp(&(limit as f32))
-            }
-            _ => cell.as_f64()?.partial_cmp(&limit),
-        }
-    }
-}
-
-impl FromStr for Amount {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let hexadecimal = || i128::from_str_radix(text.strip_prefix("0x")?, 16).ok();
-        if let Some(exact) = text.parse().ok().or_else(hexadecimal) {
-            return Ok(Self::whole(exact, Dimension::Number));
-        }
-        let quantity: Quantity = text.parse()?;
-        Ok(match quantity.dimension {
-            Dimension::Nanoseconds => Self::whole(quantity.value.round() as i128, quantity.dimension),
-            _ => Self { quantity, exact: None },
-        })
-    }
-}
-
-/// A test of one field. What the value means depends on what the field holds.
+/// Comparisons of which at least one must hold.
 #[derive(Clone, Debug)]
 pub(crate) struct Condition {
-    pub(crate) field: String,
-    pub(crate) operator: Operator,
-    pub(crate) value: String,
-    amount: Option<Amount>,
+    pub(crate) any_of: Vec<Comparison>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Joint {
+    And,
+    Or,
 }
 
 impl Condition {
     pub(crate) fn new(field: &str, operator: Operator, value: &str) -> Self {
-        let time = || value.parse::<jiff::Timestamp>().ok().map(|time| time.as_nanosecond());
-        let amount = value.parse().ok().or_else(|| time().map(|nanos| Amount::whole(nanos, Dimension::Number)));
-        Self { field: field.to_owned(), operator, value: value.to_owned(), amount }
+        Self { any_of: vec![Comparison::new(field, operator, value)] }
     }
 
-    /// A value that is not available passes only `!=`.
-    #[inline]
-    fn accepts(&self, cell: &Cell) -> bool {
-        match self.amount.as_ref().and_then(|amount| amount.order_of(cell)) {
-            Some(order) => self.operator.accepts(order),
-            None => self.operator.is_equality() && self.matches(cell) == (self.operator == Operator::Equal),
+    /// The conditions of `a`, `a or b` or `a and b`, which must all hold.
+    pub(crate) fn all_in(text: &str) -> Result<Vec<Self>> {
+        let (pieces, joints) = split(text);
+        let wrong = |cause: &str| Err(Error::new(format!("the condition `{text}` {cause}")));
+        if joints.contains(&Joint::And) && joints.contains(&Joint::Or) {
+            return wrong("has both `and` and `or`; give what stands on each side of `and` as a condition of its own");
         }
+        if !joints.is_empty() && !pieces.iter().all(|piece| piece.contains(Operator::SIGNS)) {
+            return wrong(
+                "joins several, and one lacks its field; write `route = /a or route = /b`, or quote the value if it is \
+                 all text",
+            );
+        }
+        if pieces.iter().any(|piece| piece.starts_with('(')) {
+            return wrong("has parentheses; leave them out, and give each group as a condition of its own");
+        }
+        let comparisons = pieces.into_iter().map(str::parse).collect::<Result<Vec<_>>>()?;
+        Ok(match joints.first() {
+            Some(Joint::And) => comparisons.into_iter().map(|only| Self { any_of: vec![only] }).collect(),
+            _ => vec![Self { any_of: comparisons }],
+        })
     }
 
-    fn matches(&self, cell: &Cell) -> bool {
-        // Recordings store `java/lang/String`, and each tool shows one spelling or the other.
-        let is_java_name = matches!(cell, Cell::Class(_) | Cell::Method(..)) || self.field.ends_with(".name");
-        let matches = |text: &str| match is_java_name {
-            true => Patterns::matches(&self.value.replace('/', "."), &text.replace('/', ".")),
-            false => Patterns::matches(&self.value, text),
-        };
-        match cell {
-            Cell::Bool(value) => self.value.eq_ignore_ascii_case(if *value { "true" } else { "false" }),
-            Cell::Method(method, _) => {
-                matches(method) || method.rsplit_once('(').is_some_and(|(name, _)| matches(name))
+    /// The comparisons of all `conditions`.
+    pub(crate) fn comparisons(conditions: &[Self]) -> impl Iterator<Item = &Comparison> {
+        conditions.iter().flat_map(|condition| &condition.any_of)
+    }
+
+    /// ` where a and (b or c)`, or nothing.
+    pub(crate) fn spell_all(conditions: &[Self]) -> String {
+        let spelled = conditions.iter().enumerate().map(|(at, condition)| {
+            let word = if at == 0 { "where" } else { "and" };
+            match conditions.len() > 1 && condition.any_of.len() > 1 {
+                true => format!(" {word} ({condition})"),
+                false => format!(" {word} {condition}"),
             }
-            Cell::List(cells) => cells.iter().any(|cell| self.matches(cell)),
-            _ => cell.as_str().is_some_and(matches),
-        }
+        });
+        spelled.collect()
     }
 }
 
-impl FromStr for Condition {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let wrong = |cause: &str| Error::new(format!("the condition `{text}` {cause}"));
-        let (field, rest) = text.split_at(text.find(['=', '!', '<', '>', '≤', '≥']).unwrap_or(text.len()));
-        let (field, Some((operator, value))) = (field.trim(), Operator::split(rest.trim_end())) else {
-            return Err(wrong("needs one of =, !=, <, <=, > and >=, as in `status >= 500`"));
-        };
-        let quoted =
-            ['"', '\''].iter().find_map(|&q| value.strip_prefix(q)?.strip_suffix(q).filter(|v| !v.contains(q)));
-        let joins = |word: &str| word.eq_ignore_ascii_case("and") || word.eq_ignore_ascii_case("or");
-        // Each of these would otherwise be taken as text that matches nothing.
-        match quoted {
-            _ if field.is_empty() => Err(wrong("names no field")),
-            Some(value) => Ok(Self::new(field, operator, value)),
-            None if value.is_empty() => Err(wrong("has no value; write '' for empty text")),
-            None if value.split_whitespace().any(joins) || ["&&", "||"].iter().any(|sign| value.contains(sign)) => {
-                Err(wrong("joins several; put each in the list by itself, or quote the value if it is all text"))
+/// Splits at each `and` and `or` that is not in quotes.
+fn split(text: &str) -> (Vec<&str>, Vec<Joint>) {
+    let (mut pieces, mut joints, mut start, mut quote) = (Vec::new(), Vec::new(), 0, None);
+    for (at, c) in text.char_indices() {
+        match (quote, c) {
+            (None, '"' | '\'') => quote = Some(c),
+            (Some(open), _) if open == c => quote = None,
+            (None, _) if at >= start => {
+                let Some((joint, length)) = joint_at(&text[at..]) else { continue };
+                pieces.push(text[start..at].trim());
+                joints.push(joint);
+                start = at + length;
             }
-            None if value.contains(['=', '"', '\'', '“', '‘']) || value.starts_with(['>', '~', '[']) => {
-                Err(wrong("has a stray sign in its value; put the value in straight quotes if it is all text"))
-            }
-            None => Ok(Self::new(field, operator, value)),
+            _ => {}
         }
     }
+    pieces.push(text[start..].trim());
+    (pieces, joints)
+}
+
+/// The joint that `text` starts with, and its length. A word needs a space before it.
+fn joint_at(text: &str) -> Option<(Joint, usize)> {
+    let word = text.strip_prefix(char::is_whitespace).and_then(|rest| rest.split(char::is_whitespace).next());
+    [(Joint::And, "and", "&&"), (Joint::Or, "or", "||")].into_iter().find_map(|(joint, name, sign)| {
+        let as_word = word.filter(|word| word.eq_ignore_ascii_case(name)).and_then(|word| text.find(word));
+        as_word.map(|at| at + name.len()).or(text.starts_with(sign).then_some(sign.len())).map(|length| (joint, length))
+    })
 }
 
 impl fmt::Display for Condition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} {}", self.field, self.operator, if self.value.is_empty() { "''" } else { &self.value })
+        f.write_str(&Vec::from_iter(self.any_of.iter().map(ToString::to_string)).join(" or "))
     }
 }
 
-/// A condition that is bound to one event type of one chunk.
-pub(super) struct Test<'q, 'c> {
-    condition: &'q Condition,
+/// Conditions that are bound to one event type of one chunk.
+pub(crate) struct Tests<'q, 'c>(Vec<Vec<Test<'q, 'c>>>);
+
+impl<'q, 'c> Tests<'q, 'c> {
+    pub(crate) fn new(conditions: &'q [Condition], schema: &Schema, ty: &Type) -> Self {
+        let test = |comparison: &'q Comparison| Test {
+            comparison,
+            reader: Reader::new(Select::Named(&comparison.field), schema, ty),
+            verdicts: HashMap::default(),
+        };
+        Self(conditions.iter().map(|condition| condition.any_of.iter().map(test).collect()).collect())
+    }
+
+    #[inline]
+    pub(crate) fn accept(&mut self, event: Event<'c>, names: &mut Names) -> bool {
+        self.0.iter_mut().all(|any_of| any_of.iter_mut().any(|test| test.accepts(event, names)))
+    }
+}
+
+struct Test<'q, 'c> {
+    comparison: &'q Comparison,
     reader: Reader<'q>,
     verdicts: HashMap<Token<'c>, bool>,
 }
 
-impl<'q, 'c> Test<'q, 'c> {
+impl<'c> Test<'_, 'c> {
     const VERDICTS_KEPT: usize = 1 << 17;
 
-    pub(super) fn new(condition: &'q Condition, schema: &Schema, ty: &Type) -> Self {
-        let reader = Reader::new(Select::Field(&condition.field), schema, ty);
-        Self { condition, reader, verdicts: HashMap::default() }
-    }
-
     #[inline]
-    pub(super) fn accepts(&mut self, event: Event<'c>, names: &mut Names) -> bool {
+    fn accepts(&mut self, event: Event<'c>, names: &mut Names) -> bool {
         let value = self.reader.value(event, names);
         let token = Token::of(&value).filter(|token| matches!(token, Token::Constant(_) | Token::Ascii(_)));
         if let Some(&verdict) = token.and_then(|token| self.verdicts.get(&token)) {
             return verdict;
         }
-        let verdict = self.condition.accepts(&self.reader.resolve(value, event, names));
+        let verdict = self.comparison.accepts(&self.reader.resolve(value, event, names));
         if let Some(token) = token.filter(|_| self.verdicts.len() < Self::VERDICTS_KEPT) {
             self.verdicts.insert(token, verdict);
         }
         verdict
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn joints_split_outside_quotes() {
+        for (typed, understood) in [
+            ("a=1 OR b>2", " where a = 1 or b > 2"),
+            ("a=1||b>2 || c!=x", " where a = 1 or b > 2 or c != x"),
+            ("a = 1\u{a0}and b = 'x or y'&&c=2", " where a = 1 and b = x or y and c = 2"),
+            ("order = sand orb", " where order = sand orb"),
+            (r#"a = "it's or not""#, " where a = it's or not"),
+        ] {
+            assert_eq!(Condition::spell_all(&Condition::all_in(typed).unwrap()), understood);
+        }
+        for (typed, cause) in [
+            ("a = 1 or 2", "lacks its field"),
+            ("a = 1 or", "lacks its field"),
+            ("a = 1 and b = 2 or c = 3", "both"),
+            ("(a = 1 or b = 2)", "parentheses"),
+        ] {
+            assert!(Condition::all_in(typed).unwrap_err().to_string().contains(cause), "{typed}");
+        }
     }
 }

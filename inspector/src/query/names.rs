@@ -1,11 +1,15 @@
 //! Turns the values of one chunk into cells, spelling each constant once.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use jfrkit_decoder::{Array, Field, Object, Unit, Value};
 use jiff::tz::TimeZone;
 
 use super::Cell;
-use crate::jvm::frames::FrameReader;
+use crate::input::{Enclosing, Part};
+use crate::jvm::application::Application;
+use crate::jvm::frames::{FrameReader, MethodReader};
 use crate::jvm::names;
 use crate::jvm::run::RunId;
 use crate::jvm::types::Known;
@@ -27,17 +31,30 @@ impl Declared {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Names {
     by_constant: HashMap<usize, Cell>,
     pub(super) stacks: FrameReader,
+    pub(super) methods: MethodReader,
     stack_depth: usize,
     pub(super) run: RunId,
+    /// The start of the time range.
+    pub(super) since: i128,
+    pub(super) application: Option<Arc<Application>>,
+    pub(crate) enclosing: Enclosing,
 }
 
 impl Names {
     /// Stacks are cut to `stack_depth` frames.
-    pub(crate) fn new(stack_depth: usize, run: RunId) -> Self {
-        Self { by_constant: HashMap::default(), stacks: FrameReader::new(), stack_depth, run }
+    pub(crate) fn of(part: &Part<'_>, stack_depth: usize) -> Self {
+        Self {
+            stack_depth,
+            run: part.run().id,
+            since: part.window().since,
+            application: part.foresight().application.clone(),
+            enclosing: Enclosing::new(part),
+            ..Self::default()
+        }
     }
 
     /// Values that stand for "not available" become null.

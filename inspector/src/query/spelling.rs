@@ -33,6 +33,16 @@ impl Cell {
             _ => self.as_str().unwrap_or_default().to_owned(),
         }
     }
+
+    /// As the name of a group. A whole number may be an id, so it is neither rounded nor set apart by commas.
+    pub(crate) fn as_key(&self) -> String {
+        match *self {
+            Self::Int(value, unit) if unit != Some(Unit::Address) => value.to_string(),
+            Self::Span(nanos) => format!("{nanos} ns"),
+            Self::Time(nanos) => spell::rfc3339(nanos),
+            _ => self.spelled(&TimeZone::UTC),
+        }
+    }
 }
 
 fn integer(value: i128, unit: Option<Unit>) -> String {

@@ -59,7 +59,12 @@ impl Export {
     pub fn write_json_lines(self, input: &mut Input, mut out: impl Write + Send) -> Result<()> {
         self.run(input, |input, job| {
             let renderer = |cache| json_lines::JsonLines::new(job, cache);
-            input.render(Survey, renderer, |lines| Ok(out.write_all(lines)?))?.warn_of_listing(input);
+            let is_followed = input.is_followed();
+            let write = |lines: &[u8]| {
+                out.write_all(lines)?;
+                Ok(if is_followed { out.flush() } else { Ok(()) }?)
+            };
+            input.render(Survey, renderer, write)?.warn_of_listing(input);
             Ok(out.flush()?)
         })
     }

@@ -7,7 +7,7 @@ pub(crate) struct Patterns(Vec<String>);
 impl Patterns {
     /// Adds the patterns of a list with commas between them.
     pub(crate) fn add(&mut self, list: &str) {
-        self.0.extend(list.split(',').map(str::trim).filter(|pattern| !pattern.is_empty()).map(str::to_owned));
+        self.0.extend(items_of(list).map(str::to_owned));
     }
 
     pub(crate) const NONE: &Self = &Self(Vec::new());
@@ -49,6 +49,11 @@ impl Patterns {
             }
         }
     }
+}
+
+/// The items of a list with commas between them.
+pub(crate) fn items_of(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(str::trim).filter(|item| !item.is_empty())
 }
 
 fn short(name: &str) -> &str {

@@ -3,11 +3,11 @@
 use super::declaration::Declaration;
 use super::declared::Rows;
 use super::sampled;
-use super::sheet::Sheet;
 use crate::input::Input;
 use crate::jvm::coverage::Coverage;
 use crate::jvm::gc;
 use crate::jvm::samples::{SampleSet, Sampled, Unit};
+use crate::sheet::Sheet;
 use crate::text::spell::counted;
 
 /// Allocation from before the recording is worth a warning from this share on.

@@ -1,8 +1,8 @@
 //! The terms in which views are declared, and their translation into a query.
 
-use super::Truncate;
 use crate::jvm::samples::Kind;
-use crate::query::{Aggregate, Condition, Operator, Query, Select, Source};
+use crate::query::{Aggregate, Condition, Operator, Plan, Select, Source};
+use crate::sheet::{Style, Truncate};
 use crate::text::pattern::Patterns;
 
 pub(super) type Input = Select<'static>;
@@ -60,23 +60,6 @@ pub(super) struct Column {
     /// Whether each value is shown as its share of the column's total.
     pub(super) share: bool,
     pub(super) style: Style,
-}
-
-/// How a column departs from the usual look of its values in a text table.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Style {
-    /// In place of `N/A`.
-    pub(super) missing: Option<&'static str>,
-    pub(super) left: bool,
-    /// The most lines in a cell, if more than one.
-    pub(super) height: Option<usize>,
-    pub(super) truncate: Truncate,
-    /// Whether it takes a part of the spare width, as text does.
-    pub(super) stretches: bool,
-    /// Whether a list has a line for each element, as a stack does.
-    pub(super) lines: bool,
-    /// Whether durations are always in milliseconds with six decimals, so that they line up.
-    pub(super) milliseconds: bool,
 }
 
 impl From<&'static str> for Input {
@@ -196,7 +179,7 @@ impl Declaration {
     }
 
     /// `application` has the patterns that name the application's methods, if there are any.
-    pub(super) fn query<'q>(&self, application: &'q Patterns) -> Query<'q> {
+    pub(super) fn query<'q>(&self, application: &'q Patterns) -> Plan<'q> {
         // There is a source for each event type and condition, and each reads the key.
         let mut sources: Vec<(_, Source<'q>)> = Vec::new();
         let only_keys = self.columns.iter().all(|column| column.aggregate == Aggregate::Key);
@@ -224,7 +207,7 @@ impl Declaration {
             }
         }
         sources.retain(|_| self.samples.is_none());
-        Query {
+        Plan {
             sources: sources.into_iter().map(|(_, source)| source).collect(),
             columns: self.columns.iter().map(|column| column.aggregate).collect(),
             row_per_event: self.shape == Shape::List,

@@ -5,13 +5,13 @@ use std::cmp::Ordering;
 use jfrkit_decoder::{Schema, Unit};
 
 use super::declaration::{Column, Declaration, Shape};
-use super::sheet::{Heading, Sheet};
 use super::{caveats, events, sampled};
 use crate::error::Result;
 use crate::input::{Analysis, Input, Part};
 use crate::jvm::coverage::Survey;
 use crate::jvm::types::is_named;
-use crate::query::{self, Aggregate, Cell, CellKind, Groups, Query, Select};
+use crate::query::{self, Aggregate, Cell, CellKind, Condition, Groups, Plan, Select};
+use crate::sheet::{Heading, Sheet};
 
 pub(super) type Rows = Vec<Vec<Cell>>;
 
@@ -30,7 +30,7 @@ struct Gathered {
 /// Runs the query of each view.
 struct Gather<'v> {
     views: &'v [&'v Declaration],
-    queries: &'v [Query<'v>],
+    queries: &'v [Plan<'v>],
 }
 
 impl Analysis for Gather<'_> {
@@ -62,7 +62,7 @@ pub(super) fn run(views: &[Declaration], input: &mut Input) -> Result<Vec<(Sheet
     }
     let application = input.named_application().clone();
     let all: Vec<&Declaration> = views.iter().flat_map(with_fallback).collect();
-    let queries: Vec<Query<'_>> = all.iter().map(|view| view.query(&application)).collect();
+    let queries: Vec<Plan<'_>> = all.iter().map(|view| view.query(&application)).collect();
     let kinds = sampled::kinds(views);
     let (gathered, samples, coverage) =
         input.analyse((Gather { views: &all, queries: &queries }, sampled::analysis(views, &kinds), Survey))?;
@@ -82,7 +82,7 @@ pub(super) fn run(views: &[Declaration], input: &mut Input) -> Result<Vec<(Sheet
 }
 
 impl Gathered {
-    fn of_chunk(view: &Declaration, query: &Query<'_>, table: Groups, schema: &Schema) -> Self {
+    fn of_chunk(view: &Declaration, query: &Plan<'_>, table: Groups, schema: &Schema) -> Self {
         let kind = |column| {
             view.inputs_of(column).find_map(|(event, input)| {
                 let mut types = schema.event_types().filter(|ty| is_named(ty, event));
@@ -100,7 +100,7 @@ impl Gathered {
         Self { groups: Groups::default(), listed, kinds, is_experimental }
     }
 
-    fn merge(&mut self, view: &Declaration, query: &Query<'_>, later: Self) {
+    fn merge(&mut self, view: &Declaration, query: &Plan<'_>, later: Self) {
         self.groups.merge(query, later.groups);
         self.listed.extend(later.listed);
         self.is_experimental |= later.is_experimental;
@@ -111,7 +111,7 @@ impl Gathered {
         self.kinds.iter_mut().zip(later.kinds).for_each(|(kind, later)| *kind = kind.or(later));
     }
 
-    fn finish(self, view: &Declaration, query: &Query<'_>) -> (Sheet, Rows) {
+    fn finish(self, view: &Declaration, query: &Plan<'_>) -> (Sheet, Rows) {
         let mut rows = self.listed;
         rows.extend(self.groups.finish(query));
         for (at, column) in view.columns.iter().enumerate() {
@@ -141,6 +141,7 @@ impl Gathered {
             title: view.title.to_owned(),
             is_form: view.shape == Shape::Form,
             is_wide: view.is_wide,
+            is_snug: false,
             headings: shown.map(|(column, kind)| heading(view, column, kind)).collect(),
             is_experimental: self.is_experimental && view.shape != Shape::Form,
             explanation: explanation(view),
@@ -222,8 +223,7 @@ fn explanation(view: &Declaration) -> Vec<String> {
     for column in view.columns.iter().filter(|column| !column.label.is_empty()) {
         let mut events: Vec<_> = view.inputs_of(column).map(|(event, _)| event).collect();
         events.dedup();
-        let conditions: Vec<_> = view.conditions_of(column).iter().map(ToString::to_string).collect();
-        let only = if conditions.is_empty() { String::new() } else { format!(" where {}", conditions.join(" and ")) };
+        let only = Condition::spell_all(&view.conditions_of(column));
         lines.push(format!("{}: {} of {}{only}", column.label, origin(view, column), events.join(", ")));
     }
     let keys = view.columns.iter().filter(|column| column.aggregate == Aggregate::Key);

@@ -5,17 +5,14 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 use jfrkit_decoder::{Event, Field, Schema, Type};
 
-use super::declaration::Style;
-use super::sheet::{Encoding, Heading, Sheet};
-use super::spool::{frame, frames};
-use super::{Book, Page, SPECIAL_NAMES, View};
+use super::{SPECIAL_NAMES, View};
 use crate::error::{Error, Result};
 use crate::input::parallel::lock;
 use crate::input::{Input, Part, Render};
 use crate::jvm::coverage::{Coverage, Survey};
-use crate::jvm::run::RunId;
-use crate::jvm::types::{Known, is_named, modern_name};
-use crate::query::{self, Cell, CellKind, Names, Reader, Select};
+use crate::jvm::types::{is_named, modern_name};
+use crate::query::{self, Cell, CellKind, Names, Reader, Select, is_structure};
+use crate::sheet::{Book, Encoding, Heading, Page, Sheet, Style, frame, frames};
 use crate::text::pattern::did_you_mean;
 
 /// The sheets met so far. A type has one for each set of fields that the chunks declare it with.
@@ -128,7 +125,7 @@ struct Bound {
 
 impl<'a> Rows<'a> {
     fn new(name: Option<&'a str>, encoding: &'a Encoding, sheets: &'a Mutex<Sheets>) -> Self {
-        let names = Names::new(0, RunId::default());
+        let names = Names::default();
         Self { name, encoding, sheets, schema: 0, by_type: Vec::new(), names, cells: Vec::new() }
     }
 
@@ -144,7 +141,7 @@ impl<'a> Rows<'a> {
 impl Render for Rows<'_> {
     fn start_chunk(&mut self, part: &Part<'_>) -> Result<()> {
         let (chunk, schema) = (part.chunk(), part.chunk().schema());
-        self.names = Names::new(self.encoding.stack_depth(Style::default()), part.run().id);
+        self.names = Names::of(part, self.encoding.stack_depth(Style::default()));
         if std::mem::replace(&mut self.schema, chunk.layouts().identity) == self.schema {
             return Ok(());
         }
@@ -219,20 +216,9 @@ fn sheet_of(schema: &Schema, ty: &Type) -> (Sheet, Vec<Reader<'static>>) {
     let is_experimental = is_experimental(ty);
     let name = modern_name(ty).into_owned();
     let explanation = vec![format!("Every {name} event, by end time within each chunk")];
-    (
-        Sheet { name, title, is_form: false, is_wide: false, headings, is_experimental, explanation, why_empty: None },
-        readers,
-    )
+    (Sheet { name, title, headings, is_experimental, explanation, ..Sheet::default() }, readers)
 }
 
 pub(super) fn is_experimental(ty: &Type) -> bool {
     ty.annotation("jdk.jfr.Experimental").is_some()
-}
-
-/// Whether a field is shown as the fields within it, and not by a name.
-fn is_structure(schema: &Schema, field: &Field) -> bool {
-    use Known::{Class, ClassLoader, Method, StackTrace, Thread};
-    let ty = schema.type_of(field);
-    let named = matches!(Known::of(ty), Some(Thread | Class | ClassLoader | Method | StackTrace));
-    !(field.is_array() || named || ty.is_simple() || ty.fields().is_empty())
 }

@@ -13,62 +13,26 @@
 
 mod catalog;
 mod caveats;
-mod data;
 mod declaration;
 mod declared;
 mod events;
 mod sampled;
-mod sheet;
-mod spool;
-mod text;
 mod types;
 
 use std::io::Write;
-use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
-pub use self::data::{Column, Table, Value};
 use self::declaration::Declaration;
-use self::sheet::{Encoding, Sheet};
-use self::spool::Spool;
-use self::text::Layout;
-use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::input::Input;
-use crate::query::Cell;
+use crate::sheet::{Book, Encoding, Layout, MAX_WIDTH};
+pub use crate::sheet::{Column, Format, Table, Truncate, Value};
 
 const TYPES: &str = "types";
 const ALL_VIEWS: &str = "all-views";
 const ALL_EVENTS: &str = "all-events";
 const SPECIAL_NAMES: [&str; 3] = [TYPES, ALL_VIEWS, ALL_EVENTS];
-const MAX_WIDTH: usize = 10_000;
-
-/// How a view is written.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Format {
-    /// Aligned and rounded, for a terminal. Times of day are in the system's time zone.
-    #[default]
-    Text,
-    /// An object with exact values; for `all-views` and `all-events`, an array of them.
-    Json,
-    /// One table with exact values.
-    Csv,
-    /// Rounded as text is, but never cut short.
-    Markdown,
-}
-
-/// Which end of a text is left out if it does not fit its cell.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Truncate {
-    /// Keeps the end.
-    Beginning,
-    /// Keeps the beginning.
-    #[default]
-    End,
-}
 
 /// A view, and how to write it.
 #[derive(Clone, Debug)]
@@ -157,9 +121,8 @@ impl View {
             _ if !views.is_empty() => Book::of(declared::run(&views, input)?, &encoding)?,
             _ => self.of_event_type(&encoding, input)?,
         };
-        let holds_remarks = self.format == Format::Markdown || (self.format == Format::Json && !several);
-        let remarks = if holds_remarks { input.remarks_for_output() } else { Vec::new() };
-        self.write_book(&book, several, &remarks, &mut out)
+        let Self { width, truncate, cell_height, verbose, .. } = *self;
+        book.write(self.format, &Layout { width, truncate, cell_height, verbose }, several, input, &mut out)
     }
 
     /// Reads `input`, and gives the view's tables as data: one, unless the name stands for several. All rows are held in
@@ -205,80 +168,5 @@ impl View {
             )));
         }
         Ok(book)
-    }
-
-    fn write_book(&self, book: &Book, several: bool, remarks: &[String], out: &mut dyn Write) -> Result<()> {
-        let [before, between, after] = match self.format {
-            Format::Json if several => ["[", ",\n", "]\n"],
-            Format::Json => ["", "", "\n"],
-            Format::Markdown => ["", "\n", ""],
-            Format::Text | Format::Csv => [""; 3],
-        };
-        out.write_all(before.as_bytes())?;
-        for (position, &table) in book.order.iter().enumerate() {
-            out.write_all(if position == 0 { b"" } else { between.as_bytes() })?;
-            let Page { sheet, widths, has_rows } = &book.pages[table];
-            let rows = &mut |each: &mut dyn FnMut(&[u8]) -> Result<()>| book.spool.rows(table, each);
-            match self.format {
-                Format::Json => sheet.write_json(rows, remarks, out)?,
-                Format::Csv => sheet.write_csv(rows, out)?,
-                Format::Markdown => sheet.write_markdown(rows, !has_rows, out)?,
-                Format::Text => {
-                    let Self { width, truncate, cell_height, verbose, .. } = *self;
-                    Layout { width, truncate, cell_height, verbose }.write(sheet, widths, rows, out)?;
-                }
-            }
-        }
-        if self.format == Format::Markdown && !remarks.is_empty() {
-            write!(out, "\n{}", Document::default().notes("Warnings", remarks).to_markdown())?;
-        }
-        Ok(out.write_all(after.as_bytes())?)
-    }
-}
-
-/// Tables that are ready to be written.
-#[derive(Default)]
-struct Book {
-    pages: Vec<Page>,
-    /// The pages to write.
-    order: Vec<usize>,
-    spool: Spool,
-}
-
-struct Page {
-    sheet: Arc<Sheet>,
-    /// What each column needs, in text.
-    widths: Vec<usize>,
-    has_rows: bool,
-}
-
-impl Page {
-    fn new(sheet: Arc<Sheet>) -> Self {
-        Self { sheet, widths: Vec::new(), has_rows: false }
-    }
-}
-
-impl Book {
-    fn of(tables: impl IntoIterator<Item = (Sheet, Vec<Vec<Cell>>)>, encoding: &Encoding) -> Result<Self> {
-        let (mut book, mut encoded) = (Self::default(), Vec::new());
-        for (table, (sheet, rows)) in tables.into_iter().enumerate() {
-            book.pages.push(Page::new(Arc::new(sheet)));
-            book.order.push(table);
-            for mut row in rows {
-                encoded.clear();
-                encoding.row(&book.pages[table].sheet, &mut row, &mut encoded)?;
-                book.add(table, &encoded, encoding)?;
-            }
-        }
-        Ok(book)
-    }
-
-    fn add(&mut self, table: usize, row: &[u8], encoding: &Encoding) -> Result<()> {
-        let page = &mut self.pages[table];
-        page.has_rows = true;
-        if encoding.format == Format::Text {
-            text::measure(&page.sheet, row, &mut page.widths);
-        }
-        self.spool.push(table, row)
     }
 }

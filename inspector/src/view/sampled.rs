@@ -17,14 +17,7 @@ pub(super) fn kinds(views: &[Declaration]) -> Vec<Kind> {
 pub(super) fn analysis<'k>(views: &[Declaration], kinds: &'k [Kind]) -> Option<Samples<'k>> {
     let threads = views.iter().any(|view| matches!(view.samples, Some((_, Grouping::Thread))));
     let naming = Naming { top_signature: true, ..Naming::default() };
-    (!kinds.is_empty()).then_some(Samples {
-        kinds,
-        naming,
-        threads,
-        times: false,
-        cpu_steps: None,
-        weights: Weights::AsTheJdk,
-    })
+    (!kinds.is_empty()).then_some(Samples { kinds, naming, threads, weights: Weights::AsTheJdk, ..Samples::default() })
 }
 
 /// The samples that a view shows, if it shows any.

@@ -3,20 +3,18 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 
-use super::declaration::Style;
-use super::sheet::{Heading, Sheet};
-use super::text::one_line;
 use crate::error::Result;
 use crate::input::Input;
 use crate::jvm::coverage::Survey;
-use crate::query::{Aggregate, Cell, CellKind, Queries, Query, Select, Source};
+use crate::query::{Aggregate, Cell, CellKind, Plan, Plans, Select, Source};
+use crate::sheet::{Heading, Sheet, Style, one_line};
 
 /// The number of events of each declared type, by its full name.
 pub(super) fn count(input: &mut Input) -> Result<BTreeMap<String, i128>> {
     let source = Source { event: "*", conditions: Vec::new(), inputs: vec![(0, Select::TypeName), (1, Select::One)] };
     let queries =
-        [Query { sources: vec![source], columns: vec![Aggregate::Key, Aggregate::Count], row_per_event: false }];
-    let (tables, coverage) = input.analyse((Queries(&queries), Survey))?;
+        [Plan { sources: vec![source], columns: vec![Aggregate::Key, Aggregate::Count], row_per_event: false }];
+    let (tables, coverage) = input.analyse((Plans(&queries), Survey))?;
     coverage.warn_of_listing(input);
     let declared = coverage.types.into_iter().filter(|(_, recorded)| recorded.chosen).map(|(name, _)| (name, 0));
     let rows = tables.into_iter().flat_map(|table| table.finish(&queries[0]));
@@ -34,12 +32,8 @@ pub(super) fn as_table(counts: BTreeMap<String, i128>) -> (Sheet, Vec<Vec<Cell>>
     let sheet = Sheet {
         name: "types".to_owned(),
         title: "Event Types".to_owned(),
-        is_form: false,
-        is_wide: false,
         headings: vec![heading("Event Type", CellKind::Text), heading("Count", CellKind::Number(None))],
-        is_experimental: false,
-        explanation: Vec::new(),
-        why_empty: None,
+        ..Sheet::default()
     };
     (sheet, counts.into_iter().map(|(name, count)| vec![Cell::text(name), Cell::Int(count, None)]).collect())
 }

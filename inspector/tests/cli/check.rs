@@ -135,7 +135,8 @@ fn mistakes_in_rules_are_errors() {
         ("where = 'status = bad'\ncount = 0", "is a number"),
         ("where = 'route > 5'\ncount = 0", "only = and !="),
         ("where = 'cached = yes'\ncount = 0", "true or false"),
-        ("where = 'route = a and status = 1'\ncount = 0", "joins several"),
+        ("where = 'route = a or b'\ncount = 0", "joins several"),
+        ("where = 'route = a and status = 1 or status = 2'\ncount = 0", "both `and` and `or`"),
         ("where = 'route =~ a'\ncount = 0", "stray sign"),
         ("where = 'cached'\ncount = 0", "needs one of"),
     ] {

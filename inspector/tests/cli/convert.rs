@@ -13,7 +13,7 @@ use crate::support::{Scratch, jfrkit, json_lines, run};
 const FAR_TIMES: &str = "times outside the years 1 to 9999 were written as null";
 
 /// What a Python expression gives, as JSON. `sql(...)` runs DuckDB in `folder`.
-fn python(folder: &Path, expression: &str) -> Option<Value> {
+pub(crate) fn python(folder: &Path, expression: &str) -> Option<Value> {
     let script = format!(
         "import duckdb, json, pyarrow.json, pyarrow.parquet\n\
          sql = lambda query: duckdb.sql(query).fetchall()\n\

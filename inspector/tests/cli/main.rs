@@ -5,6 +5,8 @@ mod bench;
 mod check;
 mod convert;
 mod diff;
+#[cfg(target_os = "linux")]
+mod follow;
 mod inputs;
 mod legacy;
 #[cfg(target_os = "linux")]
@@ -18,6 +20,7 @@ mod options;
 mod outputs;
 mod print;
 mod profiles;
+mod query;
 mod rewrite;
 mod shortfalls;
 mod snapshot;

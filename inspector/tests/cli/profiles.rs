@@ -1,5 +1,6 @@
 //! `convert --to collapsed`, `flamegraph`, `pprof` and `firefox`.
 
+mod any_event;
 mod application;
 pub(crate) mod browser;
 mod consumers;

@@ -1,5 +1,7 @@
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::PathBuf;
+use std::sync::Mutex;
 use std::time::Duration;
 
 /// What one run of the command gave.
@@ -76,9 +78,9 @@ pub(crate) fn run(args: &[impl AsRef<OsStr>], stdin: &[u8]) -> Run {
     }
 }
 
-/// Runs a command, with spaces between its words, on a recording in standard input.
+/// Runs a command, with spaces between its words, on a recording in standard input. A `~` is a space within a word.
 pub(crate) fn on(recording: &[u8], command: &str) -> Run {
-    run(&Vec::from_iter(command.split_whitespace().chain(["-"])), recording)
+    run(&Vec::from_iter(command.split_whitespace().chain(["-"]).map(|word| word.replace('~', " "))), recording)
 }
 
 /// A folder that is removed when dropped.
@@ -101,4 +103,20 @@ impl Scratch {
 
 pub(crate) fn json_lines(text: &str) -> Vec<serde_json::Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// A recording of `Service.java` by this JDK, which is made once for all tests.
+pub(crate) fn service(version: u32) -> Option<Vec<u8>> {
+    static MADE: Mutex<BTreeMap<u32, Vec<u8>>> = Mutex::new(BTreeMap::new());
+    let jdk = jfrkit_fixtures::jdk(version)?;
+    let record = || {
+        let (scratch, source) = (Scratch::new(), jfrkit_fixtures::program("Service.java"));
+        assert!(jdk.command("javac").arg("-d").args([scratch.path(""), source]).status().unwrap().success());
+        let mut java = jdk.command("java");
+        assert!(
+            java.args(["-cp", ".", "Service", "out.jfr"]).current_dir(scratch.path("")).status().unwrap().success()
+        );
+        std::fs::read(scratch.path("out.jfr")).unwrap()
+    };
+    Some(MADE.lock().unwrap().entry(version).or_insert_with(record).clone())
 }

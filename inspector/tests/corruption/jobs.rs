@@ -5,7 +5,7 @@ use std::io::sink;
 use jfrkit::decoder::Recording;
 use jfrkit::metadata::Metadata;
 use jfrkit::rewrite::{self, Scrub};
-use jfrkit::{Input, Print, Snapshot, Structure, Summary, locks, profile, table, view};
+use jfrkit::{Filter, Input, Print, Query, Snapshot, Structure, Summary, locks, profile, table, view};
 
 fn input(bytes: &[u8]) -> Input {
     Input::new(Recording::from_bytes(bytes.to_vec())).threads(1)
@@ -29,6 +29,15 @@ pub(crate) fn read_in_every_way(bytes: &[u8]) {
     let _ = Snapshot::new().take(&mut input());
     let _ = table::Export::new().write_json_lines(&mut input(), sink());
     let _ = profile::Export::new(profile::Format::Collapsed).write(&mut input(), sink());
+    for kind in [profile::Kind::Wait, profile::Kind::Live, profile::Kind::Events] {
+        let _ =
+            profile::Export::new(profile::Format::Collapsed).kind(kind).fold_inlined(true).write(&mut input(), sink());
+    }
+    let _ = Query::new("*").top(3).write(&mut input(), sink());
+    let _ = Query::new("*")
+        .by("site, during.thread")
+        .show("rate, p99(duration)")
+        .and_then(|query| query.every("1h")?.write(&mut input().filter(Filter::new().during("*")?), sink()));
     let _ = locks::Report::read(&mut input()).and_then(|report| report.write_text(sink()));
     for name in ["hot-methods", "all-events"] {
         let _ = view::View::new(name).write(&mut input(), sink());

@@ -6,6 +6,7 @@ use jfrkit::table::Export;
 use jfrkit::{Error, Input, Result};
 
 use crate::context::{Context, warn, write_to};
+use crate::follow::{self, FollowOption};
 use crate::options::EventOptions;
 use crate::progress::Progress;
 
@@ -17,6 +18,8 @@ Examples:
   jfrkit convert --events GarbageCollection -o pauses.csv recording.jfr
   jfrkit convert --to parquet -o lake monday/*.jfr
   jfrkit convert -o flames.html --since 30s recording.jfr
+  jfrkit convert --events SocketRead --weight bytesRead -o io.html recording.jfr
+  jfrkit convert --profile wait --during shop.Request --by during.route -o waits.html recording.jfr
   jfrkit convert --to pprof --profile alloc -o alloc.pb.gz recording.jfr")]
 pub(crate) struct Args {
     /// The format to write [default: by the extension of --output]
@@ -27,6 +30,8 @@ pub(crate) struct Args {
     output: Option<PathBuf>,
     #[command(flatten)]
     events: EventOptions,
+    #[command(flatten)]
+    follow: FollowOption,
     /// In jsonl, csv and parquet, keep this many frames of each stack trace [default: all]
     #[arg(long, value_name = "N")]
     stack_depth: Option<usize>,
@@ -83,7 +88,12 @@ impl Args {
         if self.stack_depth.is_some() && !matches!(format, Format::Jsonl | Format::Csv | Format::Parquet) {
             return Err(Error::new("--stack-depth is for jsonl, csv and parquet; a profile has whole stacks"));
         }
-        let input = self.profile.application.apply(self.events.open(context, output)?);
+        if self.follow.follow && format != Format::Jsonl {
+            return Err(Error::new("--follow is for jsonl; the other formats are whole only at their end"));
+        } else if self.follow.follow {
+            return follow::run(&self.events, context, |input, out| self.rows().write_json_lines(input, out));
+        }
+        let input = self.events.open(context, output)?;
         let (progress, mut input) = Progress::watch(input, &self.events.files, output.is_none());
         let written = self.write(format, &mut input, output);
         drop(progress);
@@ -91,8 +101,12 @@ impl Args {
         written
     }
 
+    fn rows(&self) -> Export {
+        Export::new().stack_depth(self.stack_depth.unwrap_or(usize::MAX))
+    }
+
     fn write(&self, format: Format, input: &mut Input, output: Option<&Path>) -> Result<()> {
-        let export = Export::new().stack_depth(self.stack_depth.unwrap_or(usize::MAX));
+        let export = self.rows();
         let is_folder = |path: &Path| path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
         match (format, output) {
             (Format::Jsonl, _) => write_to(output, |out| export.write_json_lines(input, out)),

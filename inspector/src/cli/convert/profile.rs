@@ -4,17 +4,26 @@ use jfrkit::profile::{self, Export, Kind};
 use jfrkit::{Error, Input, Result};
 
 use super::Format;
-use crate::options::ApplicationOption;
 
 #[derive(clap::Args, Default, PartialEq)]
 #[group(id = "profile-options")]
 pub(super) struct Options {
-    /// What to measure [default: cpu]
+    /// What to measure [default: cpu, or the events that --events chooses]
     #[arg(long, value_enum, ignore_case = true, value_name = "KIND")]
     profile: Option<Profile>,
-    /// The number of a stack [default: samples for collapsed, and otherwise total]
-    #[arg(long, value_enum)]
-    weight: Option<Weight>,
+    /// The number of a stack: samples (or count), total, or a field of the events, such as duration [default: samples
+    /// for collapsed, and otherwise total]
+    #[arg(long)]
+    weight: Option<String>,
+    /// Start each stack with a frame for each of these fields, as in `jfrkit query`; in pprof they are labels
+    #[arg(long, value_name = "FIELDS")]
+    by: Vec<String>,
+    /// Put the stacks that the recorder cut short under one frame, as a flame graph always does
+    #[arg(long)]
+    mark_truncated: bool,
+    /// Leave out these frames, so that their cost is their caller's
+    #[arg(long, value_enum, value_name = "FRAMES", value_delimiter = ',')]
+    fold: Vec<Fold>,
     /// Start each stack with a frame for its thread
     #[arg(long)]
     by_thread: bool,
@@ -33,8 +42,6 @@ pub(super) struct Options {
     /// Turn stacks over, to start at the running method and lead to its callers
     #[arg(long)]
     reverse: bool,
-    #[command(flatten)]
-    pub(super) application: ApplicationOption,
     /// The heading of a flame graph, or the name of a Firefox profile
     #[arg(long, value_name = "TEXT")]
     title: Option<String>,
@@ -49,14 +56,36 @@ enum Profile {
     Lock,
     #[value(alias = "nativemem")]
     NativeMemory,
+    Wait,
+    #[value(alias = "exception")]
+    Exceptions,
+    Live,
+    Events,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Weight {
-    /// How many samples had the stack
-    Samples,
-    /// What they stand for, in nanoseconds or bytes
-    Total,
+enum Fold {
+    /// Those that the compiler inlined
+    Inlined,
+    /// Those that are not the application's
+    #[value(alias = "libraries")]
+    Library,
+}
+
+impl From<Profile> for Kind {
+    fn from(profile: Profile) -> Self {
+        match profile {
+            Profile::Cpu => Self::Cpu,
+            Profile::Wall => Self::Wall,
+            Profile::Alloc => Self::Allocation,
+            Profile::Lock => Self::Lock,
+            Profile::NativeMemory => Self::NativeMemory,
+            Profile::Wait => Self::Wait,
+            Profile::Exceptions => Self::Exceptions,
+            Profile::Live => Self::Live,
+            Profile::Events => Self::Events,
+        }
+    }
 }
 
 impl Options {
@@ -66,18 +95,16 @@ impl Options {
     }
 
     pub(super) fn write(&self, format: Format, input: &mut Input, out: &mut (dyn Write + Send)) -> Result<()> {
-        let mut export = Export::new(profile_format(format)?).kind(match self.profile.unwrap_or(Profile::Cpu) {
-            Profile::Cpu => Kind::Cpu,
-            Profile::Wall => Kind::Wall,
-            Profile::Alloc => Kind::Allocation,
-            Profile::Lock => Kind::Lock,
-            Profile::NativeMemory => Kind::NativeMemory,
-        });
-        export = match self.weight {
-            Some(Weight::Samples) => export.weight(profile::Weight::Samples),
-            Some(Weight::Total) => export.weight(profile::Weight::Total),
+        let mut export =
+            self.profile.map(Kind::from).into_iter().fold(Export::new(profile_format(format)?), Export::kind);
+        export = match self.weight.as_deref() {
+            Some("samples" | "count") => export.weight(profile::Weight::Samples),
+            Some("total") => export.weight(profile::Weight::Total),
+            Some(field) => export.weigh_by(field),
             None => export,
         };
+        export = self.by.iter().fold(export, |export, fields| export.by(fields));
+        export = if self.mark_truncated { export.mark_truncated(true) } else { export };
         export = self.include.iter().fold(export, |export, patterns| export.include(patterns));
         export = self.exclude.iter().fold(export, |export, patterns| export.exclude(patterns));
         export = self.title.iter().fold(export, Export::title);
@@ -86,6 +113,8 @@ impl Options {
             .lines(self.lines)
             .normalise(self.normalise)
             .reverse(self.reverse)
+            .fold_inlined(self.fold.contains(&Fold::Inlined))
+            .fold_libraries(self.fold.contains(&Fold::Library))
             .write(input, out)
     }
 }

@@ -237,6 +237,6 @@ fn amount(value: f64, unit: Unit) -> String {
         Unit::Nanoseconds => spell::duration(value as i128),
         Unit::Bytes if value < 100.0 => format!("{} bytes", number(value)),
         Unit::Bytes => unit.spell(value.round() as i128),
-        Unit::Samples | Unit::Events => number(value),
+        Unit::Samples | Unit::Events | Unit::Count => number(value),
     }
 }

@@ -3,6 +3,7 @@
 //! No list can hold every library, and this one does not try. A library that the application calls is told by its place
 //! in the stacks. What must be listed is code that calls the application, or runs beside it on threads of its own.
 
+use crate::jvm::names::rust_file;
 use crate::jvm::stacks::{Frame, Origin};
 
 const PLATFORM: &[&str] =
@@ -191,12 +192,11 @@ pub(super) fn is_well_known(name: &str) -> bool {
 fn is_unowned(name: &str) -> bool {
     let is_shared_object = (name.starts_with("lib") && name.contains(".so.")) || name.starts_with("ld-linux");
     // Such a function was inlined, and its file's name does not tell whose it is. The function around it does.
-    let is_source_file = name.split('.').nth(1) == Some("rs") && name.split('.').count() == 3;
-    is_shared_object || is_source_file
+    is_shared_object || rust_file(name).is_some()
 }
 
 /// A Rust function has a module path, or a crate in lower case where a Java method has a class.
-pub(super) fn is_rust(name: &str) -> bool {
+pub(crate) fn is_rust(name: &str) -> bool {
     name.contains("::") || (name.matches('.').count() == 1 && !name.starts_with(char::is_uppercase))
 }
 

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use foldhash::HashMap;
+
 use super::first_allocations::Firsts;
-use super::read::{ChunkSamples, Piece};
+use super::live::Liveness;
+use super::read::{Batch, ChunkSamples, Piece};
 use super::source::{Period, Source};
-use super::{Amount, Kind, SampleSet, Unit};
+use super::{Amount, Kind, SampleSet};
 use crate::error::Result;
 use crate::input::{Analysis, Input, Part};
 use crate::jvm::resolve::Naming;
@@ -44,6 +47,10 @@ pub(crate) struct Samples<'a> {
     /// Keeps the time of each CPU sample, roughly: to one of this many steps of its chunk.
     pub(crate) cpu_steps: Option<i64>,
     pub(crate) weights: Weights,
+    /// Keeps samples apart by these fields, which the input must have been [told of](Input::require).
+    pub(crate) labels: &'a [String],
+    /// What an event weighs in [`Kind::Events`], if not its duration.
+    pub(crate) weight_field: Option<&'a str>,
 }
 
 pub(crate) struct Sampled {
@@ -58,6 +65,10 @@ pub(crate) struct Collector {
     stacks: Stacks,
     chunks: Vec<ChunkSamples>,
     firsts: Firsts,
+    /// The chunk and the sample of each block from `malloc` that has not been freed so far.
+    blocks: HashMap<(RunId, u64), (usize, usize)>,
+    /// The chunk with the last listing of live objects.
+    listings: HashMap<(RunId, Source), usize>,
 }
 
 impl Analysis for Samples<'_> {
@@ -69,15 +80,17 @@ impl Analysis for Samples<'_> {
         Ok(self.read_chunk(part))
     }
 
-    fn merge(&self, total: &mut Collector, Piece { mut chunk, stacks, firsts }: Piece) {
+    fn merge(&self, total: &mut Collector, Piece { mut chunk, stacks, firsts, liveness }: Piece) {
         let ids = total.stacks.add(stacks);
         chunk.batches.iter_mut().flat_map(|batch| &mut batch.samples).for_each(|sample| sample.renumber(&ids));
         firsts.into_iter().for_each(|firsts| total.firsts.add(chunk.run, total.chunks.len(), firsts));
+        total.forget_the_dead(&chunk, liveness);
         total.chunks.push(chunk);
     }
 
     fn finish(&self, mut total: Collector, input: &Input) -> Sampled {
-        self.kinds.iter().for_each(|&kind| total.drop_second_accounts(kind, input));
+        let kinds = self.kinds.iter().filter(|&&kind| kind != Kind::Events);
+        kinds.for_each(|&kind| total.drop_second_accounts(kind, input));
         total.borrow_periods();
         let from_before = total.correct_first_allocations(self.weights);
         let mut sets = Vec::from_iter(self.kinds.iter().map(|&kind| total.take(kind, input)));
@@ -87,6 +100,21 @@ impl Analysis for Samples<'_> {
 }
 
 impl Collector {
+    /// Takes out the live memory of earlier chunks that `next` frees, or lists anew.
+    fn forget_the_dead(&mut self, next: &ChunkSamples, liveness: Liveness) {
+        for (source, _) in liveness.listings {
+            if let Some(earlier) = self.listings.insert((next.run, source), self.chunks.len()) {
+                self.chunks[earlier].batches.retain(|batch| batch.source != source);
+            }
+        }
+        for (chunk, sample) in liveness.addresses.into_iter().filter_map(|it| self.blocks.remove(&(next.run, it))) {
+            let batches = self.chunks[chunk].batches.iter_mut().filter(|batch| batch.source == Source::Unfreed);
+            batches.for_each(|batch| batch.samples[sample].amount = Amount::default());
+        }
+        let addresses = next.batches.iter().flat_map(|batch| &batch.addresses).enumerate();
+        self.blocks.extend(addresses.map(|(sample, &address)| ((next.run, address), (self.chunks.len(), sample))));
+    }
+
     /// A JVM's chunk may state no period, as when it began before the settings were written. The nearest of its own run
     /// then does, and preferably an earlier one.
     fn borrow_periods(&mut self) {
@@ -123,11 +151,15 @@ impl Collector {
     }
 
     fn take(&mut self, kind: Kind, input: &Input) -> SampleSet {
-        let (mut set, mut all_timed) = (SampleSet::empty(kind), true);
+        let (mut set, mut all_weighed) = (SampleSet::empty(kind), true);
         for chunk in &mut self.chunks {
             set.was_filtered |= chunk.was_filtered;
+            for (name, weighs) in chunk.chosen.iter().filter(|_| kind == Kind::Events) {
+                *set.chosen.entry(name.clone()).or_default() |= weighs;
+            }
             for mut batch in chunk.batches.extract_if(.., |batch| batch.kind == kind) {
-                all_timed &= batch.period.is_some() || !batch.source.is_periodic();
+                all_weighed &=
+                    !batch.source.is_only_counted() && (batch.period.is_some() || !batch.source.is_periodic());
                 set.period = set.period.or(batch.period.map(|period| period.nanos));
                 if let Some(assumed) = batch.period.filter(|period| period.is_assumed) {
                     input.warn(format!(
@@ -141,13 +173,16 @@ impl Collector {
                 }
                 let span = &chunk.span_in_range;
                 set.span = Some(set.span.map_or(span.clone(), |all| all.start.min(span.start)..all.end.max(span.end)));
+                set.cut_by = if batch.samples.iter().any(|it| it.is_cut) { chunk.writer } else { set.cut_by };
                 set.sources.insert(batch.source);
+                if batch.source == Source::Unfreed {
+                    batch.samples.retain(|sample| sample.amount.samples > 0);
+                }
                 set.samples.append(&mut batch.samples);
             }
         }
-        if !all_timed {
-            (set.unit, set.period) = (Unit::Samples, None);
-            set.samples.iter_mut().for_each(|sample| sample.amount = sample.amount.counted());
+        if !all_weighed {
+            set.drop_weights();
         }
         set
     }
@@ -155,13 +190,18 @@ impl Collector {
     /// A profiler that runs beside the JVM's recorder appends its chunks to the same file. Over a period that both
     /// cover, only the better account stays.
     fn drop_second_accounts(&mut self, kind: Kind, input: &Input) {
+        // Of all waits, a profiler knows only those for locks. Only it knows `malloc`.
+        let is_told_twice = |batch: &Batch| match batch.kind {
+            Kind::Wait => kind == Kind::Wait && matches!(batch.source, Source::Monitor | Source::Park),
+            other => kind == other && batch.source != Source::Unfreed,
+        };
         let mut accounts = BTreeMap::<(usize, Writer), Vec<Range<i128>>>::new();
-        for chunk in self.chunks.iter().filter(|chunk| chunk.batches.iter().any(|batch| batch.kind == kind)) {
+        for chunk in self.chunks.iter().filter(|chunk| chunk.batches.iter().any(is_told_twice)) {
             accounts.entry((chunk.file, chunk.writer)).or_default().push(chunk.span.clone());
         }
         let length = |span: &Range<i128>| span.end - span.start;
         for chunk in &mut self.chunks {
-            let Some(event) = chunk.batches.iter().find(|batch| batch.kind == kind).map(|batch| batch.source.event())
+            let Some(event) = chunk.batches.iter().find(|batch| is_told_twice(batch)).map(|batch| batch.source.event())
             else {
                 continue;
             };
@@ -172,7 +212,7 @@ impl Collector {
                 .filter(|span| overlap(span) as f64 > REAL_OVERLAP * length(span).min(length(&chunk.span)) as f64);
             let covered: i128 = real.map(overlap).sum();
             if covered > 0 {
-                chunk.batches.retain(|batch| batch.kind != kind);
+                chunk.batches.retain(|batch| !is_told_twice(batch));
                 if (covered as f64) < FULL_COVER * length(&chunk.span) as f64 {
                     input.warn(format!(
                         "{event} events are left out where a profiler sampled too; it did not cover {} of their time",

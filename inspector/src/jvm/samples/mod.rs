@@ -1,4 +1,4 @@
-//! Samples of CPU time, wall-clock time, allocation, locks and native memory, and what each stands for.
+//! Samples of CPU time, wall-clock time, allocation, waits and other events with a stack, and what each stands for.
 //!
 //! ```text
 //! events ──weigh──> groups of one chunk ──read──> batches, by source ──collect──> a set for each kind
@@ -7,6 +7,7 @@
 mod collect;
 mod even_out;
 mod first_allocations;
+mod live;
 mod model;
 pub(super) mod profiler;
 mod read;
@@ -14,6 +15,21 @@ mod source;
 mod weigh;
 
 pub(crate) use self::collect::{Sampled, Samples, Weights};
+pub(crate) use self::live::FREE;
 pub use self::model::Kind;
 pub(crate) use self::model::{Amount, Sample, SampleSet, Unit};
 pub(crate) use self::source::Source;
+
+use super::coverage::Coverage;
+use crate::input::Input;
+
+/// For a job that adds up `field` as it was recorded.
+pub(crate) fn warn_of_raw_weights(coverage: &Coverage, field: &str, input: &Input) {
+    let event = Source::AllocationSample.event();
+    if field == "weight" && coverage.types.get(event).is_some_and(|recorded| recorded.chosen && recorded.count > 0) {
+        input.warn(format!(
+            "a thread's first {event} also weighs all that it allocated before the recording, so the totals may be too \
+             high; `jfrkit convert --profile alloc` corrects for that"
+        ));
+    }
+}

@@ -1,6 +1,6 @@
 //! Stacks with weights.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::hash::Hash;
 use std::ops::{AddAssign, Range};
@@ -9,8 +9,8 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use super::source::Source;
+use crate::jvm::run::Writer;
 use crate::jvm::stacks::{FrameId, Renumbering, StackId, ThreadId};
-use crate::jvm::waits;
 use crate::text::spell;
 
 /// What a profile measures.
@@ -27,6 +27,14 @@ pub enum Kind {
     Lock,
     /// Bytes allocated with `malloc`.
     NativeMemory,
+    /// Time that threads waited for a lock, a signal, time, a peer or a disk. Idle threads are left out.
+    Wait,
+    /// Exceptions and errors, where they were made.
+    Exceptions,
+    /// Memory that was still in use at the end, by where it was allocated.
+    Live,
+    /// The events with a stack trace that the input's filter accepts: their duration or, if some have none, their number.
+    Events,
 }
 
 impl fmt::Display for Kind {
@@ -37,6 +45,10 @@ impl fmt::Display for Kind {
             Self::Allocation => "allocation",
             Self::Lock => "lock",
             Self::NativeMemory => "native-memory",
+            Self::Wait => "wait",
+            Self::Exceptions => "exception",
+            Self::Live => "live-memory",
+            Self::Events => "event",
         })
     }
 }
@@ -49,6 +61,8 @@ pub(crate) enum Unit {
     Events,
     Nanoseconds,
     Bytes,
+    /// Whatever a field without a unit counts.
+    Count,
 }
 
 impl Unit {
@@ -58,6 +72,7 @@ impl Unit {
             Self::Events => "events",
             Self::Nanoseconds => "nanoseconds",
             Self::Bytes => "bytes",
+            Self::Count => "count",
         }
     }
 
@@ -65,6 +80,7 @@ impl Unit {
         match self {
             Self::Samples | Self::Events if value == 1 => format!("1 {}", self.name().trim_end_matches('s')),
             Self::Samples | Self::Events => format!("{value} {}", self.name()),
+            Self::Count => value.to_string(),
             Self::Nanoseconds => spell::duration(value),
             Self::Bytes => spell::amount(value, jfrkit_decoder::Unit::Bytes, false),
         }
@@ -118,9 +134,13 @@ pub(crate) struct Sample {
     pub(crate) stack: StackId,
     /// Whether the writer left out the stack's outermost frames.
     pub(crate) is_cut: bool,
+    /// Whether its thread may have been waiting for work.
+    pub(crate) may_be_idle: bool,
     /// The frame that names the class of the object that was allocated or locked.
     pub(crate) class: Option<FrameId>,
     pub(crate) thread: ThreadId,
+    /// A frame for the value of each field that samples are kept apart by, if any.
+    pub(crate) labels: Option<StackId>,
     /// Nanoseconds since the Unix epoch, if times were asked for.
     pub(crate) time: i64,
     pub(crate) amount: Amount,
@@ -130,6 +150,7 @@ impl Sample {
     pub(crate) fn renumber(&mut self, ids: &Renumbering) {
         self.stack = ids.stacks[self.stack];
         self.class = self.class.map(|class| ids.frames[class]);
+        self.labels = self.labels.map(|labels| ids.stacks[labels]);
         self.thread = ids.threads[self.thread];
     }
 
@@ -155,6 +176,8 @@ pub(crate) struct SampleSet {
     pub(crate) kind: Kind,
     pub(crate) unit: Unit,
     pub(crate) sources: BTreeSet<Source>,
+    /// For [`Kind::Events`], the types that gave samples, and whether any of those of each has a weight.
+    pub(crate) chosen: BTreeMap<String, bool>,
     /// The nanoseconds between samples, if that is fixed and known.
     pub(crate) period: Option<u64>,
     /// Nanoseconds since the Unix epoch.
@@ -162,15 +185,44 @@ pub(crate) struct SampleSet {
     pub(crate) samples: Vec<Sample>,
     /// The bytes that samples carry from before the recording. Only the JDK's weights include them.
     pub(crate) from_before: u64,
+    /// Who cut the stacks that are cut.
+    pub(crate) cut_by: Writer,
     /// Whether the input's filter took out events that would have been samples.
     pub(crate) was_filtered: bool,
 }
 
 impl SampleSet {
     pub(super) fn empty(kind: Kind) -> Self {
-        let unit = if matches!(kind, Kind::Allocation | Kind::NativeMemory) { Unit::Bytes } else { Unit::Nanoseconds };
-        let (sources, samples) = (BTreeSet::new(), Vec::new());
-        Self { kind, unit, sources, period: None, span: None, samples, from_before: 0, was_filtered: false }
+        let is_memory = matches!(kind, Kind::Allocation | Kind::NativeMemory | Kind::Live);
+        let unit = if is_memory { Unit::Bytes } else { Unit::Nanoseconds };
+        let (sources, chosen, samples) = Default::default();
+        Self {
+            kind,
+            unit,
+            sources,
+            chosen,
+            period: None,
+            span: None,
+            samples,
+            from_before: 0,
+            cut_by: Writer::Jvm,
+            was_filtered: false,
+        }
+    }
+
+    /// What the number of its samples is a number of.
+    pub(crate) fn counted_unit(&self) -> Unit {
+        if matches!(self.kind, Kind::Wait | Kind::Exceptions | Kind::Events) { Unit::Events } else { Unit::Samples }
+    }
+
+    /// Whether its samples weigh more than their number.
+    pub(crate) fn has_weights(&self) -> bool {
+        self.unit != self.counted_unit()
+    }
+
+    pub(crate) fn drop_weights(&mut self) {
+        (self.unit, self.period) = (self.counted_unit(), None);
+        self.samples.iter_mut().for_each(|sample| sample.amount = sample.amount.counted());
     }
 
     pub(crate) fn total(&self) -> Amount {
@@ -183,12 +235,15 @@ impl SampleSet {
     }
 
     /// The event types that it was made from.
-    pub(crate) fn events(&self) -> Vec<&'static str> {
-        Vec::from_iter(BTreeSet::from_iter(self.sources.iter().map(|source| source.event())))
+    pub(crate) fn events(&self) -> Vec<&str> {
+        match self.kind {
+            Kind::Events => self.chosen.keys().map(String::as_str).collect(),
+            _ => Vec::from_iter(BTreeSet::from_iter(self.sources.iter().map(|source| source.event()))),
+        }
     }
 
     /// The event types whose settings decide how complete it is.
-    pub(crate) fn decisive_events(&self) -> Vec<&'static str> {
-        if self.kind == Kind::Lock { waits::FOR_LOCKS.to_vec() } else { self.events() }
+    pub(crate) fn decisive_events(&self) -> Vec<&str> {
+        if matches!(self.kind, Kind::Lock | Kind::Wait) { self.kind.events() } else { self.events() }
     }
 }

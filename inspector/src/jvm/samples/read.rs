@@ -1,21 +1,24 @@
 //! The samples of one chunk. Where several event types tell the same story, the best is chosen here.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use foldhash::HashMap;
-use jfrkit_decoder::{FieldPath, Object, Type};
+use jfrkit_decoder::{Event, FieldPath, Object, Type};
 
 use super::even_out::{Allocation, even_out};
 use super::first_allocations::{ChunkFirsts, Finder, First};
+use super::live::Liveness;
 use super::source::{Period, Source, recipes};
 use super::weigh::{Conditions, Scale};
 use super::{Amount, Kind, Sample, Samples, Weights, profiler};
-use crate::input::{Part, Window};
+use crate::ids::Interner;
+use crate::input::Part;
 use crate::jvm::resolve::{Resolver, identity};
 use crate::jvm::run::{RunId, Writer};
 use crate::jvm::stacks::ChunkStacks;
-use crate::jvm::types::EventThread;
+use crate::jvm::types::{EventThread, modern_name};
+use crate::query::{Cell, Keys, Names, Select};
 
 /// With times kept, a chunk with more samples than this has them merged over [`TIME_STEPS`] steps of time.
 const TIMED_SAMPLES_PER_CHUNK: u64 = 200_000;
@@ -26,6 +29,8 @@ pub(super) struct Batch {
     pub(super) kind: Kind,
     pub(super) source: Source,
     pub(super) samples: Vec<Sample>,
+    /// For blocks from `malloc` that may yet be freed: that of each sample.
+    pub(super) addresses: Vec<u64>,
     /// For a periodic source. Without it, each sample still weighs its number of periods.
     pub(super) period: Option<Period>,
 }
@@ -43,20 +48,25 @@ pub(super) struct ChunkSamples {
     /// What async-profiler counted in the place of CPU time.
     pub(super) other_event: Option<String>,
     pub(super) was_filtered: bool,
+    /// As [`SampleSet::chosen`](super::SampleSet::chosen).
+    pub(super) chosen: BTreeMap<String, bool>,
 }
 
 pub(crate) struct Piece {
     pub(super) chunk: ChunkSamples,
     pub(super) stacks: ChunkStacks,
     pub(super) firsts: Option<ChunkFirsts>,
+    pub(super) liveness: Liveness,
 }
 
-/// Events that share a stack, a class, a period, and perhaps a thread and a time.
+/// Events that share a stack, a class, a period, and perhaps a thread, labels, a time and an address.
 struct Group<'c> {
     source: Source,
     trace: Option<Object<'c>>,
     class: Option<Object<'c>>,
     thread: Option<Object<'c>>,
+    labels: Option<u32>,
+    address: u64,
     time: i64,
     /// Set only if the period changes within the chunk.
     period: Option<u64>,
@@ -64,23 +74,61 @@ struct Group<'c> {
 }
 
 impl<'c> Group<'c> {
-    fn resolve(&self, resolver: &mut Resolver<'c>, period: Option<Period>) -> Sample {
+    fn resolve(&self, resolver: &mut Resolver<'c>, labels: &Labels<'_, '_>, period: Option<Period>) -> Sample {
         Sample {
             stack: resolver.stack(self.trace),
             is_cut: resolver.is_cut(self.trace),
+            may_be_idle: self.source.may_be_idle(),
             class: self.class.map(|class| resolver.class(class)),
             thread: resolver.thread(self.thread),
+            labels: self.labels.map(|it| resolver.labels(labels.values[it].iter().map(Cell::as_key))),
             time: self.time,
             amount: self.amount.times(self.period.or(period.map(|period| period.nanos)).unwrap_or(1)),
         }
     }
 }
 
-impl Samples<'_> {
+/// The values of the fields that keep samples apart, in one chunk.
+struct Labels<'q, 'c> {
+    fields: &'q [String],
+    by_type: HashMap<usize, Keys<'q, 'c>>,
+    names: Names,
+    values: Interner<u32, Vec<Cell>>,
+}
+
+impl<'c> Labels<'_, 'c> {
+    #[inline]
+    fn of(&mut self, event: Event<'c>) -> Option<u32> {
+        if self.fields.is_empty() {
+            return None;
+        }
+        let fields = self.fields.iter().map(|field| Select::Named(field));
+        let bind = || Keys::new(fields, event.object().chunk().schema(), event.ty());
+        let keys = self.by_type.entry(event.object().type_index()).or_insert_with(bind);
+        Some(keys.get(event, &mut self.names, |cells| self.values.intern(cells) as usize) as u32)
+    }
+}
+
+/// What is gathered beside the groups, while the events go by.
+struct Notes<'q, 'c> {
+    /// It keeps the first allocation samples, each with the identity of its thread.
+    finder: Finder<(usize, Group<'c>)>,
+    labels: Labels<'q, 'c>,
+    liveness: Liveness,
+    /// By type index.
+    chosen: BTreeMap<usize, bool>,
+}
+
+impl<'q> Samples<'q> {
     pub(super) fn read_chunk(&self, part: &Part<'_>) -> Piece {
         let (conditions, span) = (Conditions::of(part, self.times || self.cpu_steps.is_some()), part.span());
-        let (mut resolver, mut finder) = (Resolver::new(part.chunk(), self.naming), Finder::new());
-        let (mut groups, present) = self.group(part, conditions, &mut finder);
+        let (by_type, values, chosen) = Default::default();
+        let labels = Labels { fields: self.labels, by_type, names: Names::of(part, usize::MAX), values };
+        let liveness = if self.kinds.contains(&Kind::Live) { Liveness::of(part) } else { Liveness::default() };
+        let mut notes = Notes { finder: Finder::new(), labels, liveness, chosen };
+        let (mut groups, present) = self.group(part, conditions, &mut notes);
+        let (Notes { finder, labels, liveness, chosen }, mut resolver) =
+            (notes, Resolver::new(part.chunk(), self.naming));
         let present = self.settle_cpu_sources(part, &mut groups, present);
 
         let period = |source: Source| source.period(conditions.settings, conditions.wall_mode, span.start);
@@ -93,25 +141,27 @@ impl Samples<'_> {
                 best.copied().unwrap_or_default().iter().filter(|source| present.contains(source)).filter(fits)
             {
                 let period = period(source);
-                let samples =
-                    groups.iter().filter(|it| it.source == source).map(|it| it.resolve(&mut resolver, period));
+                let of_source = || groups.iter().filter(|it| it.source == source);
+                let addresses = of_source().filter(|_| source == Source::Unfreed).map(|it| it.address).collect();
+                let samples = of_source().map(|it| it.resolve(&mut resolver, &labels, period));
                 let samples = match self.naming.top_signature {
                     true => Sample::merged(samples, |sample| (sample.stack, sample.class, sample.thread)),
                     false => samples.collect(),
                 };
-                batches.push(Batch { kind, source, samples, period });
+                batches.push(Batch { kind, source, samples, addresses, period });
             }
         }
         let firsts = self.kinds.contains(&Kind::Allocation).then(|| {
             let mut batch = batches.iter_mut().find(|batch| batch.source == Source::AllocationSample);
             finder.finish(part, |(_, group): (usize, Group<'_>)| {
                 let samples = &mut batch.as_mut()?.samples;
-                samples.push(group.resolve(&mut resolver, None));
+                samples.push(group.resolve(&mut resolver, &labels, None));
                 Some(samples.len() - 1)
             })
         });
 
-        let is_source = |ty: &Type| Scale::new(ty, self.kinds, conditions).is_some();
+        let types = part.chunk().schema().types();
+        let is_source = |ty: &Type| Scale::new(ty, self, conditions).is_some();
         let chunk = ChunkSamples {
             file: part.file(),
             run: part.run().id,
@@ -122,9 +172,10 @@ impl Samples<'_> {
             other_event: profiler::other_event(conditions.settings).map(str::to_owned),
             was_filtered: batches.is_empty()
                 && part.unfiltered_events(is_source).count() > part.events_where(is_source).count(),
+            chosen: chosen.into_iter().map(|(ty, weighs)| (modern_name(&types[ty]).into_owned(), weighs)).collect(),
             batches,
         };
-        Piece { chunk, stacks: resolver.finish(), firsts }
+        Piece { chunk, stacks: resolver.finish(), firsts, liveness }
     }
 
     /// Where a JVM ran both of its CPU samplers, the recipes would choose `jdk.CPUTimeSample`.
@@ -145,16 +196,15 @@ impl Samples<'_> {
         present
     }
 
-    /// The groups in the time range, and their sources. The first allocation samples stay with `finder`, each with the
-    /// identity of its thread.
+    /// The groups in the time range, and their sources.
     fn group<'c>(
         &self,
         part: &'c Part<'_>,
         conditions: Conditions<'_>,
-        finder: &mut Finder<(usize, Group<'c>)>,
+        Notes { finder, labels, liveness, chosen }: &mut Notes<'q, 'c>,
     ) -> (Vec<Group<'c>>, BTreeSet<Source>) {
         let types = part.chunk().schema().types();
-        let scale = |ty| if part.count(ty) > 0 { Scale::new(ty, self.kinds, conditions) } else { None };
+        let scale = |ty| if part.count(ty) > 0 { Scale::new(ty, self, conditions) } else { None };
         let mut scales = Vec::from_iter(types.iter().map(scale));
         let wanted = Vec::from_iter(scales.iter().map(Option::is_some));
         let events: u64 = types.iter().filter(|ty| wanted[ty.index()]).map(|ty| part.count(ty)).sum();
@@ -171,22 +221,27 @@ impl Samples<'_> {
         let (mut groups, mut positions) = (Vec::<Group<'c>>::new(), HashMap::default());
         let mut add = |group: Group<'c>| {
             let objects = [group.trace, group.class, group.thread].map(identity);
-            let position = *positions.entry((group.source, objects, group.time, group.period)).or_insert(groups.len());
+            let key = (group.source, objects, group.labels, group.address, group.time, group.period);
+            let position = *positions.entry(key).or_insert(groups.len());
             match groups.get_mut(position) {
                 Some(known) => known.amount += group.amount,
                 None => groups.push(group),
             }
         };
         let (mut uneven, mut any_allocation) = (Vec::new(), false);
-        // A thread's first sample is its first whatever the time range is.
-        for event in part.events_within(Window::ALL, |ty| wanted[ty.index()]) {
+        let mut selection = part.selection();
+        // A thread's first sample is its first whatever the time range and the conditions are.
+        for event in part.events_of_threads(|ty| wanted[ty.index()]) {
             let Some(weighed) = scales[event.ty().index()].as_mut().and_then(|scale| scale.weigh(event)) else {
                 continue;
             };
             let (source, time) = (weighed.source, if keeps_time(weighed.source) { weighed.time as i64 } else { 0 });
             let period = changing.contains(&source).then(|| source.period(conditions.settings, false, weighed.time));
-            let group = weighed.is_in_range.then(|| Group {
+            let is_kept = weighed.is_in_range && selection.as_mut().is_none_or(|selection| selection.accepts(event));
+            let group = liveness.keeps(source, event).filter(|_| is_kept).map(|address| Group {
                 source,
+                labels: labels.of(event),
+                address,
                 trace: trace_of.get(event).and_then(|trace| trace.as_object()),
                 class: weighed.class,
                 thread: self.threads.then(|| thread_of.get(&event)).flatten(),
@@ -194,6 +249,9 @@ impl Samples<'_> {
                 period: period.flatten().map(|period| period.nanos),
                 amount: weighed.amount,
             });
+            if source == Source::Chosen && is_kept {
+                *chosen.entry(event.object().type_index()).or_default() |= weighed.amount.weight > 0;
+            }
             if source != Source::AllocationSample {
                 group.into_iter().for_each(&mut add);
                 continue;

@@ -28,7 +28,26 @@ pub(crate) enum Source {
     OutsideTlab,
     DatadogAllocation,
     Monitor,
+    /// On a lock.
     Park,
+    /// On anything else, such as a condition or a future.
+    OtherPark,
+    MonitorWait,
+    Sleep,
+    SocketRead,
+    SocketWrite,
+    FileRead,
+    FileWrite,
+    FileForce,
+    Exception,
+    Error,
+    OldObject,
+    LiveObject,
+    DatadogLiveObject,
+    /// A `malloc` without its `free`.
+    Unfreed,
+    /// Any other type with a stack trace.
+    Chosen,
     /// async-profiler's, and Datadog's before it got a name of its own.
     Malloc,
     DatadogMalloc,
@@ -46,6 +65,13 @@ pub(super) fn recipes(kind: Kind) -> &'static [&'static [Source]] {
         Kind::Allocation => &[&[DatadogAllocation], &[AllocationSample], &[NewTlab, OutsideTlab]],
         Kind::Lock => &[&[Monitor, Park]],
         Kind::NativeMemory => &[&[DatadogMalloc], &[Malloc]],
+        Kind::Wait => {
+            &[&[Monitor, Park, OtherPark, MonitorWait, Sleep, SocketRead, SocketWrite, FileRead, FileWrite, FileForce]]
+        }
+        // An error is an exception too.
+        Kind::Exceptions => &[&[Exception], &[Error]],
+        Kind::Live => &[&[DatadogLiveObject], &[LiveObject, Unfreed], &[OldObject]],
+        Kind::Events => &[&[Chosen]],
     }
 }
 
@@ -70,6 +96,14 @@ impl Kind {
                 "either no thread waited for a lock, or jdk.JavaMonitorEnter and jdk.ThreadPark were off or had too high a threshold"
             }
             Self::NativeMemory => "record with async-profiler's `--nativemem`",
+            Self::Wait => {
+                "enable jdk.ThreadPark, jdk.SocketRead and the other events of waiting, or lower their thresholds"
+            }
+            Self::Exceptions => "enable jdk.JavaExceptionThrow",
+            Self::Live => {
+                "enable jdk.OldObjectSample with stack traces, or record with async-profiler's `--live` or `--nativemem`"
+            }
+            Self::Events => "choose event types that have a stack trace",
         }
     }
 }
@@ -103,26 +137,55 @@ impl Source {
             OutsideTlab => "jdk.ObjectAllocationOutsideTLAB",
             DatadogAllocation => "datadog.ObjectSample",
             Monitor => waits::MONITOR_ENTER,
-            Park => waits::PARK,
-            Malloc => "profiler.Malloc",
+            Park | OtherPark => waits::PARK,
+            MonitorWait => waits::MONITOR_WAIT,
+            Sleep => waits::SLEEP,
+            SocketRead => waits::SOCKET_READ,
+            SocketWrite => waits::SOCKET_WRITE,
+            FileRead => waits::FILE_READ,
+            FileWrite => waits::FILE_WRITE,
+            FileForce => "jdk.FileForce",
+            Exception => "jdk.JavaExceptionThrow",
+            Error => "jdk.JavaErrorThrow",
+            OldObject => "jdk.OldObjectSample",
+            LiveObject => "profiler.LiveObject",
+            DatadogLiveObject => "datadog.HeapLiveObject",
+            Chosen => "*",
+            Malloc | Unfreed => "profiler.Malloc",
             DatadogMalloc => "datadog.NativeMemoryAllocation",
         }
     }
 
     /// Whether a sample stands for a period that only the settings give.
     pub(super) fn is_periodic(self) -> bool {
-        !matches!(
+        matches!(
             self,
-            CpuTime
-                | AllocationSample
-                | NewTlab
-                | OutsideTlab
-                | DatadogAllocation
-                | Monitor
-                | Park
-                | Malloc
-                | DatadogMalloc
+            Java | Native
+                | DatadogCpu
+                | DatadogWall
+                | Timer
+                | Running
+                | Sleeping
+                | WallRunning
+                | WallSleeping
+                | SleepingBatch
         )
+    }
+
+    /// Whether an event weighs its duration.
+    pub(super) fn is_wait(self) -> bool {
+        recipes(Kind::Wait)[0].contains(&self)
+    }
+
+    /// Whether an event tells nothing of how much it stands for. The JVM takes an old-object sample for each so many
+    /// bytes, and does not record how many.
+    pub(super) fn is_only_counted(self) -> bool {
+        matches!(self, Exception | Error | OldObject)
+    }
+
+    /// Whether a thread in such a wait may simply have nothing to do.
+    pub(super) fn may_be_idle(self) -> bool {
+        matches!(self, OtherPark | MonitorWait | Sleep)
     }
 
     /// Whether samples are driven by the CPU time that a thread uses, so that other load on the machine leaves their

@@ -6,13 +6,17 @@ use jfrkit_decoder::{Event, FieldPath, Object, Type, Value};
 
 use super::source::Source::{self, *};
 use super::source::recipes;
-use super::{Amount, Kind, profiler};
+use super::{Amount, Kind, Samples, profiler};
 use crate::input::{Part, Window};
+use crate::jvm::frames::FrameReader;
+use crate::jvm::names::method_name;
 use crate::jvm::run::Writer;
 use crate::jvm::settings::Settings;
 use crate::jvm::types::{EventSpan, modern_name};
 use crate::jvm::waits::is_lock_class;
 
+/// An error is recorded from the constructor of `Throwable`, as all exceptions are, and once more from this one.
+const SECOND_ACCOUNT_OF_AN_ERROR: &str = "java.lang.Error.<init>";
 const SLEEPING: &str = "STATE_SLEEPING";
 
 /// What holds for all events of a chunk.
@@ -59,9 +63,13 @@ pub(super) struct Scale<'p> {
     source: Source,
     conditions: Conditions<'p>,
     needs_time: bool,
+    /// Whether an event weighs its duration.
+    lasts: bool,
+    keeps_other_parks: bool,
     /// The least that an event stands for, where a profiler keeps one for each interval.
     least: u64,
     span: EventSpan,
+    stacks: FrameReader,
     class: FieldPath,
     state: FieldPath,
     count: FieldPath,
@@ -69,9 +77,14 @@ pub(super) struct Scale<'p> {
 }
 
 impl<'p> Scale<'p> {
-    pub(super) fn new(ty: &Type, kinds: &[Kind], conditions: Conditions<'p>) -> Option<Self> {
-        let mut sources = kinds.iter().flat_map(|&kind| recipes(kind)).copied().flatten();
-        let source = *sources.find(|source| source.event() == modern_name(ty))?;
+    pub(super) fn new(ty: &Type, wanted: &Samples<'_>, conditions: Conditions<'p>) -> Option<Self> {
+        let mut sources = wanted.kinds.iter().flat_map(|&kind| recipes(kind)).copied().flatten();
+        let is_of_type = |source: &&Source| match source {
+            Chosen => ty.field("stackTrace").is_some(),
+            _ => source.event() == modern_name(ty),
+        };
+        let source = *sources.find(is_of_type)?;
+        let weight_field = wanted.weight_field.filter(|&field| field != "duration");
         let (class, count, size) = match source {
             CpuTime => ("", "", "samplingPeriod"),
             DatadogCpu | DatadogWall => ("", "weight", ""),
@@ -80,18 +93,22 @@ impl<'p> Scale<'p> {
             AllocationSample => ("objectClass", "", "weight"),
             NewTlab => ("objectClass", "tlabSize", "allocationSize"),
             OutsideTlab => ("objectClass", "", "allocationSize"),
-            DatadogAllocation => ("objectClass", "weight", "size"),
-            Monitor => ("monitorClass", "", ""),
+            DatadogAllocation | DatadogLiveObject => ("objectClass", "weight", "size"),
+            LiveObject => ("objectClass", "", "allocationSize"),
+            OldObject => ("object.type", "", ""),
+            Exception | Error => ("thrownClass", "", ""),
+            Chosen => ("", "", weight_field.unwrap_or_default()),
+            Monitor | MonitorWait => ("monitorClass", "", ""),
             Park => ("parkedClass", "", ""),
-            Malloc | DatadogMalloc => ("", "weight", "size"),
+            Malloc | DatadogMalloc | Unfreed => ("", "weight", "size"),
             _ => ("", "", ""),
         };
         let settings = conditions.settings;
         let least = match source {
             _ if conditions.writer != Writer::AsyncProfiler || ty.field("weight").is_some() => None,
-            NewTlab | OutsideTlab => profiler::allocation_interval(settings),
+            NewTlab | OutsideTlab | LiveObject => profiler::allocation_interval(settings),
             Monitor | Park => profiler::lock_interval(settings).filter(|_| profiler::samples_locks(settings)),
-            Malloc => profiler::malloc_interval(settings, source.event()),
+            Malloc | Unfreed => profiler::malloc_interval(settings, source.event()),
             _ => None,
         };
         let needs_time = conditions.times || conditions.window.is_set() || settings.changes(source.event(), "period");
@@ -100,8 +117,11 @@ impl<'p> Scale<'p> {
             source,
             conditions,
             needs_time,
+            lasts: source.is_wait() || (source == Chosen && weight_field.is_none()),
+            keeps_other_parks: wanted.kinds.contains(&Kind::Wait),
             least: least.unwrap_or(0),
             span: EventSpan::new(),
+            stacks: FrameReader::new(),
             class,
             state,
             count,
@@ -122,7 +142,10 @@ impl<'p> Scale<'p> {
                 _ => Running,
             },
             WallRunning if state() == SLEEPING => WallSleeping,
-            Park if !is_lock_class(&class?.get("name")?.as_str()?) => return None,
+            Park if !is_lock(class) => self.keeps_other_parks.then_some(OtherPark)?,
+            Exception => {
+                self.top_method(event).is_none_or(|top| top != SECOND_ACCOUNT_OF_AN_ERROR).then_some(Exception)?
+            }
             source => source,
         };
         let weighed = Weighed { source, amount: self.amount(source, event), class, time: 0, is_in_range: true };
@@ -133,17 +156,26 @@ impl<'p> Scale<'p> {
         Some(self.cut_to_range(weighed, span))
     }
 
+    fn top_method(&mut self, event: Event<'_>) -> Option<String> {
+        let top = self.stacks.methods(event.get("stackTrace")?.as_object()?).next()?;
+        Some(method_name(Some(&top)))
+    }
+
     fn amount(&mut self, source: Source, event: Event<'_>) -> Amount {
         let (count, size) = (self.count.get(event), self.size.get(event));
         let whole = |value: Option<Value<'_>>| value.and_then(|value| value.as_u64());
         let nanos = |nanos: Option<i128>| nanos.and_then(|nanos| nanos.try_into().ok()).unwrap_or(0);
         let weight = match source {
             CpuTime => nanos(size.and_then(|period| period.as_timespan()?.nanos())),
-            Monitor | Park => nanos(event.duration().nanos()),
+            _ if self.lasts => nanos(event.duration().nanos()),
+            Chosen => match size {
+                Some(Value::Timespan(span)) => nanos(span.nanos()),
+                _ => whole(size).or_else(|| Some(size?.as_f64()?.round() as u64)).unwrap_or(0),
+            },
             // The object that did not fit stands for all that will fill the new buffer.
             NewTlab => whole(count).max(whole(size)).unwrap_or(0),
             // Datadog gives the number of such objects that one stands for.
-            DatadogAllocation | DatadogMalloc | Malloc
+            DatadogAllocation | DatadogLiveObject | DatadogMalloc | Malloc | Unfreed
                 if let Some(objects) = count.and_then(|count| count.as_f64()) =>
             {
                 (objects * whole(size).unwrap_or(0) as f64).round() as u64
@@ -159,7 +191,7 @@ impl<'p> Scale<'p> {
         let Conditions { settings, wall_mode, window, .. } = self.conditions;
         let mut weighed = Weighed { time: span.start, is_in_range: window.meets(&span), ..whole };
         match weighed.source {
-            Monitor | Park if weighed.is_in_range => {
+            _ if self.lasts && weighed.is_in_range => {
                 let inside = window.clip(&span);
                 let outside = (span.end - span.start) - (inside.end - inside.start);
                 weighed.amount = Amount::one(weighed.amount.weight.saturating_sub(outside.try_into().unwrap_or(0)));
@@ -181,6 +213,10 @@ impl<'p> Scale<'p> {
         }
         weighed
     }
+}
+
+fn is_lock(class: Option<Object<'_>>) -> bool {
+    class.and_then(|class| class.get("name")?.as_str()).is_some_and(|name| is_lock_class(&name))
 }
 
 fn periods(samples: u64) -> Amount {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::export::Shaped;
+use super::shape::Shaped;
 use crate::document::Document;
 use crate::ids::{ById, Id};
 use crate::jvm::samples::Unit;
@@ -169,7 +169,8 @@ pub(super) fn write(shaped: &Shaped, out: &mut dyn Write) -> io::Result<()> {
     let path =
         |sample| Path { frames: shaped.path(sample).collect(), value: shaped.value(sample.amount) as f64, before: 0.0 };
     let samples = shaped.merged();
-    let mut note = format!("{} from {}", Unit::Samples.spell(total.samples.into()), profile.events().join(" and "));
+    let mut note =
+        format!("{} from {}", profile.counted_unit().spell(total.samples.into()), profile.events().join(" and "));
     if let cut @ 1.. = profile.cut() {
         note += &format!(" · {cut} stacks were cut short by the recorder");
     }

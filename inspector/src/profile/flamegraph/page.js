@@ -183,7 +183,9 @@ function fit(name, room) {
 
 /** @param {number} value */
 function spell(value) {
-  if (graph.unit === "samples") return `${value.toLocaleString("en-US", { maximumFractionDigits: 1 })} sample${value === 1 ? "" : "s"}`;
+  const counted = value.toLocaleString("en-US", { maximumFractionDigits: 1 });
+  if (graph.unit === "count") return counted;
+  if (graph.unit === "samples" || graph.unit === "events") return `${counted} ${value === 1 ? graph.unit.slice(0, -1) : graph.unit}`;
   /** @type {[number, string[]]} */
   const [step, units] = graph.unit === "bytes" ? [1024, ["bytes", "kB", "MB", "GB", "TB"]] : [1000, ["ns", "µs", "ms", "s"]];
   let unit = 0;

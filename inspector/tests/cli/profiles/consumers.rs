@@ -35,7 +35,7 @@ fn go_tool_pprof_reads_names_lines_and_units() {
                 "90ms 45.00% a.Shop.main",
             ][..],
         ),
-        ("cpu", &["-lines", "-sample_index=samples"], &["of 20 total", "7 35.00% a.Shop.main :5"]),
+        ("cpu", &["-lines", "-sample_index=samples"], &["of 20 total", "7 35.00% a.Shop.main a/Shop.java:5"]),
         ("alloc", &["-unit=B"], &["Type: alloc_space", "2000B 100% byte[]"]),
         ("lock", &[], &["Type: delay", "3ms 100% a.Shop.pay"]),
     ] {

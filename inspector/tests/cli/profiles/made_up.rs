@@ -71,6 +71,12 @@ impl MadeUp {
         self
     }
 
+    /// Appends fields to a type that has been declared.
+    pub(crate) fn more_fields(mut self, name: &str, fields: &[&str]) -> Self {
+        self.chunk = self.chunk.value_type(name, fields);
+        self
+    }
+
     /// The thread of the events that follow.
     pub(crate) fn thread(mut self, name: &str) -> Self {
         let fields = |made: &mut Self| Payload::new().text(name).int(made.keys.len() as i64 + 1).int(0);

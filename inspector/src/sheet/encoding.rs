@@ -1,100 +1,26 @@
-//! What is known of a table before its rows, and each row's encoding for the chosen format.
-//!
-//! Rows are encoded as they are found, possibly on several threads, and laid out once all of them are known.
+//! Each row's encoding for the chosen format, and what goes around the rows.
 
 use std::borrow::Cow;
 use std::io::Write;
 
-use jfrkit_decoder::Unit;
 use jiff::tz::TimeZone;
 
-use super::declaration::Style;
-use super::{Format, text};
+use super::{Format, Heading, Sheet, Style, text};
 use crate::document::Phrase;
 use crate::error::Result;
 use crate::query::{Cell, CellKind};
 use crate::text::spell::{self, push_csv_text, push_json_string, terminal_safe};
 
-#[derive(Clone, Debug)]
-pub(super) struct Sheet {
-    pub(super) name: String,
-    pub(super) title: String,
-    pub(super) is_form: bool,
-    pub(super) is_wide: bool,
-    pub(super) headings: Vec<Heading>,
-    pub(super) is_experimental: bool,
-    pub(super) explanation: Vec<String>,
-    /// Why it has no rows, if it has none.
-    pub(super) why_empty: Option<String>,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Heading {
-    pub(super) label: String,
-    /// The column's name in JSON and CSV.
-    pub(super) key: String,
-    pub(super) origin: String,
-    pub(super) kind: CellKind,
-    pub(super) style: Style,
-}
-
-impl Heading {
-    pub(super) fn is_left(&self) -> bool {
-        self.style.left
-            || !matches!(self.kind, CellKind::Span | CellKind::Bool | CellKind::Number(_))
-            || self.is_address()
-    }
-
-    fn is_address(&self) -> bool {
-        self.kind == CellKind::Number(Some(Unit::Address))
-    }
-
-    pub(super) fn stretches(&self) -> bool {
-        self.style.stretches || matches!(self.kind, CellKind::Text | CellKind::Stack | CellKind::Compound)
-    }
-
-    pub(super) fn has_lines(&self) -> bool {
-        self.style.lines || self.kind == CellKind::Stack
-    }
-
-    /// A cell for people to read.
-    pub(super) fn spell(&self, cell: &Cell, zone: &TimeZone) -> String {
-        match (cell, self.style.missing) {
-            (Cell::Null, Some(missing)) => missing.to_owned(),
-            (&Cell::Span(nanos), _) if self.style.milliseconds && nanos != 0 => {
-                let step = 10i128.pow(nanos.unsigned_abs().ilog10().saturating_sub(2));
-                spell::fixed(((nanos + step / 2) / step * step) as f64 / 1e6, 6) + " ms"
-            }
-            _ => cell.spelled(zone),
-        }
-    }
-
-    pub(super) fn unit(&self) -> Option<&'static str> {
-        match self.kind {
-            CellKind::Span => Some("nanoseconds"),
-            CellKind::Time => Some("time"),
-            CellKind::Number(Some(Unit::Bytes)) => Some("bytes"),
-            CellKind::Number(Some(Unit::Bits)) => Some("bits"),
-            CellKind::Number(Some(Unit::BytesPerSecond)) => Some("bytes/s"),
-            CellKind::Number(Some(Unit::BitsPerSecond)) => Some("bits/s"),
-            CellKind::Number(Some(Unit::Hertz)) => Some("hertz"),
-            CellKind::Number(Some(Unit::Percentage)) => Some("fraction"),
-            CellKind::Number(Some(Unit::Address)) => Some("address"),
-            _ => None,
-        }
-    }
-}
-
 /// The choices that decide how a row is encoded.
-pub(super) struct Encoding {
-    pub(super) format: Format,
-    pub(super) zone: TimeZone,
-    pub(super) cell_height: Option<usize>,
+pub(crate) struct Encoding {
+    pub(crate) format: Format,
+    pub(crate) zone: TimeZone,
+    pub(crate) cell_height: Option<usize>,
 }
 
 impl Encoding {
     /// The frames of a stack that are shown. Data formats have all, unless a height is asked for.
-    pub(super) fn stack_depth(&self, style: Style) -> usize {
+    pub(crate) fn stack_depth(&self, style: Style) -> usize {
         match self.format {
             Format::Text | Format::Markdown => self.cell_height.or(style.height).unwrap_or(1),
             Format::Json | Format::Csv => self.cell_height.unwrap_or(usize::MAX),
@@ -117,7 +43,7 @@ impl Encoding {
         }
     }
 
-    pub(super) fn row(&self, sheet: &Sheet, cells: &mut [Cell], out: &mut Vec<u8>) -> Result<()> {
+    pub(crate) fn row(&self, sheet: &Sheet, cells: &mut [Cell], out: &mut Vec<u8>) -> Result<()> {
         self.shorten(sheet, cells);
         let columns = sheet.headings.iter().zip(&*cells);
         match self.format {

@@ -1,10 +1,10 @@
-//! A view as data, for programs.
+//! A table as data, for programs.
 
-use super::declared::Rows;
-use super::sheet::{Encoding, Heading, Sheet};
+use super::{Encoding, Heading, Sheet};
 use crate::query::Cell;
 
-/// One table of a view, from [`View::tables`](super::View::tables). Its names and values are those of the JSON format.
+/// One table, from [`View::tables`](crate::view::View::tables) or [`Query::table`](crate::Query::table). Its names and
+/// values are those of the JSON format.
 #[derive(Clone, Debug)]
 pub struct Table {
     name: String,
@@ -13,7 +13,7 @@ pub struct Table {
 }
 
 impl Table {
-    pub(super) fn new(sheet: &Sheet, rows: Rows, encoding: &Encoding) -> Self {
+    pub(crate) fn new(sheet: &Sheet, rows: Vec<Vec<Cell>>, encoding: &Encoding) -> Self {
         let column = |heading: &Heading| Column { name: heading.key.clone(), unit: heading.unit() };
         let row = |mut cells: Vec<Cell>| {
             encoding.shorten(sheet, &mut cells);
@@ -47,7 +47,7 @@ pub struct Column {
 }
 
 impl Column {
-    /// Its label in a view, or its field's path in an event type's table.
+    /// Its label in a view, its field's path in an event type's table, or what was typed in a query.
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -6,8 +6,8 @@ use std::io::Write;
 use jiff::tz::TimeZone;
 use unicode_width::UnicodeWidthChar;
 
-use super::Truncate;
-use super::sheet::{Heading, Rows, Sheet, as_sentence};
+use super::encoding::{Rows, as_sentence};
+use super::{Heading, Sheet, Truncate};
 use crate::error::Result;
 use crate::query::Cell;
 use crate::text::spell::terminal_safe_line;
@@ -19,6 +19,7 @@ const PLAIN: char = '\u{1}';
 const CLASS: char = '\u{2}';
 const METHOD: char = '\u{3}';
 
+pub(crate) const MAX_WIDTH: usize = 10_000;
 const FORM_WIDTH: usize = 80;
 /// Without a width, a table of one or two columns may be narrow. Others take what they need, between the last two.
 const TABLE_WIDTHS: [usize; 3] = [40, 80, 120];
@@ -41,7 +42,7 @@ pub(super) fn encode(heading: &Heading, cell: &Cell, zone: &TimeZone, out: &mut 
     out.push(END_OF_CELL as u8);
 }
 
-pub(super) fn one_line(text: &str) -> Cow<'_, str> {
+pub(crate) fn one_line(text: &str) -> Cow<'_, str> {
     if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
         return text.into();
     }
@@ -71,11 +72,12 @@ pub(super) fn measure(sheet: &Sheet, row: &[u8], widths: &mut Vec<usize>) {
     }
 }
 
-pub(super) struct Layout {
-    pub(super) width: Option<usize>,
-    pub(super) truncate: Option<Truncate>,
-    pub(super) cell_height: Option<usize>,
-    pub(super) verbose: bool,
+#[derive(Default)]
+pub(crate) struct Layout {
+    pub(crate) width: Option<usize>,
+    pub(crate) truncate: Option<Truncate>,
+    pub(crate) cell_height: Option<usize>,
+    pub(crate) verbose: bool,
 }
 
 impl Layout {
@@ -83,7 +85,8 @@ impl Layout {
     pub(super) fn write(&self, sheet: &Sheet, widths: &[usize], rows: Rows<'_>, out: &mut dyn Write) -> Result<()> {
         let title = format!("{}{}", one_line(&sheet.title), if sheet.is_experimental { " (Experimental)" } else { "" });
         if widths.is_empty() {
-            writeln!(out, "\nNo events found for '{}'.", one_line(&sheet.title))?;
+            let gap = if sheet.is_snug { "" } else { "\n" };
+            writeln!(out, "{gap}No events found for '{}'.", one_line(&sheet.title))?;
             sheet.why_empty.iter().try_for_each(|why| writeln!(out, "{}", one_line(&as_sentence(why))))?;
         } else if sheet.is_form {
             writeln!(out, "\n{title}\n{}", "-".repeat(width_of(&title)))?;
@@ -127,7 +130,9 @@ impl Layout {
         let widths = self.share_out(sheet, &widths);
 
         let indent = (widths.iter().sum::<usize>() + widths.len()).saturating_sub(width_of(title)) / 2;
-        writeln!(out, "\n{}{title}\n", " ".repeat(indent))?;
+        if !sheet.is_snug {
+            writeln!(out, "\n{}{title}\n", " ".repeat(indent))?;
+        }
         let mut text = String::new();
         headers.iter().try_for_each(|header| self.write_row(sheet, &widths, header, &mut text, out))?;
         writeln!(out, "{}", widths.iter().map(|&width| "-".repeat(width)).collect::<Vec<_>>().join(" "))?;
@@ -142,11 +147,12 @@ impl Layout {
         let widest = if sheet.is_wide { WIDE_TABLE } else { widest };
         // So many columns would have room for nothing but dots.
         let widest = if needed.len() > 15 { 12 * needed.len() } else { widest };
-        let target = self.width.unwrap_or(if total(needed) < narrow && needed.len() < 3 {
-            narrow
-        } else {
-            total(needed).clamp(usual, widest)
-        });
+        let target = match self.width {
+            width if sheet.is_snug => total(needed).min(width.unwrap_or(MAX_WIDTH)),
+            Some(width) => width,
+            None if total(needed) < narrow && needed.len() < 3 => narrow,
+            None => total(needed).clamp(usual, widest),
+        };
         let mut widths: Vec<usize> = needed.iter().map(|&needed| needed.min(1)).collect();
         let mut grow = |grows: &dyn Fn(usize, usize) -> bool| {
             while total(&widths) < target && (0..widths.len()).any(|at| grows(at, widths[at])) {
@@ -180,7 +186,7 @@ impl Layout {
                 text.push_str(part);
                 text.extend(std::iter::repeat_n(' ', spare - before + 1));
             }
-            text.pop();
+            text.truncate(if sheet.is_snug { text.trim_end().len() } else { text.len().saturating_sub(1) });
             text.push('\n');
         }
         Ok(out.write_all(text.as_bytes())?)

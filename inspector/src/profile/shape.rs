@@ -1,0 +1,98 @@
+//! What options do to a profile's stacks before they are written.
+
+use foldhash::HashMap;
+
+use super::Weight;
+use crate::ids::ById;
+use crate::jvm::application::Application;
+use crate::jvm::samples::{Amount, Sample, SampleSet, Unit};
+use crate::jvm::stacks::{Frame, FrameId, Origin, StackId, Stacks, ThreadId};
+
+const TRUNCATED: &str = "[truncated]";
+/// What is left of a stack without any of the application's frames, once libraries are folded.
+const NO_APPLICATION: &str = "[libraries]";
+
+/// Replaces each of `ids` with the stack that `change` makes of it.
+fn restack<'a>(
+    stacks: &mut Stacks,
+    ids: impl Iterator<Item = &'a mut StackId>,
+    mut change: impl FnMut(&mut Stacks, &[FrameId]) -> Vec<FrameId>,
+) {
+    let mut changed = HashMap::default();
+    for id in ids {
+        *id = *changed.entry(*id).or_insert_with(|| {
+            let frames = change(stacks, &stacks.stacks[*id].clone());
+            stacks.stacks.intern(frames.into())
+        });
+    }
+}
+
+pub(super) fn fold_libraries(stacks: &mut Stacks, profile: &mut SampleSet, application: &Application) {
+    let stays = stacks.frames.values().map(|frame| frame.origin == Origin::Label || application.holds(frame));
+    restack(stacks, profile.samples.iter_mut().map(|sample| &mut sample.stack), |stacks, frames| {
+        let kept = Vec::from_iter(frames.iter().copied().filter(|&frame| stays[frame]));
+        if kept.is_empty() { vec![stacks.frames.intern(Frame::label(NO_APPLICATION))] } else { kept }
+    });
+}
+
+pub(super) fn mark_cut_stacks(stacks: &mut Stacks, profile: &mut SampleSet) {
+    let cut = profile.samples.iter_mut().filter(|sample| sample.is_cut).map(|sample| &mut sample.stack);
+    restack(stacks, cut, |stacks, frames| [&[stacks.frames.intern(Frame::label(TRUNCATED))], frames].concat());
+}
+
+/// Turns the label `/cart` into `[route=/cart]`.
+pub(super) fn name_labels(stacks: &mut Stacks, profile: &mut SampleSet, fields: &[String]) {
+    restack(stacks, profile.samples.iter_mut().filter_map(|sample| sample.labels.as_mut()), |stacks, values| {
+        let named = |(field, &value)| {
+            let name = format!("[{field}={}]", stacks.frames[value].name);
+            stacks.frames.intern(Frame::label(&name))
+        };
+        fields.iter().zip(values).map(named).collect()
+    });
+}
+
+/// A profile with the options that change how it is laid out.
+pub(super) struct Shaped {
+    pub(super) stacks: Stacks,
+    pub(super) profile: SampleSet,
+    pub(super) weight: Weight,
+    pub(super) title: String,
+    pub(super) application: Application,
+    /// Warnings and losses, for the formats that can hold them.
+    pub(super) remarks: Vec<String>,
+    /// If stacks start with their threads.
+    pub(super) thread_frames: Option<ById<ThreadId, FrameId>>,
+    /// The fields of the samples' labels, if those are not shown as frames.
+    pub(super) label_keys: Vec<String>,
+    pub(super) weight_field: Option<String>,
+    pub(super) reverse: bool,
+}
+
+impl Shaped {
+    /// The frames of a sample as they are shown, from the root.
+    pub(super) fn path(&self, sample: &Sample) -> impl DoubleEndedIterator<Item = FrameId> + Clone {
+        let thread = self.thread_frames.as_ref().map(|frames| frames[sample.thread]);
+        let stack = &self.stacks.stacks[sample.stack];
+        let (forward, backward) = if self.reverse { (&[][..], &stack[..]) } else { (&stack[..], &[][..]) };
+        let (first, last) = if self.reverse { (sample.class, None) } else { (None, sample.class) };
+        let labels = sample.labels.filter(|_| self.label_keys.is_empty()).map_or(&[][..], |it| &self.stacks.stacks[it]);
+        let roots = thread.into_iter().chain(labels.iter().copied());
+        roots.chain(first).chain(forward.iter().copied()).chain(backward.iter().rev().copied()).chain(last)
+    }
+
+    /// One sample for each distinct path, in the order in which they first came.
+    pub(super) fn merged(&self) -> Vec<Sample> {
+        let thread = |sample: &Sample| self.thread_frames.as_ref().map(|frames| frames[sample.thread]);
+        Sample::merged(self.profile.samples.iter().copied(), |sample| {
+            (thread(sample), sample.labels, sample.stack, sample.class)
+        })
+    }
+
+    pub(super) fn unit(&self) -> Unit {
+        if self.weight == Weight::Samples { self.profile.counted_unit() } else { self.profile.unit }
+    }
+
+    pub(super) fn value(&self, amount: Amount) -> u64 {
+        if self.weight == Weight::Samples { amount.samples } else { amount.weight }
+    }
+}
