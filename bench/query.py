@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `jfrkit query` on a recording beside DuckDB on Parquet that is already made, and fails if it takes over twice as long.
+"""Times `jfrkit query` beside DuckDB on Parquet that is already made, and fails if it takes over twice as long.
 
 jfrkit's time is that of its whole process. DuckDB's is that of the query alone, in a process that has run it before.
 """

@@ -161,7 +161,9 @@ impl<'q> Samples<'q> {
         });
 
         let types = part.chunk().schema().types();
-        let is_source = |ty: &Type| Scale::new(ty, self, conditions).is_some();
+        // Where the filter chooses the types of the profile, the others are not missing from it.
+        let is_meant = |ty: &Type| !self.kinds.contains(&Kind::Events) || part.accepts(ty);
+        let is_source = |ty: &Type| is_meant(ty) && Scale::new(ty, self, conditions).is_some();
         let chunk = ChunkSamples {
             file: part.file(),
             run: part.run().id,
