@@ -22,7 +22,7 @@ ROUNDS = 11
 QUERY = ["--by", "route", "--show", "count,p99(duration),sum(bytes)", "--sort", "p99(duration)", "--top", "10"]
 SQL = """
     select route, count(*), quantile_disc(duration, 0.99) as p99, sum(bytes)
-    from read_parquet(?) group by route order by p99 desc, route limit 10"""
+    from read_parquet(?) group by route order by p99 desc limit 10"""
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -50,7 +50,9 @@ def main() -> int:
         def theirs() -> list[tuple[object, ...]]:
             return duckdb.execute(SQL, [f"{lake}/shop.Request/*.parquet"]).fetchall()
 
-        if ours() != theirs():
+        # Routes with the same percentile may come in either order.
+        every_route = duckdb.execute(SQL.replace("limit 10", ""), [f"{lake}/shop.Request/*.parquet"]).fetchall()
+        if [row[2] for row in ours()] != [row[2] for row in theirs()] or not set(ours()) <= set(every_route):
             sys.exit(f"the answers differ:\n{ours()}\n{theirs()}")
         times = [(seconds(ours), seconds(theirs)) for _ in range(ROUNDS)]
     our_time, their_time = (statistics.median(side) for side in zip(*times, strict=True))

@@ -6,6 +6,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Print events, counts, types or structure | [`Print`], [`Summary`], [`metadata`], [`Structure`] |
+//! | Find out what is wrong | [`report`] |
 //! | Answer a question | [`Query`], [`view`], [`locks`] |
 //! | Export rows or profiles | [`table`], [`profile`] |
 //! | Test a program by its recordings | [`diff`], [`check`], [`Snapshot`] |
@@ -27,6 +28,7 @@ pub mod metadata;
 mod print;
 pub mod profile;
 mod query;
+pub mod report;
 pub mod rewrite;
 mod sheet;
 pub mod table;

@@ -16,6 +16,7 @@ mod options;
 mod print;
 mod progress;
 mod query;
+mod report;
 mod rewrite;
 #[cfg(unix)]
 mod signals;
@@ -44,6 +45,7 @@ struct Cli {
 
 const AFTER_HELP: &str = "\
 Examples:
+  jfrkit report recording.jfr
   jfrkit summary recording.jfr
   jfrkit print --json recording.jfr > recording.json
   jfrkit view hot-methods recording.jfr
@@ -60,6 +62,7 @@ Exit codes:
 
 #[derive(Subcommand)]
 enum Command {
+    Report(report::Args),
     Print(print::Args),
     Summary(summary::Args),
     Metadata(metadata::Args),
@@ -91,6 +94,7 @@ fn main() -> ExitCode {
     signals::install();
     let mut context = Context::new(cli.threads);
     let outcome = match cli.command {
+        Command::Report(args) => args.run(&mut context),
         Command::Print(args) => args.run(&mut context),
         Command::Summary(args) => args.run(&mut context),
         Command::Metadata(args) => args.run(&mut context),

@@ -57,6 +57,11 @@ pub(crate) struct Recorded {
 }
 
 impl Recorded {
+    /// Whether settings in the JVM's manner decide how it is recorded, and not a profiler's options.
+    pub(crate) fn is_of_a_jvm(&self) -> bool {
+        self.profiler.is_none()
+    }
+
     fn of(ty: &Type, part: &Part<'_>) -> Self {
         let (name, settings, writer) = (&*modern_name(ty), part.settings(), part.run().writer);
         let is = |setting, wanted: &str| settings.values(name, setting).any(|value| value == wanted);

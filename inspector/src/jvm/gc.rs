@@ -2,12 +2,16 @@
 
 use jfrkit_decoder::{Event, FieldPath};
 
+use super::vitals::text;
+
 /// One for each collection. A concurrent collection lasts far longer than its pauses.
 pub(crate) const COLLECTION: &str = "jdk.GarbageCollection";
 /// One for each time that all threads stood still. The pauses of a collection add up to its `sumOfPauses`.
 pub(crate) const PAUSE: &str = "jdk.GCPhasePause";
 /// One thread waits for ZGC to free memory. This is no pause, and can last a thousand times as long.
 pub(crate) const STALL: &str = "jdk.ZAllocationStall";
+/// One call of `System.gc()`, from JDK 17 on.
+pub(crate) const EXPLICIT_CALL: &str = "jdk.SystemGC";
 
 /// Reads for how long an event held the program up: its pauses for a collection, and otherwise its duration.
 pub(crate) struct HeldUp(FieldPath);
@@ -20,5 +24,33 @@ impl HeldUp {
     pub(crate) fn nanos(&mut self, event: Event<'_>) -> u64 {
         let span = self.0.get(event).and_then(|pauses| pauses.as_timespan()).unwrap_or_else(|| event.duration());
         span.nanos().map_or(0, |nanos| nanos.clamp(0, i64::MAX.into()) as u64)
+    }
+}
+
+/// What one [`COLLECTION`] did, and why.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Collection {
+    /// Whether it looked at old objects too, so that what it left was not just promoted garbage.
+    pub(super) is_of_old_objects: bool,
+    pub(super) is_explicit: bool,
+    /// Whether it stopped the program for the whole heap, for want of memory.
+    pub(super) is_forced_full: bool,
+}
+
+impl Collection {
+    const YOUNG: [&str; 5] = ["DefNew", "G1New", "ParNew", "ParallelScavenge", "ZGC Minor"];
+    const FULL: [&str; 3] = ["G1Full", "ParallelOld", "SerialOld"];
+    /// How the causes begin that have nothing to do with the heap's being full.
+    const OTHER_CAUSES: [&str; 5] = ["System.gc", "Metadata", "Heap ", "Diagnostic", "CodeCache"];
+
+    pub(super) fn of(event: Event<'_>) -> Self {
+        let [name, cause] = ["name", "cause"].map(|field| text(event, field));
+        // Shenandoah has one name for all its collections, and falls back on a stop when an allocation fails.
+        let stops = Self::FULL.contains(&&*name) || (name.starts_with("Shenandoah") && cause == "Allocation Failure");
+        Self {
+            is_of_old_objects: !Self::YOUNG.contains(&&*name),
+            is_explicit: cause.starts_with("System.gc"),
+            is_forced_full: stops && !Self::OTHER_CAUSES.iter().any(|other| cause.starts_with(other)),
+        }
     }
 }

@@ -105,6 +105,11 @@ impl<'c> Resolver<'c> {
         })
     }
 
+    /// A frame that stands for no code, such as a peer's name.
+    pub(crate) fn label(&mut self, name: &str) -> FrameId {
+        self.out.frames.push(Frame::label(name))
+    }
+
     /// The frame that names a class.
     pub(crate) fn class(&mut self, class: Object<'c>) -> FrameId {
         if let Some(&known) = self.classes.get(&identity(Some(class))) {

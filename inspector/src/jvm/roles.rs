@@ -1,6 +1,6 @@
 //! Frames that are no work of the program's, or that belong to another frame.
 
-use super::application::is_rust;
+use super::application::{dispatches, is_rust};
 use super::names::rust_file;
 use super::stacks::{Frame, Origin};
 
@@ -15,7 +15,39 @@ const ENTRIES: [&str; 8] =
 /// The loops that JMH runs for a fixed time: every mode but single shots.
 const TIMED_LOOPS: [&str; 3] = ["_thrpt_jmhStub", "_avgt_jmhStub", "_sample_jmhStub"];
 
+/// Where a server hands a request or a message to the code that handles it.
+const SERVERS: [&str; 14] = [
+    "com.linecorp.armeria.server.",
+    "io.grpc.internal.ServerImpl",
+    "io.helidon.webserver.",
+    "io.netty.channel.AbstractChannelHandlerContext.invokeChannelRead",
+    "io.undertow.server.Connectors.executeRootHandler",
+    "io.vertx.core.http.impl.",
+    "org.apache.coyote.AbstractProcessorLight.process",
+    "org.apache.thrift.server.",
+    "org.eclipse.jetty.server.Server.handle",
+    "org.glassfish.grizzly.http.server.",
+    "org.springframework.amqp.rabbit.listener.",
+    "org.springframework.jms.listener.",
+    "org.springframework.kafka.listener.",
+    "sun.net.httpserver.ServerImpl$Exchange.",
+];
+
 impl Frame {
+    /// Whether the code that this frame calls works for a client.
+    pub(crate) fn handles_a_request(&self) -> bool {
+        dispatches(self) || SERVERS.iter().any(|prefix| self.name.starts_with(prefix))
+    }
+
+    /// Whether this is the loop in which a pool's thread runs one task after another.
+    pub(crate) fn runs_tasks(&self) -> bool {
+        [".runWorker", "QueuedThreadPool.runJob"].iter().any(|ending| self.name.ends_with(ending))
+    }
+
+    pub(crate) fn is_a_lambda(&self) -> bool {
+        self.name.contains(".lambda$") || self.name.ends_with("{{closure}}")
+    }
+
     pub(crate) fn is_recorder_at_work(&self) -> bool {
         RECORDER.iter().any(|prefix| self.name.starts_with(prefix))
     }

@@ -9,10 +9,7 @@ use super::run::Writer;
 use super::samples::{Kind, Source};
 use super::waits::PARK;
 use crate::input::Input;
-use crate::text::spell::{self, counted};
-
-/// A sentence names this many types, and counts the rest.
-const TYPES_NAMED: usize = 6;
+use crate::text::spell::{self, counted, listed};
 
 /// Why a type gave no events. The order is that of the sentences.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -198,14 +195,4 @@ impl Coverage {
 
 fn with_threshold(name: &str, recorded: &Recorded) -> String {
     recorded.threshold.as_ref().map_or(name.to_owned(), |threshold| format!("{name} ({})", threshold.spelled))
-}
-
-/// `a, b and c`.
-fn listed(items: &[impl AsRef<str>]) -> String {
-    let mut named = Vec::from_iter(items.iter().take(TYPES_NAMED).map(|item| item.as_ref().to_owned()));
-    named.extend((items.len() > TYPES_NAMED).then(|| format!("{} more", items.len() - TYPES_NAMED)));
-    match named.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
-        _ => named.concat(),
-    }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::samples::Sample;
 use crate::ids::{ById, Interner, id_type};
 use crate::text::pattern::Patterns;
 
@@ -105,6 +106,19 @@ impl Stacks {
         let stacks = chunk.stacks().map(|stack| self.stacks.intern_ref(stack)).collect();
         let threads = chunk.threads.into_iter().map(|thread| self.threads.intern(thread)).collect();
         Renumbering { frames, stacks, threads }
+    }
+
+    /// Forgets the stacks and threads that none of `samples` has, and renumbers the others.
+    pub(crate) fn keep_only<'a>(&mut self, samples: impl Iterator<Item = &'a mut Sample>) {
+        let (stacks, threads) = (std::mem::take(&mut self.stacks), std::mem::take(&mut self.threads));
+        let (mut new_stacks, mut new_threads) = (stacks.values().map(|_| None), threads.values().map(|_| None));
+        for sample in samples {
+            for stack in [Some(&mut sample.stack), sample.labels.as_mut()].into_iter().flatten() {
+                *stack = *new_stacks[*stack].get_or_insert_with(|| self.stacks.intern(stacks[*stack].clone()));
+            }
+            let thread = sample.thread;
+            sample.thread = *new_threads[thread].get_or_insert_with(|| self.threads.intern(threads[thread].clone()));
+        }
     }
 
     /// Takes in those of another analysis or input.

@@ -11,6 +11,8 @@ pub(crate) const SOCKET_READ: &str = "jdk.SocketRead";
 pub(crate) const SOCKET_WRITE: &str = "jdk.SocketWrite";
 pub(crate) const FILE_READ: &str = "jdk.FileRead";
 pub(crate) const FILE_WRITE: &str = "jdk.FileWrite";
+pub(crate) const FILE_FORCE: &str = "jdk.FileForce";
+pub(crate) const THREAD_DUMP: &str = "jdk.ThreadDump";
 
 /// The events of waiting for a lock. A park is one only if its object [is a lock](is_lock_class).
 pub(crate) const FOR_LOCKS: [&str; 2] = [MONITOR_ENTER, PARK];
@@ -37,7 +39,11 @@ const FRAMES_OF_A_BACKGROUND_LOOP: usize = 8;
 pub(crate) fn is_lock_class(class: &str) -> bool {
     let name = class.rsplit(['/', '.']).next().unwrap_or(class);
     let outer = name.split('$').next().unwrap_or(name);
-    outer.ends_with("Lock") || outer.ends_with("Mutex") || outer == "Semaphore"
+    outer.ends_with("Lock") || outer.ends_with("Mutex") || is_semaphore(class)
+}
+
+pub(crate) fn is_semaphore(class: &str) -> bool {
+    class.rsplit(['/', '.']).next().and_then(|name| name.split('$').next()) == Some("Semaphore")
 }
 
 /// Whether a frame, spelled from its class on, is part of how threads wait, and so says nothing of who does.
@@ -55,10 +61,21 @@ pub(crate) fn is_waiting_code(frame: &str) -> bool {
     PREFIXES.iter().any(|prefix| frame.starts_with(prefix))
 }
 
+pub(crate) fn awaits_a_task(frame: &Frame) -> bool {
+    AWAITS_A_TASK.iter().any(|ending| frame.name.ends_with(ending))
+}
+
+/// Whether a thread whose innermost frame is this native method waits for the operating system, and does not compute.
+pub(crate) fn blocks_in_native(frame: &Frame) -> bool {
+    const PREFIXES: [&str; 8] =
+        ["java.io.", "java.lang.Process", "java.lang.UNIXProcess", "java.lang.ref.", "java.net.", "sun.nio.", "sun.awt.", "io.netty.channel."];
+    PREFIXES.iter().any(|prefix| frame.name.starts_with(prefix)) || is_waiting_code(&frame.name)
+}
+
 /// Whether a thread that waits for a signal or for time, with these frames from the outermost, has no work to do.
 pub(crate) fn is_idle(frames: &[&Frame], is_cut: bool, application: &Application) -> bool {
     let has = |ending: &str| frames.iter().any(|frame| frame.name.ends_with(ending));
-    if AWAITS_A_TASK.into_iter().any(has) {
+    if frames.iter().any(|frame| awaits_a_task(frame)) {
         return true;
     }
     if is_cut || frames.iter().all(|frame| frame.origin == Origin::Label) {

@@ -16,15 +16,18 @@ mod contention;
 mod document;
 mod dump;
 mod graph;
+mod last_dump;
 mod parse;
 mod verdict;
 
 use std::io::Write;
 
+use jfrkit_decoder::Event;
 use serde::Serialize;
 
 use self::contention::Contention;
 use self::dump::Dump;
+pub(crate) use self::last_dump::{Deadlock, LastDump, ReadLastDump};
 use crate::error::Result;
 use crate::input::{Analysis, Input, Part};
 use crate::jvm::application::{Application, FindApplication};
@@ -113,6 +116,15 @@ pub fn parse_thread_dump(text: &str) -> Report {
     Report { dumps: vec![Dump::new(None, text)], contention, application, why_none, warnings }
 }
 
+/// In the order of time. A dump is of all threads, so of the filter only the time range applies.
+fn dump_events<'p>(part: &'p Part<'_>) -> Vec<Event<'p>> {
+    let mut events: Vec<_> = part.unfiltered_events(|ty| is_named(ty, waits::THREAD_DUMP) && part.accepts(ty)).collect();
+    let mut span = EventSpan::new();
+    events.retain(|&event| part.window().meets(&span.get(event)));
+    events.sort_by_key(|event| event.end_ticks());
+    events
+}
+
 struct ReadDumps;
 
 impl Analysis for ReadDumps {
@@ -120,14 +132,8 @@ impl Analysis for ReadDumps {
     type Total = Vec<Dump>;
     type Output = Vec<Dump>;
 
-    /// A dump is of all threads, so of the filter only the time range applies.
     fn read(&self, part: &Part<'_>) -> Result<Vec<Dump>> {
-        let mut events: Vec<_> =
-            part.unfiltered_events(|ty| is_named(ty, "jdk.ThreadDump") && part.accepts(ty)).collect();
-        let mut span = EventSpan::new();
-        events.retain(|&event| part.window().meets(&span.get(event)));
-        events.sort_by_key(|event| event.end_ticks());
-        let dumps = events.into_iter().map(|event| {
+        let dumps = dump_events(part).into_iter().map(|event| {
             let text = event.get("result").and_then(|text| text.as_str()).unwrap_or_default();
             Dump::new(event.start_time().unix_nanos().map(spell::rfc3339), &text)
         });

@@ -51,6 +51,8 @@ pub(super) struct Thread<'t> {
     pub(super) wait: Option<(Wait, Use<'t>)>,
     /// The innermost frame that is not the JDK's code for waiting.
     pub(super) site: Option<&'t str>,
+    /// Innermost first.
+    pub(super) frames: Vec<&'t str>,
     /// Whether it is in `wait()`, whether or not the dump says on what.
     in_wait: bool,
 }
@@ -103,6 +105,7 @@ impl<'t> Thread<'t> {
                 && next.starts_with("java.lang.Object.wait")
                 && self.state.is_some_and(|state| state.ends_with("(on object monitor)"));
             *frame = Some(next);
+            self.frames.push(next);
             if self.site.is_none() && !is_waiting_code(next) {
                 self.site = *frame;
             }

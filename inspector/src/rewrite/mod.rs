@@ -34,3 +34,4 @@ pub use report::Report;
 pub use scrub::{Scrub, merge};
 pub use text::{dump, encode};
 pub use validate::{Finding, Validation, validate};
+pub(crate) use self::redact::names_of_secrets;

@@ -165,7 +165,7 @@ pub(super) fn is_launcher(name: &str) -> bool {
     starts_with_any(name, LAUNCHERS)
 }
 
-pub(super) fn dispatches(frame: &Frame) -> bool {
+pub(crate) fn dispatches(frame: &Frame) -> bool {
     DISPATCHERS.iter().any(|end| frame.name.ends_with(end))
 }
 

@@ -1,6 +1,6 @@
 //! Gathers the samples of all chunks, and settles what only the whole input can tell.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use foldhash::HashMap;
@@ -9,7 +9,7 @@ use super::first_allocations::Firsts;
 use super::live::Liveness;
 use super::read::{Batch, ChunkSamples, Piece};
 use super::source::{Period, Source};
-use super::{Amount, Kind, SampleSet};
+use super::{Amount, Kind, Sample, SampleSet, Thinner};
 use crate::error::Result;
 use crate::input::{Analysis, Input, Part};
 use crate::jvm::resolve::Naming;
@@ -51,6 +51,8 @@ pub(crate) struct Samples<'a> {
     pub(crate) labels: &'a [String],
     /// What an event weighs in [`Kind::Events`], if not its duration.
     pub(crate) weight_field: Option<&'a str>,
+    /// [Thins](Thinner) the samples of each source to between this many and twice as many. Not for [`Kind::Live`].
+    pub(crate) most: Option<usize>,
 }
 
 pub(crate) struct Sampled {
@@ -69,6 +71,8 @@ pub(crate) struct Collector {
     blocks: HashMap<(RunId, u64), (usize, usize)>,
     /// The chunk with the last listing of live objects.
     listings: HashMap<(RunId, Source), usize>,
+    /// The number of samples that came since the last thinning.
+    unthinned: usize,
 }
 
 impl Analysis for Samples<'_> {
@@ -82,10 +86,16 @@ impl Analysis for Samples<'_> {
 
     fn merge(&self, total: &mut Collector, Piece { mut chunk, stacks, firsts, liveness }: Piece) {
         let ids = total.stacks.add(stacks);
-        chunk.batches.iter_mut().flat_map(|batch| &mut batch.samples).for_each(|sample| sample.renumber(&ids));
+        for sample in chunk.batches.iter_mut().flat_map(Batch::all_samples) {
+            sample.renumber(&ids);
+            total.unthinned += 1;
+        }
         firsts.into_iter().for_each(|firsts| total.firsts.add(chunk.run, total.chunks.len(), firsts));
         total.forget_the_dead(&chunk, liveness);
         total.chunks.push(chunk);
+        if let Some(most) = self.most.filter(|&most| total.unthinned > most) {
+            total.thin(most);
+        }
     }
 
     fn finish(&self, mut total: Collector, input: &Input) -> Sampled {
@@ -100,6 +110,29 @@ impl Analysis for Samples<'_> {
 }
 
 impl Collector {
+    fn thin(&mut self, most: usize) {
+        let real_firsts = BTreeSet::from_iter(self.firsts.positions().map(|it| (it.chunk, it.sample)));
+        // Until it has its period, a sample weighs something else than those that have.
+        let mut alike = BTreeMap::<(Source, bool), Vec<&mut Batch>>::new();
+        for (position, chunk) in self.chunks.iter_mut().enumerate() {
+            for batch in &mut chunk.batches {
+                let later = batch.firsts.extract_if(.., |&sample, _| !real_firsts.contains(&(position, sample)));
+                batch.samples.extend(later.map(|(_, sample)| sample));
+                alike.entry((batch.source, batch.period.is_some())).or_default().push(batch);
+            }
+        }
+        for batches in alike.into_values() {
+            let Some(mut thinner) = Thinner::to(most, batches.iter().flat_map(|batch| &batch.samples)) else { continue };
+            for batch in batches {
+                batch.samples.retain_mut(|sample| thinner.keeps(sample));
+                batch.samples.shrink_to_fit();
+            }
+        }
+        let batches = self.chunks.iter_mut().flat_map(|chunk| &mut chunk.batches);
+        self.stacks.keep_only(batches.flat_map(Batch::all_samples));
+        self.unthinned = 0;
+    }
+
     /// Takes out the live memory of earlier chunks that `next` frees, or lists anew.
     fn forget_the_dead(&mut self, next: &ChunkSamples, liveness: Liveness) {
         for (source, _) in liveness.listings {
@@ -141,7 +174,7 @@ impl Collector {
         for (position, weight) in self.firsts.corrected() {
             let mut batches = self.chunks[position.chunk].batches.iter_mut();
             let Some(batch) = batches.find(|batch| batch.source == Source::AllocationSample) else { continue };
-            let amount = &mut batch.samples[position.sample].amount;
+            let Some(Sample { amount, .. }) = batch.firsts.get_mut(&position.sample) else { continue };
             from_before = from_before.saturating_add(amount.weight.saturating_sub(weight));
             if weights != Weights::AsTheJdk {
                 *amount = Amount::one(weight);
@@ -158,6 +191,7 @@ impl Collector {
                 *set.chosen.entry(name.clone()).or_default() |= weighs;
             }
             for mut batch in chunk.batches.extract_if(.., |batch| batch.kind == kind) {
+                batch.samples.extend(std::mem::take(&mut batch.firsts).into_values());
                 all_weighed &=
                     !batch.source.is_only_counted() && (batch.period.is_some() || !batch.source.is_periodic());
                 set.period = set.period.or(batch.period.map(|period| period.nanos));

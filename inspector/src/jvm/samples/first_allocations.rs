@@ -176,6 +176,10 @@ impl Firsts {
         }
     }
 
+    pub(super) fn positions(&self) -> impl Iterator<Item = Position> {
+        self.histories.values().flat_map(|history| &history.firsts).filter_map(|first| first.place)
+    }
+
     /// Each first sample in the time range, with the part of its weight that was allocated during the recording.
     pub(super) fn corrected(&self) -> Vec<(Position, u64)> {
         let mut of_run = HashMap::<RunId, Later>::default();

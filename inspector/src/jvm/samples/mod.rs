@@ -12,6 +12,7 @@ mod model;
 pub(super) mod profiler;
 mod read;
 mod source;
+mod thin;
 mod weigh;
 
 pub(crate) use self::collect::{Sampled, Samples, Weights};
@@ -19,6 +20,7 @@ pub(crate) use self::live::FREE;
 pub use self::model::Kind;
 pub(crate) use self::model::{Amount, Sample, SampleSet, Unit};
 pub(crate) use self::source::Source;
+pub(crate) use self::thin::Thinner;
 
 use super::coverage::Coverage;
 use crate::input::Input;

@@ -29,10 +29,18 @@ pub(super) struct Batch {
     pub(super) kind: Kind,
     pub(super) source: Source,
     pub(super) samples: Vec<Sample>,
+    /// The allocation samples that may be their threads' first, by their positions.
+    pub(super) firsts: BTreeMap<usize, Sample>,
     /// For blocks from `malloc` that may yet be freed: that of each sample.
     pub(super) addresses: Vec<u64>,
     /// For a periodic source. Without it, each sample still weighs its number of periods.
     pub(super) period: Option<Period>,
+}
+
+impl Batch {
+    pub(super) fn all_samples(&mut self) -> impl Iterator<Item = &mut Sample> {
+        self.samples.iter_mut().chain(self.firsts.values_mut())
+    }
 }
 
 pub(super) struct ChunkSamples {
@@ -148,15 +156,15 @@ impl<'q> Samples<'q> {
                     true => Sample::merged(samples, |sample| (sample.stack, sample.class, sample.thread)),
                     false => samples.collect(),
                 };
-                batches.push(Batch { kind, source, samples, addresses, period });
+                batches.push(Batch { kind, source, samples, firsts: BTreeMap::new(), addresses, period });
             }
         }
         let firsts = self.kinds.contains(&Kind::Allocation).then(|| {
             let mut batch = batches.iter_mut().find(|batch| batch.source == Source::AllocationSample);
             finder.finish(part, |(_, group): (usize, Group<'_>)| {
-                let samples = &mut batch.as_mut()?.samples;
-                samples.push(group.resolve(&mut resolver, &labels, None));
-                Some(samples.len() - 1)
+                let firsts = &mut batch.as_mut()?.firsts;
+                firsts.insert(firsts.len(), group.resolve(&mut resolver, &labels, None));
+                Some(firsts.len() - 1)
             })
         });
 

@@ -144,7 +144,7 @@ impl Source {
             SocketWrite => waits::SOCKET_WRITE,
             FileRead => waits::FILE_READ,
             FileWrite => waits::FILE_WRITE,
-            FileForce => "jdk.FileForce",
+            FileForce => waits::FILE_FORCE,
             Exception => "jdk.JavaExceptionThrow",
             Error => "jdk.JavaErrorThrow",
             OldObject => "jdk.OldObjectSample",

@@ -98,7 +98,7 @@ impl Learner<'_> {
     }
 
     fn search(&mut self, text: &str) {
-        for hit in self.redactor.self_evident(text) {
+        for hit in super::self_evident(&self.redactor.names, text) {
             let secret = &text[hit.range];
             // Where a value with spaces ends is a guess.
             let first_word = secret.split(' ').next();

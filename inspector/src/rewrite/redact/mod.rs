@@ -15,6 +15,7 @@ mod tally;
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use jfrkit_decoder::raw::Layouts;
@@ -64,6 +65,22 @@ fn regex(pattern: &str) -> Regex {
 
 fn stands_alone(text: &str, range: &Range<usize>) -> bool {
     !text[..range.start].ends_with(char::is_alphanumeric) && !text[range.end..].starts_with(char::is_alphanumeric)
+}
+
+/// The secrets that `text` shows by itself.
+fn self_evident(names: &Names, text: &str) -> Vec<Hit> {
+    let mut hits = Vec::new();
+    pairs::find(names, text, &mut hits);
+    shapes::find(text, &mut hits);
+    hits.retain(|hit| !hit.range.is_empty() && &text[hit.range.clone()] != REDACTED);
+    hits
+}
+
+/// What the secrets in `texts` are called, each name once.
+pub(crate) fn names_of_secrets<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let names = Names::new(&Patterns::default());
+    let labels = texts.flat_map(|text| self_evident(&names, text)).map(|hit| hit.label.into_owned());
+    Vec::from_iter(BTreeSet::from_iter(labels))
 }
 
 pub(super) struct Redactor {
@@ -126,16 +143,8 @@ impl Redactor {
         Some(redacted + &text[copied?..])
     }
 
-    /// The secrets that `text` shows by itself.
-    fn self_evident(&self, text: &str) -> Vec<Hit> {
-        let mut hits = Vec::new();
-        pairs::find(&self.names, text, &mut hits);
-        shapes::find(text, &mut hits);
-        hits
-    }
-
     fn find(&self, text: &str, in_symbol: bool, percent_layers: usize, hits: &mut Vec<Hit>) {
-        hits.extend(self.self_evident(text));
+        hits.extend(self_evident(&self.names, text));
         for (number, pattern) in (1..).zip(&self.patterns) {
             // The pattern may spell out the secret.
             hits.extend(pattern.find_iter(text).map(|found| Hit::secret(found.range(), format!("pattern {number}"))));

@@ -40,6 +40,17 @@ pub(crate) fn counted<N: Display + PartialEq + From<u8>>(count: N, noun: &str) -
     format!("{count} {noun}{}", if count == N::from(1) { "" } else { "s" })
 }
 
+/// `a, b and c`. Of a long list, the rest is counted.
+pub(crate) fn listed(items: &[impl AsRef<str>]) -> String {
+    const NAMED: usize = 6;
+    let mut named = Vec::from_iter(items.iter().take(NAMED).map(|item| item.as_ref().to_owned()));
+    named.extend((items.len() > NAMED).then(|| format!("{} more", items.len() - NAMED)));
+    match named.split_last() {
+        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
+        _ => named.concat(),
+    }
+}
+
 /// Seconds with nine decimals.
 pub(crate) fn exact_duration(nanos: i128) -> String {
     let (sign, nanos) = (if nanos < 0 { "-" } else { "" }, nanos.unsigned_abs());

@@ -13,6 +13,6 @@ pub(crate) use escape::{
 };
 pub use escape::{terminal_safe, terminal_safe_line};
 pub(crate) use float::{fixed, push_java_float};
-pub(crate) use human::{amount, counted, duration, exact_duration, scalar};
+pub(crate) use human::{amount, counted, duration, exact_duration, listed, scalar};
 pub(crate) use iso::{Civil, TimeWriter, push_java_duration, rfc3339};
 pub(crate) use snippet::Snippet;

@@ -1,0 +1,184 @@
+//! All that the rules may look at, gathered in one pass.
+
+use std::collections::BTreeMap;
+use std::hash::Hash;
+
+use foldhash::HashMap;
+
+use super::activity::{Activity, Classifier, Code, Doing, read_code};
+use super::secrets::FindSecrets;
+use super::signal::{Axis, Signal, Span};
+use super::stuck;
+use crate::error::Result;
+use crate::ids::ById;
+use crate::input::Input;
+use crate::jvm::application::{Application, FindApplication};
+use crate::jvm::coverage::{Coverage, Survey};
+use crate::jvm::facts::FindFacts;
+use crate::jvm::occurrences::ReadOccurrences;
+use crate::jvm::resolve::Naming;
+use crate::jvm::samples::{Kind, Sampled, Samples};
+use crate::jvm::stacks::{Frame, FrameId, StackId, Stacks};
+use crate::jvm::vitals::{Bin, ReadVitals, Vital, Vitals};
+use crate::locks::{Deadlock, ReadLastDump};
+use crate::profile::TRUNCATED;
+
+/// At least this many samples of each kind are kept, which tells shares to within half a percent.
+const SAMPLES_KEPT: usize = 20_000;
+/// A recording that begins within this many seconds of its JVM shows the start-up.
+const START_UP_SECONDS: f64 = 3.0;
+/// A window that begins within this many seconds of the recording has no "before". Starting a recording causes a flurry.
+const OPENING_SECONDS: f64 = 1.5;
+/// Pool threads that are woken this many times a second get their work from outside.
+const SERVICE_WAKE_UPS: f64 = 5.0;
+/// A thread that is seen running for this fraction of the time works through a job, and does not wait for requests.
+const BATCH_THREAD_LOAD: f64 = 0.4;
+
+pub(super) struct Case {
+    pub(super) axis: Axis,
+    pub(super) vitals: Vitals,
+    pub(super) stacks: Stacks,
+    /// The root that a flame graph gives to cut stacks.
+    pub(super) truncated: FrameId,
+    pub(super) code: ById<StackId, Code>,
+    /// Sorted by what is done.
+    activities: Vec<Activity>,
+    pub(super) application: Application,
+    pub(super) coverage: Coverage,
+    /// The JVM and the machine, by label.
+    pub(super) setup: BTreeMap<&'static str, String>,
+    pub(super) deadlocks: Vec<Deadlock>,
+    /// What the secrets in the recording are called.
+    pub(super) secrets: Vec<String>,
+    /// Whether the program waits for requests. A batch job is meant to use all that it can get.
+    pub(super) is_a_service: bool,
+}
+
+impl Case {
+    pub(super) fn read(input: &mut Input) -> Result<Self> {
+        let naming = Naming { normalise: true, ..Naming::default() };
+        let kinds = &[Kind::Cpu, Kind::Allocation, Kind::Exceptions];
+        let samples = Samples { kinds, naming, threads: true, times: true, most: Some(SAMPLES_KEPT), ..Samples::default() };
+        let occurrences = ReadOccurrences { naming, most: SAMPLES_KEPT };
+        let ((Sampled { mut stacks, sets }, mut occurrences, vitals, dump), (evidence, coverage, facts, secrets)) =
+            input.analyse(((samples, occurrences, ReadVitals, ReadLastDump), (FindApplication, Survey, FindFacts, FindSecrets)))?;
+
+        let ids = stacks.absorb(&std::mem::take(&mut occurrences.stacks));
+        occurrences.all.iter_mut().for_each(|it| it.sample.renumber(&ids));
+        let (axis, application) = (Axis::new(&facts.stretches()), Application::of(input, &evidence));
+        let unfinished = stuck::unfinished_waits(&dump, &sets, &occurrences.all, &mut stacks);
+        let truncated = stacks.frames.intern(Frame::label(TRUNCATED));
+        let code = read_code(&stacks, &application);
+        let verdicts = HashMap::default();
+        let mut classifier = Classifier { stacks: &stacks, code: &code, application: &application, axis: &axis, verdicts };
+        let mut activities = Vec::from_iter(sets.iter().flat_map(|set| classifier.of_samples(set)));
+        activities.extend(occurrences.all.iter().chain(&unfinished).filter_map(|it| classifier.of_occurrence(it)));
+        activities.sort_by_key(|activity| activity.doing);
+        application.unmatched(stacks.frames.values().iter()).into_iter().for_each(|warning| input.warn(warning));
+
+        let (setup, deadlocks) = (facts.setup, dump.deadlocks);
+        let case =
+            Self { axis, vitals, stacks, truncated, code, activities, application, coverage, setup, deadlocks, secrets, is_a_service: false };
+        Ok(Self { is_a_service: case.waits_for_requests(), ..case })
+    }
+
+    fn waits_for_requests(&self) -> bool {
+        let seconds = self.axis.recorded(&self.axis.whole());
+        let wake_ups = self.of(Doing::Idle).iter().filter(|it| self.code[it.stack].awaits_a_task).map(|it| it.count);
+        let busiest = ranked(self.of(Doing::Running).iter().map(|it| (it.thread, it.weight))).first().map_or(0.0, |it| it.1);
+        self.code.iter().any(|code| code.handles_a_request)
+            || (wake_ups.sum::<f64>() >= SERVICE_WAKE_UPS * seconds && busiest < BATCH_THREAD_LOAD * seconds)
+    }
+
+    pub(super) fn all(&self) -> &[Activity] {
+        &self.activities
+    }
+
+    pub(super) fn of(&self, doing: Doing) -> &[Activity] {
+        let from = self.activities.partition_point(|it| it.doing < doing);
+        &self.activities[from..self.activities.partition_point(|it| it.doing <= doing)]
+    }
+
+    pub(super) fn of_any(&self, doings: &[Doing]) -> Vec<&Activity> {
+        doings.iter().flat_map(|&doing| self.of(doing)).collect()
+    }
+
+    /// Those of `activities` whose stacks have a frame that ends in one of `endings`.
+    pub(super) fn through<'a>(&self, activities: impl IntoIterator<Item = &'a Activity>, endings: &[&str]) -> Vec<&'a Activity> {
+        let is_named = self.stacks.frames.values().map(|frame| endings.iter().any(|ending| frame.name.ends_with(ending)));
+        activities.into_iter().filter(|it| self.stacks.stacks[it.stack].iter().any(|&frame| is_named[frame])).collect()
+    }
+
+    pub(super) fn name(&self, frame: FrameId) -> &str {
+        &self.stacks.frames[frame].name
+    }
+
+    /// The weight of `activities` a second.
+    pub(super) fn rate(&self, activities: &[&Activity]) -> Signal {
+        self.axis.rate(activities.iter().map(|it| (it.span.clone(), it.weight)))
+    }
+
+    /// A window, or else the whole recording.
+    pub(super) fn span(&self, window: Option<&Span>) -> Span {
+        window.cloned().unwrap_or_else(|| self.axis.whole())
+    }
+
+    pub(super) fn readings(&self, vital: &Vital, value: impl Fn(&Bin) -> f64) -> Vec<(f64, f64)> {
+        self.axis.readings(self.vitals.get(vital), value)
+    }
+
+    /// A fraction of the machine.
+    pub(super) fn load(&self, vital: &Vital) -> Signal {
+        self.axis.level(&self.readings(vital, Bin::mean))
+    }
+
+    /// The CPUs that the process may use.
+    pub(super) fn cpus(&self) -> Option<f64> {
+        self.vitals.size(&Vital::ContainerCpus).or_else(|| self.vitals.size(&Vital::HardwareThreads))
+    }
+
+    /// The mean number of CPUs in use, as measured or else as sampled.
+    pub(super) fn cpus_in_use(&self) -> Signal {
+        let load = self.load(&Vital::ProcessCpu);
+        match (load.mean(), self.vitals.size(&Vital::HardwareThreads)) {
+            (Some(_), Some(cpus)) => load.times(cpus),
+            _ => self.rate(&self.of_any(&[Doing::Running])),
+        }
+    }
+
+    /// Exceptions a second, as counted or else as recorded.
+    pub(super) fn exceptions(&self) -> Signal {
+        let counted = self.axis.rise(&self.readings(&Vital::Throwables, |bin| bin.greatest));
+        if counted.mean().is_some() { counted } else { self.rate(&self.of_any(&[Doing::Throwing])) }
+    }
+
+    pub(super) fn shows_start_up(&self) -> bool {
+        self.vitals.jvm_starts.iter().any(|&start| self.axis.seconds(start) > -START_UP_SECONDS)
+    }
+
+    /// Whether a window is there from the start, as warming up is.
+    pub(super) fn opens_the_recording(&self, window: &Span) -> bool {
+        window.start < if self.shows_start_up() { START_UP_SECONDS + OPENING_SECONDS } else { OPENING_SECONDS }
+    }
+}
+
+/// The sum for each key, the greatest first.
+pub(super) fn ranked<Key: Copy + Eq + Hash + Ord>(weights: impl Iterator<Item = (Key, f64)>) -> Vec<(Key, f64)> {
+    let mut sums = HashMap::<Key, f64>::default();
+    weights.for_each(|(key, weight)| *sums.entry(key).or_default() += weight);
+    let mut sums = Vec::from_iter(sums.into_iter().filter(|&(_, sum)| sum > 0.0));
+    sums.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
+    sums
+}
+
+/// Only the heaviest groups are searched for a window.
+const GROUPS_SEARCHED: usize = 24;
+
+/// The heaviest groups of activities that have the same key, the heaviest first.
+pub(super) fn groups<'a, Key: Copy + Eq + Hash + Ord>(
+    activities: &[&'a Activity],
+    key: impl Fn(&Activity) -> Key,
+) -> Vec<Vec<&'a Activity>> {
+    let heaviest = ranked(activities.iter().map(|it| (key(it), it.weight))).into_iter().take(GROUPS_SEARCHED);
+    heaviest.map(|(wanted, _)| activities.iter().copied().filter(|it| key(it) == wanted).collect()).collect()
+}

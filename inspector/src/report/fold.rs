@@ -1,0 +1,109 @@
+//! Makes one finding of one fault, by folding consequences into their cause.
+
+use super::case::Case;
+use super::finding::Kind::{self, *};
+use super::finding::{Finding, Severity};
+use super::signal::{length, overlap};
+use super::words::seconds;
+use crate::document::Phrase;
+
+/// The ends of two windows are the same if they are within this many seconds, or within a slot.
+const SAME_MOMENT_SECONDS: f64 = 2.0;
+/// A consequence has at least this fraction of its window within that of its cause.
+const LEAST_OVERLAP: f64 = 0.6;
+
+/// How far back in a chain of causes a finding is. Of two that come together and could each cause the other, the earlier
+/// in this order is taken for the cause. Problems are listed in this order too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Depth {
+    /// Nothing else brings it about: a deadlock, a flag, a leak of classes or threads.
+    Root,
+    /// A leak of memory fills the heap, and the collector then thrashes.
+    Leak,
+    /// Code that throws or allocates so much that the collector's trouble follows from it.
+    Storm,
+    /// All threads stand still, so every kind of wait grows.
+    Standstill,
+    Pinning,
+    /// Whatever a lock's holder does, others would not wait for it without the lock.
+    Lock,
+    /// New work that takes up a pool, whatever it does there.
+    Intruder,
+    Io,
+    /// Work that fills pools by being slow.
+    Work,
+    /// A pool that is used up for a reason that the other rules did not find.
+    Shortage,
+    /// What comes with most faults: exceptions from timeouts, garbage, and a heap that has grown for now.
+    Symptom,
+    /// Other processes come and go, and explain only what begins and ends with them.
+    Surroundings,
+}
+
+fn may_cause(cause: Kind, effect: Kind) -> bool {
+    let effects: &[Kind] = match cause {
+        Deadlock => &[Lock, Starvation, Io, ThreadLeak, MemoryLeak, Exceptions],
+        MemoryLeak => &[Gc, Cpu, Jvm, Lock, Starvation, Io],
+        ClassLeak => &[MemoryLeak, Gc, Jvm, Cpu, Allocation, Lock, Exceptions],
+        ThreadLeak => &[MemoryLeak, Starvation, Jvm, Cpu, Allocation],
+        Gc | Jvm => &[Cpu, Lock, Starvation, Io, Pinning, Jvm, Allocation, MemoryLeak],
+        Pinning => &[Lock, Starvation, Io, Exceptions],
+        Lock | Starvation | Io => &[Lock, Starvation, Io, Cpu, Allocation, Exceptions, MemoryLeak],
+        Exceptions | Allocation | Cpu => &[Gc, Cpu, Allocation, Starvation, MemoryLeak],
+        Machine => &[Lock, Starvation, Io, Gc, Jvm, Pinning],
+        Configuration => &[Cpu],
+    };
+    effects.contains(&effect)
+}
+
+fn explains(case: &Case, cause: &Finding, effect: &Finding) -> bool {
+    let slack = SAME_MOMENT_SECONDS.max(case.axis.step);
+    let comes_with_it = match (&cause.window, &effect.window) {
+        (Some(cause), Some(effect)) => overlap(&(cause.start - slack..cause.end + slack), effect) >= LEAST_OVERLAP * length(effect),
+        (Some(_), None) => false,
+        // What is always so explains a change only if it comes to a head.
+        (None, Some(_)) => matches!(cause.kind, Deadlock | MemoryLeak | ClassLeak | Gc),
+        (None, None) => true,
+    };
+    let matters_as_much = cause.severity <= effect.severity;
+    comes_with_it && matters_as_much && may_cause(cause.kind, effect.kind)
+}
+
+fn coincide(case: &Case, a: &Finding, b: &Finding) -> bool {
+    let is_near = |a: f64, b: f64| (a - b).abs() <= SAME_MOMENT_SECONDS.max(case.axis.step);
+    a.window.as_ref().zip(b.window.as_ref()).is_some_and(|(a, b)| is_near(a.start, b.start) && is_near(a.end, b.end))
+}
+
+/// The findings that stand on their own, the worst first.
+pub(super) fn fold(case: &Case, mut findings: Vec<Finding>) -> Vec<Finding> {
+    let of_surroundings = |finding: &Finding| finding.depth == Depth::Surroundings;
+    findings.sort_by_key(|finding| (finding.severity, !of_surroundings(finding), finding.depth));
+    let mut kept = Vec::<Finding>::new();
+    for finding in findings {
+        let is_cause = |cause: &&mut Finding| {
+            explains(case, cause, &finding) && (!of_surroundings(cause) || coincide(case, cause, &finding))
+        };
+        match kept.iter_mut().find(is_cause) {
+            Some(cause) if finding.severity == Severity::Problem => cause.consequences.push(finding.title),
+            Some(_) => {}
+            None => kept.push(finding),
+        }
+    }
+    kept.sort_by_key(|finding| (finding.severity, finding.depth));
+    kept.into_iter().map(|finding| with_harm(case, finding)).collect()
+}
+
+fn with_harm(case: &Case, mut finding: Finding) -> Finding {
+    let Some(window) = finding.window.clone() else { return finding };
+    if let Some(slower) = case.slowdown(Some(&window)) {
+        let means = format!(" took {} on average, against {} otherwise.", seconds(slower.during), seconds(slower.usual));
+        finding = finding
+            .saying(Phrase::default().name(slower.event).words(means))
+            .with_figures(&[("latency", slower.during), ("usual_latency", slower.usual)]);
+    }
+    if finding.severity == Severity::Problem && finding.kind != Starvation {
+        let pools = case.full_pools(&window).into_iter().take(1);
+        finding.consequences.extend(pools.map(|pool| format!("The pool of threads {pool} had none to spare")));
+    }
+    finding
+}

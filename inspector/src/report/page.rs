@@ -1,0 +1,73 @@
+//! A report as one page, with charts and flame graphs on one time axis.
+
+use std::io::{self, Write};
+
+use super::activity::Doing;
+use super::finding::Severity;
+use super::{Report, charts};
+use crate::document::Document;
+use crate::jvm::samples::Unit;
+use crate::profile::flamegraph::timeline::{self, Mark, TimedProfile, TimedSample, Timeline};
+
+/// Each flame graph's label, what it shows, its unit, and its note.
+const PROFILES: [(&str, &[Doing], Unit, &str); 3] = [
+    ("CPU", &[Doing::Running], Unit::Nanoseconds, "CPU samples"),
+    ("Allocation", &[Doing::Allocating], Unit::Bytes, "Allocation samples"),
+    ("Waits", &Doing::WAITS, Unit::Nanoseconds, "Recorded waits, without those of idle threads"),
+];
+
+impl Report {
+    fn timed_samples(&self, doings: &[Doing], unit: Unit) -> Vec<TimedSample> {
+        let (case, scale) = (&self.case, if unit == Unit::Nanoseconds { 1e9 } else { 1.0 });
+        let samples = case.of_any(doings).into_iter().flat_map(|it| {
+            let root = it.is_cut.then_some(case.truncated);
+            let frames = move || root.into_iter().chain(case.stacks.stacks[it.stack].iter().copied()).chain(it.subject).collect();
+            case.axis.shares(&it.span).map(move |(slot, share)| TimedSample { frames: frames(), slot, value: (it.weight * share * scale).round() as u64 })
+        });
+        samples.collect()
+    }
+
+    pub(super) fn write_page(&self, out: &mut dyn Write) -> io::Result<()> {
+        let case = &self.case;
+        let shown = Vec::from_iter(PROFILES.iter().filter(|it| it.1.iter().any(|&doing| !case.of(doing).is_empty())));
+        let profiles = shown.iter().map(|&&(label, doings, unit, note)| TimedProfile {
+            label: label.to_owned(),
+            note: note.to_owned(),
+            unit,
+            samples: self.timed_samples(doings, unit),
+        });
+        let marks = self.findings.iter().map(|finding| {
+            let mut body = Document::default();
+            body.list(self.details(finding));
+            // A pinned thread's wait has an event of its own, which is the one drawn.
+            let doing = finding.shown_by.map(|it| if it == Doing::Pinned { Doing::AwaitingPeer } else { it });
+            let profile = shown.iter().position(|it| doing.is_some_and(|doing| it.1.contains(&doing)));
+            // A lock's holder is not among those who wait.
+            let drawn = profile.map_or(Vec::new(), |profile| case.of_any(shown[profile].1));
+            let is_drawn = |method: &&String| !case.through(drawn.iter().copied(), &[method]).is_empty();
+            Mark {
+                is_problem: finding.severity == Severity::Problem,
+                kind: finding.kind.name(),
+                title: finding.title.clone(),
+                body,
+                window: finding.window.clone(),
+                profile,
+                frame: finding.methods.iter().find(is_drawn).cloned(),
+            }
+        });
+        let timeline = Timeline {
+            start: case.axis.start,
+            step: case.axis.step,
+            length: case.axis.length,
+            charts: charts::of(case),
+            marks: marks.collect(),
+            frames: case.stacks.frames.values(),
+            is_application: &|frame| case.application.holds(frame),
+            profiles: profiles.collect(),
+        };
+        let (mut above, mut below) = (Document::default(), Document::default());
+        self.add_what_ran(&mut above);
+        self.add_limits(&mut below);
+        timeline::write_page(&self.title(), &above, timeline, &below, out)
+    }
+}

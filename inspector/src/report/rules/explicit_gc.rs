@@ -1,0 +1,43 @@
+//! Calls of `System.gc()`, and who makes them.
+
+use crate::jvm::vitals::Vital;
+use crate::report::activity::Doing;
+use crate::report::blame::Contrast;
+use crate::report::case::Case;
+use crate::report::finding::{Finding, Kind};
+use crate::report::fold::Depth;
+use crate::report::words::{in_first, number, percent};
+
+/// The share of the time for which the program or the caller stands still. One call, as after a start-up, stays below.
+const NOTABLE_SHARE: f64 = 0.005;
+const HARMFUL_TO_A_SERVICE: f64 = 0.02;
+/// Benchmarks collect between their rounds on purpose.
+const HARMFUL_TO_A_JOB: f64 = 0.2;
+const REPEATED_CALLS: f64 = 3.0;
+const SURGE_FACTOR: f64 = 4.0;
+
+pub(super) fn find(case: &Case) -> Vec<Finding> {
+    let (calls, pauses) = (case.of_any(&[Doing::CallingGc]), case.vitals.get(&Vital::ExplicitPauses));
+    let paused = case.axis.rate_of([pauses]);
+    // A concurrent collector hardly pauses, but keeps the caller waiting.
+    let held_up = paused.combined(&case.rate(&calls), f64::max);
+    let Some(episode) = held_up.episode(NOTABLE_SHARE, SURGE_FACTOR) else { return Vec::new() };
+    let window = episode.window.as_ref();
+    let contrast = Contrast::new(case, window);
+    let count = if calls.is_empty() { pauses.count() as f64 } else { contrast.count(&calls).round() };
+    let (methods, share) = (contrast.methods(&calls), paused.mean_in(&case.span(window)).unwrap_or(0.0));
+    let harmful = if case.is_a_service { HARMFUL_TO_A_SERVICE } else { HARMFUL_TO_A_JOB };
+    let counted = if calls.is_empty() { "Its pauses" } else { "Calls" };
+    let finding = Finding::new(Kind::Gc, Depth::Standstill, format!("System.gc() was called{}", in_first(&methods)))
+        .problem_if(episode.level >= harmful && count >= REPEATED_CALLS)
+        .during(window)
+        .saying(format!("{counted}: {}. The program stood still for {} of the time.", number(count), percent(share)))
+        .saying_any(calls.is_empty().then_some("A JVM records the caller from JDK 17 on, in jdk.SystemGC."))
+        .with_figures(&[("calls", count), ("pause_share", share)])
+        .blaming(methods, None)
+        .advising(
+            "Remove the call, or start the JVM with -XX:+ExplicitGCInvokesConcurrent.",
+            "query GarbageCollection --by cause --show count,sum(sumOfPauses)",
+        );
+    vec![finding]
+}

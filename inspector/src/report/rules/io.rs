@@ -1,0 +1,68 @@
+//! A peer or a disk that keeps threads waiting.
+
+use crate::document::Phrase;
+use crate::report::activity::{Activity, Doing};
+use crate::report::blame::{Contrast, distinct};
+use crate::report::case::{Case, groups};
+use crate::report::finding::{Finding, Kind};
+use crate::report::fold::Depth;
+use crate::report::signal::Episode;
+use crate::report::words::{against, in_first, number, seconds};
+
+/// The mean number of waiting threads that is worth a note.
+const NOTABLE_THREADS: f64 = 0.4;
+const SURGE_FACTOR: f64 = 3.0;
+/// A peer has slowed down if a wait takes this many times as long. Otherwise it only got more calls.
+const SLOWER_FACTOR: f64 = 2.0;
+/// A peer that is slow throughout is a problem if requests wait this many seconds for it, on this many threads.
+const STEADY_SLOW_SECONDS: f64 = 0.25;
+const STEADY_THREADS: f64 = 2.0;
+
+pub(super) fn find(case: &Case) -> Vec<Finding> {
+    let sites = groups(&case.of_any(&[Doing::AwaitingPeer, Doing::AwaitingFile]), |wait| (wait.doing, wait.site));
+    let found = sites.iter().filter_map(|waits| Some((waits, case.rate(waits).episode(NOTABLE_THREADS, SURGE_FACTOR)?)));
+    found.filter_map(|(waits, episode)| describe(case, waits, &episode)).collect()
+}
+
+fn describe(case: &Case, waits: &[&Activity], episode: &Episode) -> Option<Finding> {
+    let (window, doing) = (episode.window.as_ref(), waits[0].doing);
+    let contrast = Contrast::new(case, window);
+    let [mean, usual_mean] = contrast.means(waits);
+    let mean = mean?;
+    let is_for_a_request = waits.iter().any(|wait| case.code[wait.stack].handles_a_request);
+    let is_for_a_task = case.is_a_service && waits.iter().any(|wait| case.code[wait.stack].is_a_pools_task);
+    let is_felt = case.slowdown(window).is_some();
+    // A thread of its own that reads a socket may just be listening for the next message.
+    if doing == Doing::AwaitingPeer && !(is_for_a_request || is_for_a_task || is_felt) {
+        return None;
+    }
+    let is_problem = match window {
+        Some(window) if case.shows_start_up() && case.opens_the_recording(window) => false,
+        Some(_) => is_felt || ((is_for_a_request || is_for_a_task) && usual_mean.is_none_or(|usual| mean >= SLOWER_FACTOR * usual)),
+        None => is_for_a_request && mean >= STEADY_SLOW_SECONDS && episode.level >= STEADY_THREADS,
+    };
+    let (what, advice, command) = match doing {
+        Doing::AwaitingPeer => (
+            "a peer",
+            "Find out why the peer is slow, and limit how long and how many threads may wait for it.",
+            "query SocketRead,SocketWrite --by host,port,site --show count,sum(duration),max(duration)",
+        ),
+        _ => (
+            "a file",
+            "Check the disk, and write in batches or in the background.",
+            "query FileRead,FileWrite,FileForce --by path,site --show count,sum(duration),max(duration)",
+        ),
+    };
+    let site = Vec::from_iter(waits[0].site.map(|site| case.name(site).to_owned()));
+    let target = contrast.subjects(waits).first().copied().unwrap_or(what);
+    let usually = usual_mean.map(|usual| format!(", against {} otherwise", seconds(usual))).unwrap_or_default();
+    let threads = Phrase::from(format!("On average {} threads waited for ", number(episode.level)));
+    let finding = Finding::new(Kind::Io, Depth::Io, format!("Threads waited for {what}{}", in_first(&site)))
+        .problem_if(is_problem)
+        .during(window)
+        .saying(threads.name(target).words(against(episode, number) + "."))
+        .saying(format!("The {} recorded waits took {} each{usually}.", number(contrast.count(waits).round()), seconds(mean)))
+        .with_figures(&[("waiting_threads", episode.level), ("usual_waiting_threads", episode.usual), ("mean_wait", mean)])
+        .blaming(distinct(site.into_iter().chain(contrast.methods(waits))), Some(doing));
+    Some(finding.advising(advice, command))
+}

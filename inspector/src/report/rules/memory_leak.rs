@@ -1,0 +1,88 @@
+//! A heap that keeps growing: the trend, the sites whose objects stay, and what holds them.
+
+use crate::document::Phrase;
+use crate::jvm::vitals::Vital;
+use crate::report::activity::{Activity, Doing};
+use crate::report::blame::Contrast;
+use crate::report::case::{Case, ranked};
+use crate::report::finding::{Finding, Kind};
+use crate::report::fold::Depth;
+use crate::report::growth::Growth;
+use crate::report::words::{byte_rate, bytes, number, seconds, short};
+
+/// What collections leave varies by some megabytes, and by a tenth, in a healthy program.
+const LEAST_BYTES: f64 = 16.0 * 1024.0 * 1024.0;
+const LEAST_SHARE: f64 = 0.15;
+/// Young collections leave promoted garbage behind, so their trend alone proves no leak. It is taken for one if it would
+/// fill the heap within this many seconds, as garbage seldom does.
+const SOON_FULL_SECONDS: f64 = 600.0;
+/// Old collections confirm a trend if they span this much of its time, and show this much of its rate.
+const CONFIRMING_SHARE: f64 = 0.3;
+/// A batch job may gather all its data, and has a problem only if it is running out of room.
+const NEARLY_FULL: f64 = 0.85;
+/// Fewer old objects from one site are chance.
+const LEAST_SURVIVORS: f64 = 3.0;
+
+pub(super) fn find(case: &Case) -> Vec<Finding> {
+    let growth = Growth::of(case, case.readings(&Vital::HeapAfterGc, |bin| bin.least));
+    let growth = growth.filter(|it| it.amount() >= LEAST_BYTES && it.amount() >= LEAST_SHARE * it.from);
+    growth.map(|growth| describe(case, &growth)).into_iter().collect()
+}
+
+fn is_confirmed(case: &Case, growth: &Growth) -> bool {
+    let mut old = case.readings(&Vital::HeapAfterOldGc, |bin| bin.least);
+    old.retain(|&(time, _)| growth.window.as_ref().is_none_or(|window| time >= window.start));
+    let (Some(first), Some(last)) = (old.first(), old.last()) else { return false };
+    let seconds = (last.0 - first.0).min(growth.seconds);
+    seconds >= CONFIRMING_SHARE * growth.seconds && last.1 - first.1 >= CONFIRMING_SHARE * growth.per_second() * seconds
+}
+
+fn describe(case: &Case, growth: &Growth) -> Finding {
+    let (window, limit) = (growth.window.as_ref(), case.vitals.size(&Vital::MaxHeap));
+    let (contrast, span) = (Contrast::new(case, window), case.span(window));
+    let until_full = limit.map(|limit| (limit - growth.to).max(0.0) / growth.per_second());
+    let (is_confirmed, is_nearly_full) = (is_confirmed(case, growth), limit.is_some_and(|it| growth.to >= NEARLY_FULL * it));
+    let is_likely = is_confirmed || until_full.is_some_and(|seconds| seconds <= SOON_FULL_SECONDS);
+
+    // What was allocated at the very end has had no collection to survive.
+    let last_collection = case.readings(&Vital::HeapAfterGc, |bin| bin.least).last().map_or(span.end, |it| it.0);
+    let has_survived = |it: &&Activity| (span.start..last_collection.min(span.end)).contains(&it.span.start);
+    let survivors = Vec::from_iter(case.of(Doing::Surviving).iter().filter(has_survived));
+    let commonest = ranked(survivors.iter().filter_map(|it| Some((it.subject?, it.count))));
+    let commonest = commonest.first().copied().filter(|it| it.1 >= LEAST_SURVIVORS);
+    let mut methods = contrast.methods(&survivors);
+    let is_guessed = methods.is_empty() && commonest.is_some();
+    if let Some((held, _)) = commonest.filter(|_| is_guessed) {
+        let class = case.name(held).rsplit(' ').next();
+        let is_of_the_class = |it: &&Activity| it.subject.map(|subject| case.name(subject)) == class;
+        methods = contrast.methods(&Vec::from_iter(case.of(Doing::Allocating).iter().filter(is_of_the_class)));
+    }
+    // A constructor makes the object, but its caller keeps it.
+    let constructors = methods.iter().take_while(|method| method.ends_with(".<init>")).count();
+    if constructors < methods.len() {
+        methods[..=constructors].rotate_right(1);
+    }
+
+    let trend = format!("What collections left grew from {} to {}, by {}.", bytes(growth.from), bytes(growth.to), byte_rate(growth.per_second()));
+    let outlook = limit.zip(until_full).map(|(limit, left)| format!("At that rate the heap's {} are full in {}.", bytes(limit), seconds(left)));
+    let held = commonest.map(|(held, count)| {
+        let share = format!("{} of {} sampled objects that stayed are ", number(count), number(survivors.iter().map(|it| it.count).sum()));
+        Phrase::from(share).name(case.name(held)).words(".")
+    });
+    let source = methods.first().filter(|_| !is_guessed).map(|method| format!(", with objects from {}", short(method)));
+    let title = format!("The heap keeps growing{}", source.unwrap_or_default());
+    Finding::new(Kind::MemoryLeak, if is_confirmed { Depth::Leak } else { Depth::Symptom }, title)
+        .problem_if(is_likely && (case.is_a_service || is_nearly_full))
+        .during(window)
+        .saying(trend)
+        .saying_any(outlook)
+        .saying_any((!is_confirmed).then_some("Too few collections looked at old objects to rule out that it is garbage."))
+        .saying_any(held)
+        .saying_any(is_guessed.then_some("Those have no stack traces, so the methods are the ones that allocate most of that class."))
+        .with_figures(&[("from_bytes", growth.from), ("to_bytes", growth.to), ("bytes_per_second", growth.per_second())])
+        .blaming(methods, Some(Doing::Allocating))
+        .advising(
+            "Limit or clear what holds these objects. To see what does, record with settings=profile,path-to-gc-roots=true.",
+            "query OldObjectSample --by site,object.type",
+        )
+}

@@ -1,0 +1,88 @@
+//! A pool of threads or of connections that is used up, and by whom.
+
+use crate::document::Phrase;
+use crate::report::activity::{Activity, Doing};
+use crate::report::blame::{Contrast, distinct};
+use crate::report::case::{Case, groups};
+use crate::report::finding::{Finding, Kind};
+use crate::report::fold::Depth;
+use crate::report::holders::{Holder, holders};
+use crate::report::signal::Episode;
+use crate::report::words::{against, in_first, number, seconds, short};
+
+/// One thread that waits for others is how work is handed out. More than this many, beyond the usual, are a queue.
+const QUEUE_THREADS: f64 = 1.2;
+const SURGE_FACTOR: f64 = 4.0;
+/// How pools of connections and of other objects lend them.
+const BORROWING: [&str; 6] = [".getConnection", ".borrowObject", ".borrow", ".leaseConnection", ".getPoolEntryBlocking", "Semaphore.acquire"];
+/// Work uses a pool up only if it takes this many of its threads or connections.
+const LEAST_HOLDERS: f64 = 0.5;
+
+const ADVICE: &str = "Give the slow work a pool of its own or a time limit, and hold a connection only while using it.";
+const COMMAND: &str = "query ThreadPark,JavaMonitorWait,ThreadSleep,SocketRead --by site,type --show count,sum(duration)";
+
+pub(super) fn find(case: &Case) -> Vec<Finding> {
+    let episodes = |doing| {
+        let sites = groups(&case.of_any(&[doing]), |wait| wait.site).into_iter();
+        sites.filter_map(|waits| Some((case.rate(&waits).episode(QUEUE_THREADS, SURGE_FACTOR)?, waits)))
+    };
+    let queues = episodes(Doing::AwaitingResource).filter_map(|(episode, waits)| queue(case, &waits, &episode));
+    queues.chain(episodes(Doing::Sleeping).filter_map(|(episode, sleeps)| sleepers(case, &sleeps, &episode))).collect()
+}
+
+fn depth(holder: Option<&Holder<'_>>) -> Depth {
+    match holder {
+        Some(holder) if holder.doing == Doing::Sleeping => Depth::Intruder,
+        Some(holder) if holder.is_new && matches!(holder.doing, Doing::AwaitingPeer | Doing::AwaitingFile) => Depth::Intruder,
+        _ => Depth::Shortage,
+    }
+}
+
+/// Threads wait for a result, a permit or a connection.
+fn queue(case: &Case, waits: &[&Activity], episode: &Episode) -> Option<Finding> {
+    let window = episode.window.as_ref();
+    let borrows = !case.through(waits.iter().copied(), &BORROWING).is_empty();
+    // It is usual for some threads to wait for results all the time, and for a batch job's to wait for its slowest.
+    if window.is_none() && !(borrows && case.is_a_service) {
+        return None;
+    }
+    let is_warm_up = case.shows_start_up() && window.is_some_and(|window| case.opens_the_recording(window));
+    let contrast = Contrast::new(case, window);
+    let holder = holders(case, &contrast, |_| 1.0).into_iter().find(|holder| holder.threads >= LEAST_HOLDERS);
+    let waiters = contrast.methods(waits);
+    let site = Vec::from_iter(waits[0].site.map(|site| case.name(site).to_owned()));
+    let what = if borrows { "a connection or a permit" } else { "other threads" };
+    let title = match &holder {
+        Some(holder) => format!("{} used up a pool, and threads queued{}", short(holder.site), in_first(&site)),
+        None => format!("Threads queued for {what}{}", in_first(&site)),
+    };
+    let longest = waits.iter().map(|wait| wait.weight / wait.count).fold(0.0, f64::max);
+    let queue = format!("On average {} threads waited for {what}{}, for up to {}.", number(episode.level), against(episode, number), seconds(longest));
+    let held = holder.iter().flat_map(|holder| holder.methods.iter().take(2).cloned());
+    let finding = Finding::new(Kind::Starvation, depth(holder.as_ref()), title)
+        .problem_if(!is_warm_up && (case.is_a_service || case.slowdown(window).is_some()))
+        .during(window)
+        .saying(queue)
+        .saying_any(holder.iter().map(|it| it.sentence(&format!("What held it, {} at a time, was likely work on ", number(it.threads)))))
+        .saying_any(holder.is_none().then_some("Nothing was seen to hold it, so it may have been taken and never given back."))
+        .with_figures(&[("waiting_threads", episode.level), ("usual_waiting_threads", episode.usual), ("longest_wait", longest)])
+        .blaming(distinct(held.chain(site).chain(waiters)), Some(Doing::AwaitingResource));
+    Some(finding.advising(ADVICE, COMMAND))
+}
+
+/// Tasks sleep on all threads of a pool. Those in its queue have no thread, so nothing records their wait.
+fn sleepers(case: &Case, sleeps: &[&Activity], episode: &Episode) -> Option<Finding> {
+    let (window, pool) = (episode.window.as_ref()?, case.pool_of(sleeps[0]));
+    let is_full = case.full_pools(window).contains(&pool);
+    let is_felt = case.code[sleeps[0].stack].handles_a_request && case.slowdown(Some(window)).is_some();
+    let methods = Contrast::new(case, Some(window)).methods(sleeps);
+    let asleep = format!(" slept on average{}.", against(episode, number));
+    let finding = Finding::new(Kind::Starvation, Depth::Intruder, format!("Threads of a pool slept{}", in_first(&methods)))
+        .problem_if(case.is_a_service)
+        .during(Some(window))
+        .saying(Phrase::from(format!("{} threads of ", number(episode.level))).name(pool).words(asleep))
+        .saying_any(is_full.then_some("The pool had no thread to spare, so its other tasks had to queue."))
+        .with_figures(&[("sleeping_threads", episode.level), ("usual_sleeping_threads", episode.usual)])
+        .blaming(methods, Some(Doing::Sleeping));
+    (is_full || is_felt).then(|| finding.advising(ADVICE, COMMAND))
+}
