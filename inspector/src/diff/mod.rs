@@ -37,7 +37,7 @@ pub use self::suite::Side;
 use self::verdict::Doubt;
 pub use self::verdict::Verdict;
 use crate::error::{Error, Result};
-use crate::input::{Filter, Input};
+use crate::input::{Filter, Input, Selected};
 use crate::jvm::application::{Application, Evidence};
 use crate::jvm::clock::NANOS_PER_SECOND;
 use crate::jvm::stacks::{Frame, Stacks};
@@ -129,7 +129,7 @@ impl Diff {
         }
         let (mut stacks, mut runs, mut per) = (Stacks::default(), Vec::new(), None);
         let (base_runs, mut evidence) = (base.len(), Evidence::default());
-        for (side, inputs) in [("base", &mut *base), ("head", head)] {
+        for (side, inputs) in [("base", &mut *base), ("head", &mut *head)] {
             for (input, number) in inputs.iter_mut().zip(1..) {
                 input.narrow(|filter| self.config.ignore.threads.0.iter().fold(filter, Filter::exclude_threads));
                 let mut run = Run::read(input, &mut stacks, &mut evidence)?;
@@ -159,7 +159,9 @@ impl Diff {
                     .to_owned(),
             );
         }
-        Ok(Report { stacks, ..report })
+        let mut selected = [Selected::of(base), Selected::of(head)];
+        selected.iter_mut().for_each(|side| side.add_patterns("stacks without", &self.config.ignore.methods.0));
+        Ok(Report { stacks, selected, ..report })
     }
 
     fn judge(&self, runs: Runs<'_>, code: &Code<'_>, application: Application, per: Option<String>) -> Report {

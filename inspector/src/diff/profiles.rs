@@ -16,13 +16,13 @@ use super::{Kind, Report, process};
 use crate::jvm::samples::{SampleSet, Unit};
 use crate::jvm::stacks::{FrameId, StackId};
 
-/// A kind of cost by stack and class, before and after.
+/// A kind of cost by stack, class and whether the stack was cut, before and after.
 pub(super) struct Picture {
     pub(super) kind: Kind,
     pub(super) unit: Unit,
     /// Whether the runs were scaled by their reference. If not, the figures are as measured.
     pub(super) is_adjusted: bool,
-    pub(super) stacks: BTreeMap<(StackId, Option<FrameId>), [f64; 2]>,
+    pub(super) stacks: BTreeMap<(StackId, Option<FrameId>, bool), [f64; 2]>,
 }
 
 pub(super) fn profile_of(kind: Kind) -> fn(&Run) -> &SampleSet {
@@ -192,7 +192,7 @@ fn add_pictures(costs: &Costs<'_>, report: &mut Report) {
         let mut stacks = BTreeMap::<_, [f64; 2]>::new();
         for row in &costs.rows {
             let side = usize::from(row.run >= costs.runs.base);
-            stacks.entry((row.stack, row.class)).or_default()[side] += contribution(row).abs();
+            stacks.entry((row.stack, row.class, row.is_cut)).or_default()[side] += contribution(row).abs();
         }
         let (kind, unit) = (costs.kind, costs.unit);
         report.pictures.extend((!stacks.is_empty()).then_some(Picture { kind, unit, is_adjusted, stacks }));

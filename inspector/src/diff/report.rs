@@ -9,6 +9,7 @@ use super::profiles::Picture;
 use super::stats::Evidence;
 use super::verdict::Doubt;
 use super::{Finding, Kind, Verdict};
+use crate::input::Selected;
 use crate::jvm::application::Application;
 use crate::jvm::samples::Unit;
 use crate::jvm::stacks::Stacks;
@@ -80,6 +81,9 @@ pub struct Report {
     pub(super) pictures: Vec<Picture>,
     #[serde(skip)]
     pub(super) stacks: Stacks,
+    /// What was read of the base and of the head.
+    #[serde(skip)]
+    pub(super) selected: [Selected; 2],
 }
 
 impl Report {
@@ -108,6 +112,7 @@ impl Report {
             saw_something: false,
             pictures: Vec::new(),
             stacks: Stacks::default(),
+            selected: Default::default(),
         }
     }
 

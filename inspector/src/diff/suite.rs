@@ -8,7 +8,7 @@ use super::report::Benchmark;
 use super::verdict::Doubt;
 use super::{Diff, Finding, Report, Verdict};
 use crate::error::{Error, Result};
-use crate::input::Input;
+use crate::input::{Input, Selected};
 use crate::jvm::stacks::Stacks;
 
 /// One side of a comparison.
@@ -101,6 +101,7 @@ fn join(benchmarks: Vec<Benchmark>) -> Option<Report> {
     let first = &benchmarks.first()?.report;
     let mut all = Report::new(0, 0, first.fail_on_inconclusive, first.application.clone());
     (all.per, all.shares) = (first.per.clone(), benchmarks.iter().all(|it| it.report.shares));
+    all.selected = first.selected.each_ref().map(Selected::without_names);
     let is_common = |warning: &String| benchmarks.iter().all(|it| it.report.warnings.contains(warning));
     all.warnings.extend(first.warnings.iter().filter(|warning| is_common(warning)).cloned());
     for Benchmark { name, report } in &benchmarks {

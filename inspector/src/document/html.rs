@@ -15,6 +15,10 @@ impl Phrase {
         let span = |span: &Span| match span {
             Span::Words(words) => markup(&terminal_safe_line(words)),
             Span::Name(name) => format!("<code>{}</code>", markup(&terminal_safe_line(name))),
+            Span::Link(name, fragment) => {
+                let (name, fragment) = (markup(&terminal_safe_line(name)), markup(fragment));
+                format!("<a class=\"jump\" href=\"#{fragment}\"><code>{name}</code></a>")
+            }
             Span::Badge(class, word) => format!("<b class=\"{class} {0}\">{0}</b>", markup(word)),
         };
         self.0.iter().map(span).collect()
@@ -46,7 +50,10 @@ fn list(items: &[Item]) -> String {
 fn grid(table: &Table) -> String {
     let class = |align: Align| if align == Align::Numbers { " class=\"number\"" } else { "" };
     let header = table.columns.iter().map(|&(title, align)| format!("<th{}>{title}</th>", class(align)));
-    let cell = |(cell, &(_, align)): (&Phrase, &(&str, Align))| format!("<td{}>{}</td>", class(align), cell.to_html());
+    // In a narrow window a row wraps, and each cell shows its own title.
+    let cell = |(cell, &(title, align)): (&Phrase, &(&str, Align))| {
+        format!("<td{} data-title=\"{title}\">{}</td>", class(align), cell.to_html())
+    };
     let rows = table
         .rows
         .iter()

@@ -15,7 +15,7 @@ impl Phrase {
             Span::Words(text) | Span::Badge(_, text) => {
                 words(&shortened(&terminal_safe_line(text), MAX_SENTENCE_CHARS))
             }
-            Span::Name(name) => code(&terminal_safe_line(name)),
+            Span::Name(name) | Span::Link(name, _) => code(&terminal_safe_line(name)),
         };
         self.0.iter().map(span).collect()
     }

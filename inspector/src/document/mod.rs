@@ -16,6 +16,8 @@ pub(crate) struct Phrase(Vec<Span>);
 enum Span {
     Words(String),
     Name(String),
+    /// A name that leads, on a page, to this fragment of its URL.
+    Link(String, String),
     /// One word of ours that a page colours by its class, such as a verdict.
     Badge(&'static str, String),
 }
@@ -28,6 +30,11 @@ impl Phrase {
 
     pub(crate) fn name(mut self, name: impl Into<String>) -> Self {
         self.0.push(Span::Name(name.into()));
+        self
+    }
+
+    pub(crate) fn link(mut self, name: impl Into<String>, fragment: String) -> Self {
+        self.0.push(Span::Link(name.into(), fragment));
         self
     }
 

@@ -9,7 +9,9 @@ impl Phrase {
     pub(crate) fn to_text(&self) -> String {
         self.0
             .iter()
-            .map(|(Span::Words(text) | Span::Name(text) | Span::Badge(_, text))| terminal_safe_line(text))
+            .map(|(Span::Words(text) | Span::Name(text) | Span::Link(text, _) | Span::Badge(_, text))| {
+                terminal_safe_line(text)
+            })
             .collect()
     }
 }

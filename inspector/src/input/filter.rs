@@ -6,9 +6,9 @@ use std::ops::Range;
 use foldhash::HashMap;
 use jfrkit_decoder::{Event, Schema, Type};
 
-use super::Part;
 use super::during::During;
 use super::time::{Moment, Window};
+use super::{Part, Selected};
 use crate::error::Result;
 use crate::jvm::names;
 use crate::jvm::types::{EventSpan, EventThread, modern_name};
@@ -137,6 +137,24 @@ impl Filter {
     pub(super) fn all_of(mut self, conditions: &[Condition]) -> Self {
         self.conditions.extend_from_slice(conditions);
         self
+    }
+
+    pub(super) fn describe(&self, selected: &mut Selected) {
+        for (choice, kept, left_out) in [
+            (&self.events, "events", "without events"),
+            (&self.categories, "categories", "without categories"),
+            (&self.threads, "threads", "without threads"),
+        ] {
+            choice.include.iter().for_each(|patterns| selected.add_patterns(kept, patterns));
+            selected.add_patterns(left_out, &choice.exclude);
+        }
+        self.since.into_iter().for_each(|moment| selected.add_moment("since", moment));
+        self.until.into_iter().for_each(|moment| selected.add_moment("until", moment));
+        self.conditions.iter().for_each(|condition| selected.add("where", condition.to_string()));
+        if let Some(during) = &self.during {
+            selected.add("during", during.events.clone());
+            during.conditions.iter().for_each(|condition| selected.add("with", condition.to_string()));
+        }
     }
 
     pub(super) fn conditions(&self) -> &[Condition] {

@@ -96,6 +96,7 @@ impl Input {
     fn for_first_pass(&mut self, during: Option<&During>, fields: &[String]) -> Result<Self> {
         let filter = during.map_or_else(Filter::new, |it| Filter::new().events(&it.events).all_of(&it.conditions));
         let mut first = Self {
+            names: Vec::new(),
             waiting: self.waiting.iter_mut().map(|waiting| waiting.again()).collect::<Result<_>>()?,
             threads: self.threads,
             application: self.application.clone(),

@@ -4,6 +4,7 @@ mod analysis;
 mod batches;
 mod cache;
 mod census;
+mod describe;
 mod during;
 mod filter;
 mod first_pass;
@@ -26,6 +27,7 @@ pub(crate) use self::analysis::Analysis;
 pub(crate) use self::batches::Render;
 pub(crate) use self::cache::{PerType, TextCache};
 pub(crate) use self::census::Tally;
+pub(crate) use self::describe::Selected;
 pub(crate) use self::during::Enclosing;
 pub use self::filter::Filter;
 use self::filter::Names;
@@ -65,6 +67,8 @@ const MAX_CHUNKS_AT_ONCE: usize = 6;
 /// ```
 pub struct Input {
     waiting: VecDeque<Waiting>,
+    /// Of those recordings that are files or folders.
+    names: Vec<String>,
     threads: usize,
     application: Patterns,
     needs: Needs,
@@ -119,7 +123,8 @@ impl Shared {
 impl Input {
     /// A file or a repository folder. It is opened when a job comes to it.
     pub fn open(path: impl AsRef<Path>) -> Self {
-        Self::of(Waiting::Path(path.as_ref().to_owned()))
+        let names = Vec::from_iter(describe::name_of(path.as_ref()));
+        Self { names, ..Self::of(Waiting::Path(path.as_ref().to_owned())) }
     }
 
     /// A recording from any source, such as bytes in memory or a stream. Of one that is [followed](Recording::follow),
@@ -130,14 +135,15 @@ impl Input {
 
     fn of(first: Waiting) -> Self {
         let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let (application, needs, shared) = Default::default();
-        Self { waiting: [first].into(), threads, application, needs, shared }
+        let (names, application, needs, shared) = Default::default();
+        Self { waiting: [first].into(), names, threads, application, needs, shared }
     }
 
     /// Adds the recordings of `other`, to be read after these and with these settings.
     #[must_use]
     pub fn chain(mut self, other: Self) -> Self {
         self.waiting.extend(other.waiting);
+        self.names.extend(other.names);
         self
     }
 

@@ -4,8 +4,9 @@ use std::io::Write;
 
 use super::shape::{self, Shaped};
 use super::{Kind, Profile, collapsed, firefox, flamegraph, pprof};
+use crate::document::Phrase;
 use crate::error::{Error, ErrorKind, Result};
-use crate::input::Input;
+use crate::input::{Input, Selected};
 use crate::jvm::application::Application;
 use crate::jvm::resolve::Naming;
 use crate::jvm::samples::{SampleSet, Samples};
@@ -227,11 +228,18 @@ impl Export {
         };
         match self.format {
             Format::Collapsed => collapsed::write(&shaped, &mut out),
-            Format::FlameGraph => flamegraph::write(&shaped, &mut out),
+            Format::FlameGraph => flamegraph::write(&shaped, self.source(input), &mut out),
             Format::Pprof => pprof::write(&shaped, &mut out),
             Format::Firefox => firefox::write(&shaped, &mut out),
         }?;
         Ok(out.flush()?)
+    }
+
+    fn source(&self, input: &Input) -> Phrase {
+        let mut selected = Selected::of(std::slice::from_ref(input));
+        selected.add_patterns("stacks with", &self.include);
+        selected.add_patterns("stacks without", &self.exclude);
+        selected.phrase(Phrase::default())
     }
 
     fn kinds(&self, input: &Input) -> Result<Vec<Kind>> {

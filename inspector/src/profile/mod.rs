@@ -13,4 +13,5 @@ mod shape;
 
 pub use self::export::{Export, Format, Weight};
 pub use self::read::{Profile, Stack};
+pub(crate) use self::shape::TRUNCATED;
 pub use crate::jvm::samples::Kind;

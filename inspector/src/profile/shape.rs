@@ -8,7 +8,8 @@ use crate::jvm::application::Application;
 use crate::jvm::samples::{Amount, Sample, SampleSet, Unit};
 use crate::jvm::stacks::{Frame, FrameId, Origin, StackId, Stacks, ThreadId};
 
-const TRUNCATED: &str = "[truncated]";
+/// The root of the stacks that the recorder cut short.
+pub(crate) const TRUNCATED: &str = "[truncated]";
 /// What is left of a stack without any of the application's frames, once libraries are folded.
 const NO_APPLICATION: &str = "[libraries]";
 
@@ -71,12 +72,25 @@ pub(super) struct Shaped {
 impl Shaped {
     /// The frames of a sample as they are shown, from the root.
     pub(super) fn path(&self, sample: &Sample) -> impl DoubleEndedIterator<Item = FrameId> + Clone {
+        self.turned_path(sample, self.reverse)
+    }
+
+    /// The frames before the stack: the thread and the labels.
+    pub(super) fn roots(&self, sample: &Sample) -> impl DoubleEndedIterator<Item = FrameId> + Clone {
         let thread = self.thread_frames.as_ref().map(|frames| frames[sample.thread]);
-        let stack = &self.stacks.stacks[sample.stack];
-        let (forward, backward) = if self.reverse { (&[][..], &stack[..]) } else { (&stack[..], &[][..]) };
-        let (first, last) = if self.reverse { (sample.class, None) } else { (None, sample.class) };
         let labels = sample.labels.filter(|_| self.label_keys.is_empty()).map_or(&[][..], |it| &self.stacks.stacks[it]);
-        let roots = thread.into_iter().chain(labels.iter().copied());
+        thread.into_iter().chain(labels.iter().copied())
+    }
+
+    pub(super) fn turned_path(
+        &self,
+        sample: &Sample,
+        reverse: bool,
+    ) -> impl DoubleEndedIterator<Item = FrameId> + Clone {
+        let stack = &self.stacks.stacks[sample.stack];
+        let (forward, backward) = if reverse { (&[][..], &stack[..]) } else { (&stack[..], &[][..]) };
+        let (first, last) = if reverse { (sample.class, None) } else { (None, sample.class) };
+        let roots = self.roots(sample);
         roots.chain(first).chain(forward.iter().copied()).chain(backward.iter().rev().copied()).chain(last)
     }
 

@@ -5,6 +5,7 @@ mod application;
 pub(crate) mod browser;
 mod consumers;
 pub(crate) mod made_up;
+mod pages;
 mod weights;
 mod writers;
 

@@ -61,6 +61,7 @@ impl<'a> Costs<'a> {
                     run: index,
                     stack: sample.stack,
                     class: sample.class,
+                    is_cut: sample.is_cut,
                     stage,
                     cost,
                     in_reference: false,

@@ -11,6 +11,7 @@ pub(in crate::diff) struct Row {
     pub(in crate::diff) run: usize,
     pub(in crate::diff) stack: StackId,
     pub(in crate::diff) class: Option<FrameId>,
+    pub(in crate::diff) is_cut: bool,
     pub(super) stage: usize,
     pub(super) cost: Cost,
     pub(super) in_reference: bool,

@@ -3,47 +3,77 @@
 use std::io::{self, Write};
 
 use super::wording;
-use crate::diff::{Kind, Report};
+use crate::diff::profiles::Picture;
+use crate::diff::{Finding, Kind, Report, Verdict};
 use crate::document::Phrase;
-use crate::profile::flamegraph::{self, Graph, Path};
+use crate::jvm::stacks::Frame;
+use crate::profile::TRUNCATED;
+use crate::profile::flamegraph::{self, Blame, Graph, Path, Target};
 
 pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let document = wording::wide(report, Phrase::default().badge("verdict", report.verdict.to_string()).words(" "));
-
-    let benchmarks = report.benchmarks.iter().flat_map(|it| graphs(&it.report, &format!("{}: ", it.name)));
-    let graphs = Vec::from_iter(graphs(report, "").into_iter().chain(benchmarks));
+    let outcome = if report.verdict == Verdict::Pass { " No regression was found in " } else { " " };
+    let lead = Phrase::default().badge("verdict", report.verdict.to_string()).words(outcome);
+    let mut document = wording::wide(report, lead, &|finding| link(report, finding));
+    for (side, selected) in ["Base: ", "Head: "].into_iter().zip(&report.selected).filter(|(_, it)| !it.is_empty()) {
+        document.sentence(selected.phrase(side.into()));
+    }
+    let graphs = Vec::from_iter(parts(report).flat_map(|(benchmark, part)| graphs(report, benchmark, part)));
     flamegraph::write_page(&format!("jfrkit diff: {}", report.verdict), &document, &graphs, out)
 }
 
-fn graphs(report: &Report, prefix: &str) -> Vec<Graph> {
+/// The report, and that of each benchmark with its name.
+fn parts(report: &Report) -> impl Iterator<Item = (Option<&str>, &Report)> {
+    [(None, report)].into_iter().chain(report.benchmarks.iter().map(|it| (Some(&*it.name), &it.report)))
+}
+
+fn label(benchmark: Option<&str>, picture: &Picture) -> String {
+    let prefix = benchmark.map(|name| format!("{name}: ")).unwrap_or_default();
+    let kind = match picture.kind {
+        Kind::Allocation => "Allocation",
+        Kind::Lock => "Locks",
+        _ => "CPU",
+    };
+    format!("{prefix}{kind}{}", if picture.is_adjusted { ", adjusted" } else { "" })
+}
+
+fn frame_of(finding: &Finding) -> Option<&str> {
+    Some(finding.name()).filter(|name| ![Finding::TOTAL, Finding::PROCESS].contains(name))
+}
+
+/// To the graph with the figures of the table, unless only the adjusted one shows the change.
+fn link(report: &Report, finding: &Finding) -> Option<String> {
+    let (benchmark, part) = parts(report).find(|&(benchmark, _)| benchmark == finding.benchmark())?;
+    let is_hidden = (finding.after() > finding.before()) != finding.is_worse();
+    let pictures = part.pictures.iter().filter(|picture| picture.kind == finding.kind);
+    let picture = pictures.min_by_key(|picture| picture.is_adjusted != is_hidden)?;
+    Some(Target { graph: Some(&label(benchmark, picture)), window: None, frame: frame_of(finding) }.fragment())
+}
+
+fn graphs(whole: &Report, benchmark: Option<&str>, report: &Report) -> Vec<Graph> {
+    let listed = Vec::from_iter(wording::groups(whole).into_iter().flat_map(|(_, findings)| findings));
+    let findings = |kind| listed.iter().filter(move |it| it.kind == kind && it.benchmark() == benchmark);
     // The page opens on the first graph, which should be one with a regression.
     let mut pictures = Vec::from_iter(&report.pictures);
-    pictures.sort_by_key(|picture| {
-        (picture.is_adjusted, !report.findings.iter().any(|finding| finding.kind == picture.kind && finding.is_worse()))
-    });
+    pictures.sort_by_key(|picture| (picture.is_adjusted, !findings(picture.kind).any(|finding| finding.is_worse())));
+    let mut frames = report.stacks.frames.values().clone();
+    let truncated = frames.push(Frame::label(TRUNCATED));
     let graphs = pictures.into_iter().map(|picture| {
-        let paths = picture.stacks.iter().map(|(&(stack, class), &[before, value])| Path {
-            frames: report.stacks.stacks[stack].iter().copied().chain(class).collect(),
-            value,
-            before,
+        let paths = picture.stacks.iter().map(|(&(stack, class, is_cut), &[before, value])| {
+            let stack = report.stacks.stacks[stack].iter().copied();
+            Path { frames: is_cut.then_some(truncated).into_iter().chain(stack).chain(class).collect(), value, before }
         });
-        let label = match picture.kind {
-            Kind::Allocation => "Allocation",
-            Kind::Lock => "Locks",
-            _ => "CPU",
-        };
-        let (suffix, figures) = match picture.is_adjusted {
-            true => (", adjusted", "Each run is scaled by the methods that did not change."),
-            false => ("", "As measured."),
+        let figures = match picture.is_adjusted {
+            true => "Each run is scaled by the methods that did not change.",
+            false => "As measured.",
         };
         Graph::new(
-            format!("{prefix}{label}{suffix}"),
-            format!("{figures} Red grew and blue shrank. Small differences are noise: the report says which are not."),
+            label(benchmark, picture),
+            format!("{figures} Only findings are coloured, with their callers and the calls that changed."),
             picture.unit,
-            report.stacks.frames.values(),
-            |frame| report.application.holds(frame),
+            &frames,
+            &|frame| report.application.holds(frame),
             paths.collect(),
-            true,
+            Some(findings(picture.kind).map(|finding| Blame::new(frame_of(finding), finding.is_worse())).collect()),
         )
     });
     graphs.collect()

@@ -43,7 +43,9 @@ impl Report {
         match format {
             Format::Text => out.write_all(wording::narrow(self).to_text().as_bytes())?,
             Format::Json => spell::write_json_report(&mut out, self)?,
-            Format::Markdown => out.write_all(wording::wide(self, Phrase::default()).to_markdown().as_bytes())?,
+            Format::Markdown => {
+                out.write_all(wording::wide(self, Phrase::default(), &|_| None).to_markdown().as_bytes())?
+            }
             Format::Junit => out.write_all(junit::render(self).as_bytes())?,
             Format::Html => html::write(self, &mut out)?,
         }

@@ -9,6 +9,9 @@ use crate::text::spell;
 
 const CALLERS_SHOWN: usize = 4;
 
+/// Where on a page a finding can be seen, as a fragment of its URL.
+type Link<'a> = &'a dyn Fn(&Finding) -> Option<String>;
+
 /// For a terminal, where a finding's names would make a table too wide.
 pub(super) fn narrow(report: &Report) -> Document {
     let mut document = Document::default();
@@ -22,11 +25,11 @@ pub(super) fn narrow(report: &Report) -> Document {
 }
 
 /// For Markdown and pages, with findings in tables. `lead` comes before the runs that were compared.
-pub(super) fn wide(report: &Report, lead: Phrase) -> Document {
+pub(super) fn wide(report: &Report, lead: Phrase, link: Link<'_>) -> Document {
     let mut document = Document::default();
     document.title(format!("jfrkit diff: {}", report.verdict)).sentence(lead.words(scope(report) + "."));
     for (title, findings) in groups(report) {
-        document.heading(title).table(findings_table(&findings));
+        document.heading(title).table(findings_table(&findings, link));
     }
     add_notes(report, &mut document);
     totals(report).into_iter().for_each(|(title, table)| _ = document.folded_table(title, table));
@@ -45,7 +48,7 @@ fn in_benchmark(finding: &Finding) -> Phrase {
 }
 
 /// Findings under their headings. A heading with none is left out.
-fn groups(report: &Report) -> Vec<(&'static str, Vec<&Finding>)> {
+pub(super) fn groups(report: &Report) -> Vec<(&'static str, Vec<&Finding>)> {
     let (worse, better) = report.findings.iter().partition(|finding| finding.is_worse());
     let suspects = report.suspects.iter().filter(|_| report.verdict == Verdict::Inconclusive).collect();
     let groups: [(_, Vec<&Finding>); 3] = [("Worse", worse), ("Perhaps worse", suspects), ("Better", better)];
@@ -65,14 +68,18 @@ fn row(name: Phrase, change: &Change, more: impl IntoIterator<Item = Phrase>) ->
     [name, change.measure.into()].into_iter().chain(numbers(change).map(Phrase::from)).chain(more).collect()
 }
 
-fn findings_table(findings: &[&Finding]) -> Table {
+fn findings_table(findings: &[&Finding], link: Link<'_>) -> Table {
     let any_adjusted = findings.iter().any(|finding| finding.adjusted.is_some());
     let rows = findings.iter().map(|finding| {
         let tested = finding.adjusted.as_ref().map_or(&finding.change, |adjusted| &adjusted.change);
         let adjusted =
             finding.adjusted.as_ref().map_or("as measured".to_owned(), |_| adjusted_figures(finding, tested));
         let more = any_adjusted.then(|| adjusted.into()).into_iter().chain([interval(tested).into(), place(finding)]);
-        row(in_benchmark(finding).name(&finding.name), &finding.change, more)
+        let name = match link(finding) {
+            Some(fragment) => in_benchmark(finding).link(&finding.name, fragment),
+            None => in_benchmark(finding).name(&finding.name),
+        };
+        row(name, &finding.change, more)
     });
     let mut columns = CHANGE_COLUMNS.to_vec();
     columns.extend(any_adjusted.then_some(("Tested", Align::Words)));

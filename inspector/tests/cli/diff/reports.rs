@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::{diff, doubled, report, unchanged};
-use crate::profiles::browser::explore;
-use crate::profiles::made_up::HOSTILE;
+use super::{diff, doubled, profile, report, unchanged};
+use crate::profiles::browser::{check, explore};
+use crate::profiles::made_up::{HOSTILE, MadeUp};
 use crate::support::Scratch;
 
 /// A regression in which the culprit, its callers and an event type have hostile names.
@@ -81,4 +81,25 @@ fn the_page_has_the_report_and_a_differential_flame_graph() {
     );
     assert_eq!((&seen["foreign"], &seen["painted"]), (&json!(0), &json!(true)));
     assert_eq!(seen["found"][0], format!("{} · 500 ms → 1.5 s (+200.00%)", HOSTILE[0]));
+}
+
+#[test]
+fn the_page_colours_and_links_its_findings() {
+    let page = |rank| {
+        let noisy = move |stack: &str| match stack {
+            _ if stack.contains("rank") => rank,
+            _ if stack.contains("parse") => 103,
+            _ if stack.contains("audit") => 97,
+            _ => 100,
+        };
+        let runs = |make: &dyn Fn() -> MadeUp| [(); 3].map(|()| make().samples(100, "...;a.App.cut"));
+        diff(runs(&unchanged), runs(&|| profile(noisy)), &["--format", "html", "--thread", "main"]).stdout
+    };
+    let (scratch, regression) = (Scratch::new(), page(200));
+    let base =
+        "<p>Base: <code>6.jfr</code>, <code>7.jfr</code>, <code>8.jfr</code> &#183; threads <code>main</code></p>";
+    assert!(regression.contains(base));
+    scratch.file("regression.html", regression);
+    scratch.file("pass.html", page(100));
+    check("comparison.py", &scratch.path(""));
 }

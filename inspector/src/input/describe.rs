@@ -1,0 +1,80 @@
+//! Says what was read, for a page that is passed on without its command.
+
+use std::path::Path;
+
+use super::{Input, Moment};
+use crate::document::Phrase;
+use crate::text::pattern::Patterns;
+use crate::text::spell;
+
+/// Beyond this many, recordings are counted.
+const NAMES_LISTED: usize = 3;
+
+/// Without the folders, which say more of the machine than of the recording.
+pub(super) fn name_of(path: &Path) -> Option<String> {
+    Some(path.file_name()?.to_string_lossy().into_owned())
+}
+
+/// The recordings of some inputs, and what chose among their events.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Selected {
+    names: Vec<String>,
+    /// As in `("threads", "http-*")`.
+    filters: Vec<(&'static str, String)>,
+}
+
+impl Selected {
+    /// The filter is that of the first input.
+    pub(crate) fn of(inputs: &[Input]) -> Self {
+        let mut selected = Self { names: inputs.iter().flat_map(|it| it.names.clone()).collect(), ..Self::default() };
+        inputs.iter().take(1).for_each(|input| input.shared.filter.describe(&mut selected));
+        selected
+    }
+
+    pub(crate) fn add_patterns(&mut self, meaning: &'static str, patterns: &Patterns) {
+        if !patterns.is_empty() {
+            self.add(meaning, Vec::from_iter(patterns.iter()).join(", "));
+        }
+    }
+
+    pub(super) fn add(&mut self, meaning: &'static str, value: String) {
+        self.filters.push((meaning, value));
+    }
+
+    pub(super) fn add_moment(&mut self, meaning: &'static str, moment: Moment) {
+        let length = |length: std::time::Duration| format!("{length:?}");
+        self.add(
+            meaning,
+            match moment {
+                Moment::At(_) => moment.within(&(0..0), drop).map(spell::rfc3339).unwrap_or_default(),
+                Moment::AfterStart(after) => length(after),
+                Moment::BeforeEnd(before) => format!("-{}", length(before)),
+                Moment::TimeOfDay(time) => jiff::civil::Time::midnight().wrapping_add(time).to_string(),
+            },
+        );
+    }
+
+    /// For a suite, whose benchmarks are named elsewhere.
+    pub(crate) fn without_names(&self) -> Self {
+        Self { names: Vec::new(), ..self.clone() }
+    }
+
+    /// As in "`app.jfr` · threads `http-*` · since `10s`". It is empty for a stream that is read whole.
+    pub(crate) fn phrase(&self, mut phrase: Phrase) -> Phrase {
+        for (index, name) in self.names.iter().take(NAMES_LISTED).enumerate() {
+            phrase = if index > 0 { phrase.words(", ") } else { phrase }.name(name);
+        }
+        if self.names.len() > NAMES_LISTED {
+            phrase = phrase.words(format!(" and {} more", self.names.len() - NAMES_LISTED));
+        }
+        for (index, (meaning, value)) in self.filters.iter().enumerate() {
+            let joint = if index == 0 && self.names.is_empty() { "" } else { " · " };
+            phrase = phrase.words(format!("{joint}{meaning} ")).name(value);
+        }
+        phrase
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.names.is_empty() && self.filters.is_empty()
+    }
+}

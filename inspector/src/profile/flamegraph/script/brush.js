@@ -1,0 +1,121 @@
+// Choosing a range of time on the charts, with the mouse, a finger or the keys.
+
+/** A pointer that moves less than this has clicked. */
+const DRAG_PIXELS = 4;
+/** A drag that starts this near an end of the range moves that end. */
+const HANDLE_PIXELS = 6;
+/** An arrow key moves by this share of the recording, and Page Up or Down by that. */
+const ARROW_SHARE = 0.01;
+const PAGE_SHARE = 0.1;
+
+/** @param {Timeline} timeline */
+function showRange(timeline) {
+  const slots = chosenSlots(timeline);
+  element("selection").hidden = control("whole").disabled = control("against").disabled = !slots;
+  element("against").hidden = profiles.length === 0;
+  press(element("against"), Boolean(slots && state.against));
+  element("range").classList.toggle("chosen", Boolean(slots));
+  element("range").textContent = "Drag over the charts to choose a range";
+  if (!slots) return;
+  const [from, to] = [secondsAt(timeline, slots.first), secondsAt(timeline, slots.end)];
+  element("range").textContent = spellSpan(timeline, from, to);
+  placeOnAxis(element("selection"), timeline, from, to);
+}
+
+const clearRange = () => go({ from: "", to: "", against: "" });
+
+/** Puts a line on the charts, with the readings beside it. @param {Timeline} timeline @param {number} seconds @param {number} y */
+function showCursor(timeline, seconds, y) {
+  const cursor = element("cursor");
+  cursor.hidden = false;
+  cursor.style.left = along(timeline, seconds);
+  const [time, ...readings] = readingsAt(timeline, clamp(Math.floor(seconds / timeline.step + ON_THE_EDGE), 0, timeline.slots - 1));
+  showTooltip([make("b", "", time), ["", ...readings].join("\n")], cursor.getBoundingClientRect().left, y);
+}
+
+function hideCursor() {
+  element("cursor").hidden = true;
+  hideTooltip();
+}
+
+/** The state for the slots between two of their edges, in either order. @type {(timeline: Timeline, one: number, other: number) => Partial<State>} */
+const between = (timeline, one, other) => choosing(timeline, { first: Math.min(one, other), end: Math.max(one, other) });
+
+/** @param {Timeline} timeline */
+function listenToDrags(timeline) {
+  const brush = element("brush");
+  /** @type {{x: number, anchor: number, hasMoved: boolean} | null} The anchor is the edge of a slot. */
+  let drag = null;
+  /** @type {(event: PointerEvent) => number} */
+  const secondsOf = (event) => clamp((event.clientX - brush.getBoundingClientRect().left) / brush.clientWidth, 0, 1) * timeline.length;
+  /** @type {(event: PointerEvent) => number} */
+  const edgeOf = (event) => (secondsOf(event) < timeline.length ? Math.round(secondsOf(event) / timeline.step) : timeline.slots);
+  /** @type {(event: PointerEvent) => number | undefined} The other end of the range, if the pointer is on one. */
+  const farEnd = (event) => {
+    const slots = chosenSlots(timeline);
+    /** @type {(edge: number) => boolean} */
+    const isNear = (edge) => Math.abs(secondsAt(timeline, edge) - secondsOf(event)) * brush.clientWidth < HANDLE_PIXELS * timeline.length;
+    return slots && isNear(slots.end) ? slots.first : slots && isNear(slots.first) ? slots.end : undefined;
+  };
+  brush.onpointerdown = (event) => {
+    if (event.button !== 0 || event.target instanceof HTMLAnchorElement) return;
+    drag = { x: event.clientX, anchor: farEnd(event) ?? edgeOf(event), hasMoved: false };
+    brush.setPointerCapture(event.pointerId);
+  };
+  brush.onpointermove = (event) => {
+    if (!drag) brush.style.cursor = farEnd(event) === undefined ? "" : "ew-resize";
+    if (drag) drag.hasMoved ||= Math.abs(event.clientX - drag.x) >= DRAG_PIXELS;
+    if (!drag?.hasMoved) return showCursor(timeline, secondsOf(event), event.clientY);
+    hideCursor();
+    go(between(timeline, drag.anchor, edgeOf(event)), "none");
+  };
+  brush.onpointerup = brush.onpointercancel = (event) => {
+    if (drag?.hasMoved) go({});
+    // A tap is how a finger reads the charts, so it leaves the range alone.
+    else if (drag && event.pointerType === "mouse") clearRange();
+    else if (drag && event.type === "pointerup") showCursor(timeline, secondsOf(event), event.clientY);
+    drag = null;
+  };
+  brush.onpointerleave = (event) => event.pointerType !== "touch" && hideCursor();
+}
+
+/** As in a text: the keys move a cursor, and with Shift they select. @param {Timeline} timeline */
+function listenToRangeKeys(timeline) {
+  const brush = element("brush");
+  let [edge, anchor] = [0, 0];
+  /** @type {(share: number) => number} */
+  const stride = (share) => Math.max(1, Math.round(share * timeline.slots));
+  brush.onkeydown = (event) => {
+    const slots = chosenSlots(timeline);
+    // The range may have been chosen in another way since the last key.
+    const isOurs = slots?.first === Math.min(edge, anchor) && slots.end === Math.max(edge, anchor);
+    if (slots && !isOurs && (edge !== anchor || edge === 0)) [anchor, edge] = [slots.first, slots.end];
+    /** @type {(step: number) => () => void} */
+    const move = (step) => () => {
+      const isNew = edge === anchor;
+      edge = clamp(edge + step, 0, timeline.slots);
+      if (event.shiftKey) go(between(timeline, anchor, edge), isNew ? "push" : "replace");
+      else anchor = edge;
+      showCursor(timeline, secondsAt(timeline, edge), brush.getBoundingClientRect().top);
+    };
+    onKey(event, {
+      ArrowLeft: move(-stride(ARROW_SHARE)),
+      ArrowRight: move(stride(ARROW_SHARE)),
+      PageUp: move(-stride(PAGE_SHARE)),
+      PageDown: move(stride(PAGE_SHARE)),
+      Home: move(-timeline.slots),
+      End: move(timeline.slots),
+      Escape: () => ((anchor = edge), clearRange()),
+    });
+  };
+  brush.onblur = hideCursor;
+}
+
+/** @param {Timeline} timeline */
+function listenToCharts(timeline) {
+  listenToDrags(timeline);
+  listenToRangeKeys(timeline);
+  addEventListener("scroll", () => element("cursor").hidden || hideCursor());
+  element("whole").onclick = () => (clearRange(), element("brush").focus());
+  element("against").onclick = () => go({ against: toggled(state.against) });
+}

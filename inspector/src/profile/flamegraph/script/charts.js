@@ -1,0 +1,120 @@
+// Draws the charts, their time axis, and the windows of the findings.
+
+const SVG = "http://www.w3.org/2000/svg";
+/** As many as `timeline.css` has. */
+const SERIES_COLOURS = 5;
+const LEAST_TICK_PIXELS = 64;
+/** Seconds between ticks, from a second to a day. Outside those, powers of ten do. */
+const TICK_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400];
+/** A line with readings in fewer of its slots than this shows each as a dot. */
+const SPARSE_SHARE = 0.25;
+/** The numbers of findings that start within this share of the axis are set side by side. */
+const CROWDED_SHARE = 0.03;
+
+/** @type {Record<string, (value: number) => string>} */
+const SCALES = {
+  Fraction: (value) => percent(value, 1, value < 0.1 ? 1 : 0),
+  Bytes: (value) => spell(value, "bytes"),
+  BytesPerSecond: (value) => `${spell(value, "bytes")}/s`,
+  Nanoseconds: (value) => spell(value, "nanoseconds"),
+  Count: threeDigits,
+  CountPerSecond: (value) => `${threeDigits(value)}/s`,
+};
+
+/** @type {(at: number) => string} */
+const seriesColour = (at) => `var(--series-${at % SERIES_COLOURS})`;
+
+/** A place on the axis, for a style. @type {(timeline: Timeline, seconds: number) => string} */
+const along = (timeline, seconds) => percent(clamp(seconds, 0, timeline.length), timeline.length);
+
+/** @param {HTMLElement} box @param {Timeline} timeline @param {number} from @param {number} to */
+function placeOnAxis(box, timeline, from, to) {
+  Object.assign(box.style, { left: along(timeline, from), width: along(timeline, Math.min(to, timeline.length) - Math.max(from, 0)) });
+}
+
+/** @param {string} tag @param {Record<string, string>} attributes */
+function makeSvg(tag, attributes) {
+  const made = document.createElementNS(SVG, tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  return made;
+}
+
+/** In a box that is 1 wide and 1 high. @param {Timeline} timeline @param {Line} line @param {number} top @param {string} colour */
+function linePaths(timeline, { values }, top, colour) {
+  /** @type {(slot: number) => number} */
+  const middle = (slot) => (secondsAt(timeline, slot) + secondsAt(timeline, slot + 1)) / 2 / (timeline.length || 1);
+  const points = values.flatMap((value, slot) => (value === null ? [] : [[middle(slot), 1 - value / top]]));
+  if (points.length === 0) return [];
+  const line = points.join("L");
+  const shapes = [["area", `M${points[0][0]},1L${line}V1Z`], ["", `M${line}`]];
+  if (points.length < Math.max(2, SPARSE_SHARE * values.length)) shapes.push(["dots", points.map((point) => `M${point}h0`).join("")]);
+  return shapes.map(([name, d]) => makeSvg("path", { class: name, d, style: `color: ${colour}` }));
+}
+
+/** @param {Timeline} timeline @param {Chart} chart */
+function chartRow(timeline, { label, scale, lines }) {
+  const peak = Math.max(0, ...lines.map((line) => Math.max(...line.values.map((value) => value ?? 0))));
+  const summary = peak > 0 ? `peak ${SCALES[scale](peak)}` : "none";
+  const svg = makeSvg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none", role: "img", "aria-label": `${label}: ${summary}` });
+  // The first line matters most, so it is drawn last.
+  svg.append(...lines.map((line, at) => linePaths(timeline, line, peak || 1, seriesColour(at))).reverse().flat());
+  const key = lines.length > 1 ? [make("div", "key", ...lines.flatMap((line, at) => [swatch(seriesColour(at)), line.label]))] : [];
+  const name = Object.assign(make("div", "label", make("b", "", label), make("small", "", summary)), { title: label });
+  return make("div", "chart", name, make("div", "plot", svg, ...key));
+}
+
+/** @param {Timeline} timeline */
+function showAxis(timeline) {
+  const least = (timeline.length * LEAST_TICK_PIXELS) / element("axis").clientWidth;
+  if (!(least > 0 && least < Infinity)) return;
+  const decimal = [1, 2, 5, 10].map((factor) => factor * 10 ** Math.floor(Math.log10(least)));
+  const step = [...(least > 1 ? TICK_STEPS : []), ...decimal].find((candidate) => candidate >= least) ?? least;
+  // The last tick needs room for its text.
+  const ticks = Array.from({ length: Math.ceil((timeline.length - least / 2) / step) }, (_, at) => {
+    const tick = make("span", "", spellOffset(at * step, step));
+    tick.style.left = along(timeline, at * step);
+    return tick;
+  });
+  element("axis").replaceChildren(...ticks);
+}
+
+/** Marks each finding's window on the charts, and names it in the link of its card. @param {Timeline} timeline */
+function showBands(timeline) {
+  timeline.marks.forEach(({ problem, window: span }, at) => {
+    const link = element("cards").children[at].querySelector("a");
+    if (!span || !link) return;
+    link.textContent = spellSpan(timeline, ...span);
+    const tag = Object.assign(make("a", "tag jump", String(at + 1)), { href: link.hash, tabIndex: -1, draggable: false });
+    tag.title = link.parentElement?.querySelector(".title")?.textContent ?? "";
+    const band = make("div", `band ${problem ? "problem" : "note"}`, tag);
+    const crowd = timeline.marks.slice(0, at).filter((other) => other.window && Math.abs(other.window[0] - span[0]) < CROWDED_SHARE * timeline.length);
+    band.style.setProperty("--nudge", String(span[0] < timeline.length / 2 ? crowd.length : -1 - crowd.length));
+    placeOnAxis(band, timeline, ...span);
+    element("bands").append(band);
+  });
+}
+
+/** @type {(timeline: Timeline, from: number, to: number) => string} */
+const spellSpan = ({ step }, from, to) => `${spellOffset(from, step)} to ${spellOffset(to, step)}`;
+
+/** What all charts show for a slot, line by line. @param {Timeline} timeline @param {number} slot */
+function readingsAt(timeline, slot) {
+  const seconds = secondsAt(timeline, slot);
+  const clock = new Date(timeline.start + 1000 * seconds).toLocaleTimeString("en-GB", { timeZoneName: "short" });
+  const readings = timeline.charts.flatMap(({ label, scale, lines }) => {
+    const figures = lines.flatMap((line) => {
+      // Between two readings, the earlier one holds.
+      const value = line.values.slice(0, slot + 1).filter((reading) => reading !== null).pop();
+      return value === undefined ? [] : [(lines.length > 1 ? `${line.label} ` : "") + SCALES[scale](value)];
+    });
+    return figures.length ? [`${label}: ${figures.join(", ")}`] : [];
+  });
+  return [`${spellOffset(seconds, timeline.step)} · ${clock}`, ...readings];
+}
+
+/** @param {Timeline} timeline */
+function showCharts(timeline) {
+  element("charts").replaceChildren(...timeline.charts.map((chart) => chartRow(timeline, chart)));
+  showBands(timeline);
+  new ResizeObserver(() => showAxis(timeline)).observe(element("axis"));
+}
