@@ -55,7 +55,7 @@ def cut_stacks_have_one_root(tab: Tab) -> None:
 
 def the_status_line_and_all_figures_stay_in_the_window(tab: Tab) -> None:
     page = tab.open("regression.html")
-    assert tab.is_in_window("#status")
+    assert tab.read("viewport.getBoundingClientRect().bottom > innerHeight") and tab.is_in_window("#status")
     tab.resize(400, 700)
     page.click("header summary")
     assert not tab.overflows()

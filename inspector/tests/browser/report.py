@@ -55,7 +55,7 @@ def against_the_rest_is_per_second(tab: Tab) -> None:
     page.click("#against")
     page.reload()
     same(tab.text("#status"), "all · 100 ms/s → 525 ms/s (+425.00%)")
-    same(tab.rows()[0], ["Hash.mix", "+400 ms/s", "+400 ms/s"])
+    same(tab.rows()[0], ["App.audit", "+400 ms/s", "+400 ms/s"])
     assert tab.redness("a.App.audit") > tab.redness("a.App.main") > 0
     # The one is steady, and the other a single sample.
     same([tab.redness("a.App.serve"), tab.redness("a.App.once")], [0, 0])

@@ -7,6 +7,9 @@ const HANDLE_PIXELS = 6;
 /** An arrow key moves by this share of the recording, and Page Up or Down by that. */
 const ARROW_SHARE = 0.01;
 const PAGE_SHARE = 0.1;
+/** If the graph takes longer than this to follow a drag, it waits for a pause of that long. */
+const SMOOTH_MILLISECONDS = 40;
+const PAUSE_MILLISECONDS = 120;
 
 /** @param {Timeline} timeline */
 function showRange(timeline) {
@@ -41,6 +44,20 @@ function hideCursor() {
 /** The state for the slots between two of their edges, in either order. @type {(timeline: Timeline, one: number, other: number) => Partial<State>} */
 const between = (timeline, one, other) => choosing(timeline, { first: Math.min(one, other), end: Math.max(one, other) });
 
+const following = { timer: 0, milliseconds: 0 };
+
+/** The range follows the pointer at once, and the graph as soon as it can. @param {Timeline} timeline @param {Partial<State>} range */
+function follow(timeline, range) {
+  state = { ...state, ...range };
+  showRange(timeline);
+  clearTimeout(following.timer);
+  following.timer = setTimeout(() => {
+    const [began, before] = [performance.now(), view.tree];
+    render();
+    if (view.tree !== before) following.milliseconds = performance.now() - began;
+  }, following.milliseconds > SMOOTH_MILLISECONDS ? PAUSE_MILLISECONDS : 0);
+}
+
 /** @param {Timeline} timeline */
 function listenToDrags(timeline) {
   const brush = element("brush");
@@ -67,7 +84,7 @@ function listenToDrags(timeline) {
     if (drag) drag.hasMoved ||= Math.abs(event.clientX - drag.x) >= DRAG_PIXELS;
     if (!drag?.hasMoved) return showCursor(timeline, secondsOf(event), event.clientY);
     hideCursor();
-    go(between(timeline, drag.anchor, edgeOf(event)), "none");
+    follow(timeline, between(timeline, drag.anchor, edgeOf(event)));
   };
   brush.onpointerup = brush.onpointercancel = (event) => {
     if (drag?.hasMoved) go({});

@@ -62,6 +62,15 @@ const partsOf = cached((/** @type {Tree} */ { shape: { frames, parents }, values
   return parts;
 });
 
+/** By name, the greatest part that any of its boxes has. */
+const partsByName = cached((/** @type {Tree} */ tree) => {
+  const [parts, greatest] = [partsOf(tree), new Int8Array(tree.profile.names.length)];
+  tree.shape.frames.forEach((name, box) => {
+    if (Math.abs(parts[box]) > Math.abs(greatest[name])) greatest[name] = parts[box];
+  });
+  return greatest;
+});
+
 /** @type {(part: number) => string} */
 const partColour = (part) => (part === UNCHANGED ? grey() : part > 0 ? REDS[part] : BLUES[-part]);
 

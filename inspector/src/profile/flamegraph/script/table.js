@@ -8,12 +8,12 @@ const MAX_ROWS = 100;
  */
 
 /** The groupings that have any rows, with the one that the page opens on first. */
-const groupingsOf = cached((/** @type {Profile} */ profile) => {
+const groupingsOf = cached((/** @type {Profile} */ profile, /** @type {boolean} */ isComparison) => {
   /** @type {Grouping[]} */
   const groupings = ["methods"];
   const hasClasses = profile.isClass.includes(true);
   // Findings name the application's methods, and the last method of a wait or an allocation seldom says much.
-  const blamesApplication = profile.weights.before || (profile.samples && hasClasses);
+  const blamesApplication = isComparison || (profile.samples && hasClasses);
   if (profile.colours.includes(APPLICATION)) groupings[blamesApplication ? "unshift" : "push"]("application");
   if (hasClasses) groupings.push("classes");
   return groupings;
@@ -39,7 +39,7 @@ const sortOrder = () => ({ key: state.sort.endsWith("total") ? "total" : "own", 
 /** @param {Tree} tree @param {Found} found */
 function showTable(tree, found) {
   const { profile } = tree;
-  const groupings = groupingsOf(profile);
+  const groupings = groupingsOf(profile, Boolean(tree.befores));
   const by = groupings.find((grouping) => grouping === state.by) ?? groupings[0];
   showTableHead(tree, groupings, by);
   const { own, total } = columnsOf(profile, tree.weights, by);
@@ -80,8 +80,8 @@ function showTableHead(tree, groupings, by) {
 /** @param {Tree} tree @param {number} name @param {Column[]} columns @param {boolean} isChosen @param {boolean} isTabStop */
 function tableRow(tree, name, columns, isChosen, isTabStop) {
   const text = tree.profile.names[name];
-  const blame = tree.weights.blames.get(name) ?? 0;
-  const colour = tree.befores ? partColour(blame * CULPRIT) : fillsOf(tree.profile)[name];
+  const part = tree.befores ? partsByName(tree)[name] : UNCHANGED;
+  const colour = tree.befores ? partColour(part) : fillsOf(tree.profile)[name];
   const button = Object.assign(make("button", "", swatch(colour), withoutPackage(text)), { title: clipped(text), tabIndex: isTabStop ? 0 : -1 });
   const whole = Math.max(tree.values[ROOT], tree.befores?.[ROOT] ?? 0);
   const cells = columns.map((column) => {
@@ -90,7 +90,7 @@ function tableRow(tree, name, columns, isChosen, isTabStop) {
     cell.style.setProperty("--share", percent(Math.abs(value), whole));
     if (column.before) {
       cell.append(value === 0 ? "–" : (value < 0 ? "−" : "+") + spellCost(tree, Math.abs(value)));
-      cell.classList.add(blame === 0 ? "noise" : value > 0 ? "grew" : "shrank");
+      cell.classList.add(part === UNCHANGED ? "noise" : value > 0 ? "grew" : "shrank");
       cell.title = spellChange(tree, column.before[name], column.now[name]);
     } else if (value === 0) {
       cell.append("–", make("small", ""));
