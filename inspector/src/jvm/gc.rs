@@ -54,3 +54,11 @@ impl Collection {
         }
     }
 }
+
+/// What people call the collector whose part for old objects has this name.
+pub(crate) fn common_name(old_collector: &str) -> &str {
+    match old_collector {
+        "Z" | "ZGC Major" => "ZGC",
+        name => name.strip_suffix("Old").unwrap_or(name),
+    }
+}

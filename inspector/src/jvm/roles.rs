@@ -45,7 +45,7 @@ impl Frame {
     }
 
     pub(crate) fn is_a_lambda(&self) -> bool {
-        self.name.contains(".lambda$") || self.name.ends_with("{{closure}}")
+        self.name.contains(".lambda$") || self.name.contains("$$Lambda") || self.name.ends_with("{{closure}}")
     }
 
     pub(crate) fn is_recorder_at_work(&self) -> bool {

@@ -67,8 +67,16 @@ pub(crate) fn awaits_a_task(frame: &Frame) -> bool {
 
 /// Whether a thread whose innermost frame is this native method waits for the operating system, and does not compute.
 pub(crate) fn blocks_in_native(frame: &Frame) -> bool {
-    const PREFIXES: [&str; 8] =
-        ["java.io.", "java.lang.Process", "java.lang.UNIXProcess", "java.lang.ref.", "java.net.", "sun.nio.", "sun.awt.", "io.netty.channel."];
+    const PREFIXES: [&str; 8] = [
+        "java.io.",
+        "java.lang.Process",
+        "java.lang.UNIXProcess",
+        "java.lang.ref.",
+        "java.net.",
+        "sun.nio.",
+        "sun.awt.",
+        "io.netty.channel.",
+    ];
     PREFIXES.iter().any(|prefix| frame.name.starts_with(prefix)) || is_waiting_code(&frame.name)
 }
 

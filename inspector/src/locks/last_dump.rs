@@ -63,7 +63,8 @@ impl LastDump {
                 Wait::Parked => What::Park,
                 Wait::Notification => What::MonitorWait,
             };
-            let holders = locks.binary_search_by_key(&lock.id, |known| known.id).map_or(&[][..], |at| &locks[at].holders);
+            let holders =
+                locks.binary_search_by_key(&lock.id, |known| known.id).map_or(&[][..], |at| &locks[at].holders);
             let holder = holders.first().and_then(|&(holder, _)| id(&threads[holder]));
             Some(Waiter { thread: id(thread)?, how, class: lock.class.to_owned(), holder, methods: methods(thread) })
         };
@@ -73,7 +74,8 @@ impl LastDump {
             lock: locks[step.lock].class.to_owned(),
             methods: methods(&threads[step.thread]),
         };
-        let deadlock = |path: graph::Path| Deadlock { cycle: path.steps.iter().map(deadlocked).collect(), blocked: path.blocked };
+        let deadlock =
+            |path: graph::Path| Deadlock { cycle: path.steps.iter().map(deadlocked).collect(), blocked: path.blocked };
         Self {
             time: event.start_time().unix_nanos().unwrap_or(0) as i64,
             waiters: threads.iter().filter_map(waiter).collect(),

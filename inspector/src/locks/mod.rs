@@ -118,7 +118,8 @@ pub fn parse_thread_dump(text: &str) -> Report {
 
 /// In the order of time. A dump is of all threads, so of the filter only the time range applies.
 fn dump_events<'p>(part: &'p Part<'_>) -> Vec<Event<'p>> {
-    let mut events: Vec<_> = part.unfiltered_events(|ty| is_named(ty, waits::THREAD_DUMP) && part.accepts(ty)).collect();
+    let mut events: Vec<_> =
+        part.unfiltered_events(|ty| is_named(ty, waits::THREAD_DUMP) && part.accepts(ty)).collect();
     let mut span = EventSpan::new();
     events.retain(|&event| part.window().meets(&span.get(event)));
     events.sort_by_key(|event| event.end_ticks());

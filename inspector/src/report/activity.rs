@@ -180,7 +180,10 @@ impl Classifier<'_> {
         set.samples.iter().filter_map(move |it| self.activity(doing, it, it.time, it.amount.weight as f64 * scale))
     }
 
-    pub(super) fn of_occurrence(&mut self, Occurrence { what, sample, end, other_thread }: &Occurrence) -> Option<Activity> {
+    pub(super) fn of_occurrence(
+        &mut self,
+        Occurrence { what, sample, end, other_thread }: &Occurrence,
+    ) -> Option<Activity> {
         let key = (*what, sample.stack, sample.class);
         let doing = self.verdicts.get(&key).copied().unwrap_or_else(|| self.doing(*what, sample));
         self.verdicts.insert(key, doing);

@@ -58,10 +58,14 @@ impl Case {
     pub(super) fn read(input: &mut Input) -> Result<Self> {
         let naming = Naming { normalise: true, ..Naming::default() };
         let kinds = &[Kind::Cpu, Kind::Allocation, Kind::Exceptions];
-        let samples = Samples { kinds, naming, threads: true, times: true, most: Some(SAMPLES_KEPT), ..Samples::default() };
+        let samples =
+            Samples { kinds, naming, threads: true, times: true, most: Some(SAMPLES_KEPT), ..Samples::default() };
         let occurrences = ReadOccurrences { naming, most: SAMPLES_KEPT };
         let ((Sampled { mut stacks, sets }, mut occurrences, vitals, dump), (evidence, coverage, facts, secrets)) =
-            input.analyse(((samples, occurrences, ReadVitals, ReadLastDump), (FindApplication, Survey, FindFacts, FindSecrets)))?;
+            input.analyse((
+                (samples, occurrences, ReadVitals, ReadLastDump),
+                (FindApplication, Survey, FindFacts, FindSecrets),
+            ))?;
 
         let ids = stacks.absorb(&std::mem::take(&mut occurrences.stacks));
         occurrences.all.iter_mut().for_each(|it| it.sample.renumber(&ids));
@@ -70,22 +74,36 @@ impl Case {
         let truncated = stacks.frames.intern(Frame::label(TRUNCATED));
         let code = read_code(&stacks, &application);
         let verdicts = HashMap::default();
-        let mut classifier = Classifier { stacks: &stacks, code: &code, application: &application, axis: &axis, verdicts };
+        let mut classifier =
+            Classifier { stacks: &stacks, code: &code, application: &application, axis: &axis, verdicts };
         let mut activities = Vec::from_iter(sets.iter().flat_map(|set| classifier.of_samples(set)));
         activities.extend(occurrences.all.iter().chain(&unfinished).filter_map(|it| classifier.of_occurrence(it)));
         activities.sort_by_key(|activity| activity.doing);
         application.unmatched(stacks.frames.values().iter()).into_iter().for_each(|warning| input.warn(warning));
 
         let (setup, deadlocks) = (facts.setup, dump.deadlocks);
-        let case =
-            Self { axis, vitals, stacks, truncated, code, activities, application, coverage, setup, deadlocks, secrets, is_a_service: false };
+        let case = Self {
+            axis,
+            vitals,
+            stacks,
+            truncated,
+            code,
+            activities,
+            application,
+            coverage,
+            setup,
+            deadlocks,
+            secrets,
+            is_a_service: false,
+        };
         Ok(Self { is_a_service: case.waits_for_requests(), ..case })
     }
 
     fn waits_for_requests(&self) -> bool {
         let seconds = self.axis.recorded(&self.axis.whole());
         let wake_ups = self.of(Doing::Idle).iter().filter(|it| self.code[it.stack].awaits_a_task).map(|it| it.count);
-        let busiest = ranked(self.of(Doing::Running).iter().map(|it| (it.thread, it.weight))).first().map_or(0.0, |it| it.1);
+        let busiest =
+            ranked(self.of(Doing::Running).iter().map(|it| (it.thread, it.weight))).first().map_or(0.0, |it| it.1);
         self.code.iter().any(|code| code.handles_a_request)
             || (wake_ups.sum::<f64>() >= SERVICE_WAKE_UPS * seconds && busiest < BATCH_THREAD_LOAD * seconds)
     }
@@ -104,8 +122,13 @@ impl Case {
     }
 
     /// Those of `activities` whose stacks have a frame that ends in one of `endings`.
-    pub(super) fn through<'a>(&self, activities: impl IntoIterator<Item = &'a Activity>, endings: &[&str]) -> Vec<&'a Activity> {
-        let is_named = self.stacks.frames.values().map(|frame| endings.iter().any(|ending| frame.name.ends_with(ending)));
+    pub(super) fn through<'a>(
+        &self,
+        activities: impl IntoIterator<Item = &'a Activity>,
+        endings: &[&str],
+    ) -> Vec<&'a Activity> {
+        let is_named =
+            self.stacks.frames.values().map(|frame| endings.iter().any(|ending| frame.name.ends_with(ending)));
         activities.into_iter().filter(|it| self.stacks.stacks[it.stack].iter().any(|&frame| is_named[frame])).collect()
     }
 
@@ -154,6 +177,10 @@ impl Case {
 
     pub(super) fn shows_start_up(&self) -> bool {
         self.vitals.jvm_starts.iter().any(|&start| self.axis.seconds(start) > -START_UP_SECONDS)
+    }
+
+    pub(super) fn is_start_up(&self, window: Option<&Span>) -> bool {
+        self.shows_start_up() && window.is_some_and(|window| self.opens_the_recording(window))
     }
 
     /// Whether a window is there from the start, as warming up is.

@@ -21,7 +21,9 @@ fn chart(label: &str, scale: Scale, lines: Vec<(&str, Signal)>) -> Option<Chart>
 /// Those that have anything to show. The first line of each stands for it.
 pub(super) fn of(case: &Case) -> Vec<Chart> {
     let rate = |doings: &[Doing]| case.rate(&case.of_any(doings));
-    let least = |vital| case.axis.by_slot(case.vitals.get(&vital), |bins| bins.iter().map(|bin| bin.least).fold(f64::MAX, f64::min));
+    let least = |vital| {
+        case.axis.by_slot(case.vitals.get(&vital), |bins| bins.iter().map(|bin| bin.least).fold(f64::MAX, f64::min))
+    };
     let load = vec![("process", case.load(&Vital::ProcessCpu)), ("machine", case.load(&Vital::MachineCpu))];
     let waits = vec![
         ("all", rate(&Doing::WAITS)),
@@ -29,9 +31,14 @@ pub(super) fn of(case: &Case) -> Vec<Chart> {
         ("I/O", rate(&[Doing::AwaitingPeer, Doing::AwaitingFile])),
     ];
     let mut charts = vec![
-        chart("CPU", Scale::Fraction, load).or_else(|| chart("CPUs in use", Scale::Count, vec![("sampled", case.cpus_in_use())])),
+        chart("CPU", Scale::Fraction, load)
+            .or_else(|| chart("CPUs in use", Scale::Count, vec![("sampled", case.cpus_in_use())])),
         chart("Heap after GC", Scale::Bytes, vec![("in use", least(Vital::HeapAfterGc))]),
-        chart("GC pauses", Scale::Fraction, vec![("of the time", case.axis.rate_of([case.vitals.get(&Vital::Pauses)]))]),
+        chart(
+            "GC pauses",
+            Scale::Fraction,
+            vec![("of the time", case.axis.rate_of([case.vitals.get(&Vital::Pauses)]))],
+        ),
         chart("Allocation", Scale::BytesPerSecond, vec![("heap", rate(&[Doing::Allocating]))]),
         chart("Waiting threads", Scale::Count, waits),
         chart("Exceptions", Scale::CountPerSecond, vec![("thrown", case.exceptions())]),
@@ -62,7 +69,8 @@ pub(super) fn sparkline(chart: &Chart) -> (String, String) {
     let values = &chart.lines[0].values;
     let width = values.len().min(SPARK_WIDTH);
     let mean = |column: usize| {
-        let known = Vec::from_iter(values[column * values.len() / width..(column + 1) * values.len() / width].iter().flatten());
+        let known =
+            Vec::from_iter(values[column * values.len() / width..(column + 1) * values.len() / width].iter().flatten());
         (!known.is_empty()).then(|| known.iter().copied().sum::<f64>() / known.len() as f64)
     };
     let mut columns = Vec::from_iter((0..width).map(mean));
@@ -70,7 +78,8 @@ pub(super) fn sparkline(chart: &Chart) -> (String, String) {
     for column in 1..width {
         columns[column] = columns[column].or(columns[column - 1].filter(|_| is_a_level(chart)));
     }
-    let (least, greatest) = columns.iter().flatten().fold((f64::MAX, 0.0), |(least, most), &it| (least.min(it), it.max(most)));
+    let (least, greatest) =
+        columns.iter().flatten().fold((f64::MAX, 0.0), |(least, most), &it| (least.min(it), it.max(most)));
     let level = |value: f64| SPARK_LEVELS[(value / greatest * (SPARK_LEVELS.len() - 1) as f64).round() as usize];
     let line = columns.iter().map(|value| value.map_or(' ', level)).collect();
     let [least, greatest] = [least, greatest].map(|value| spell(&chart.scale, value));

@@ -3,10 +3,13 @@
 use super::finding::{Finding, Severity};
 use super::{Report, charts, words};
 use crate::document::{Align, Document, Item, Phrase, Table};
+use crate::jvm::gc;
 use crate::text::spell::{self, counted};
 
 /// Text and Markdown name this many methods of a finding.
 const METHODS_SHOWN: usize = 3;
+/// With more kinds unchecked than this, finding nothing says little.
+const FEW_UNCHECKED: usize = 7;
 /// The commands that read a whole recording, whatever the finding's window is.
 const WITHOUT_A_RANGE: [&str; 2] = ["scrub", "query OldObjectSample"];
 
@@ -24,7 +27,8 @@ impl Report {
         words.extend(self.files.iter().map(file).chain(self.files.is_empty().then(|| "FILE".to_owned())));
         // The quoter would also quote a list with commas, which no shell reads as anything else.
         let is_plain = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./,".contains(c));
-        let quoted = |word: &String| shlex::try_quote(word).ok().filter(|_| !is_plain(word)).map_or(word.clone(), Into::into);
+        let quoted =
+            |word: &String| shlex::try_quote(word).ok().filter(|_| !is_plain(word)).map_or(word.clone(), Into::into);
         Vec::from_iter(words.iter().map(quoted)).join(" ")
     }
 
@@ -43,14 +47,17 @@ impl Report {
 
     pub(super) fn add_what_ran(&self, document: &mut Document) {
         let (case, axis) = (&self.case, &self.case.axis);
-        let mut facts = vec![format!("{} from {}", words::seconds(axis.recorded(&axis.whole())), spell::rfc3339(axis.start - axis.start % 1_000_000_000))];
+        let mut facts =
+            vec![format!("{} from {}", words::seconds(axis.recorded(&axis.whole())), to_the_second(axis.start))];
         let fact = |label: &str, after: &str| case.setup.get(label).map(|value| format!("{value}{after}"));
         facts.extend(fact("JVM", "").map(|jvm| short_jvm(&jvm)));
-        facts.extend(fact("garbage collector", " collector"));
+        facts.extend(fact("garbage collector", "").map(|old| format!("{} collector", gc::common_name(&old))));
         facts.extend(fact("maximum heap size", " heap"));
         facts.extend(case.cpus().map(|cpus| counted(cpus as u64, "CPU")));
-        document.sentence(facts.join(", ") + ".");
-        document.sentence(format!("Application: {}.", case.application));
+        document.sentence(format!("{}. Application: {}.", facts.join(", "), case.application));
+        if self.unchecked.iter().map(|it| it.kinds.len()).sum::<usize>() > FEW_UNCHECKED {
+            document.sentence("Most kinds of problem could not be checked in this recording.");
+        }
     }
 
     /// What a finding says under its title.
@@ -77,7 +84,10 @@ impl Report {
             let (line, range) = charts::sparkline(&chart);
             vec![chart.label.into(), Phrase::default().name(line), range.into()]
         });
-        let table = Table { columns: ["Series", "Over time", "Range"].map(|title| (title, Align::Words)).into(), rows: rows.collect() };
+        let table = Table {
+            columns: ["Series", "Over time", "Range"].map(|title| (title, Align::Words)).into(),
+            rows: rows.collect(),
+        };
         if !table.rows.is_empty() {
             document.gap().table(table);
         }
@@ -92,12 +102,21 @@ impl Report {
 }
 
 fn when(finding: &Finding) -> String {
-    let moment = |seconds: f64| if seconds < 60.0 { format!("{} s", spell::fixed(seconds, 1)) } else { words::seconds(seconds) };
-    finding.window().map_or("throughout".to_owned(), |window| format!("{} to {}", moment(window.start), moment(window.end)))
+    let moment =
+        |seconds: f64| if seconds < 60.0 { format!("{} s", spell::fixed(seconds, 1)) } else { words::seconds(seconds) };
+    finding
+        .window()
+        .map_or("throughout".to_owned(), |window| format!("{} to {}", moment(window.start), moment(window.end)))
 }
 
 /// `JDK 21.0.2` from `OpenJDK 64-Bit Server VM (21.0.2+13) for linux-amd64 JRE (21.0.2+13)`.
 fn short_jvm(description: &str) -> String {
     let version = description.rsplit_once("JRE (").and_then(|(_, rest)| rest.split([')', '+', '-']).next());
     version.map_or(description.to_owned(), |version| format!("JDK {version}"))
+}
+
+/// `2026-12-25 19:17:46 UTC`.
+fn to_the_second(unix_nanos: i128) -> String {
+    let exact = spell::rfc3339(unix_nanos);
+    format!("{} UTC", exact.split(['.', 'Z']).next().unwrap_or(&exact).replace('T', " "))
 }

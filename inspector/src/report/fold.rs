@@ -46,7 +46,7 @@ fn may_cause(cause: Kind, effect: Kind) -> bool {
         MemoryLeak => &[Gc, Cpu, Jvm, Lock, Starvation, Io],
         ClassLeak => &[MemoryLeak, Gc, Jvm, Cpu, Allocation, Lock, Exceptions],
         ThreadLeak => &[MemoryLeak, Starvation, Jvm, Cpu, Allocation],
-        Gc | Jvm => &[Cpu, Lock, Starvation, Io, Pinning, Jvm, Allocation, MemoryLeak],
+        Gc | Jvm => &[Gc, Cpu, Lock, Starvation, Io, Pinning, Jvm, Allocation, MemoryLeak],
         Pinning => &[Lock, Starvation, Io, Exceptions],
         Lock | Starvation | Io => &[Lock, Starvation, Io, Cpu, Allocation, Exceptions, MemoryLeak],
         Exceptions | Allocation | Cpu => &[Gc, Cpu, Allocation, Starvation, MemoryLeak],
@@ -59,7 +59,9 @@ fn may_cause(cause: Kind, effect: Kind) -> bool {
 fn explains(case: &Case, cause: &Finding, effect: &Finding) -> bool {
     let slack = SAME_MOMENT_SECONDS.max(case.axis.step);
     let comes_with_it = match (&cause.window, &effect.window) {
-        (Some(cause), Some(effect)) => overlap(&(cause.start - slack..cause.end + slack), effect) >= LEAST_OVERLAP * length(effect),
+        (Some(cause), Some(effect)) => {
+            overlap(&(cause.start - slack..cause.end + slack), effect) >= LEAST_OVERLAP * length(effect)
+        }
         (Some(_), None) => false,
         // What is always so explains a change only if it comes to a head.
         (None, Some(_)) => matches!(cause.kind, Deadlock | MemoryLeak | ClassLeak | Gc),
@@ -84,7 +86,9 @@ pub(super) fn fold(case: &Case, mut findings: Vec<Finding>) -> Vec<Finding> {
             explains(case, cause, &finding) && (!of_surroundings(cause) || coincide(case, cause, &finding))
         };
         match kept.iter_mut().find(is_cause) {
-            Some(cause) if finding.severity == Severity::Problem => cause.consequences.push(finding.title),
+            Some(cause) if finding.severity == Severity::Problem && !cause.restates(&finding) => {
+                cause.consequences.push(finding.title)
+            }
             Some(_) => {}
             None => kept.push(finding),
         }
@@ -93,10 +97,18 @@ pub(super) fn fold(case: &Case, mut findings: Vec<Finding>) -> Vec<Finding> {
     kept.into_iter().map(|finding| with_harm(case, finding)).collect()
 }
 
+impl Finding {
+    /// Whether `other` is this seen from another side, such as the CPU time of the same method.
+    fn restates(&self, other: &Self) -> bool {
+        other.methods.first() == self.methods.first() || self.consequences.contains(&other.title)
+    }
+}
+
 fn with_harm(case: &Case, mut finding: Finding) -> Finding {
     let Some(window) = finding.window.clone() else { return finding };
     if let Some(slower) = case.slowdown(Some(&window)) {
-        let means = format!(" took {} on average, against {} otherwise.", seconds(slower.during), seconds(slower.usual));
+        let means =
+            format!(" took {} on average, against {} otherwise.", seconds(slower.during), seconds(slower.usual));
         finding = finding
             .saying(Phrase::default().name(slower.event).words(means))
             .with_figures(&[("latency", slower.during), ("usual_latency", slower.usual)]);

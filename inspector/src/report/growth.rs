@@ -4,7 +4,7 @@ use super::case::Case;
 use super::signal::{Span, length};
 
 /// A trend needs this many readings, and this many of them must be rises. A single step is something being loaded.
-const LEAST_READINGS: usize = 4;
+pub(super) const LEAST_READINGS: usize = 4;
 const LEAST_RISES: usize = 3;
 /// Growth is confined to a window if it is this many times as fast there as elsewhere.
 const WINDOW_FACTOR: f64 = 8.0;
@@ -45,12 +45,15 @@ impl Growth {
         let (first, last) = (readings[0].0, readings[readings.len() - 1].0);
         let window = case.axis.rise(&readings).episode(f64::MIN_POSITIVE, WINDOW_FACTOR)?.window;
         let span = window.as_ref().map_or(first..last, |window| window.start.max(first)..window.end.min(last));
-        let at = |time: f64| readings[readings.partition_point(|it| it.0 <= time + case.axis.step / 2.0).saturating_sub(1)].1;
+        let at = |time: f64| {
+            readings[readings.partition_point(|it| it.0 <= time + case.axis.step / 2.0).saturating_sub(1)].1
+        };
         let growth = Self { from: at(span.start), to: at(span.end), seconds: length(&span), window };
 
         let inside = readings.array_windows().filter(|[from, to]| to.0 > span.start && from.0 < span.end);
         let rises = Vec::from_iter(inside.map(|[from, to]| to.1 - from.1).filter(|&rise| rise > 0.0));
-        let is_gradual = rises.len() >= LEAST_RISES && rises.iter().all(|&rise| rise <= GREATEST_STEP_SHARE * growth.amount());
+        let is_gradual =
+            rises.len() >= LEAST_RISES && rises.iter().all(|&rise| rise <= GREATEST_STEP_SHARE * growth.amount());
         let is_there_from_the_start = span.start <= first + case.axis.step;
         let goes_on = at(last) - at(last - (last - first) / 3.0) >= LAST_THIRD_SHARE * growth.amount();
         (is_gradual && (goes_on || !is_there_from_the_start)).then_some(growth)

@@ -1,6 +1,6 @@
 //! What a window cost the program's users.
 
-use super::activity::Doing;
+use super::activity::{Activity, Doing};
 use super::case::{Case, groups};
 use super::signal::Span;
 
@@ -12,6 +12,8 @@ const SLOWER_FACTOR: f64 = 2.0;
 const FULL_POOL_IDLENESS: f64 = 0.15;
 /// A pool with fewer idle threads than this, on average, is full at other times too.
 const LEAST_IDLE_THREADS: f64 = 0.5;
+/// A JVM without work uses less than this many CPUs, for its timers and the recorder.
+const AT_REST_CPUS: f64 = 0.05;
 
 /// The mean seconds of the program's events of one type.
 pub(super) struct Slowdown<'c> {
@@ -41,6 +43,15 @@ impl Case {
         self.vitals.latencies().iter().any(|(_, series)| series.count() as f64 >= 2.0 * LEAST_EVENTS)
     }
 
+    /// Whether `activities` are requests that came to a program at rest, which is load and no fault.
+    pub(super) fn wakes_it_up(&self, window: &Span, activities: &[&Activity]) -> bool {
+        let for_requests = |it: &&&Activity| self.code[it.stack].handles_a_request;
+        let weight = |it: &&Activity| it.weight * it.share_in(window);
+        self.cpus_in_use().mean_outside(window).is_some_and(|cpus| cpus < AT_REST_CPUS)
+            && 2.0 * activities.iter().filter(for_requests).map(weight).sum::<f64>()
+                > activities.iter().map(weight).sum()
+    }
+
     /// The pools, by the name of their threads, that have idle threads except in `window`.
     pub(super) fn full_pools(&self, window: &Span) -> Vec<&str> {
         let idle = Vec::from_iter(self.of(Doing::Idle).iter().filter(|it| self.code[it.stack].awaits_a_task));
@@ -48,17 +59,20 @@ impl Case {
         // A wait that the end of the recording cut off is missing, so a pool that has had no task since looks full.
         let is_full = |idle: &&Vec<_>| {
             let (threads, name) = (self.rate(idle), self.pool_of(idle[0]));
-            let is_at_work = self.all().iter().any(|it| {
-                it.doing != Doing::Idle && it.share_in(window) > 0.0 && self.pool_of(it) == name
-            });
+            let is_at_work = self
+                .all()
+                .iter()
+                .any(|it| it.doing != Doing::Idle && it.share_in(window) > 0.0 && self.pool_of(it) == name);
             let levels = threads.mean_in(window).zip(threads.mean_outside(window));
-            is_at_work && levels.is_some_and(|(during, usual)| usual >= LEAST_IDLE_THREADS && during < FULL_POOL_IDLENESS * usual)
+            is_at_work
+                && levels
+                    .is_some_and(|(during, usual)| usual >= LEAST_IDLE_THREADS && during < FULL_POOL_IDLENESS * usual)
         };
         pools.iter().filter(is_full).map(|idle| self.pool_of(idle[0])).collect()
     }
 
     /// The name of its thread, with `N` for each number.
-    pub(super) fn pool_of(&self, activity: &super::activity::Activity) -> &str {
+    pub(super) fn pool_of(&self, activity: &Activity) -> &str {
         &self.stacks.threads[activity.thread].name
     }
 }

@@ -6,7 +6,8 @@ use super::case::{Case, ranked};
 use crate::document::Phrase;
 
 /// What a thread can do while it holds something.
-const WORK: [Doing; 5] = [Doing::Running, Doing::RunningNative, Doing::Sleeping, Doing::AwaitingPeer, Doing::AwaitingFile];
+const WORK: [Doing; 5] =
+    [Doing::Running, Doing::RunningNative, Doing::Sleeping, Doing::AwaitingPeer, Doing::AwaitingFile];
 /// A holder is at work nearly all the time. Thresholds and sampling hide much of that, but not all.
 const LEAST_THREADS: f64 = 0.05;
 const CANDIDATES: usize = 3;
@@ -24,17 +25,24 @@ pub(super) struct Holder<'c> {
 }
 
 impl Holder<'_> {
-    /// `opening` is followed by the name of its threads.
-    pub(super) fn sentence(&self, opening: &str) -> Phrase {
-        let doing = format!(", {} in ", self.doing.words());
-        Phrase::from(opening).name(self.pool).words(doing).name(self.site).words(".")
+    pub(super) fn sentence(&self) -> Phrase {
+        let who = match self.threads.round() {
+            ..=1.0 => "The likely holder is the thread ".to_owned(),
+            threads => format!("The likely holders are {threads} threads "),
+        };
+        Phrase::from(who).name(self.pool).words(format!(", {} in ", self.doing.words())).name(self.site).words(".")
     }
 }
 
 /// The likeliest first. `likelihood` multiplies the time of an activity.
-pub(super) fn holders<'c>(case: &'c Case, contrast: &Contrast<'c>, likelihood: impl Fn(&Activity) -> f64) -> Vec<Holder<'c>> {
+pub(super) fn holders<'c>(
+    case: &'c Case,
+    contrast: &Contrast<'c>,
+    likelihood: impl Fn(&Activity) -> f64,
+) -> Vec<Holder<'c>> {
     let work = case.of_any(&WORK);
-    let scores = ranked(work.iter().filter_map(|it| Some(((it.doing, it.site?), contrast.excess(it) * likelihood(it)))));
+    let scores =
+        ranked(work.iter().filter_map(|it| Some(((it.doing, it.site?), contrast.excess(it) * likelihood(it)))));
     let holders = scores.into_iter().take(CANDIDATES).filter_map(|((doing, site), _)| {
         let activities = Vec::from_iter(case.of(doing).iter().filter(|it| it.site == Some(site)));
         let threads = Some(activities.iter().map(|it| contrast.excess(it)).sum()).filter(|&it| it >= LEAST_THREADS)?;

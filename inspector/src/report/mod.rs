@@ -73,7 +73,8 @@ impl Report {
             return Err(Error::of_kind(ErrorKind::NoEvents, missed));
         }
         let offset = -case.axis.seconds(case.vitals.origin.unwrap_or(case.axis.start));
-        let findings = fold::fold(&case, rules::find_all(&case)).into_iter().map(|finding| Finding { offset, ..finding });
+        let findings =
+            fold::fold(&case, rules::find_all(&case)).into_iter().map(|finding| Finding { offset, ..finding });
         let (findings, unchecked) = (findings.collect(), unchecked::find(&case));
         Ok(Self { case, findings, unchecked, warnings: input.remarks_for_output(), files: Vec::new() })
     }

@@ -21,8 +21,14 @@ impl Report {
         let (case, scale) = (&self.case, if unit == Unit::Nanoseconds { 1e9 } else { 1.0 });
         let samples = case.of_any(doings).into_iter().flat_map(|it| {
             let root = it.is_cut.then_some(case.truncated);
-            let frames = move || root.into_iter().chain(case.stacks.stacks[it.stack].iter().copied()).chain(it.subject).collect();
-            case.axis.shares(&it.span).map(move |(slot, share)| TimedSample { frames: frames(), slot, value: (it.weight * share * scale).round() as u64 })
+            let frames = move || {
+                root.into_iter().chain(case.stacks.stacks[it.stack].iter().copied()).chain(it.subject).collect()
+            };
+            case.axis.shares(&it.span).map(move |(slot, share)| TimedSample {
+                frames: frames(),
+                slot,
+                value: (it.weight * share * scale).round() as u64,
+            })
         });
         samples.collect()
     }

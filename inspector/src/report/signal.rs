@@ -118,7 +118,8 @@ impl Axis {
     /// `amount` gives what came between two readings, from their values and the seconds between them.
     fn between(&self, readings: &[(f64, f64)], amount: impl Fn(f64, f64, f64) -> f64) -> Signal {
         let pairs = || readings.array_windows().map(|&[(from, before), (to, after)]| (from..to, before, after));
-        let totals = self.totals(pairs().map(|(span, before, after)| (span.clone(), amount(before, after, length(&span)))));
+        let totals =
+            self.totals(pairs().map(|(span, before, after)| (span.clone(), amount(before, after, length(&span)))));
         self.per_second(totals, &self.totals(pairs().map(|(span, ..)| (span.clone(), length(&span)))))
     }
 
@@ -204,7 +205,8 @@ impl Signal {
     /// The window in which the signal is at least `least` above, and `factor` times, what it is otherwise. Failing
     /// that, the whole recording, if its mean is at least `least`.
     pub(super) fn episode(&self, least: f64, factor: f64) -> Option<Episode> {
-        let steady = || self.mean().filter(|&level| level >= least).map(|level| Episode { window: None, level, usual: 0.0 });
+        let steady =
+            || self.mean().filter(|&level| level >= least).map(|level| Episode { window: None, level, usual: 0.0 });
         match self.highest_window() {
             Some(surge) if surge.excess() >= least && surge.level >= factor * surge.usual => {
                 let is_hiccup = surge.window.as_ref().is_some_and(|window| length(window) < LEAST_WINDOW_SECONDS);

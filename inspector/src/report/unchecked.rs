@@ -3,15 +3,18 @@
 use serde::Serialize;
 
 use super::case::Case;
+use super::growth::LEAST_READINGS;
 use crate::jvm::facts::THROWABLE_COUNTER;
 use crate::jvm::occurrences::PINNED;
-use crate::jvm::samples::Kind;
+use crate::jvm::samples::{Kind, Source};
 use crate::jvm::vitals::{CLASS_COUNTER, CPU_LOAD, HEAP_SUMMARY, OPERATION, THREAD_COUNTER, Vital};
 use crate::jvm::{gc, waits};
-use crate::text::spell::listed;
 
-/// A trend of the heap needs this many collections.
-const COLLECTIONS_FOR_A_TREND: u64 = 4;
+const COLLECTIONS_FOR_A_TREND: u64 = LEAST_READINGS as u64;
+/// With more events off than this, the JDK's own settings are the shorter advice.
+const SETTINGS_SPELLED: usize = 3;
+/// A window needs some seconds, and as many beside it.
+const SECONDS_FOR_A_WINDOW: f64 = 5.0;
 
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct Unchecked {
@@ -24,7 +27,7 @@ fn needs() -> [(&'static str, Vec<&'static str>); 14] {
     use super::Kind::*;
     [
         (MemoryLeak, vec![HEAP_SUMMARY]),
-        (Gc, vec![gc::PAUSE]),
+        (Gc, vec![gc::PAUSE, gc::COLLECTION]),
         (Lock, waits::FOR_LOCKS.to_vec()),
         (Deadlock, vec![waits::THREAD_DUMP]),
         (Starvation, vec![waits::PARK]),
@@ -43,11 +46,13 @@ fn needs() -> [(&'static str, Vec<&'static str>); 14] {
 
 pub(super) fn find(case: &Case) -> Vec<Unchecked> {
     let (mut off, mut settings, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
+    // Our recorder uses the JVM's types too, but not this one.
+    let is_a_jvm = case.coverage.types.contains_key(Source::Native.event()) || !case.vitals.jvm_starts.is_empty();
     for (kind, events) in needs() {
         let declared = Vec::from_iter(events.iter().filter_map(|&name| Some((name, case.coverage.types.get(name)?))));
         // A dump is taken only now and then, so its being on is not enough.
         let is_there = declared.iter().any(|&(name, it)| it.count > 0 || (it.was_on && name != waits::THREAD_DUMP));
-        match declared.iter().find(|(_, recorded)| recorded.is_of_a_jvm()) {
+        match declared.iter().find(|(_, recorded)| is_a_jvm && recorded.is_of_a_jvm()) {
             _ if is_there => {}
             Some((name, recorded)) => {
                 off.push(kind);
@@ -58,18 +63,34 @@ pub(super) fn find(case: &Case) -> Vec<Unchecked> {
             None => unknown.push(kind),
         }
     }
+    if settings.len() > SETTINGS_SPELLED {
+        settings = vec!["settings=profile".to_owned()];
+    }
     let mut unchecked = vec![
-        Unchecked { kinds: off, reason: format!("the events were off; record with -XX:StartFlightRecording:{}", settings.join(",")) },
-        Unchecked { kinds: unknown, reason: "the writer of this recording was not set up for, or has no, such events".to_owned() },
+        Unchecked {
+            kinds: off,
+            reason: format!("the events were off; record with -XX:StartFlightRecording:{}", settings.join(",")),
+        },
+        Unchecked {
+            kinds: unknown,
+            reason: "the profiler that wrote this does not record what these need, or was not asked to".to_owned(),
+        },
     ];
-    let [memory, threads, classes] = [super::Kind::MemoryLeak, super::Kind::ThreadLeak, super::Kind::ClassLeak].map(super::Kind::name);
+    let [memory, threads, classes] =
+        [super::Kind::MemoryLeak, super::Kind::ThreadLeak, super::Kind::ClassLeak].map(super::Kind::name);
     let collections = case.vitals.get(&Vital::HeapAfterGc).count();
     if case.vitals.jvm_starts.len() > 1 {
         let reason = "the input is of several processes; report on each by itself".to_owned();
         unchecked.push(Unchecked { kinds: vec![memory, threads, classes], reason });
     } else if collections < COLLECTIONS_FOR_A_TREND && !unchecked.iter().any(|it| it.kinds.contains(&memory)) {
-        let reason = format!("a trend needs {COLLECTIONS_FOR_A_TREND} collections, and there were {collections}; record for longer");
+        let reason = format!(
+            "a trend needs {COLLECTIONS_FOR_A_TREND} collections, and there were {collections}; record for longer"
+        );
         unchecked.push(Unchecked { kinds: vec![memory], reason });
+    }
+    if case.axis.length < SECONDS_FOR_A_WINDOW {
+        let reason = "the recording is too short to show when something changed; record for longer".to_owned();
+        unchecked.push(Unchecked { kinds: vec![super::Kind::Cpu.name(), super::Kind::Allocation.name()], reason });
     }
     unchecked.retain(|it| !it.kinds.is_empty());
     unchecked
@@ -77,6 +98,6 @@ pub(super) fn find(case: &Case) -> Vec<Unchecked> {
 
 impl Unchecked {
     pub(super) fn sentence(&self) -> String {
-        format!("{}: {}", listed(&self.kinds), self.reason)
+        format!("{}: {}", self.kinds.join(", "), self.reason)
     }
 }

@@ -26,6 +26,7 @@ mod validate;
 mod walk;
 mod wrappers;
 
+pub(crate) use self::redact::names_of_secrets;
 pub use copy::{Disassemble, assemble};
 #[doc(hidden)]
 pub use overwrite::is_another_recording;
@@ -34,4 +35,3 @@ pub use report::Report;
 pub use scrub::{Scrub, merge};
 pub use text::{dump, encode};
 pub use validate::{Finding, Validation, validate};
-pub(crate) use self::redact::names_of_secrets;

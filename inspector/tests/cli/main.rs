@@ -21,6 +21,7 @@ mod outputs;
 mod print;
 mod profiles;
 mod query;
+mod report;
 mod rewrite;
 mod shortfalls;
 mod snapshot;

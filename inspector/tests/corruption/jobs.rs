@@ -5,7 +5,7 @@ use std::io::sink;
 use jfrkit::decoder::Recording;
 use jfrkit::metadata::Metadata;
 use jfrkit::rewrite::{self, Scrub};
-use jfrkit::{Filter, Input, Print, Query, Snapshot, Structure, Summary, locks, profile, table, view};
+use jfrkit::{Filter, Input, Print, Query, Snapshot, Structure, Summary, locks, profile, report, table, view};
 
 fn input(bytes: &[u8]) -> Input {
     Input::new(Recording::from_bytes(bytes.to_vec())).threads(1)
@@ -39,6 +39,8 @@ pub(crate) fn read_in_every_way(bytes: &[u8]) {
         .show("rate, p99(duration)")
         .and_then(|query| query.every("1h")?.write(&mut input().filter(Filter::new().during("*")?), sink()));
     let _ = locks::Report::read(&mut input()).and_then(|report| report.write_text(sink()));
+    let _ = report::Report::read(&mut input())
+        .map(|found| [report::Format::Text, report::Format::Html].map(|format| found.write(format, sink())));
     for name in ["hot-methods", "all-events"] {
         let _ = view::View::new(name).write(&mut input(), sink());
     }

@@ -122,7 +122,9 @@ impl Collector {
             }
         }
         for batches in alike.into_values() {
-            let Some(mut thinner) = Thinner::to(most, batches.iter().flat_map(|batch| &batch.samples)) else { continue };
+            let Some(mut thinner) = Thinner::to(most, batches.iter().flat_map(|batch| &batch.samples)) else {
+                continue;
+            };
             for batch in batches {
                 batch.samples.retain_mut(|sample| thinner.keeps(sample));
                 batch.samples.shrink_to_fit();

@@ -10,7 +10,7 @@ use jfrkit_decoder::{Event, Type, Value};
 
 pub(crate) use self::series::{Bin, Series};
 use super::facts::THROWABLE_COUNTER;
-use super::gc::{self, Collection};
+use super::gc::{self, Collection, HeldUp};
 use super::types::{is_built_in, modern_name};
 use crate::error::Result;
 use crate::input::{Analysis, Input, Part};
@@ -145,25 +145,34 @@ impl Vitals {
         }
     }
 
+    fn add_pause(&mut self, span: Range<i64>, collection: Collection) {
+        if collection.is_explicit {
+            self.of(Vital::ExplicitPauses).add_span(span.clone());
+        } else if collection.is_forced_full {
+            self.of(Vital::FullPauses).add_span(span.clone());
+        }
+        self.of(Vital::Pauses).add_span(span);
+    }
+
     fn read_collections(&mut self, part: &Part<'_>) {
         let id = |event: Event<'_>| event.get("gcId")?.as_i64();
-        let mut collections = HashMap::default();
+        let (mut collections, mut held_up) = (HashMap::default(), HeldUp::new());
+        let has_pauses = part.unfiltered_events(|ty| modern_name(ty) == gc::PAUSE).next().is_some();
         for event in part.unfiltered_events(|ty| modern_name(ty) == gc::COLLECTION) {
-            collections.insert(id(event), Collection::of(event));
-            if is_in_range(part, &span(event)) {
-                self.of(Vital::Collecting).add_span(span(event));
+            let (collection, span) = (Collection::of(event), span(event));
+            collections.insert(id(event), collection);
+            if is_in_range(part, &span) {
+                if !has_pauses {
+                    self.add_pause(span.start..span.start.saturating_add_unsigned(held_up.nanos(event)), collection);
+                }
+                self.of(Vital::Collecting).add_span(span);
             }
         }
         let events = part.unfiltered_events(|ty| [gc::PAUSE, HEAP_SUMMARY].contains(&&*modern_name(ty)));
         for event in events.filter(|&event| is_in_range(part, &span(event))) {
             let collection = collections.get(&id(event)).copied().unwrap_or_default();
             if modern_name(event.ty()) == gc::PAUSE {
-                self.of(Vital::Pauses).add_span(span(event));
-                if collection.is_explicit {
-                    self.of(Vital::ExplicitPauses).add_span(span(event));
-                } else if collection.is_forced_full {
-                    self.of(Vital::FullPauses).add_span(span(event));
-                }
+                self.add_pause(span(event), collection);
             } else if let Some(used) = event.get("heapUsed").and_then(number)
                 && text(event, "when") == "After GC"
             {
@@ -192,7 +201,8 @@ impl Vitals {
     }
 
     fn read_latencies(&mut self, part: &Part<'_>) {
-        let is_timed = |ty: &&Type| part.count(ty) > 0 && ty.field("duration").is_some() && !is_built_in(&modern_name(ty));
+        let is_timed =
+            |ty: &&Type| part.count(ty) > 0 && ty.field("duration").is_some() && !is_built_in(&modern_name(ty));
         let mut types = Vec::from_iter(part.chunk().schema().event_types().filter(is_timed));
         types.sort_by_key(|ty| std::cmp::Reverse(part.count(ty)));
         types.truncate(MAX_TIMED_TYPES);

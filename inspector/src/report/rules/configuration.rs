@@ -13,11 +13,21 @@ use crate::text::spell;
 const RISKY_FLAGS: [(&str, bool, &str, &str); 7] = [
     ("-Xint", true, "The JVM only interprets, which is many times slower", "Remove the option."),
     ("-Xcomp", false, "The JVM compiles all code before it has seen it run", "Remove the option."),
-    ("-XX:TieredStopAtLevel=1", false, "The optimising compiler is off", "Remove the option where speed matters more than start-up."),
+    (
+        "-XX:TieredStopAtLevel=1",
+        false,
+        "The optimising compiler is off",
+        "Remove the option where speed matters more than start-up.",
+    ),
     ("-Xverify:none", false, "Classes are not verified", "Remove the option."),
     ("-agentlib:jdwp", false, "A debugger can attach, and run any code", "Remove the option in production."),
     ("-Xrunjdwp", false, "A debugger can attach, and run any code", "Remove the option in production."),
-    ("-Dcom.sun.management.jmxremote.authenticate=false", false, "Remote JMX asks for no password", "Switch authentication on."),
+    (
+        "-Dcom.sun.management.jmxremote.authenticate=false",
+        false,
+        "Remote JMX asks for no password",
+        "Switch authentication on.",
+    ),
 ];
 /// A JVM needs memory besides its heap, for classes, code, stacks and the collector.
 const GREATEST_HEAP_SHARE: f64 = 0.95;
@@ -31,19 +41,25 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
     };
     let flags = RISKY_FLAGS.iter().filter(|it| is_given(it.0)).map(|&(flag, is_problem, title, advice)| {
         let finding = Finding::new(Kind::Configuration, Depth::Root, title).problem_if(is_problem);
-        finding.saying(Phrase::from("The JVM was started with ").name(flag).words(".")).advising(advice, "view jvm-information")
+        finding
+            .saying(Phrase::from("The JVM was started with ").name(flag).words("."))
+            .advising(advice, "view jvm-information")
     });
     flags.chain([heap_beyond_memory(case), secrets(case), cut_stacks(case)].into_iter().flatten()).collect()
 }
 
 fn heap_beyond_memory(case: &Case) -> Option<Finding> {
-    let [heap, container, machine] = [Vital::MaxHeap, Vital::ContainerMemory, Vital::PhysicalMemory].map(|it| case.vitals.size(&it));
+    let [heap, container, machine] =
+        [Vital::MaxHeap, Vital::ContainerMemory, Vital::PhysicalMemory].map(|it| case.vitals.size(&it));
     let (heap, memory) = (heap?, container.or(machine)?);
     let finding = Finding::new(Kind::Configuration, Depth::Root, "The heap may grow beyond the memory that there is")
         .problem_if(container.is_some())
         .saying(format!("Its limit is {}, and there are {} for the whole process.", bytes(heap), bytes(memory)))
         .with_figures(&[("max_heap", heap), ("memory", memory)])
-        .advising("Lower -Xmx, or the system will kill the JVM before it reports a full heap.", "view heap-configuration");
+        .advising(
+            "Lower -Xmx, or the system will kill the JVM before it reports a full heap.",
+            "view heap-configuration",
+        );
     (heap > GREATEST_HEAP_SHARE * memory).then_some(finding)
 }
 
@@ -56,10 +72,15 @@ fn secrets(case: &Case) -> Option<Finding> {
 }
 
 fn cut_stacks(case: &Case) -> Option<Finding> {
-    let count = |is_counted: fn(&&Activity) -> bool| case.of(Doing::Running).iter().filter(is_counted).map(|it| it.count).sum::<f64>();
+    let count = |is_counted: fn(&&Activity) -> bool| {
+        case.of(Doing::Running).iter().filter(is_counted).map(|it| it.count).sum::<f64>()
+    };
     let share = count(|it| it.is_cut) / count(|_| true);
     let finding = Finding::new(Kind::Configuration, Depth::Symptom, "Many stack traces were cut short")
-        .saying(format!("{} of the CPU samples lack their outermost frames, so the methods blamed may be a library's.", percent(share)))
+        .saying(format!(
+            "{} of the CPU samples lack their outermost frames, so the methods blamed may be a library's.",
+            percent(share)
+        ))
         .with_figures(&[("cut_share", share)])
         .advising(
             "Keep deeper stacks, on a JVM with -XX:FlightRecorderOptions:stackdepth=2048.",

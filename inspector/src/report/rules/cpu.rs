@@ -17,7 +17,8 @@ const SURGE_FACTOR: f64 = 1.5;
 const LEAST_SAMPLED_SHARE: f64 = 0.1;
 /// A site is to blame if its share of the samples is this many times its usual share. More traffic raises all alike.
 const SHARE_FACTOR: f64 = 2.0;
-/// A site that has this share of the samples throughout is worth a note.
+/// A site that has this share of the samples throughout is worth a note, in a program that uses this many CPUs.
+const BUSY_CPUS: f64 = 0.7;
 const HOT_SHARE: f64 = 0.3;
 /// With fewer samples, a share is luck.
 const LEAST_SAMPLES: f64 = 20.0;
@@ -47,7 +48,7 @@ fn describe(case: &Case, episode: &Episode) -> Option<Finding> {
             let outgrew_the_rest = own * (all_elsewhere - own_elsewhere) >= SHARE_FACTOR * own_elsewhere * (all - own);
             is_sampled && outgrew_the_rest && !case.opens_the_recording(window)
         }
-        None => share >= HOT_SHARE,
+        None => share >= HOT_SHARE && episode.level >= BUSY_CPUS,
     };
     let methods = contrast.methods(&running);
     let title = match window {
@@ -57,11 +58,18 @@ fn describe(case: &Case, episode: &Episode) -> Option<Finding> {
     let cpus = case.cpus().map(|cpus| format!(" of {}", number(cpus))).unwrap_or_default();
     let usually = window.map(|_| format!(", against {} otherwise", percent(usual_share))).unwrap_or_default();
     let finding = Finding::new(Kind::Cpu, Depth::Work, title)
-        .problem_if(window.is_some() && case.is_a_service)
+        .problem_if(case.is_a_service && window.is_some_and(|window| !case.wakes_it_up(window, &running)))
         .during(window)
         .saying(format!("The program used {}{cpus} CPUs{}.", number(episode.level), against(episode, number)))
-        .saying(Phrase::default().name(case.name(site)).words(format!(" had {} of the samples{usually}.", percent(share))))
-        .with_figures(&[("cpus", episode.level), ("usual_cpus", episode.usual), ("share", share), ("usual_share", usual_share)])
+        .saying(
+            Phrase::default().name(case.name(site)).words(format!(" had {} of the samples{usually}.", percent(share))),
+        )
+        .with_figures(&[
+            ("cpus", episode.level),
+            ("usual_cpus", episode.usual),
+            ("share", share),
+            ("usual_share", usual_share),
+        ])
         .blaming(methods, Some(Doing::Running))
         .advising("See in the flame graph what this code spends its time on.", "convert --profile cpu -o cpu.html");
     is_to_blame.then_some(finding)

@@ -36,14 +36,17 @@ fn sightings<'c>(case: &'c Case, contrast: &Contrast<'_>) -> (Vec<&'c Activity>,
 pub(super) fn find(case: &Case) -> Vec<Finding> {
     let Some(episode) = case.exceptions().episode(NOTABLE_RATE, SURGE_FACTOR) else { return Vec::new() };
     let window = episode.window.as_ref();
-    if case.shows_start_up() && window.is_some_and(|window| case.opens_the_recording(window)) {
+    if case.is_start_up(window) {
         return Vec::new();
     }
     let contrast = Contrast::new(case, window);
     let (sightings, source) = sightings(case, &contrast);
     let mut methods = contrast.methods(&sightings);
     methods.sort_by_key(|method| method.ends_with("Exception.<init>"));
-    let class = contrast.subjects(&sightings).into_iter().find(|class| source == Doing::Throwing || class.ends_with("Exception"));
+    let class = contrast
+        .subjects(&sightings)
+        .into_iter()
+        .find(|class| source == Doing::Throwing || class.ends_with("Exception"));
     let is_storm = episode.excess() >= STORM_RATE;
     let depth = if is_storm { Depth::Storm } else { Depth::Symptom };
     let (basis, command) = match source {

@@ -57,8 +57,12 @@ fn begin(case: &Case, title: &str, window: Option<&Span>, first: String, command
     let finding = Finding::new(Kind::Gc, Depth::Standstill, title)
         .during(window)
         .saying(first)
-        .saying_any(heap.map(|(left, limit)| format!("Collections left about {} of the heap's {} in use.", bytes(left), bytes(limit))))
-        .with_figures(&Vec::from_iter(heap.into_iter().flat_map(|(left, limit)| [("heap_after_gc", left), ("max_heap", limit)])))
+        .saying_any(heap.map(|(left, limit)| {
+            format!("Collections left about {} of the heap's {} in use.", bytes(left), bytes(limit))
+        }))
+        .with_figures(&Vec::from_iter(
+            heap.into_iter().flat_map(|(left, limit)| [("heap_after_gc", left), ("max_heap", limit)]),
+        ))
         // A full heap is the fault of what stays in it, and not of what passes through.
         .blaming(if is_full { Vec::new() } else { methods }, Some(Doing::Allocating))
         .advising(if is_full { MORE_HEAP } else { LESS_GARBAGE }, command);
@@ -79,10 +83,20 @@ fn stalls(case: &Case) -> Option<Finding> {
     let threads = case.rate(&stalls);
     let episode = lasting(case, threads.episode(NOTABLE_STALLED, SURGE_FACTOR)?, threads.mean(), HARMFUL_STALLED);
     let count = Contrast::new(case, episode.window.as_ref()).count(&stalls).round();
-    let first = format!("On average {} threads waited for memory{}, in {} stalls.", number(episode.level), against(&episode, number), number(count));
+    let first = format!(
+        "On average {} threads waited for memory{}, in {} stalls.",
+        number(episode.level),
+        against(&episode, number),
+        number(count)
+    );
     let command = "query ZAllocationStall --every 1s --show count,sum(duration)";
-    let (finding, _) = begin(case, "Threads stalled until the collector freed memory", episode.window.as_ref(), first, command);
-    Some(finding.problem_if(episode.level >= HARMFUL_STALLED).with_figures(&[("stalled_threads", episode.level), ("stalls", count)]))
+    let (finding, _) =
+        begin(case, "Threads stalled until the collector freed memory", episode.window.as_ref(), first, command);
+    Some(
+        finding
+            .problem_if(episode.level >= HARMFUL_STALLED)
+            .with_figures(&[("stalled_threads", episode.level), ("stalls", count)]),
+    )
 }
 
 fn pauses(case: &Case) -> Option<Finding> {
@@ -91,17 +105,27 @@ fn pauses(case: &Case) -> Option<Finding> {
     let episode = lasting(case, share.episode(NOTABLE_SHARE, SURGE_FACTOR)?, share.mean(), NOTABLE_SHARE);
     let (window, span) = (episode.window.as_ref(), case.span(episode.window.as_ref()));
     let full = count_in(case, case.vitals.get(&Vital::FullPauses), &span);
-    let first = format!("The program stood still for {} of the time{}.", percent(episode.level), against(&episode, percent));
-    let (finding, is_full) = begin(case, "Pauses for garbage collection took much of the time", window, first, PAUSES_COMMAND);
+    let first =
+        format!("The program stood still for {} of the time{}.", percent(episode.level), against(&episode, percent));
+    let (finding, is_full) =
+        begin(case, "Pauses for garbage collection took much of the time", window, first, PAUSES_COMMAND);
     let is_harmful = match case.is_a_service {
-        true => episode.level >= HARMFUL_TO_A_SERVICE || full >= REPEATED_FULL_COLLECTIONS || case.slowdown(window).is_some(),
+        true => {
+            episode.level >= HARMFUL_TO_A_SERVICE
+                || full >= REPEATED_FULL_COLLECTIONS
+                || case.slowdown(window).is_some()
+        }
         false => episode.level >= HARMFUL_TO_A_JOB,
     };
-    let is_warm_up = case.shows_start_up() && window.is_some_and(|window| case.opens_the_recording(window));
+
     let finding = finding
-        .problem_if(!is_warm_up && (is_full || is_harmful))
+        .problem_if(!case.is_start_up(window) && (is_full || is_harmful))
         .saying_any((full > 0.0).then(|| format!("Pauses of full collections: {}.", number(full))));
-    Some(finding.with_figures(&[("pause_share", episode.level), ("usual_pause_share", episode.usual), ("full_pauses", full)]))
+    Some(finding.with_figures(&[
+        ("pause_share", episode.level),
+        ("usual_pause_share", episode.usual),
+        ("full_pauses", full),
+    ]))
 }
 
 /// Shenandoah slows the program's threads down when it falls behind, and records nothing of that.
@@ -118,5 +142,9 @@ fn long_pause(case: &Case) -> Option<Finding> {
     let (window, first) = (time..case.axis.length.min(time + longest), format!("It took {}.", seconds(longest)));
     let (finding, _) = begin(case, "One pause for garbage collection was long", Some(&window), first, PAUSES_COMMAND);
     let finding = finding.problem_if(case.is_a_service && longest >= HARMFUL_PAUSE).blaming(Vec::new(), None);
-    Some(finding.with_figures(&[("longest_pause", longest)]).advising("If such pauses matter, try ZGC or Shenandoah.", PAUSES_COMMAND))
+    Some(
+        finding
+            .with_figures(&[("longest_pause", longest)])
+            .advising("If such pauses matter, try ZGC or Shenandoah.", PAUSES_COMMAND),
+    )
 }

@@ -20,7 +20,8 @@ const STEADY_THREADS: f64 = 2.0;
 
 pub(super) fn find(case: &Case) -> Vec<Finding> {
     let sites = groups(&case.of_any(&[Doing::AwaitingPeer, Doing::AwaitingFile]), |wait| (wait.doing, wait.site));
-    let found = sites.iter().filter_map(|waits| Some((waits, case.rate(waits).episode(NOTABLE_THREADS, SURGE_FACTOR)?)));
+    let found =
+        sites.iter().filter_map(|waits| Some((waits, case.rate(waits).episode(NOTABLE_THREADS, SURGE_FACTOR)?)));
     found.filter_map(|(waits, episode)| describe(case, waits, &episode)).collect()
 }
 
@@ -37,8 +38,11 @@ fn describe(case: &Case, waits: &[&Activity], episode: &Episode) -> Option<Findi
         return None;
     }
     let is_problem = match window {
-        Some(window) if case.shows_start_up() && case.opens_the_recording(window) => false,
-        Some(_) => is_felt || ((is_for_a_request || is_for_a_task) && usual_mean.is_none_or(|usual| mean >= SLOWER_FACTOR * usual)),
+        Some(window) if case.is_start_up(Some(window)) => false,
+        Some(_) => {
+            is_felt
+                || ((is_for_a_request || is_for_a_task) && usual_mean.is_none_or(|usual| mean >= SLOWER_FACTOR * usual))
+        }
         None => is_for_a_request && mean >= STEADY_SLOW_SECONDS && episode.level >= STEADY_THREADS,
     };
     let (what, advice, command) = match doing {
@@ -61,8 +65,16 @@ fn describe(case: &Case, waits: &[&Activity], episode: &Episode) -> Option<Findi
         .problem_if(is_problem)
         .during(window)
         .saying(threads.name(target).words(against(episode, number) + "."))
-        .saying(format!("The {} recorded waits took {} each{usually}.", number(contrast.count(waits).round()), seconds(mean)))
-        .with_figures(&[("waiting_threads", episode.level), ("usual_waiting_threads", episode.usual), ("mean_wait", mean)])
+        .saying(format!(
+            "The {} recorded waits took {} each{usually}.",
+            number(contrast.count(waits).round()),
+            seconds(mean)
+        ))
+        .with_figures(&[
+            ("waiting_threads", episode.level),
+            ("usual_waiting_threads", episode.usual),
+            ("mean_wait", mean),
+        ])
         .blaming(distinct(site.into_iter().chain(contrast.methods(waits))), Some(doing));
     Some(finding.advising(advice, command))
 }

@@ -20,13 +20,28 @@ const STOPPING_ALL: [&str; 6] =
     [".getAllStackTraces", ".dumpThreads", ".dumpAllThreads", ".getThreadInfo", ".findDeadlockedThreads", ".dumpHeap"];
 
 pub(super) fn find(case: &Case) -> Vec<Finding> {
-    let code_cache = (Vital::CodeCacheFull, "The code cache is full, so the JVM has stopped compiling", "Raise -XX:ReservedCodeCacheSize.", "query CodeCacheFull");
-    let metaspace = (Vital::MetaspaceFull, "The JVM ran out of room for classes", "Raise -XX:MaxMetaspaceSize, or load fewer classes.", "query MetaspaceOOM");
+    let code_cache = (
+        Vital::CodeCacheFull,
+        "The code cache is full, so the JVM has stopped compiling",
+        "Raise -XX:ReservedCodeCacheSize.",
+        "query CodeCacheFull",
+    );
+    let metaspace = (
+        Vital::MetaspaceFull,
+        "The JVM ran out of room for classes",
+        "Raise -XX:MaxMetaspaceSize, or load fewer classes.",
+        "query MetaspaceOOM",
+    );
     let out_of_room = [code_cache, metaspace].into_iter().filter_map(|(vital, title, advice, command)| {
         let window = case.readings(&vital, |bin| bin.sum).first()?.0.max(0.0)..case.axis.length;
         let times = case.vitals.get(&vital).count();
         let finding = Finding::new(Kind::Jvm, Depth::Standstill, title).problem_if(true).during(Some(&window));
-        Some(finding.saying(format!("Times that the JVM reported it: {times}.")).with_figures(&[("times", times as f64)]).advising(advice, command))
+        Some(
+            finding
+                .saying(format!("Times that the JVM reported it: {times}."))
+                .with_figures(&[("times", times as f64)])
+                .advising(advice, command),
+        )
     });
     out_of_room.chain(operations(case)).chain(late_safepoints(case)).collect()
 }
@@ -34,7 +49,8 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
 fn operations(case: &Case) -> Option<Finding> {
     let episode = case.axis.rate_of(case.vitals.operations().map(|it| it.1)).episode(NOTABLE_SHARE, SURGE_FACTOR)?;
     let (window, span) = (episode.window.as_ref(), case.span(episode.window.as_ref()));
-    let shares = case.vitals.operations().filter_map(|(name, series)| Some((name, case.axis.rate_of([series]).mean_in(&span)?)));
+    let shares =
+        case.vitals.operations().filter_map(|(name, series)| Some((name, case.axis.rate_of([series]).mean_in(&span)?)));
     let &(operation, _) = ranked(shares).first()?;
     let callers = case.through(case.all().iter().filter(|it| it.doing != Doing::Surviving), &STOPPING_ALL);
     let finding = Finding::new(Kind::Jvm, Depth::Standstill, "The JVM stopped all threads for its own operations")
@@ -57,7 +73,11 @@ fn late_safepoints(case: &Case) -> Option<Finding> {
     let finding = Finding::new(Kind::Jvm, Depth::Standstill, "Threads were slow to stop for the JVM")
         .problem_if(episode.level >= HARMFUL_SHARE && case.is_a_service && !is_saturated)
         .during(window)
-        .saying(format!("The others waited for them for {} of the time{}.", percent(episode.level), against(&episode, percent)))
+        .saying(format!(
+            "The others waited for them for {} of the time{}.",
+            percent(episode.level),
+            against(&episode, percent)
+        ))
         .with_figures(&[("stopped_share", episode.level)])
         .blaming(Contrast::new(case, window).methods(&case.of_any(&[Doing::Running])), Some(Doing::Running));
     Some(finding.advising(

@@ -27,18 +27,20 @@ const KINSHIP_FACTOR: f64 = 5.0;
 
 pub(super) fn find(case: &Case) -> Vec<Finding> {
     let locks = groups(&case.of_any(&[Doing::AwaitingLock]), |wait| (wait.subject, wait.site));
-    let found = locks.iter().filter_map(|waits| Some((waits, case.rate(waits).episode(NOTABLE_WAITERS, SURGE_FACTOR)?)));
+    let found =
+        locks.iter().filter_map(|waits| Some((waits, case.rate(waits).episode(NOTABLE_WAITERS, SURGE_FACTOR)?)));
     found.map(|(waits, episode)| describe(case, waits, &episode)).collect()
 }
 
 fn is_problem(case: &Case, episode: &Episode) -> bool {
     match &episode.window {
         // Threads that start together queue for class loaders and caches.
-        Some(window) if case.shows_start_up() && case.opens_the_recording(window) => false,
+        Some(window) if case.is_start_up(Some(window)) => false,
         Some(window) => episode.excess() >= QUEUE_WAITERS || case.slowdown(Some(window)).is_some(),
         None => {
             let cpu = case.cpus_in_use().mean().zip(case.cpus());
-            episode.level >= STEADY_QUEUE_WAITERS && (case.is_a_service || cpu.is_some_and(|(used, all)| used < BUSY_MACHINE * all))
+            episode.level >= STEADY_QUEUE_WAITERS
+                && (case.is_a_service || cpu.is_some_and(|(used, all)| used < BUSY_MACHINE * all))
         }
     }
 }
@@ -58,7 +60,9 @@ fn holder<'c>(case: &'c Case, waits: &[&Activity], contrast: &Contrast<'c>) -> O
         [is_kin[it.stack], is_owner].into_iter().map(|is| if is { KINSHIP_FACTOR } else { 1.0 }).product()
     };
     // Without a window to compare, only kinship points to the holder.
-    holders(case, contrast, likelihood).into_iter().find(|it| it.is_new || it.activities.iter().any(|it| is_kin[it.stack]))
+    holders(case, contrast, likelihood)
+        .into_iter()
+        .find(|it| it.is_new || it.activities.iter().any(|it| is_kin[it.stack]))
 }
 
 fn describe(case: &Case, waits: &[&Activity], episode: &Episode) -> Finding {
@@ -67,14 +71,24 @@ fn describe(case: &Case, waits: &[&Activity], episode: &Episode) -> Finding {
     let site = Vec::from_iter(waits[0].site.map(|site| case.name(site).to_owned()));
     let class = waits[0].subject.map_or("lock", |class| case.name(class));
     let longest = waits.iter().map(|wait| wait.weight / wait.count).fold(0.0, f64::max);
-    let queue = format!("On average {} threads waited{}, for up to {}, for a ", number(episode.level), against(episode, number), seconds(longest));
+    let queue = format!(
+        "On average {} threads waited{}, each for up to {}.",
+        number(episode.level),
+        against(episode, number),
+        seconds(longest)
+    );
     let held = holder.iter().flat_map(|holder| holder.methods.iter().take(2).cloned());
     Finding::new(Kind::Lock, Depth::Lock, format!("Threads queued for a lock{}", in_first(&site)))
         .problem_if(is_problem(case, episode))
         .during(episode.window.as_ref())
-        .saying(Phrase::from(queue).name(class).words("."))
-        .saying_any(holder.iter().map(|holder| holder.sentence("What held it was likely work on ")))
-        .with_figures(&[("waiting_threads", episode.level), ("usual_waiting_threads", episode.usual), ("longest_wait", longest)])
+        .saying(queue)
+        .saying(Phrase::from("The lock is a ").name(class).words("."))
+        .saying_any(holder.iter().map(|holder| holder.sentence()))
+        .with_figures(&[
+            ("waiting_threads", episode.level),
+            ("usual_waiting_threads", episode.usual),
+            ("longest_wait", longest),
+        ])
         .blaming(distinct(held.chain(site).chain(waiters)), Some(Doing::AwaitingLock))
         .advising("Move the slow work out of the lock, or split the lock.", "locks")
 }

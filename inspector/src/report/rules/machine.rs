@@ -30,11 +30,21 @@ fn other_processes(case: &Case) -> Option<Finding> {
     let total = machine.mean_in(&case.span(window))?;
     // Without a window there is nothing to show what it cost.
     let is_felt = window.is_some() && (case.slowdown(window).is_some() || !case.times_itself());
-    let finding = Finding::new(Kind::Machine, Depth::Surroundings, "Other processes took much of the machine's CPU time")
-        .problem_if(is_felt && episode.level >= HARMFUL_SHARE && total >= SATURATED)
-        .during(window)
-        .saying(format!("They used {}{}, and the machine was {} busy.", percent(episode.level), against(&episode, percent), percent(total)))
-        .with_figures(&[("others_share", episode.level), ("usual_others_share", episode.usual), ("machine_share", total)]);
+    let finding =
+        Finding::new(Kind::Machine, Depth::Surroundings, "Other processes took much of the machine's CPU time")
+            .problem_if(is_felt && episode.level >= HARMFUL_SHARE && total >= SATURATED)
+            .during(window)
+            .saying(format!(
+                "They used {}{}, and the machine was {} busy.",
+                percent(episode.level),
+                against(&episode, percent),
+                percent(total)
+            ))
+            .with_figures(&[
+                ("others_share", episode.level),
+                ("usual_others_share", episode.usual),
+                ("machine_share", total),
+            ]);
     Some(finding.advising(
         "Find the other processes, and move or limit them.",
         "query CPULoad --every 1s --show mean(jvmUser),mean(machineTotal)",
@@ -42,13 +52,18 @@ fn other_processes(case: &Case) -> Option<Finding> {
 }
 
 fn throttling(case: &Case) -> Option<Finding> {
-    let [all, throttled] = [Vital::CpuSlices, Vital::ThrottledSlices].map(|it| case.axis.rise(&case.readings(&it, |bin| bin.greatest)));
+    let [all, throttled] =
+        [Vital::CpuSlices, Vital::ThrottledSlices].map(|it| case.axis.rise(&case.readings(&it, |bin| bin.greatest)));
     let share = throttled.combined(&all, |throttled, all| if all > 0.0 { throttled / all } else { 0.0 });
     let episode = share.episode(NOTABLE_THROTTLING, SURGE_FACTOR)?;
     let finding = Finding::new(Kind::Machine, Depth::Surroundings, "The container was throttled")
         .problem_if(case.is_a_service && episode.level >= HARMFUL_THROTTLING)
         .during(episode.window.as_ref())
-        .saying(format!("It ran out of its CPU quota in {} of its periods{}.", percent(episode.level), against(&episode, percent)))
+        .saying(format!(
+            "It ran out of its CPU quota in {} of its periods{}.",
+            percent(episode.level),
+            against(&episode, percent)
+        ))
         .with_figures(&[("throttled_share", episode.level)]);
     Some(finding.advising("Raise the container's CPU limit, or run fewer threads.", "query ContainerCPUThrottling"))
 }
@@ -59,6 +74,9 @@ fn swap(case: &Case) -> Option<Finding> {
     let finding = Finding::new(Kind::Machine, Depth::Surroundings, "The machine swapped memory out")
         .saying(format!("The swap space in use grew from {} to {}.", bytes(from), bytes(to)))
         .with_figures(&[("from_bytes", from), ("to_bytes", to)])
-        .advising("Leave the machine enough memory: a collection that reads a swapped heap takes seconds.", "query SwapSpace");
+        .advising(
+            "Leave the machine enough memory: a collection that reads a swapped heap takes seconds.",
+            "query SwapSpace",
+        );
     (to - from >= NOTABLE_SWAP_BYTES).then_some(finding)
 }

@@ -41,7 +41,8 @@ fn describe(case: &Case, growth: &Growth) -> Finding {
     let (window, limit) = (growth.window.as_ref(), case.vitals.size(&Vital::MaxHeap));
     let (contrast, span) = (Contrast::new(case, window), case.span(window));
     let until_full = limit.map(|limit| (limit - growth.to).max(0.0) / growth.per_second());
-    let (is_confirmed, is_nearly_full) = (is_confirmed(case, growth), limit.is_some_and(|it| growth.to >= NEARLY_FULL * it));
+    let (is_confirmed, is_nearly_full) =
+        (is_confirmed(case, growth), limit.is_some_and(|it| growth.to >= NEARLY_FULL * it));
     let is_likely = is_confirmed || until_full.is_some_and(|seconds| seconds <= SOON_FULL_SECONDS);
 
     // What was allocated at the very end has had no collection to survive.
@@ -63,10 +64,21 @@ fn describe(case: &Case, growth: &Growth) -> Finding {
         methods[..=constructors].rotate_right(1);
     }
 
-    let trend = format!("What collections left grew from {} to {}, by {}.", bytes(growth.from), bytes(growth.to), byte_rate(growth.per_second()));
-    let outlook = limit.zip(until_full).map(|(limit, left)| format!("At that rate the heap's {} are full in {}.", bytes(limit), seconds(left)));
+    let trend = format!(
+        "What collections left grew from {} to {}, by {}.",
+        bytes(growth.from),
+        bytes(growth.to),
+        byte_rate(growth.per_second())
+    );
+    let outlook = limit
+        .zip(until_full)
+        .map(|(limit, left)| format!("At that rate the heap's {} are full in {}.", bytes(limit), seconds(left)));
     let held = commonest.map(|(held, count)| {
-        let share = format!("{} of {} sampled objects that stayed are ", number(count), number(survivors.iter().map(|it| it.count).sum()));
+        let share = format!(
+            "{} of {} sampled objects that stayed are ",
+            number(count),
+            number(survivors.iter().map(|it| it.count).sum())
+        );
         Phrase::from(share).name(case.name(held)).words(".")
     });
     let source = methods.first().filter(|_| !is_guessed).map(|method| format!(", with objects from {}", short(method)));

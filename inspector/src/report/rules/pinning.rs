@@ -21,7 +21,8 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
     let contrast = Contrast::new(case, window);
     let (methods, mean) = (contrast.methods(&pins), contrast.means(&pins)[0].unwrap_or(0.0));
     let title = format!("Virtual threads pinned their carriers{}", in_first(&methods));
-    let reason = contrast.subjects(&pins).first().map(|&reason| Phrase::from("The JVM's reason: ").name(reason).words("."));
+    let reason =
+        contrast.subjects(&pins).first().map(|&reason| Phrase::from("The JVM's reason: ").name(reason).words("."));
     let finding = Finding::new(Kind::Pinning, Depth::Pinning, title)
         .problem_if(episode.level >= HARMFUL_SHARE * carriers || case.slowdown(window).is_some())
         .during(window)

@@ -14,12 +14,14 @@ use crate::report::words::{against, in_first, number, seconds, short};
 const QUEUE_THREADS: f64 = 1.2;
 const SURGE_FACTOR: f64 = 4.0;
 /// How pools of connections and of other objects lend them.
-const BORROWING: [&str; 6] = [".getConnection", ".borrowObject", ".borrow", ".leaseConnection", ".getPoolEntryBlocking", "Semaphore.acquire"];
+const BORROWING: [&str; 6] =
+    [".getConnection", ".borrowObject", ".borrow", ".leaseConnection", ".getPoolEntryBlocking", "Semaphore.acquire"];
 /// Work uses a pool up only if it takes this many of its threads or connections.
 const LEAST_HOLDERS: f64 = 0.5;
 
 const ADVICE: &str = "Give the slow work a pool of its own or a time limit, and hold a connection only while using it.";
-const COMMAND: &str = "query ThreadPark,JavaMonitorWait,ThreadSleep,SocketRead --by site,type --show count,sum(duration)";
+const COMMAND: &str =
+    "query ThreadPark,JavaMonitorWait,ThreadSleep,SocketRead --by site,type --show count,sum(duration)";
 
 pub(super) fn find(case: &Case) -> Vec<Finding> {
     let episodes = |doing| {
@@ -33,7 +35,9 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
 fn depth(holder: Option<&Holder<'_>>) -> Depth {
     match holder {
         Some(holder) if holder.doing == Doing::Sleeping => Depth::Intruder,
-        Some(holder) if holder.is_new && matches!(holder.doing, Doing::AwaitingPeer | Doing::AwaitingFile) => Depth::Intruder,
+        Some(holder) if holder.is_new && matches!(holder.doing, Doing::AwaitingPeer | Doing::AwaitingFile) => {
+            Depth::Intruder
+        }
         _ => Depth::Shortage,
     }
 }
@@ -46,7 +50,12 @@ fn queue(case: &Case, waits: &[&Activity], episode: &Episode) -> Option<Finding>
     if window.is_none() && !(borrows && case.is_a_service) {
         return None;
     }
-    let is_warm_up = case.shows_start_up() && window.is_some_and(|window| case.opens_the_recording(window));
+    // A thread that is neither a request's nor a task's may simply have run out of work.
+    let has_work = |wait: &&Activity| case.code[wait.stack].handles_a_request || case.code[wait.stack].is_a_pools_task;
+    let is_felt = case.slowdown(window).is_some() || (case.is_a_service && (borrows || waits.iter().any(has_work)));
+    if !is_felt || case.is_start_up(window) {
+        return None;
+    }
     let contrast = Contrast::new(case, window);
     let holder = holders(case, &contrast, |_| 1.0).into_iter().find(|holder| holder.threads >= LEAST_HOLDERS);
     let waiters = contrast.methods(waits);
@@ -57,15 +66,26 @@ fn queue(case: &Case, waits: &[&Activity], episode: &Episode) -> Option<Finding>
         None => format!("Threads queued for {what}{}", in_first(&site)),
     };
     let longest = waits.iter().map(|wait| wait.weight / wait.count).fold(0.0, f64::max);
-    let queue = format!("On average {} threads waited for {what}{}, for up to {}.", number(episode.level), against(episode, number), seconds(longest));
+    let queue = format!(
+        "On average {} threads waited for {what}{}, for up to {}.",
+        number(episode.level),
+        against(episode, number),
+        seconds(longest)
+    );
     let held = holder.iter().flat_map(|holder| holder.methods.iter().take(2).cloned());
     let finding = Finding::new(Kind::Starvation, depth(holder.as_ref()), title)
-        .problem_if(!is_warm_up && (case.is_a_service || case.slowdown(window).is_some()))
+        .problem_if(true)
         .during(window)
         .saying(queue)
-        .saying_any(holder.iter().map(|it| it.sentence(&format!("What held it, {} at a time, was likely work on ", number(it.threads)))))
-        .saying_any(holder.is_none().then_some("Nothing was seen to hold it, so it may have been taken and never given back."))
-        .with_figures(&[("waiting_threads", episode.level), ("usual_waiting_threads", episode.usual), ("longest_wait", longest)])
+        .saying_any(holder.iter().map(|it| it.sentence()))
+        .saying_any(
+            holder.is_none().then_some("Nothing was seen to hold it, so it may have been taken and never given back."),
+        )
+        .with_figures(&[
+            ("waiting_threads", episode.level),
+            ("usual_waiting_threads", episode.usual),
+            ("longest_wait", longest),
+        ])
         .blaming(distinct(held.chain(site).chain(waiters)), Some(Doing::AwaitingResource));
     Some(finding.advising(ADVICE, COMMAND))
 }
@@ -77,12 +97,13 @@ fn sleepers(case: &Case, sleeps: &[&Activity], episode: &Episode) -> Option<Find
     let is_felt = case.code[sleeps[0].stack].handles_a_request && case.slowdown(Some(window)).is_some();
     let methods = Contrast::new(case, Some(window)).methods(sleeps);
     let asleep = format!(" slept on average{}.", against(episode, number));
-    let finding = Finding::new(Kind::Starvation, Depth::Intruder, format!("Threads of a pool slept{}", in_first(&methods)))
-        .problem_if(case.is_a_service)
-        .during(Some(window))
-        .saying(Phrase::from(format!("{} threads of ", number(episode.level))).name(pool).words(asleep))
-        .saying_any(is_full.then_some("The pool had no thread to spare, so its other tasks had to queue."))
-        .with_figures(&[("sleeping_threads", episode.level), ("usual_sleeping_threads", episode.usual)])
-        .blaming(methods, Some(Doing::Sleeping));
+    let finding =
+        Finding::new(Kind::Starvation, Depth::Intruder, format!("Threads of a pool slept{}", in_first(&methods)))
+            .problem_if(case.is_a_service)
+            .during(Some(window))
+            .saying(Phrase::from(format!("{} threads of ", number(episode.level))).name(pool).words(asleep))
+            .saying_any(is_full.then_some("The pool had no thread to spare, so its other tasks had to queue."))
+            .with_figures(&[("sleeping_threads", episode.level), ("usual_sleeping_threads", episode.usual)])
+            .blaming(methods, Some(Doing::Sleeping));
     (is_full || is_felt).then(|| finding.advising(ADVICE, COMMAND))
 }

@@ -28,11 +28,13 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
     let contrast = Contrast::new(case, window);
     let serving = case.all().iter().filter(|it| case.code[it.stack].handles_a_request);
     let serving = HashSet::from_iter(serving.map(|it| case.stacks.threads[it.thread].id));
-    let is_a_pool = starts.iter().filter(|it| serving.contains(&it.other_thread)).count() as f64 >= SERVING_SHARE * growth.amount();
+    let is_a_pool =
+        starts.iter().filter(|it| serving.contains(&it.other_thread)).count() as f64 >= SERVING_SHARE * growth.amount();
     let mut methods = contrast.methods(&starts);
     // JDK 11 and earlier record no stack for the start of a thread.
     if methods.is_empty() {
-        methods = contrast.methods(&case.through(case.all().iter().filter(|it| it.doing != Doing::Surviving), &MAKING_ONE));
+        methods =
+            contrast.methods(&case.through(case.all().iter().filter(|it| it.doing != Doing::Surviving), &MAKING_ONE));
     }
     let title = match is_a_pool {
         true => "A pool of threads grew".to_owned(),
@@ -42,10 +44,18 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
     let finding = Finding::new(Kind::ThreadLeak, Depth::Root, title)
         .problem_if(!is_a_pool)
         .during(window)
-        .saying(format!("Their number grew from {} to {}, by {} a second.", number(growth.from), number(growth.to), number(growth.per_second())))
+        .saying(format!(
+            "Their number grew from {} to {}, by {} a second.",
+            number(growth.from),
+            number(growth.to),
+            number(growth.per_second())
+        ))
         .saying_any(name)
         .with_figures(&[("from_threads", growth.from), ("to_threads", growth.to), ("per_second", growth.per_second())])
         .blaming(methods, None)
-        .advising("Share one executor or timer of a limited size, or shut each down after use.", "query ThreadStart --by site");
+        .advising(
+            "Share one executor or timer of a limited size, or shut each down after use.",
+            "query ThreadStart --by site",
+        );
     vec![finding]
 }

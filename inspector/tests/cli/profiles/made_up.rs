@@ -130,6 +130,15 @@ impl MadeUp {
         self
     }
 
+    /// The JVM's own options, and when it started, in milliseconds since the Unix epoch.
+    pub(crate) fn started(mut self, options: &str, time: i64) -> Self {
+        let fields = ["jvmArguments: String", "jvmStartTime: long @Timestamp(MILLISECONDS_SINCE_EPOCH)"];
+        self = self.more_fields("jdk.JVMInformation", &fields);
+        let fields = Payload::new().text("25").text("shop.Main").text(options).int(time);
+        self.chunk = self.chunk.event("jdk.JVMInformation", self.ticks, fields);
+        self
+    }
+
     /// Adds `count` events, a microsecond apart. `fields` appends their own fields.
     pub(crate) fn events(mut self, name: &str, count: u64, stack: &str, fields: impl Fn(Payload) -> Payload) -> Self {
         let stack = self.stack(stack);

@@ -1,0 +1,121 @@
+//! `jfrkit report`: its formats and options. What it finds is tested in the modules.
+
+mod resources;
+mod service;
+mod waits;
+
+use std::process::Command;
+
+use serde_json::Value;
+
+use self::service::*;
+use crate::profiles::made_up::HOSTILE;
+use crate::support::{Scratch, jfrkit, on};
+
+fn spinning(method: &str) -> Vec<u8> {
+    service(|second| second.in_fault(|second| second.runs(100, &format!("{REQUEST};{method}"))))
+}
+
+#[test]
+fn only_the_flag_makes_a_problem_fail() {
+    let (faulty, healthy) = (spinning("shop.Loop.spin"), service(|second| second));
+    assert!(on(&faulty, "report").ok().starts_with("1 problem\n"));
+    assert_eq!(on(&faulty, "report --fail-on-problem").code, 1);
+    assert!(on(&healthy, "report --fail-on-problem").ok().starts_with("No problem found\n"));
+    on(&healthy, "report --since 1h").fails(2, "misses the recording");
+}
+
+#[test]
+fn the_extension_chooses_the_format() {
+    let scratch = Scratch::new();
+    let recording = scratch.file("app.jfr", spinning("shop.Loop.spin"));
+    for (name, start) in [
+        ("a.html", "<!DOCTYPE html>"),
+        ("a.md", "### 1 problem in"),
+        ("a.json", "{"),
+        ("a.txt", "1 problem in app.jfr"),
+    ] {
+        jfrkit!("report", recording, "-o", scratch.path(name)).ok();
+        let written = std::fs::read_to_string(scratch.path(name)).unwrap();
+        assert!(written.starts_with(start) && written.contains("shop.Loop.spin"), "{name}");
+    }
+    jfrkit!("report", recording, "-o", recording).fails(2, "also an input");
+}
+
+#[test]
+fn times_count_from_the_start_of_the_recording_whatever_the_range() {
+    let report: Value =
+        serde_json::from_str(&on(&spinning("shop.Loop.spin"), "report --json --since 4s").ok()).unwrap();
+    assert_eq!([&report["findings"][0]["from"], &report["findings"][0]["to"], &report["seconds"]], [8.0, 16.0, 20.0]);
+}
+
+#[test]
+fn what_was_not_recorded_is_said_with_its_setting() {
+    let recording = service(|second| {
+        let declared =
+            second.with(|made| made.declare("jdk.SocketRead", &[]).setting("jdk.SocketRead", "enabled", "false"));
+        declared.with(|made| {
+            ["jdk.ThreadPark", "jdk.ObjectAllocationSample"]
+                .into_iter()
+                .fold(made, |made, on| made.setting(on, "enabled", "true"))
+        })
+    });
+    let report = on(&recording, "report").ok();
+    assert!(
+        report
+            .contains("  io: the events were off; record with -XX:StartFlightRecording:+jdk.SocketRead#enabled=true\n"),
+        "{report}"
+    );
+    assert!(report.contains("Most kinds of problem could not be checked"));
+}
+
+#[test]
+fn names_from_a_recording_stay_text() {
+    for name in HOSTILE {
+        let recording = spinning(&name.replace("a.B.", "shop.B."));
+        assert_eq!(problems(&recording).len(), 1, "{name}");
+        assert!(!on(&recording, "report").ok().contains('\u{1b}'));
+        assert!(!on(&recording, "report --format html").ok().contains("<img"));
+    }
+}
+
+#[test]
+fn a_long_recording_is_thinned_and_keeps_its_figures_on_any_number_of_threads() {
+    let recording = service(|second| {
+        let number = second.number;
+        second.with(|made| {
+            (0..1000).fold(made, |made, at| {
+                let site = if FAULT.contains(&number) && at % 10 != 0 { "Export.copy" } else { "Page.render" };
+                let bytes = if FAULT.contains(&number) { MEGABYTE } else { MEGABYTE / 10 };
+                let made = made.at(number * 1000 + at);
+                made.objects("jdk.ObjectAllocationSample", 3, &format!("{REQUEST};shop.{site}"), "byte[]", bytes)
+            })
+        })
+    });
+    let found = diagnose(&recording, "allocation", Some(FAULT), &["shop.Export.copy"]);
+    for (figure, megabytes) in [("bytes_per_second", 3000.0), ("usual_bytes_per_second", 300.0)] {
+        let ratio = found["figures"][figure].as_f64().unwrap() / MEGABYTE as f64 / megabytes;
+        assert!((0.99..1.01).contains(&ratio), "{figure}: {ratio}");
+    }
+    assert_eq!(on(&recording, "report --json --threads 1").ok(), on(&recording, "report --json --threads 5").ok());
+}
+
+/// The commands are run as a shell reads them, on files whose names need quoting.
+#[cfg(unix)]
+#[test]
+fn each_command_that_digs_further_runs_on_real_incidents() {
+    let Some(folder) = jfrkit_fixtures::shared("corpus/incidents") else { return };
+    let (scratch, mut commands) = (Scratch::new(), std::collections::BTreeSet::new());
+    let files = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    for path in files.filter(|path| path.extension().is_some_and(|extension| extension == "gz")) {
+        let copy = scratch.file("it's $HOME.jfr", std::fs::read(&path).unwrap());
+        let report: Value = serde_json::from_str(&jfrkit!("report", "--json", copy).ok()).unwrap();
+        for command in report["findings"].as_array().unwrap().iter().map(|it| it["command"].as_str().unwrap()) {
+            let script = command.replacen("jfrkit", env!("CARGO_BIN_EXE_jfrkit"), 1);
+            let run = Command::new("sh").args(["-c", &script]).current_dir(scratch.path("")).output().unwrap();
+            assert!(run.status.success(), "{command}: {}", String::from_utf8_lossy(&run.stderr));
+            commands.insert(command.to_owned());
+        }
+    }
+    assert!(commands.len() >= 9, "{commands:?}");
+}
