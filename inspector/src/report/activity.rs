@@ -214,6 +214,10 @@ impl Classifier<'_> {
             // A server's thread that waits for the next request on a connection.
             What::Socket if !code.is_of_the_application && !sample.is_cut => Doing::Idle,
             What::Socket => Doing::AwaitingPeer,
+            // Standard input and pipes have no path, and are read to wait for the next line.
+            What::File if sample.class.is_none() && frames.iter().any(|frame| frame.name.ends_with(".read")) => {
+                Doing::Idle
+            }
             What::File => Doing::AwaitingFile,
             What::Pinned => Doing::Pinned,
             What::Stall => Doing::Stalled,

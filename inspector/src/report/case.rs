@@ -33,6 +33,10 @@ const OPENING_SECONDS: f64 = 1.5;
 const SERVICE_WAKE_UPS: f64 = 5.0;
 /// A thread that is seen running for this fraction of the time works through a job, and does not wait for requests.
 const BATCH_THREAD_LOAD: f64 = 0.4;
+/// An allocation sample weighs what its thread allocated since the one before, in at most this many seconds.
+const ALLOCATION_LAG_SECONDS: f64 = 3.0;
+/// A machine with this load has no CPU left over.
+pub(super) const SATURATED: f64 = 0.93;
 
 pub(super) struct Case {
     pub(super) axis: Axis,
@@ -167,6 +171,17 @@ impl Case {
             (Some(_), Some(cpus)) => load.times(cpus),
             _ => self.rate(&self.of_any(&[Doing::Running])),
         }
+    }
+
+    /// Bytes a second.
+    pub(super) fn allocation(&self) -> Signal {
+        let mut samples = self.of_any(&[Doing::Allocating]);
+        samples.sort_by(|a, b| a.span.start.total_cmp(&b.span.start));
+        let mut previous = HashMap::default();
+        self.axis.rate(samples.into_iter().map(|it| {
+            let (time, since) = (it.span.start, previous.insert(it.thread, it.span.start));
+            (since.map_or(time, |since| since.max(time - ALLOCATION_LAG_SECONDS))..time, it.weight)
+        }))
     }
 
     /// Exceptions a second, as counted or else as recorded.

@@ -39,7 +39,7 @@ pub(super) fn of(case: &Case) -> Vec<Chart> {
             Scale::Fraction,
             vec![("of the time", case.axis.rate_of([case.vitals.get(&Vital::Pauses)]))],
         ),
-        chart("Allocation", Scale::BytesPerSecond, vec![("heap", rate(&[Doing::Allocating]))]),
+        chart("Allocation", Scale::BytesPerSecond, vec![("heap", case.allocation())]),
         chart("Waiting threads", Scale::Count, waits),
         chart("Exceptions", Scale::CountPerSecond, vec![("thrown", case.exceptions())]),
         chart("Threads", Scale::Count, vec![("live", least(Vital::Threads))]),

@@ -100,7 +100,8 @@ pub(super) fn fold(case: &Case, mut findings: Vec<Finding>) -> Vec<Finding> {
 impl Finding {
     /// Whether `other` is this seen from another side, such as the CPU time of the same method.
     fn restates(&self, other: &Self) -> bool {
-        other.methods.first() == self.methods.first() || self.consequences.contains(&other.title)
+        let is_its_cost = other.kind == self.kind || matches!(other.kind, Cpu | Allocation);
+        (is_its_cost && other.methods.first() == self.methods.first()) || self.consequences.contains(&other.title)
     }
 }
 

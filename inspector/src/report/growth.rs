@@ -12,6 +12,8 @@ const WINDOW_FACTOR: f64 = 8.0;
 const LAST_THIRD_SHARE: f64 = 0.15;
 /// No single rise makes up more than this share of a trend.
 const GREATEST_STEP_SHARE: f64 = 0.6;
+/// At least this share of a trend is above all earlier readings. Otherwise it is the last tooth of a saw.
+const NEW_GROUND_SHARE: f64 = 0.5;
 
 pub(super) struct Growth {
     /// `None` if it grew throughout.
@@ -39,6 +41,7 @@ impl Growth {
         if readings.len() < LEAST_READINGS || case.vitals.jvm_starts.len() > 1 {
             return None;
         }
+        let peaks = readings.clone();
         for at in (1..readings.len()).rev() {
             readings[at - 1].1 = readings[at - 1].1.min(readings[at].1);
         }
@@ -56,6 +59,8 @@ impl Growth {
             rises.len() >= LEAST_RISES && rises.iter().all(|&rise| rise <= GREATEST_STEP_SHARE * growth.amount());
         let is_there_from_the_start = span.start <= first + case.axis.step;
         let goes_on = at(last) - at(last - (last - first) / 3.0) >= LAST_THIRD_SHARE * growth.amount();
-        (is_gradual && (goes_on || !is_there_from_the_start)).then_some(growth)
+        let earlier_peak = peaks.iter().filter(|it| it.0 < span.start).map(|it| it.1).fold(growth.from, f64::max);
+        let is_a_record = growth.to - earlier_peak >= NEW_GROUND_SHARE * growth.amount();
+        (is_gradual && is_a_record && (goes_on || !is_there_from_the_start)).then_some(growth)
     }
 }

@@ -31,6 +31,12 @@ pub(super) fn number(value: f64) -> String {
     Vec::from_iter(groups).join(",")
 }
 
+/// `1 thread`, `2.5 threads`.
+pub(super) fn threads(count: f64) -> String {
+    let count = number(count);
+    format!("{count} thread{}", if count == "1" { "" } else { "s" })
+}
+
 /// `Class.method`, for a title.
 pub(super) fn short(method: &str) -> &str {
     method.rmatch_indices('.').nth(1).map_or(method, |(dot, _)| &method[dot + 1..])

@@ -22,7 +22,7 @@ const STORM_PAUSE_SHARE: f64 = 0.05;
 
 pub(super) fn find(case: &Case) -> Vec<Finding> {
     let allocations = case.of_any(&[Doing::Allocating]);
-    let episode = case.rate(&allocations).episode(LEAST_RISE, SURGE_FACTOR);
+    let episode = case.allocation().episode(LEAST_RISE, SURGE_FACTOR);
     let Some(episode) = episode.filter(|episode| match &episode.window {
         Some(window) => !case.opens_the_recording(window),
         None => episode.level >= STEADY_RATE,

@@ -7,7 +7,7 @@ use crate::report::case::Case;
 use crate::report::finding::{Finding, Kind};
 use crate::report::fold::Depth;
 use crate::report::signal::{Episode, Span};
-use crate::report::words::{against, bytes, number, percent, seconds};
+use crate::report::words::{self, against, bytes, number, percent, seconds};
 
 /// Shares of the time in pauses. Collectors aim at 1 to 8%.
 const NOTABLE_SHARE: f64 = 0.05;
@@ -15,6 +15,8 @@ const HARMFUL_TO_A_SERVICE: f64 = 0.15;
 const HARMFUL_TO_A_JOB: f64 = 0.3;
 /// A heap that is this full after collections leaves too little room to work in.
 const FULL_HEAP: f64 = 0.75;
+/// The Serial and Parallel collectors keep old objects in two thirds of the heap.
+const FULL_OLD_GENERATION: f64 = 0.6;
 /// One full collection can be bad luck.
 const REPEATED_FULL_COLLECTIONS: f64 = 3.0;
 /// The mean number of threads that wait for memory.
@@ -51,7 +53,10 @@ fn count_in(case: &Case, series: &Series, span: &Span) -> f64 {
 /// With what all of these findings say of the heap, and whether that is nearly full.
 fn begin(case: &Case, title: &str, window: Option<&Span>, first: String, command: &'static str) -> (Finding, bool) {
     let heap = heap(case, &case.span(window));
-    let is_full = heap.is_some_and(|(left, limit)| left >= FULL_HEAP * limit);
+    let collects_all =
+        count_in(case, case.vitals.get(&Vital::FullPauses), &case.span(window)) >= REPEATED_FULL_COLLECTIONS;
+    let is_full =
+        heap.is_some_and(|(left, limit)| left >= if collects_all { FULL_OLD_GENERATION } else { FULL_HEAP } * limit);
     let title = if is_full { format!("{title}, with the heap nearly full") } else { title.to_owned() };
     let methods = Contrast::new(case, window).methods(&case.of_any(&[Doing::Allocating]));
     let finding = Finding::new(Kind::Gc, Depth::Standstill, title)
@@ -84,8 +89,8 @@ fn stalls(case: &Case) -> Option<Finding> {
     let episode = lasting(case, threads.episode(NOTABLE_STALLED, SURGE_FACTOR)?, threads.mean(), HARMFUL_STALLED);
     let count = Contrast::new(case, episode.window.as_ref()).count(&stalls).round();
     let first = format!(
-        "On average {} threads waited for memory{}, in {} stalls.",
-        number(episode.level),
+        "On average {} waited for memory{}, in {} stalls.",
+        words::threads(episode.level),
         against(&episode, number),
         number(count)
     );

@@ -7,7 +7,7 @@ use crate::report::case::{Case, groups};
 use crate::report::finding::{Finding, Kind};
 use crate::report::fold::Depth;
 use crate::report::signal::Episode;
-use crate::report::words::{against, in_first, number, seconds};
+use crate::report::words::{self, against, in_first, number, seconds};
 
 /// The mean number of waiting threads that is worth a note.
 const NOTABLE_THREADS: f64 = 0.4;
@@ -60,16 +60,12 @@ fn describe(case: &Case, waits: &[&Activity], episode: &Episode) -> Option<Findi
     let site = Vec::from_iter(waits[0].site.map(|site| case.name(site).to_owned()));
     let target = contrast.subjects(waits).first().copied().unwrap_or(what);
     let usually = usual_mean.map(|usual| format!(", against {} otherwise", seconds(usual))).unwrap_or_default();
-    let threads = Phrase::from(format!("On average {} threads waited for ", number(episode.level)));
+    let threads = Phrase::from(format!("On average {} waited for ", words::threads(episode.level)));
     let finding = Finding::new(Kind::Io, Depth::Io, format!("Threads waited for {what}{}", in_first(&site)))
         .problem_if(is_problem)
         .during(window)
         .saying(threads.name(target).words(against(episode, number) + "."))
-        .saying(format!(
-            "The {} recorded waits took {} each{usually}.",
-            number(contrast.count(waits).round()),
-            seconds(mean)
-        ))
+        .saying(format!("A recorded wait took {}{usually}.", seconds(mean)))
         .with_figures(&[
             ("waiting_threads", episode.level),
             ("usual_waiting_threads", episode.usual),

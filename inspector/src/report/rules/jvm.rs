@@ -4,7 +4,7 @@ use crate::document::Phrase;
 use crate::jvm::vitals::Vital;
 use crate::report::activity::Doing;
 use crate::report::blame::Contrast;
-use crate::report::case::{Case, ranked};
+use crate::report::case::{Case, SATURATED, ranked};
 use crate::report::finding::{Finding, Kind};
 use crate::report::fold::Depth;
 use crate::report::words::{against, percent};
@@ -13,8 +13,6 @@ use crate::report::words::{against, percent};
 const NOTABLE_SHARE: f64 = 0.02;
 const HARMFUL_SHARE: f64 = 0.05;
 const SURGE_FACTOR: f64 = 4.0;
-/// Beyond this load a thread is late for a safepoint because it has no CPU to run on.
-const SATURATED: f64 = 0.93;
 /// What a program calls to have all threads stopped.
 const STOPPING_ALL: [&str; 6] =
     [".getAllStackTraces", ".dumpThreads", ".dumpAllThreads", ".getThreadInfo", ".findDeadlockedThreads", ".dumpHeap"];
@@ -69,6 +67,7 @@ fn operations(case: &Case) -> Option<Finding> {
 fn late_safepoints(case: &Case) -> Option<Finding> {
     let episode = case.axis.rate_of([case.vitals.get(&Vital::LateSafepoints)]).episode(NOTABLE_SHARE, SURGE_FACTOR)?;
     let window = episode.window.as_ref();
+    // A thread is late too if it has no CPU to run on.
     let is_saturated = case.load(&Vital::MachineCpu).mean_in(&case.span(window)).is_some_and(|load| load >= SATURATED);
     let finding = Finding::new(Kind::Jvm, Depth::Standstill, "Threads were slow to stop for the JVM")
         .problem_if(episode.level >= HARMFUL_SHARE && case.is_a_service && !is_saturated)

@@ -11,7 +11,7 @@ use crate::report::finding::{Finding, Kind};
 use crate::report::fold::Depth;
 use crate::report::holders::{Holder, holders};
 use crate::report::signal::Episode;
-use crate::report::words::{against, in_first, number, seconds};
+use crate::report::words::{self, against, in_first, number, seconds};
 
 /// The mean number of waiting threads that is worth a note, and a problem if the program slowed down with it.
 const NOTABLE_WAITERS: f64 = 0.3;
@@ -72,8 +72,8 @@ fn describe(case: &Case, waits: &[&Activity], episode: &Episode) -> Finding {
     let class = waits[0].subject.map_or("lock", |class| case.name(class));
     let longest = waits.iter().map(|wait| wait.weight / wait.count).fold(0.0, f64::max);
     let queue = format!(
-        "On average {} threads waited{}, each for up to {}.",
-        number(episode.level),
+        "On average {} waited{}, each for up to {}.",
+        words::threads(episode.level),
         against(episode, number),
         seconds(longest)
     );

@@ -1,16 +1,18 @@
 //! What the machine or the container denies the program: CPU time that others take, throttling, and memory.
 
 use crate::jvm::vitals::Vital;
-use crate::report::case::Case;
+use crate::report::case::{Case, SATURATED};
 use crate::report::finding::{Finding, Kind};
 use crate::report::fold::Depth;
 use crate::report::words::{against, bytes, percent};
 
 /// The share of the machine that other processes take.
 const NOTABLE_SHARE: f64 = 0.35;
-const HARMFUL_SHARE: f64 = 0.5;
-/// Others harm the program only if no CPU is left over.
-const SATURATED: f64 = 0.93;
+const HARMFUL_SHARE: f64 = 0.7;
+/// With less, the program still gets most of what it asks for, and must be this many times slower to have a problem.
+const SEVERE_SLOWDOWN: f64 = 5.0;
+/// A machine that is less busy has room for all.
+const BUSY: f64 = 0.75;
 const SURGE_FACTOR: f64 = 2.5;
 /// The share of a container's periods in which it ran out of its quota.
 const NOTABLE_THROTTLING: f64 = 0.05;
@@ -27,12 +29,15 @@ fn other_processes(case: &Case) -> Option<Finding> {
     let others = machine.combined(&case.load(&Vital::ProcessCpu), |machine, own| (machine - own).max(0.0));
     let episode = others.episode(NOTABLE_SHARE, SURGE_FACTOR)?;
     let window = episode.window.as_ref();
-    let total = machine.mean_in(&case.span(window))?;
+    let total = machine.mean_in(&case.span(window)).filter(|&total| total >= BUSY)?;
     // Without a window there is nothing to show what it cost.
-    let is_felt = window.is_some() && (case.slowdown(window).is_some() || !case.times_itself());
+    let is_felt = match case.slowdown(window) {
+        Some(slower) => episode.level >= HARMFUL_SHARE || slower.during >= SEVERE_SLOWDOWN * slower.usual,
+        None => window.is_some() && !case.times_itself() && episode.level >= HARMFUL_SHARE,
+    };
     let finding =
         Finding::new(Kind::Machine, Depth::Surroundings, "Other processes took much of the machine's CPU time")
-            .problem_if(is_felt && episode.level >= HARMFUL_SHARE && total >= SATURATED)
+            .problem_if(is_felt && total >= SATURATED)
             .during(window)
             .saying(format!(
                 "They used {}{}, and the machine was {} busy.",

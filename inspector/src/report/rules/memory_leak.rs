@@ -3,7 +3,7 @@
 use crate::document::Phrase;
 use crate::jvm::vitals::Vital;
 use crate::report::activity::{Activity, Doing};
-use crate::report::blame::Contrast;
+use crate::report::blame::{Contrast, distinct};
 use crate::report::case::{Case, ranked};
 use crate::report::finding::{Finding, Kind};
 use crate::report::fold::Depth;
@@ -22,6 +22,8 @@ const CONFIRMING_SHARE: f64 = 0.3;
 const NEARLY_FULL: f64 = 0.85;
 /// Fewer old objects from one site are chance.
 const LEAST_SURVIVORS: f64 = 3.0;
+/// A site that allocates less than this much of the growth is not its main source.
+const LEAST_SHARE_OF_THE_GROWTH: f64 = 0.3;
 
 pub(super) fn find(case: &Case) -> Vec<Finding> {
     let growth = Growth::of(case, case.readings(&Vital::HeapAfterGc, |bin| bin.least));
@@ -35,6 +37,17 @@ fn is_confirmed(case: &Case, growth: &Growth) -> bool {
     let (Some(first), Some(last)) = (old.first(), old.last()) else { return false };
     let seconds = (last.0 - first.0).min(growth.seconds);
     seconds >= CONFIRMING_SHARE * growth.seconds && last.1 - first.1 >= CONFIRMING_SHARE * growth.per_second() * seconds
+}
+
+/// Without the stacks of old objects: the sites that allocate enough to explain the growth, the nearest to its rate first.
+fn candidates(case: &Case, contrast: &Contrast<'_>, growth: &Growth, class: Option<&str>) -> Vec<String> {
+    let is_of_the_class = |it: &&Activity| class.is_none() || it.subject.map(|subject| case.name(subject)) == class;
+    let allocations = Vec::from_iter(case.of(Doing::Allocating).iter().filter(is_of_the_class));
+    let mut sites = contrast.sites(&allocations);
+    sites.retain(|&(_, rate)| rate >= LEAST_SHARE_OF_THE_GROWTH * growth.per_second());
+    let distance = |rate: f64| (rate / growth.per_second()).ln().abs();
+    sites.sort_by(|a, b| distance(a.1).total_cmp(&distance(b.1)));
+    distinct(sites.into_iter().map(|(site, _)| case.name(site).to_owned()))
 }
 
 fn describe(case: &Case, growth: &Growth) -> Finding {
@@ -52,15 +65,14 @@ fn describe(case: &Case, growth: &Growth) -> Finding {
     let commonest = ranked(survivors.iter().filter_map(|it| Some((it.subject?, it.count))));
     let commonest = commonest.first().copied().filter(|it| it.1 >= LEAST_SURVIVORS);
     let mut methods = contrast.methods(&survivors);
-    let is_guessed = methods.is_empty() && commonest.is_some();
-    if let Some((held, _)) = commonest.filter(|_| is_guessed) {
-        let class = case.name(held).rsplit(' ').next();
-        let is_of_the_class = |it: &&Activity| it.subject.map(|subject| case.name(subject)) == class;
-        methods = contrast.methods(&Vec::from_iter(case.of(Doing::Allocating).iter().filter(is_of_the_class)));
+    let is_guessed = methods.is_empty();
+    if is_guessed {
+        let class = commonest.and_then(|(held, _)| case.name(held).rsplit(' ').next());
+        methods = candidates(case, &contrast, growth, class);
     }
     // A constructor makes the object, but its caller keeps it.
     let constructors = methods.iter().take_while(|method| method.ends_with(".<init>")).count();
-    if constructors < methods.len() {
+    if !is_guessed && constructors < methods.len() {
         methods[..=constructors].rotate_right(1);
     }
 
@@ -90,7 +102,7 @@ fn describe(case: &Case, growth: &Growth) -> Finding {
         .saying_any(outlook)
         .saying_any((!is_confirmed).then_some("Too few collections looked at old objects to rule out that it is garbage."))
         .saying_any(held)
-        .saying_any(is_guessed.then_some("Those have no stack traces, so the methods are the ones that allocate most of that class."))
+        .saying_any((is_guessed && !methods.is_empty()).then_some("No old object has a stack trace, so the methods are only those that allocate enough."))
         .with_figures(&[("from_bytes", growth.from), ("to_bytes", growth.to), ("bytes_per_second", growth.per_second())])
         .blaming(methods, Some(Doing::Allocating))
         .advising(

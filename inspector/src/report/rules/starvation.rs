@@ -8,7 +8,7 @@ use crate::report::finding::{Finding, Kind};
 use crate::report::fold::Depth;
 use crate::report::holders::{Holder, holders};
 use crate::report::signal::Episode;
-use crate::report::words::{against, in_first, number, seconds, short};
+use crate::report::words::{self, against, in_first, number, seconds, short};
 
 /// One thread that waits for others is how work is handed out. More than this many, beyond the usual, are a queue.
 const QUEUE_THREADS: f64 = 1.2;
@@ -67,8 +67,8 @@ fn queue(case: &Case, waits: &[&Activity], episode: &Episode) -> Option<Finding>
     };
     let longest = waits.iter().map(|wait| wait.weight / wait.count).fold(0.0, f64::max);
     let queue = format!(
-        "On average {} threads waited for {what}{}, for up to {}.",
-        number(episode.level),
+        "On average {} waited for {what}{}, for up to {}.",
+        words::threads(episode.level),
         against(episode, number),
         seconds(longest)
     );
@@ -101,7 +101,7 @@ fn sleepers(case: &Case, sleeps: &[&Activity], episode: &Episode) -> Option<Find
         Finding::new(Kind::Starvation, Depth::Intruder, format!("Threads of a pool slept{}", in_first(&methods)))
             .problem_if(case.is_a_service)
             .during(Some(window))
-            .saying(Phrase::from(format!("{} threads of ", number(episode.level))).name(pool).words(asleep))
+            .saying(Phrase::from(format!("{} of ", words::threads(episode.level))).name(pool).words(asleep))
             .saying_any(is_full.then_some("The pool had no thread to spare, so its other tasks had to queue."))
             .with_figures(&[("sleeping_threads", episode.level), ("usual_sleeping_threads", episode.usual)])
             .blaming(methods, Some(Doing::Sleeping));

@@ -26,7 +26,9 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
     };
     let (window, starts) = (growth.window.as_ref(), case.of_any(&[Doing::StartingThread]));
     let contrast = Contrast::new(case, window);
-    let serving = case.all().iter().filter(|it| case.code[it.stack].handles_a_request);
+    // The start of a thread has the stack of the thread that started it.
+    let serving =
+        case.all().iter().filter(|it| it.doing != Doing::StartingThread && case.code[it.stack].handles_a_request);
     let serving = HashSet::from_iter(serving.map(|it| case.stacks.threads[it.thread].id));
     let is_a_pool =
         starts.iter().filter(|it| serving.contains(&it.other_thread)).count() as f64 >= SERVING_SHARE * growth.amount();

@@ -99,7 +99,12 @@ fn threads_and_classes_that_pile_up_are_leaks() {
         let (count, stack) =
             (40 + 20 * second.faulty_seconds(), format!("{REQUEST};shop.Mail.send;java.lang.Thread.start"));
         let starts = |second: Second| {
-            second.with(|made| made.declare("jdk.ThreadStart", &[]).events("jdk.ThreadStart", 20, &stack, |it| it))
+            // JDK 11 writes the event on the new thread.
+            second.with(|made| {
+                let made = made.declare("jdk.ThreadStart", &["thread: java.lang.Thread*"]).thread("mail");
+                let thread = made.thread_key();
+                made.events("jdk.ThreadStart", 20, &stack, |it| it.int(thread))
+            })
         };
         second.reads("jdk.JavaThreadStatistics", &[("activeCount", count)]).in_fault(starts)
     });
@@ -165,4 +170,18 @@ fn flags_and_secrets_are_named_but_no_secret_is_shown() {
         assert!(report.contains("db.password") && !report.contains("hunter2"), "{format}");
     }
     assert!(findings(&program("-Xinternalversion", |second| second)).is_empty());
+}
+
+#[test]
+fn a_leak_without_old_objects_names_the_sites_that_allocate_enough() {
+    let recording = service(|second| {
+        let left = 100 + 4 * second.number;
+        let sites = [("Page.render", 40 * MEGABYTE), ("Views.open", MEGABYTE), ("Clock.tick", 1000)];
+        let allocate = |made: MadeUp, (site, bytes): (&str, i64)| {
+            made.objects("jdk.ObjectAllocationSample", 1, &format!("{REQUEST};shop.{site}"), "byte[]", bytes)
+        };
+        second.evenly(|made| sites.into_iter().fold(made, allocate)).collects("Shenandoah", "Concurrent GC", 1, left)
+    });
+    let found = diagnose(&recording, "memory-leak", None, &["shop.Views.open", "shop.Page.render"]);
+    assert_eq!(found["methods"].as_array().unwrap().len(), 2);
 }

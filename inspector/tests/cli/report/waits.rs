@@ -40,6 +40,7 @@ fn idle_threads_and_a_hiccup_are_no_problem() {
             &format!("{TASK};java.util.concurrent.ThreadPoolExecutor.getTask"),
             "a.Condition",
         );
+        let second = second.waits("jdk.FileRead", 1, "shop.Main.main;java.io.FileInputStream.read", &[], |it| it);
         reads_a_socket(second, idle, "java.lang.Thread.run;shop.Feed.listen")
     });
     assert_eq!(findings(&recording), [] as [serde_json::Value; 0]);
