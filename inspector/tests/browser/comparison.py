@@ -27,6 +27,8 @@ def a_finding_leads_to_its_frame(tab: Tab) -> None:
     status = "a.App.rank · 600 ms → 1.2 s (+100.00%)"
     same(tab.text("#status"), status)
     assert tab.is_in_window("#status") and tab.is_in_window("#search")
+    page.reload()
+    same(tab.text("#status"), status)
     page.go_back()
     same(page.input_value("#search"), "")
     tab.open("regression.html", link)

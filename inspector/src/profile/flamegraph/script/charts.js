@@ -1,6 +1,8 @@
 // Draws the charts, their time axis, and the windows of the findings.
 
 const SVG = "http://www.w3.org/2000/svg";
+/** The width and height of a chart, in its own units. Firefox stretches a dot if they are few. */
+const PLOT = 1000;
 /** As many as `timeline.css` has. */
 const SERIES_COLOURS = 5;
 const LEAST_TICK_PIXELS = 64;
@@ -39,14 +41,14 @@ function makeSvg(tag, attributes) {
   return made;
 }
 
-/** In a box that is 1 wide and 1 high. @param {Timeline} timeline @param {Line} line @param {number} top @param {string} colour */
+/** @param {Timeline} timeline @param {Line} line @param {number} top @param {string} colour */
 function linePaths(timeline, { values }, top, colour) {
   /** @type {(slot: number) => number} */
   const middle = (slot) => (secondsAt(timeline, slot) + secondsAt(timeline, slot + 1)) / 2 / (timeline.length || 1);
-  const points = values.flatMap((value, slot) => (value === null ? [] : [[middle(slot), 1 - value / top]]));
+  const points = values.flatMap((value, slot) => (value === null ? [] : [[PLOT * middle(slot), PLOT * (1 - value / top)]]));
   if (points.length === 0) return [];
   const line = points.join("L");
-  const shapes = [["area", `M${points[0][0]},1L${line}V1Z`], ["", `M${line}`]];
+  const shapes = [["area", `M${points[0][0]},${PLOT}L${line}V${PLOT}Z`], ["", `M${line}`]];
   if (points.length < Math.max(2, SPARSE_SHARE * values.length)) shapes.push(["dots", points.map((point) => `M${point}h0`).join("")]);
   return shapes.map(([name, d]) => makeSvg("path", { class: name, d, style: `color: ${colour}` }));
 }
@@ -55,7 +57,7 @@ function linePaths(timeline, { values }, top, colour) {
 function chartRow(timeline, { label, scale, lines }) {
   const peak = Math.max(0, ...lines.map((line) => Math.max(...line.values.map((value) => value ?? 0))));
   const summary = peak > 0 ? `peak ${SCALES[scale](peak)}` : "none";
-  const svg = makeSvg("svg", { viewBox: "0 0 1 1", preserveAspectRatio: "none", role: "img", "aria-label": `${label}: ${summary}` });
+  const svg = makeSvg("svg", { viewBox: `0 0 ${PLOT} ${PLOT}`, preserveAspectRatio: "none", role: "img", "aria-label": `${label}: ${summary}` });
   // The first line matters most, so it is drawn last.
   svg.append(...lines.map((line, at) => linePaths(timeline, line, peak || 1, seriesColour(at))).reverse().flat());
   const key = lines.length > 1 ? [make("div", "key", ...lines.flatMap((line, at) => [swatch(seriesColour(at)), line.label]))] : [];

@@ -49,15 +49,22 @@ function showControls(tree, found) {
 /** @param {string} fragment @param {"push" | "replace"} record */
 function openFragment(fragment, record) {
   const { frame, ...wanted } = stateOf(fragment);
-  if (!frame || profiles.length === 0) return go(wanted, record);
-  go({ ...wanted, find: exactly(frame) }, "none");
-  // A method that has all but gone may be too thin in the head.
+  go(wanted, "none");
+  if (frame && profiles.length) zoomToFrame(frame);
+  go({}, record);
+  // The URL does not say how far the graph was scrolled, but a chosen method is what it was scrolled to.
+  const chosen = isExact(state.find) ? view.found.boxes.find((box) => holds(view.tree.shape, view.zoomed, box)) : undefined;
+  if (chosen === undefined) return;
+  view.offset = offsetFor(chosen);
+  select(chosen);
+}
+
+/** @param {string} name */
+function zoomToFrame(name) {
+  go({ find: exactly(name) }, "none");
+  // A method that is gone has no width in the head.
   if (view.tree.befores && view.found.boxes.length === 0) go({ widths: "before" }, "none");
-  const [widest] = view.found.boxes;
-  go(widest ? zoomingTo(surrounding(widest, CONTEXT_OF_A_FINDING)) : {}, record);
-  if (!widest) return;
-  view.offset = offsetFor(widest);
-  select(widest);
+  if (view.found.boxes.length) go(zoomingTo(surrounding(view.found.boxes[0], CONTEXT_OF_A_FINDING)), "none");
 }
 
 /** @param {MouseEvent} event */
@@ -100,7 +107,8 @@ async function start() {
     listenToGraph();
     listenToTable();
     darkScheme.onchange = render;
-    if (state.zoom || state.find || document.body.classList.contains("profile")) showGraph();
+    if (state.zoom || state.find) showGraph();
+    else if (document.body.classList.contains("profile")) viewport.focus({ preventScroll: true });
   }
   document.body.dataset.ready = "";
 }
