@@ -15,13 +15,16 @@ const CROWDED_SHARE = 0.03;
 
 /** @type {Record<string, (value: number) => string>} */
 const SCALES = {
-  Fraction: (value) => percent(value, 1, value < 0.1 ? 1 : 0),
+  Fraction: (value) => (value > 0 && value < 0.001 ? "< 0.1%" : percent(value, 1, value < 0.1 ? 1 : 0)),
   Bytes: (value) => spell(value, "bytes"),
   BytesPerSecond: (value) => `${spell(value, "bytes")}/s`,
   Nanoseconds: (value) => spell(value, "nanoseconds"),
   Count: threeDigits,
   CountPerSecond: (value) => `${threeDigits(value)}/s`,
 };
+
+/** @type {Record<string, number>} A chart is at least this high, so that next to nothing does not look like a spike. */
+const LEAST_TOPS = { Fraction: 0.1, Count: 1, CountPerSecond: 1 };
 
 /** @type {(at: number) => string} */
 const seriesColour = (at) => `var(--series-${at % SERIES_COLOURS})`;
@@ -41,28 +44,43 @@ function makeSvg(tag, attributes) {
   return made;
 }
 
-/** @param {Timeline} timeline @param {Line} line @param {number} top @param {string} colour */
-function linePaths(timeline, { values }, top, colour) {
-  /** @type {(slot: number) => number} */
-  const middle = (slot) => (secondsAt(timeline, slot) + secondsAt(timeline, slot + 1)) / 2 / (timeline.length || 1);
-  const points = values.flatMap((value, slot) => (value === null ? [] : [[PLOT * middle(slot), PLOT * (1 - value / top)]]));
-  if (points.length === 0) return [];
-  const line = points.join("L");
-  const shapes = [["area", `M${points[0][0]},${PLOT}L${line}V${PLOT}Z`], ["", `M${line}`]];
-  if (points.length < Math.max(2, SPARSE_SHARE * values.length)) shapes.push(["dots", points.map((point) => `M${point}h0`).join("")]);
-  return shapes.map(([name, d]) => makeSvg("path", { class: name, d, style: `color: ${colour}` }));
+/** A level, such as the heap's, lasts from one reading to the next. A duration is only of its own slot. @type {(scale: string) => boolean} */
+const isLevel = (scale) => scale !== "Nanoseconds";
+
+/** The points of a line, in runs that are joined up. @param {Timeline} timeline @param {Line} line @param {string} scale @param {number} top */
+function runsOf(timeline, { values }, scale, top) {
+  /** @type {number[][][]} */
+  const runs = [[]];
+  values.forEach((value, slot) => {
+    const middle = (secondsAt(timeline, slot) + secondsAt(timeline, slot + 1)) / 2 / (timeline.length || 1);
+    if (value !== null) runs[runs.length - 1].push([PLOT * middle, PLOT * (1 - value / top)]);
+    else if (!isLevel(scale)) runs.push([]);
+  });
+  return runs.filter((run) => run.length > 0);
+}
+
+/** Only the first line is filled, since fills on top of each other turn grey. @param {number[][][]} runs @param {number} slots @param {number} at */
+function linePaths(runs, slots, at) {
+  const isSparse = runs.flat().length < SPARSE_SHARE * slots;
+  const shapes = {
+    area: at === 0 ? runs.map((run) => `M${run[0][0]},${PLOT}L${run.join("L")}V${PLOT}Z`) : [],
+    line: runs.map((run) => `M${run.join("L")}`),
+    dots: runs.flatMap((run) => (isSparse || run.length === 1 ? run.map((point) => `M${point}h0`) : [])),
+  };
+  return Object.entries(shapes).map(([name, parts]) => makeSvg("path", { class: name, d: parts.join(""), style: `color: ${seriesColour(at)}` }));
 }
 
 /** @param {Timeline} timeline @param {Chart} chart */
 function chartRow(timeline, { label, scale, lines }) {
   const peak = Math.max(0, ...lines.map((line) => Math.max(...line.values.map((value) => value ?? 0))));
+  const top = Math.max(peak, LEAST_TOPS[scale] ?? 0) || 1;
   const summary = peak > 0 ? `peak ${SCALES[scale](peak)}` : "none";
   const svg = makeSvg("svg", { viewBox: `0 0 ${PLOT} ${PLOT}`, preserveAspectRatio: "none", role: "img", "aria-label": `${label}: ${summary}` });
   // The first line matters most, so it is drawn last.
-  svg.append(...lines.map((line, at) => linePaths(timeline, line, peak || 1, seriesColour(at))).reverse().flat());
+  svg.append(...lines.map((line, at) => linePaths(runsOf(timeline, line, scale, top), timeline.slots, at)).reverse().flat());
   const key = lines.length > 1 ? [make("div", "key", ...lines.flatMap((line, at) => [swatch(seriesColour(at)), line.label]))] : [];
   const name = Object.assign(make("div", "label", make("b", "", label), make("small", "", summary)), { title: label });
-  return make("div", "chart", name, make("div", "plot", svg, ...key));
+  return make("div", key.length ? "chart keyed" : "chart", name, make("div", "plot", svg, ...key));
 }
 
 /** @param {Timeline} timeline */
@@ -105,8 +123,7 @@ function readingsAt(timeline, slot) {
   const clock = new Date(timeline.start + 1000 * seconds).toLocaleTimeString("en-GB", { timeZoneName: "short" });
   const readings = timeline.charts.flatMap(({ label, scale, lines }) => {
     const figures = lines.flatMap((line) => {
-      // Between two readings, the earlier one holds.
-      const value = line.values.slice(0, slot + 1).filter((reading) => reading !== null).pop();
+      const value = line.values.slice(isLevel(scale) ? 0 : slot, slot + 1).filter((reading) => reading !== null).pop();
       return value === undefined ? [] : [(lines.length > 1 ? `${line.label} ` : "") + SCALES[scale](value)];
     });
     return figures.length ? [`${label}: ${figures.join(", ")}`] : [];

@@ -1,6 +1,8 @@
 // The table of own and total cost by method.
 
 const MAX_ROWS = 100;
+/** A smaller share of the total has no bar, which would be a speck. */
+const LEAST_BAR = 0.02;
 
 /**
  * The costs by name. A comparison has those from before too.
@@ -87,7 +89,7 @@ function tableRow(tree, name, columns, isChosen, isTabStop) {
   const cells = columns.map((column) => {
     const value = figure(column, name);
     const cell = make("td", "number");
-    cell.style.setProperty("--share", percent(Math.abs(value), whole));
+    if (Math.abs(value) >= LEAST_BAR * whole) cell.style.setProperty("--share", percent(Math.abs(value), whole));
     if (column.before) {
       cell.append(value === 0 ? "–" : (value < 0 ? "−" : "+") + spellCost(tree, Math.abs(value)));
       cell.classList.add(part === UNCHANGED ? "noise" : value > 0 ? "grew" : "shrank");
