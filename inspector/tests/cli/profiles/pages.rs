@@ -47,13 +47,13 @@ fn the_page_names_its_recording_and_filters_and_counts_the_cut_stacks_that_it_sh
 }
 
 #[test]
-fn the_page_of_a_report_has_the_profile_that_convert_gives() {
+fn a_method_costs_the_same_on_the_page_of_a_report() {
     let (scratch, file) = (Scratch::new(), jfrkit_fixtures::recording("catalog-regex.jfr.gz"));
-    let matches = ["report", "convert"].map(|command| {
+    for command in ["convert", "report"] {
         let page = scratch.path(&format!("{command}.html"));
         jfrkit!(command, "-o", page, file).ok();
-        browser::explore(&page, "Catalog.validate").map(|seen| seen["matches"].as_str().unwrap().to_owned())
-    });
-    assert!(matches[0].as_ref().is_none_or(|text| text.ends_with("matched")), "{matches:?}");
-    assert_eq!(matches[0], matches[1]);
+        let Some(seen) = browser::explore(&page, "Catalog.validate") else { return };
+        // Its share differs, since a report leaves out the recorder's own work.
+        assert!(seen["matches"].as_str().unwrap().starts_with("436 ms ("), "{command}: {seen}");
+    }
 }
