@@ -45,3 +45,15 @@ fn the_page_names_its_recording_and_filters_and_counts_the_cut_stacks_that_it_sh
     }
     assert!(!page.contains(file.parent().unwrap().to_str().unwrap()));
 }
+
+#[test]
+fn a_method_costs_the_same_on_the_page_of_a_report() {
+    let (scratch, file) = (Scratch::new(), jfrkit_fixtures::recording("catalog-regex.jfr.gz"));
+    for command in ["convert", "report"] {
+        let page = scratch.path(&format!("{command}.html"));
+        jfrkit!(command, "-o", page, file).ok();
+        let Some(seen) = browser::explore(&page, "Catalog.validate") else { return };
+        // Its share differs, since a report leaves out the recorder's own work.
+        assert!(seen["matches"].as_str().unwrap().starts_with("436 ms ("), "{command}: {seen}");
+    }
+}
