@@ -11,7 +11,7 @@ use crate::text::spell;
 const NAMES_LISTED: usize = 3;
 
 /// Without the folders, which say more of the machine than of the recording.
-pub(super) fn name_of(path: &Path) -> Option<String> {
+pub(crate) fn name_of(path: &Path) -> Option<String> {
     Some(path.file_name()?.to_string_lossy().into_owned())
 }
 

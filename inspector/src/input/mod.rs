@@ -27,7 +27,7 @@ pub(crate) use self::analysis::Analysis;
 pub(crate) use self::batches::Render;
 pub(crate) use self::cache::{PerType, TextCache};
 pub(crate) use self::census::Tally;
-pub(crate) use self::describe::Selected;
+pub(crate) use self::describe::{Selected, name_of};
 pub(crate) use self::during::Enclosing;
 pub use self::filter::Filter;
 use self::filter::Names;

@@ -1,8 +1,11 @@
 //! A report in words.
 
+use std::path::Path;
+
 use super::finding::{Finding, Severity};
 use super::{Report, charts, words};
 use crate::document::{Align, Document, Item, Phrase, Table};
+use crate::input::name_of;
 use crate::jvm::gc;
 use crate::text::spell::{self, counted};
 
@@ -15,7 +18,7 @@ const WITHOUT_A_RANGE: [&str; 2] = ["scrub", "query OldObjectSample"];
 
 impl Report {
     /// A command for a POSIX shell.
-    pub(super) fn command(&self, finding: &Finding) -> String {
+    pub(super) fn command(&self, finding: &Finding, files: &[String]) -> String {
         let mut words = Vec::from_iter(["jfrkit"].into_iter().chain(finding.command.split(' ')).map(str::to_owned));
         let takes_a_range = !WITHOUT_A_RANGE.iter().any(|start| finding.command.starts_with(start));
         if let Some(window) = finding.window().filter(|_| takes_a_range) {
@@ -24,7 +27,7 @@ impl Report {
             words.extend(["--until".to_owned(), format!("{}s", window.end.ceil())].into_iter().filter(|_| ends_early));
         }
         let file = |name: &String| if name.starts_with('-') { format!("./{name}") } else { name.clone() };
-        words.extend(self.files.iter().map(file).chain(self.files.is_empty().then(|| "FILE".to_owned())));
+        words.extend(files.iter().map(file).chain(files.is_empty().then(|| "FILE".to_owned())));
         // The quoter would also quote a list with commas, which no shell reads as anything else.
         let is_plain = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./,".contains(c));
         let quoted =
@@ -32,16 +35,20 @@ impl Report {
         Vec::from_iter(words.iter().map(quoted)).join(" ")
     }
 
-    pub(super) fn verdict(&self) -> String {
+    fn verdict(&self) -> String {
         match self.findings.iter().filter(|finding| finding.severity == Severity::Problem).count() {
             0 => "No problem found".to_owned(),
             problems => counted(problems, "problem"),
         }
     }
 
+    /// Without their folders, for what is passed on.
+    pub(super) fn file_names(&self) -> Vec<String> {
+        self.files.iter().map(|file| name_of(Path::new(file)).unwrap_or_else(|| file.clone())).collect()
+    }
+
     pub(super) fn title(&self) -> String {
-        let names = self.files.iter().map(|file| file.rsplit(['/', '\\']).find(|it| !it.is_empty()).unwrap_or(file));
-        let names = spell::listed(&Vec::from_iter(names));
+        let names = spell::listed(&self.file_names());
         if names.is_empty() { self.verdict() } else { format!("{} in {names}", self.verdict()) }
     }
 
@@ -61,14 +68,14 @@ impl Report {
     }
 
     /// What a finding says under its title.
-    pub(super) fn details(&self, finding: &Finding) -> Vec<Item> {
+    pub(super) fn details(&self, finding: &Finding, files: &[String]) -> Vec<Item> {
         let mut details = Vec::from_iter(finding.evidence.iter().cloned().map(Item::new));
         details.extend(finding.consequences.iter().map(|title| Item::new(format!("With it: {title}."))));
         let mut methods = finding.methods.iter().take(METHODS_SHOWN);
         let first = methods.next().map(|first| Phrase::from("Code: ").name(first));
         details.extend(first.map(|first| Item::new(methods.fold(first, |all, method| all.words(", ").name(method)))));
         details.push(Item::new(format!("To do: {}", finding.advice)));
-        details.push(Item::new(Phrase::from("More: ").name(self.command(finding))));
+        details.push(Item::new(Phrase::from("More: ").name(self.command(finding, files))));
         details
     }
 
@@ -77,7 +84,7 @@ impl Report {
         document.notes("Warnings", &self.warnings);
     }
 
-    pub(super) fn document(&self) -> Document {
+    pub(super) fn document(&self, files: &[String]) -> Document {
         let mut document = Document::default();
         self.add_what_ran(document.title(self.title()));
         let rows = charts::of(&self.case).into_iter().map(|chart| {
@@ -94,7 +101,7 @@ impl Report {
         for finding in &self.findings {
             let severity = if finding.severity == Severity::Problem { "Problem" } else { "Note" };
             let heading = format!("{severity} ({}), {}: {}", finding.kind, when(finding), finding.title);
-            document.gap().heading(heading).list(self.details(finding));
+            document.gap().heading(heading).list(self.details(finding, files));
         }
         self.add_limits(&mut document);
         document

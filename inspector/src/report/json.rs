@@ -20,7 +20,7 @@ impl Report {
             "figures": Map::from_iter(figures),
             "consequences": finding.consequences,
             "advice": finding.advice,
-            "command": self.command(finding),
+            "command": self.command(finding, &self.files),
         })
     }
 

@@ -99,8 +99,8 @@ impl Report {
     /// Writes the report.
     pub fn write(&self, format: Format, mut out: impl Write) -> Result<()> {
         match format {
-            Format::Text => Ok(out.write_all(self.document().to_text().as_bytes())?),
-            Format::Markdown => Ok(out.write_all(self.document().to_markdown().as_bytes())?),
+            Format::Text => Ok(out.write_all(self.document(&self.files).to_text().as_bytes())?),
+            Format::Markdown => Ok(out.write_all(self.document(&self.file_names()).to_markdown().as_bytes())?),
             Format::Json => spell::write_json_report(out, &self.to_json()),
             Format::Html => Ok(self.write_page(&mut out)?),
         }

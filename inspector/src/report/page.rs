@@ -1,5 +1,6 @@
 //! A report as one page, with charts and flame graphs on one time axis.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use super::activity::Doing;
@@ -19,16 +20,16 @@ const PROFILES: [(&str, &[Doing], Unit, &str); 3] = [
 impl Report {
     fn timed_samples(&self, doings: &[Doing], unit: Unit) -> Vec<TimedSample> {
         let (case, scale) = (&self.case, if unit == Unit::Nanoseconds { 1e9 } else { 1.0 });
-        let samples = case.of_any(doings).into_iter().flat_map(|it| {
-            let root = it.is_cut.then_some(case.truncated);
-            let frames = move || {
-                root.into_iter().chain(case.stacks.stacks[it.stack].iter().copied()).chain(it.subject).collect()
-            };
-            case.axis.shares(&it.span).map(move |(slot, share)| TimedSample {
-                frames: frames(),
-                slot,
-                value: (it.weight * share * scale).round() as u64,
-            })
+        // Threads that wait long in one place would otherwise each have a copy of the stack in each slot.
+        let mut weights = BTreeMap::<_, f64>::new();
+        for it in case.of_any(doings) {
+            for (slot, share) in case.axis.shares(&it.span) {
+                *weights.entry((slot, it.stack, it.is_cut, it.subject)).or_default() += it.weight * share;
+            }
+        }
+        let samples = weights.into_iter().map(|((slot, stack, is_cut, subject), weight)| {
+            let frames = is_cut.then_some(case.truncated).into_iter().chain(case.stacks.stacks[stack].iter().copied());
+            TimedSample { frames: frames.chain(subject).collect(), slot, value: (weight * scale).round() as u64 }
         });
         samples.collect()
     }
@@ -44,7 +45,7 @@ impl Report {
         });
         let marks = self.findings.iter().map(|finding| {
             let mut body = Document::default();
-            body.list(self.details(finding));
+            body.list(self.details(finding, &self.file_names()));
             // A pinned thread's wait has an event of its own, which is the one drawn.
             let doing = finding.shown_by.map(|it| if it == Doing::Pinned { Doing::AwaitingPeer } else { it });
             let profile = shown.iter().position(|it| doing.is_some_and(|doing| it.1.contains(&doing)));

@@ -128,7 +128,8 @@ fn the_machine_is_a_problem_only_when_no_cpu_is_left() {
     let neighbours =
         |total| service(|second| if second.is_faulty() { second.loads(0.1, total) } else { second.loads(0.1, 0.15) });
     diagnose(&neighbours(1.0), "machine", Some(FAULT), &[]);
-    assert_eq!(findings(&neighbours(0.7))[0]["severity"], "note");
+    assert_eq!(findings(&neighbours(0.85))[0]["severity"], "note");
+    assert!(findings(&neighbours(0.6)).is_empty());
 
     let throttled = service(|second| {
         let slices = [("cpuElapsedSlices", 10 * second.number), ("cpuThrottledSlices", 6 * second.faulty_seconds())];
