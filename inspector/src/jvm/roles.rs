@@ -44,6 +44,12 @@ impl Frame {
         [".runWorker", "QueuedThreadPool.runJob"].iter().any(|ending| self.name.ends_with(ending))
     }
 
+    pub(crate) fn makes_a_throwable(&self) -> bool {
+        ["Throwable.<init>", "Throwable.fillInStackTrace", "Exception.<init>", "Error.<init>"]
+            .iter()
+            .any(|it| self.name.ends_with(it))
+    }
+
     pub(crate) fn is_a_lambda(&self) -> bool {
         self.name.contains(".lambda$") || self.name.contains("$$Lambda") || self.name.ends_with("{{closure}}")
     }

@@ -28,7 +28,10 @@ impl Distribution {
             self.runs.extend(other.runs);
             self.settle();
         }
-        other.unsorted.into_iter().for_each(|value| self.add(value));
+        self.unsorted.extend(other.unsorted);
+        if self.unsorted.len() >= EXACT_VALUES {
+            self.settle();
+        }
     }
 
     /// Sorts what has been added. The other methods need this first.

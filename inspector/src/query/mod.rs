@@ -12,6 +12,7 @@ mod condition;
 mod distribution;
 pub(crate) mod fit;
 mod names;
+mod plain;
 mod reader;
 mod scan;
 mod select;

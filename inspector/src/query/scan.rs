@@ -1,9 +1,10 @@
 //! One pass over a chunk's events, for any number of plans.
 
-use jfrkit_decoder::{Event, Schema, Type};
+use jfrkit_decoder::{Chunk, Event, Type};
 
 use super::condition::Tests;
 use super::names::Names;
+use super::plain::Plain;
 use super::reader::{Keys, Reader, end_time};
 use super::select::Select;
 use super::{Aggregate, Groups, Plan, Source};
@@ -16,7 +17,7 @@ pub(crate) fn scan(plans: &[Plan<'_>], part: &Part<'_>) -> Vec<Groups> {
     let feeds_of = |ty: &Type| {
         let sources = plans.iter().enumerate().flat_map(|(at, plan)| plan.sources.iter().map(move |s| (at, s)));
         let sources = sources.filter(|(_, source)| is_named(ty, source.event));
-        sources.map(|(plan, source)| Feed::new(plan, &plans[plan].columns, source, schema, ty)).collect::<Vec<_>>()
+        sources.map(|(plan, source)| Feed::new(plan, &plans[plan], source, part.chunk(), ty)).collect::<Vec<_>>()
     };
     let wanted = |ty: &Type| plans.iter().flat_map(|plan| &plan.sources).any(|source| is_named(ty, source.event));
     // Bound at a type's first event, as most types have none.
@@ -28,6 +29,9 @@ pub(crate) fn scan(plans: &[Plan<'_>], part: &Part<'_>) -> Vec<Groups> {
             feed.add(event, &plans[feed.plan], &mut tables[feed.plan], &mut names);
         }
     }
+    for feed in feeds.into_iter().flatten().flatten() {
+        feed.plain.into_iter().for_each(|mut plain| plain.flush(&mut tables[feed.plan]));
+    }
     tables
 }
 
@@ -37,20 +41,24 @@ struct Feed<'q, 'c> {
     tests: Tests<'q, 'c>,
     keys: Keys<'q, 'c>,
     inputs: Vec<(usize, Reader<'q>)>,
+    plain: Option<Plain>,
 }
 
 impl<'q, 'c> Feed<'q, 'c> {
-    fn new(plan: usize, columns: &[Aggregate], source: &'q Source<'q>, schema: &Schema, ty: &Type) -> Self {
+    fn new(plan: usize, whole: &Plan<'_>, source: &'q Source<'q>, chunk: &Chunk, ty: &Type) -> Self {
+        let schema = chunk.schema();
         let (key, inputs): (Vec<(usize, Select<'q>)>, Vec<_>) =
-            source.inputs.iter().partition(|(column, _)| columns[*column] == Aggregate::Key);
+            source.inputs.iter().partition(|(column, _)| whole.columns[*column] == Aggregate::Key);
         // A field that this version of the type lacks must not hide the value from another source.
         let is_there = |select: Select<'_>| matches!(select, Select::Named(_)) || select.kind(schema, ty).is_some();
-        let inputs = inputs.into_iter().filter(|&(_, select)| is_there(select));
+        let inputs = Vec::from_iter(inputs.into_iter().filter(|&(_, select)| is_there(select)));
+        let (key, columns) = (Vec::from_iter(key.into_iter().map(|(_, select)| select)), &whole.columns);
         Self {
             plan,
+            plain: Plain::new(&key, &inputs, columns, chunk, ty).filter(|_| !whole.row_per_event),
             tests: Tests::new(&source.conditions, schema, ty),
-            keys: Keys::new(key.into_iter().map(|(_, select)| select), schema, ty),
-            inputs: inputs.map(|(column, select)| (column, Reader::new(select, schema, ty))).collect(),
+            keys: Keys::new(key, schema, ty),
+            inputs: inputs.into_iter().map(|(column, select)| (column, Reader::new(select, schema, ty))).collect(),
         }
     }
 
@@ -59,13 +67,23 @@ impl<'q, 'c> Feed<'q, 'c> {
         if !self.tests.accept(event, names) {
             return;
         }
+        let Err(stored_key) = self.plain.as_mut().map_or(Err(None), |plain| plain.add(event, table)) else { return };
+        let row = self.add_in_general(event, plan, table, names);
+        if let (Some(plain), Some(key)) = (&mut self.plain, stored_key) {
+            plain.learn(key, row);
+        }
+    }
+
+    /// Gives the row.
+    #[inline(never)]
+    fn add_in_general(&mut self, event: Event<'c>, plan: &Plan<'_>, table: &mut Groups, names: &mut Names) -> usize {
         let row = match plan.row_per_event {
             true => table.row(plan, Vec::new()),
             false => self.keys.get(event, names, |key| table.row(plan, key)),
         };
-        let states = &mut table.rows[row];
         for (column, reader) in &mut self.inputs {
-            plan.columns[*column].add(&mut states[*column], reader.cell(event, names), || end_time(event));
+            plan.columns[*column].add(&mut table.rows[row][*column], reader.cell(event, names), || end_time(event));
         }
+        row
     }
 }

@@ -104,7 +104,7 @@ pub(super) struct Code {
 }
 
 /// What each frame says of a stack that has it, worked out once.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Role {
     /// 2 for the application's, 1 for a library's and 0 for the platform's.
     nearness: Option<u8>,
@@ -114,11 +114,24 @@ struct Role {
     is_the_recorders: bool,
 }
 
+impl Role {
+    fn or(self, other: Self) -> Self {
+        Self {
+            nearness: self.nearness.max(other.nearness),
+            handles_a_request: self.handles_a_request | other.handles_a_request,
+            runs_tasks: self.runs_tasks | other.runs_tasks,
+            awaits_a_task: self.awaits_a_task | other.awaits_a_task,
+            is_the_recorders: self.is_the_recorders | other.is_the_recorders,
+        }
+    }
+}
+
 const APPLICATION: u8 = 2;
 
 pub(super) fn read_code(stacks: &Stacks, application: &Application) -> ById<StackId, Code> {
     let roles = stacks.frames.values().map(|frame| Role {
         nearness: match frame.origin {
+            _ if frame.makes_a_throwable() => None,
             _ if application.holds(frame) => Some(APPLICATION),
             Origin::Method if !is_platform(&frame.name) => Some(1),
             Origin::Method | Origin::Native if !waits::is_waiting_code(&frame.name) => Some(0),
@@ -130,16 +143,16 @@ pub(super) fn read_code(stacks: &Stacks, application: &Application) -> ById<Stac
         is_the_recorders: frame.is_recorder_at_work(),
     });
     stacks.stacks.values().map(|stack| {
-        let nearest = stack.iter().filter_map(|&frame| roles[frame].nearness).max();
-        let any = |test: fn(Role) -> bool| stack.iter().any(|&frame| test(roles[frame]));
+        let all = stack.iter().fold(Role::default(), |all, &frame| all.or(roles[frame]));
+        let nearest = all.nearness;
         let own = stack.iter().rev().copied().filter(|&frame| nearest.is_some() && roles[frame].nearness == nearest);
         Code {
             own: own.collect(),
             is_of_the_application: nearest == Some(APPLICATION),
-            handles_a_request: any(|role| role.handles_a_request),
-            is_a_pools_task: any(|role| role.runs_tasks),
-            awaits_a_task: any(|role| role.awaits_a_task),
-            is_the_recorders: any(|role| role.is_the_recorders),
+            handles_a_request: all.handles_a_request,
+            is_a_pools_task: all.runs_tasks,
+            awaits_a_task: all.awaits_a_task,
+            is_the_recorders: all.is_the_recorders,
         }
     })
 }

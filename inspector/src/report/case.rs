@@ -23,8 +23,8 @@ use crate::jvm::vitals::{Bin, ReadVitals, Vital, Vitals};
 use crate::locks::{Deadlock, ReadLastDump};
 use crate::profile::TRUNCATED;
 
-/// At least this many samples of each kind are kept, which tells shares to within half a percent.
-const SAMPLES_KEPT: usize = 20_000;
+/// This many samples of each kind tell shares to within a percent.
+const SAMPLES_KEPT: usize = 10_000;
 /// A recording that begins within this many seconds of its JVM shows the start-up.
 const START_UP_SECONDS: f64 = 3.0;
 /// A window that begins within this many seconds of the recording has no "before". Starting a recording causes a flurry.

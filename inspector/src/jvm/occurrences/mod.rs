@@ -96,7 +96,7 @@ impl Occurrences {
         self.all.drain(..).for_each(|it| alike.entry((it.what, is_idle[it.sample.stack])).or_default().push(it));
         for mut occurrences in alike.into_values() {
             if let Some(mut thinner) = Thinner::to(most, occurrences.iter().map(|it| &it.sample)) {
-                occurrences.retain_mut(|it| thinner.keeps(&mut it.sample));
+                occurrences.retain_mut(|it| thinner.keeps(&mut it.sample.amount));
             }
             self.all.append(&mut occurrences);
         }

@@ -126,7 +126,7 @@ impl Collector {
                 continue;
             };
             for batch in batches {
-                batch.samples.retain_mut(|sample| thinner.keeps(sample));
+                batch.samples.retain_mut(|sample| thinner.keeps(&mut sample.amount));
                 batch.samples.shrink_to_fit();
             }
         }

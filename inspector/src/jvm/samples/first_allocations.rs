@@ -77,6 +77,16 @@ impl<Place> Finder<Place> {
         Self { allocators: HashMap::default(), histories: BTreeMap::new() }
     }
 
+    /// Counts the sample among the later ones, if it is known to be one. If not, it is still to be [offered](Self::offer).
+    #[inline]
+    pub(super) fn takes_for_later(&mut self, thread: Option<Object<'_>>, ticks: i64, weight: u64) -> bool {
+        let history = self.allocators.get(&identity(thread)).and_then(|allocator| self.histories.get_mut(allocator));
+        let is_later = |history: &&mut History<Place>| {
+            history.later.count > 0 && history.firsts.last().is_some_and(|first| first.ticks <= ticks)
+        };
+        history.filter(is_later).map(|history| history.later.add(Later::one(weight))).is_some()
+    }
+
     /// Keeps the sample if it is the earliest so far. Gives back the one that is now known to be a later one.
     pub(super) fn offer(&mut self, thread: Option<Object<'_>>, sample: First<Place>) -> Option<First<Place>> {
         let allocator = *self.allocators.entry(identity(thread)).or_insert_with(|| match thread {

@@ -10,10 +10,12 @@ use super::even_out::{Allocation, even_out};
 use super::first_allocations::{ChunkFirsts, Finder, First};
 use super::live::Liveness;
 use super::source::{Period, Source, recipes};
+use super::thin::RunningThinner;
 use super::weigh::{Conditions, Scale};
 use super::{Amount, Kind, Sample, Samples, Weights, profiler};
 use crate::ids::Interner;
 use crate::input::Part;
+use crate::jvm::clock::NANOS_PER_SECOND;
 use crate::jvm::resolve::{Resolver, identity};
 use crate::jvm::run::{RunId, Writer};
 use crate::jvm::stacks::ChunkStacks;
@@ -23,6 +25,10 @@ use crate::query::{Cell, Keys, Names, Select};
 /// With times kept, a chunk with more samples than this has them merged over [`TIME_STEPS`] steps of time.
 const TIMED_SAMPLES_PER_CHUNK: u64 = 200_000;
 const TIME_STEPS: i64 = 200;
+/// Where samples are thinned, a chunk keeps this many of a type for each second, which is all that a JVM's own settings
+/// give, and at least [`KEPT_OF_A_CHUNK`].
+const KEPT_PER_SECOND: u64 = 320;
+const KEPT_OF_A_CHUNK: u64 = 2500;
 
 /// The samples of one source in one chunk.
 pub(super) struct Batch {
@@ -216,6 +222,18 @@ impl<'q> Samples<'q> {
         let types = part.chunk().schema().types();
         let scale = |ty| if part.count(ty) > 0 { Scale::new(ty, self, conditions) } else { None };
         let mut scales = Vec::from_iter(types.iter().map(scale));
+        let has_weighed_allocations =
+            |ty: &Type| scales[ty.index()].is_some() && ty.name() == Source::AllocationSample.event();
+        // Those would be chosen anyway, unless the filter left none.
+        if !part.tests_events() && types.iter().any(|ty| has_weighed_allocations(ty) && part.accepts(ty)) {
+            let is_outdone = |scale: &mut Scale<'_>| matches!(scale.source(), Source::NewTlab | Source::OutsideTlab);
+            scales.iter_mut().for_each(|scale| _ = scale.take_if(is_outdone));
+        }
+        let seconds = (part.chunk().header().duration_nanos / NANOS_PER_SECOND).unsigned_abs();
+        let most =
+            self.most.map(|most| seconds.saturating_mul(KEPT_PER_SECOND).min(2 * most as u64).max(KEPT_OF_A_CHUNK));
+        let thinner = |ty| RunningThinner::to(most.filter(|_| !part.tests_events())?, part.count(ty));
+        let mut thinners = Vec::from_iter(types.iter().map(thinner));
         let wanted = Vec::from_iter(scales.iter().map(Option::is_some));
         let events: u64 = types.iter().filter(|ty| wanted[ty.index()]).map(|ty| part.count(ty)).sum();
         let crowded = self.times && events > TIMED_SAMPLES_PER_CHUNK;
@@ -242,9 +260,14 @@ impl<'q> Samples<'q> {
         let mut selection = part.selection();
         // A thread's first sample is its first whatever the time range and the conditions are.
         for event in part.events_of_threads(|ty| wanted[ty.index()]) {
-            let Some(weighed) = scales[event.ty().index()].as_mut().and_then(|scale| scale.weigh(event)) else {
+            let index = event.object().type_index();
+            let Some(mut weighed) = scales[index].as_mut().and_then(|scale| scale.weigh(event)) else { continue };
+            let is_later = thinners[index].is_some()
+                && (weighed.source != Source::AllocationSample
+                    || finder.takes_for_later(thread_of.get(&event), event.end_ticks(), weighed.amount.weight));
+            if is_later && thinners[index].as_mut().is_some_and(|thinner| !thinner.keeps(&mut weighed.amount)) {
                 continue;
-            };
+            }
             let (source, time) = (weighed.source, if keeps_time(weighed.source) { weighed.time as i64 } else { 0 });
             let period = changing.contains(&source).then(|| source.period(conditions.settings, false, weighed.time));
             let is_kept = weighed.is_in_range && selection.as_mut().is_none_or(|selection| selection.accepts(event));
@@ -262,7 +285,7 @@ impl<'q> Samples<'q> {
             if source == Source::Chosen && is_kept {
                 *chosen.entry(event.object().type_index()).or_default() |= weighed.amount.weight > 0;
             }
-            if source != Source::AllocationSample {
+            if source != Source::AllocationSample || is_later {
                 group.into_iter().for_each(&mut add);
                 continue;
             }

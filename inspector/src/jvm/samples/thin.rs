@@ -21,15 +21,45 @@ impl Thinner {
     }
 
     /// Whether the sample stays. If so, it may now weigh more.
-    pub(crate) fn keeps(&mut self, sample: &mut Sample) -> bool {
-        let Amount { samples, weight, .. } = sample.amount;
+    #[inline]
+    pub(crate) fn keeps(&mut self, amount: &mut Amount) -> bool {
+        let Amount { samples, weight, .. } = *amount;
         if weight >= self.step {
             return true;
         }
         self.passed += weight;
-        let Some(rest) = self.passed.checked_sub(self.step) else { return false };
+        let Some(rest) = self.passed.checked_sub(self.step).filter(|_| weight > 0) else { return false };
         let samples = (samples as f64 * self.step as f64 / weight as f64).round() as u64;
-        (self.passed, sample.amount) = (rest, Amount { samples, ..Amount::one(self.step) });
+        (self.passed, *amount) = (rest, Amount { samples, ..Amount::one(self.step) });
         true
+    }
+}
+
+/// Thins samples as they go by, before their stacks are read. The step follows their mean weight so far.
+pub(super) struct RunningThinner {
+    thinner: Thinner,
+    /// One in this many samples of the mean weight stays.
+    stride: f64,
+    seen: u64,
+    weight: f64,
+}
+
+impl RunningThinner {
+    /// The step changes after this many samples, and the first so many all stay.
+    const ROUND: u64 = 256;
+
+    /// Leaves about `most` of `count` samples. `None` if they are few enough.
+    pub(super) fn to(most: u64, count: u64) -> Option<Self> {
+        let (thinner, stride) = (Thinner { step: 0, passed: 0 }, count as f64 / most as f64);
+        (count > most).then_some(Self { thinner, stride, seen: 0, weight: 0.0 })
+    }
+
+    #[inline]
+    pub(super) fn keeps(&mut self, amount: &mut Amount) -> bool {
+        (self.seen, self.weight) = (self.seen + 1, self.weight + amount.weight as f64);
+        if self.seen.is_multiple_of(Self::ROUND) {
+            self.thinner.step = ((self.stride * self.weight / self.seen as f64) as u64).min(u64::MAX / 4);
+        }
+        self.thinner.keeps(amount)
     }
 }

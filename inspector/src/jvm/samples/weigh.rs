@@ -129,6 +129,10 @@ impl<'p> Scale<'p> {
         })
     }
 
+    pub(super) fn source(&self) -> Source {
+        self.source
+    }
+
     /// `None` for an event that is no sample, such as a park that waits for work.
     #[inline]
     pub(super) fn weigh<'c>(&mut self, event: Event<'c>) -> Option<Weighed<'c>> {

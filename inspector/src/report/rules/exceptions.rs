@@ -41,8 +41,7 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
     }
     let contrast = Contrast::new(case, window);
     let (sightings, source) = sightings(case, &contrast);
-    let mut methods = contrast.methods(&sightings);
-    methods.sort_by_key(|method| method.ends_with("Exception.<init>"));
+    let methods = contrast.methods(&sightings);
     let class = contrast
         .subjects(&sightings)
         .into_iter()
