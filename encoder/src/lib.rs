@@ -5,6 +5,8 @@
 //! | [`Event`](trait@Event) | A struct as an event type: derive it, or [include](include_events) it from a metadata file |
 //! | [`Writer`] | One thread writes events with explicit times, threads and stacks to any `Write` |
 //! | [`Recorder`] | Records a running program: what any thread [commits](commit()), and a CPU profile |
+//! | [`SamplingAllocator`] | Lets the recorder tell what allocates, and what is still in use |
+//! | [`Capture`] | The events of one test, beside any number of others |
 //! | [`sync`] | Locks that record their contention |
 //! | `TracingLayer` | Spans and events of the `tracing` crate; needs the feature `tracing` |
 //!
@@ -15,7 +17,6 @@
 //! #[jfr(name = "shop.Order")]
 //! struct Order {
 //!     quantity: u32,
-//!     #[jfr(pooled)]
 //!     article: Article,
 //! }
 //!
@@ -33,6 +34,7 @@
 //! # Ok::<(), jfrkit_encoder::Error>(())
 //! ```
 
+mod allocator;
 mod chunk;
 mod error;
 mod recorder;
@@ -41,6 +43,7 @@ pub mod sync;
 mod tracing;
 mod writer;
 
+pub use allocator::SamplingAllocator;
 pub use error::{Error, ErrorKind, Result};
 pub use jfrkit_derive::{EncoderEvent as Event, EncoderValueType as ValueType};
 #[doc(hidden)]
@@ -50,7 +53,9 @@ pub use jfrkit_format_spec::{
     Class, ClassLoader, FrameType, Method, Module, Package, Recorded, SizeBounds, SizeHeader, StackFrame, StackTrace,
     Symbol, Thread, ThreadGroup, ThreadState, TimeUnit, Unit, include_events,
 };
-pub use recorder::{Period, Recorder, RecorderBuilder, Sampling, Settings, Summary, Timer, commit, is_enabled};
+pub use recorder::{
+    Capture, Period, Recorder, RecorderBuilder, Sampling, Settings, Summary, Timer, commit, is_enabled,
+};
 #[cfg(feature = "tracing")]
 pub use tracing::TracingLayer;
 pub use writer::{Context, FieldDefinition, FieldType, TypeDefinition, TypeHandle, Value, Writer};

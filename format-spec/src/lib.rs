@@ -84,3 +84,7 @@ macro_rules! include_events {
         ));
     };
 }
+
+#[cfg(feature = "native")]
+#[doc(hidden)]
+pub mod native;

@@ -214,6 +214,18 @@ macro_rules! wraps_text {
 
 wraps_text!(Symbol.string, FrameType.description, ThreadState.name);
 
+impl FrameType {
+    /// async-profiler's converter knows frame types by their places here, which are their keys, and not by their text.
+    #[doc(hidden)]
+    pub const BY_KEY: [&str; 7] = ["Interpreted", "JIT compiled", "Inlined", "Native", "C++", "Kernel", "C1 compiled"];
+
+    /// The fixed key of a stored value of this type, whose text follows a tag and a one-byte length.
+    #[doc(hidden)]
+    pub fn key_of_stored(value: &[u8]) -> Option<u64> {
+        Self::BY_KEY.iter().position(|name| value.get(2..) == Some(name.as_bytes())).map(|key| key as u64)
+    }
+}
+
 impl Thread {
     /// A thread that has this name and id both in the program and in the operating system.
     pub fn new(name: impl Into<String>, id: i64) -> Arc<Self> {

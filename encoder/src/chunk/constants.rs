@@ -11,19 +11,19 @@ use jfrkit_format_spec::wire::varint;
 
 use super::TypeSource;
 
-/// async-profiler's converter knows frame types by these keys, not by their text.
-const FRAME_TYPES: [&str; 7] = ["Interpreted", "JIT compiled", "Inlined", "Native", "C++", "Kernel", "C1 compiled"];
 /// A caller that makes a new `Arc` for each event must not keep them all alive.
 const MAX_SHARED: usize = 1 << 16;
 const RECENT: usize = 64;
+/// Some megabytes, and more than the names of all functions that a large program runs.
+const MAX_EARLIER: usize = 100_000;
 
-/// The source of keys. None is given twice, because JDK 17 and later carry a key's old value into the next chunk.
+/// The source of keys. None is given to two values, because JDK 17 and later carry a key's old value into the next chunk.
 #[derive(Clone)]
 pub(crate) struct Keys(Arc<AtomicU64>);
 
 impl Keys {
     pub(crate) fn new() -> Self {
-        Self(Arc::new(AtomicU64::new(FRAME_TYPES.len() as u64)))
+        Self(Arc::new(AtomicU64::new(FrameType::BY_KEY.len() as u64)))
     }
 
     pub(crate) fn next(&self) -> u64 {
@@ -48,14 +48,16 @@ pub(crate) struct Constants {
     shared: HashMap<usize, (u64, Box<dyn Any + Send>)>,
     /// Some of `shared`'s addresses and keys, each in the one place that its address gives it.
     recent: [(usize, u64); RECENT],
+    /// The keys that values had in earlier chunks.
+    earlier: HashMap<TypeSource, HashMap<Box<[u8]>, u64>>,
     spare_buffers: Vec<Vec<u8>>,
     size: usize,
 }
 
 impl Constants {
     pub(crate) fn new(keys: Keys, origin: i64) -> Self {
-        let (pools, positions, shared, spare_buffers) = Default::default();
-        Self { keys, origin, pools, positions, shared, recent: [(0, 0); RECENT], spare_buffers, size: 0 }
+        let (pools, positions, shared, earlier, spare_buffers) = Default::default();
+        Self { keys, origin, pools, positions, shared, recent: [(0, 0); RECENT], earlier, spare_buffers, size: 0 }
     }
 
     /// The bytes that the entries take.
@@ -66,6 +68,17 @@ impl Constants {
 
     pub(crate) fn clear(&mut self) {
         *self = Self::new(self.keys.clone(), self.origin);
+    }
+
+    /// As [`clear`](Self::clear), but a value that comes again gets its old key. The JDK's views take a method under a
+    /// new key for another method.
+    pub(crate) fn clear_keeping_keys(&mut self) {
+        let mut earlier = std::mem::take(&mut self.earlier);
+        if earlier.values().map(HashMap::len).sum::<usize>() > MAX_EARLIER {
+            earlier.clear();
+        }
+        self.pools.drain(..).for_each(|pool| earlier.entry(pool.id).or_default().extend(pool.by_value));
+        *self = Self { earlier, ..Self::new(self.keys.clone(), self.origin) };
     }
 
     /// Each pool's type, count and entries. None is empty, which JDK 17 and later would reject.
@@ -94,9 +107,8 @@ impl Constants {
             return key;
         }
         let is_frame_type = id == TypeSource::Static(FrameType::info().address());
-        // The text follows a tag and a one-byte length.
-        let fixed = FRAME_TYPES.iter().position(|name| is_frame_type && value.get(2..) == Some(name.as_bytes()));
-        let key = fixed.map_or_else(|| self.keys.next(), |key| key as u64);
+        let fixed = FrameType::key_of_stored(value).filter(|_| is_frame_type);
+        let key = fixed.or_else(|| self.earlier.get(&id)?.get(value).copied()).unwrap_or_else(|| self.keys.next());
         self.append(id, key, value).by_value.insert(value.into(), key);
         key
     }

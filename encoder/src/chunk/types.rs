@@ -59,6 +59,10 @@ impl Types {
         })
     }
 
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.by_name.contains_key(name)
+    }
+
     pub(crate) fn id_of(&self, source: TypeSource) -> Option<u64> {
         self.by_source.get(&source).copied()
     }

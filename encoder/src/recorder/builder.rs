@@ -7,7 +7,6 @@ use jfrkit_format_spec::__private::{Record, TypeInfo};
 use jfrkit_format_spec::Event;
 
 use super::Recorder;
-use super::commit::commit_without_stack_trace;
 use super::events::MonitorEnter;
 use super::periodic::Hook;
 use super::settings::{Sampling, Settings};
@@ -28,6 +27,9 @@ pub(super) struct Options {
     pub(super) lossless: bool,
     pub(super) repository: Option<PathBuf>,
     pub(super) panic_dump: Option<PathBuf>,
+    pub(super) panic_dump_interval: Duration,
+    #[cfg_attr(not(native), expect(dead_code))]
+    pub(super) wall_period: Option<Duration>,
 }
 
 impl Options {
@@ -71,6 +73,9 @@ impl Options {
 pub struct RecorderBuilder {
     pub(super) options: Options,
     pub(super) sampling: Option<Sampling>,
+    pub(super) heap_interval: Option<u64>,
+    pub(super) signal_dump: Option<(i32, PathBuf)>,
+    pub(super) records_process: bool,
     pub(super) hooks: Vec<Hook>,
     /// Declared from the start, so that the recording shows their settings even if none is committed.
     pub(super) configured: Vec<&'static TypeInfo<'static>>,
@@ -89,13 +94,38 @@ impl RecorderBuilder {
             lossless: false,
             repository: None,
             panic_dump: None,
+            panic_dump_interval: Duration::from_secs(60),
+            wall_period: None,
         };
-        Self { options, sampling: None, hooks: Vec::new(), configured: Vec::new() }
+        let (sampling, heap_interval, signal_dump, records_process, hooks, configured) = Default::default();
+        Self { options, sampling, heap_interval, signal_dump, records_process, hooks, configured }
     }
 
     /// Runs the CPU-time sampler. See [`Recorder::start_sampling`].
     pub fn sampling(mut self, sampling: Sampling) -> Self {
         self.sampling = Some(sampling);
+        self
+    }
+
+    /// Also samples every thread at this period, whether it runs or waits. This runs the CPU-time sampler too. A sample
+    /// interrupts a wait, so a system call that cannot be restarted then fails with `EINTR`.
+    pub fn wall_sampling(mut self, period: Duration) -> Self {
+        self.options.wall_period = Some(period);
+        self.sampling.get_or_insert_default();
+        self
+    }
+
+    /// Samples the heap once in so many bytes on average, which is at least 1 KiB. 512 KiB suits a service. The program's
+    /// global allocator must be a [`SamplingAllocator`](crate::SamplingAllocator), on Linux for x86-64 or AArch64.
+    pub fn heap_sampling(mut self, bytes: u64) -> Self {
+        self.heap_interval = Some(bytes);
+        self
+    }
+
+    /// Records the process's CPU load, resident memory and threads each second, and its machine and libraries. It does
+    /// nothing except on Linux.
+    pub fn record_process(mut self, records: bool) -> Self {
+        self.records_process = records;
         self
     }
 
@@ -106,7 +136,7 @@ impl RecorderBuilder {
     }
 
     /// Changes the settings of the type with this full name, such as `jdk.ExecutionSample`. Types are met only as they
-    /// are committed, so an unknown name is not an error.
+    /// are committed, so a name that none has had is not an error. The stop says so on standard error.
     pub fn configure_named(mut self, name: &str, settings: Settings) -> Self {
         let known = self.options.settings.entry(name.to_owned()).or_default();
         *known = settings.or(*known);
@@ -135,7 +165,7 @@ impl RecorderBuilder {
     /// # Ok::<(), jfrkit_encoder::Error>(())
     /// ```
     pub fn periodic<E: Event>(mut self, mut hook: impl FnMut() -> E + Send + 'static) -> Self {
-        self.hooks.push(Hook::new(E::info(), move || commit_without_stack_trace(&hook())));
+        self.hooks.push(Hook::committing(move || [hook()]));
         self
     }
 
@@ -191,8 +221,8 @@ impl RecorderBuilder {
         self
     }
 
-    /// At every panic, even one that is caught, records `rust.Panic` and dumps the recording to this file. The panic
-    /// hook that was set before still runs.
+    /// At every panic, even one that is caught, records `rust.Panic` and dumps the recording to this file, at most once
+    /// in the [interval](Self::panic_dump_interval). The panic hook that was set before still runs.
     ///
     /// ```
     /// # let folder = tempfile::tempdir().unwrap();
@@ -205,6 +235,31 @@ impl RecorderBuilder {
     pub fn dump_on_panic(mut self, path: impl Into<PathBuf>) -> Self {
         self.options.panic_dump = Some(path.into());
         self
+    }
+
+    /// The least time between two dumps for panics; a minute by default. A panic that comes sooner is in the dump at the
+    /// end of the interval, or at the stop. If panics abort, each is dumped at once.
+    pub fn panic_dump_interval(mut self, interval: Duration) -> Self {
+        self.options.panic_dump_interval = interval;
+        self
+    }
+
+    /// Dumps the recording to this file when the process gets `signal`, such as `SIGUSR2`. It needs Unix. After the stop,
+    /// the signal does nothing.
+    pub fn dump_on_signal(mut self, signal: i32, path: impl Into<PathBuf>) -> Self {
+        self.signal_dump = Some((signal, path.into()));
+        self
+    }
+
+    /// Starts recording if the variable `JFRKIT_RECORD` is set, as in `app.jfr,sampling=10ms,heap=512k`. What it says goes
+    /// before this builder's options. The manual lists its keys, and so does the error for a wrong one.
+    ///
+    /// ```
+    /// let _recorder = jfrkit_encoder::Recorder::builder().start_from_env()?;
+    /// # Ok::<(), jfrkit_encoder::Error>(())
+    /// ```
+    pub fn start_from_env(self) -> Result<Option<Recorder>> {
+        super::environment::start(self)
     }
 
     /// Starts recording to disk. The file at `path` is written when the recorder stops.

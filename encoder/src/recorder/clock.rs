@@ -16,7 +16,7 @@ const FIRST_CALIBRATION: Duration = Duration::from_millis(2);
 /// A fit that differs from the last by more than one part in this many means that the counter has jumped.
 const MAX_DRIFT: i64 = 1000;
 
-pub(super) struct Clock {
+pub(crate) struct Clock {
     start: Instant,
     start_count: Option<u64>,
     /// Nanoseconds for each unit of a reading; 0 until calibrated.
@@ -25,7 +25,7 @@ pub(super) struct Clock {
     offset: AtomicI64,
 }
 
-pub(super) static CLOCK: LazyLock<Clock> = LazyLock::new(|| {
+pub(crate) static CLOCK: LazyLock<Clock> = LazyLock::new(|| {
     let (start, count) = paired_reading();
     let start_count = counter_is_reliable().then_some(count);
     let scale = AtomicI64::new(if start_count.is_some() { 0 } else { 1 << SHIFT });
@@ -34,7 +34,7 @@ pub(super) static CLOCK: LazyLock<Clock> = LazyLock::new(|| {
 
 impl Clock {
     #[inline]
-    pub(super) fn read(&self) -> i64 {
+    pub(crate) fn read(&self) -> i64 {
         match self.start_count {
             Some(start) => counter().wrapping_sub(start) as i64,
             None => nanos(self.start.elapsed()),
@@ -43,7 +43,7 @@ impl Clock {
 
     /// A difference of two readings, in nanoseconds.
     #[inline]
-    pub(super) fn span(&self, difference: i64) -> i64 {
+    pub(crate) fn span(&self, difference: i64) -> i64 {
         ((i128::from(difference) * i128::from(self.scale.load(Ordering::Relaxed))) >> SHIFT) as i64
     }
 
@@ -57,15 +57,22 @@ impl Clock {
         self.ticks(self.read())
     }
 
-    /// Keeps the counter in step with monotonic time. One thread calls it at a time.
-    pub(super) fn calibrate(&self) {
-        let Some(start_count) = self.start_count else { return };
+    /// Afterwards readings can be turned into times.
+    pub(super) fn calibrate_once(&self) {
         if self.scale.load(Ordering::Relaxed) == 0 {
             let before = paired_reading();
             std::thread::sleep(FIRST_CALIBRATION);
             let after = paired_reading();
-            self.scale.store(scale(after.0 - before.0, after.1.wrapping_sub(before.1) as i64), Ordering::Relaxed);
+            let first = scale(after.0 - before.0, after.1.wrapping_sub(before.1) as i64);
+            // If another thread was quicker, its result is as good.
+            let _ = self.scale.compare_exchange(0, first, Ordering::Relaxed, Ordering::Relaxed);
         }
+    }
+
+    /// Keeps the counter in step with monotonic time. One thread calls it at a time.
+    pub(super) fn calibrate(&self) {
+        let Some(start_count) = self.start_count else { return };
+        self.calibrate_once();
         let (now, count) = paired_reading();
         self.fit(now - self.start, count.wrapping_sub(start_count) as i64);
     }

@@ -3,15 +3,19 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, Sender};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use super::dumps::{self, SignalDump};
 use super::events::ActiveRecording;
 use super::open_chunk::OpenChunk;
 use super::periodic::{Hook, Schedule};
+use super::platform::HeapSampler;
 use super::producer::IS_WRITER_THREAD;
-use super::session::Session;
+use super::session::{Pools, Session};
 use super::settings::Period;
 use super::store::{Snapshot, Store};
+use crate::chunk::Envelope;
 
 /// The longest sleep, which bounds how far the clock strays and how late a new library is seen.
 const TICK: Duration = Duration::from_millis(100);
@@ -31,7 +35,10 @@ pub(super) enum Request {
 
 pub(super) struct Start {
     pub(super) session: Arc<Session>,
+    pub(super) pools: Arc<[Pools; 2]>,
     pub(super) store: Store,
+    pub(super) heap: Option<HeapSampler>,
+    pub(super) signal: Option<SignalDump>,
     pub(super) hooks: Vec<Hook>,
     pub(super) description: ActiveRecording,
     pub(super) ticks: i64,
@@ -40,6 +47,10 @@ pub(super) struct Start {
 struct Drain {
     session: Arc<Session>,
     store: Store,
+    heap: Option<HeapSampler>,
+    signal: Option<SignalDump>,
+    /// The thread that writes a dump that no call waits for.
+    dumping: Option<JoinHandle<()>>,
     schedule: Schedule,
     description: ActiveRecording,
     chunk: OpenChunk,
@@ -51,14 +62,17 @@ struct Drain {
 /// Even if this thread panics, no commit may wait for it for ever.
 impl Drop for Drain {
     fn drop(&mut self) {
-        self.session.backlog.end();
+        self.session.end();
     }
 }
 
-pub(super) fn run(Start { session, store, hooks, description, ticks }: Start, requests: Receiver<Request>) -> Snapshot {
+pub(super) fn run(start: Start, requests: Receiver<Request>) -> Snapshot {
+    let Start { session, pools, store, heap, signal, hooks, description, ticks } = start;
     IS_WRITER_THREAD.set(true);
-    let (schedule, chunk) = (Schedule::new(hooks, &session), OpenChunk::new(session.clone(), ticks));
-    let mut drain = Drain { session, store, schedule, description, chunk, flushed_at: Instant::now(), flushed_size: 0 };
+    let (schedule, chunk) = (Schedule::new(hooks, &session), OpenChunk::new(session.clone(), pools, ticks));
+    let (flushed_at, flushed_size) = (Instant::now(), 0);
+    let mut drain =
+        Drain { session, store, heap, signal, dumping: None, schedule, description, chunk, flushed_at, flushed_size };
     drain.begin_chunk(ticks);
     loop {
         drain.tick();
@@ -69,13 +83,9 @@ pub(super) fn run(Start { session, store, hooks, description, ticks }: Start, re
                 let _ = reply.send(());
             }
             Ok(Request::Snapshot(reply)) => {
-                drain.rotate();
-                let _ = reply.send(drain.store.snapshot());
+                let _ = reply.send(drain.snapshot());
             }
-            Ok(Request::Stop) => {
-                drain.seal();
-                return drain.store.snapshot();
-            }
+            Ok(Request::Stop) => return drain.stop(),
             Ok(Request::Wake) => drain.session.waking.store(false, Ordering::Relaxed),
             Err(_) => {}
         }
@@ -100,12 +110,14 @@ impl Drain {
         self.session.clock.calibrate();
         super::platform::notice_new_libraries();
         self.schedule.run_due(&self.session);
+        self.heap.iter_mut().for_each(HeapSampler::commit_samples);
+        self.dump_if_asked();
         let before = self.chunk.events.len();
         self.chunk.drain();
         // A chunk's own reports may pass a tiny limit; that alone is no reason to start another.
         let is_full = self.chunk.events.len() > before && self.chunk.size() >= self.session.options.chunk_size();
         if is_full || self.chunk.is_short_of_stacks() || self.until_rotation().is_zero() {
-            self.rotate();
+            self.rotate(false);
         } else if self.until_flush().is_zero() {
             self.flush();
         }
@@ -113,29 +125,66 @@ impl Drain {
 
     fn flush(&mut self) {
         self.flushed_at = Instant::now();
+        self.heap.iter_mut().for_each(HeapSampler::commit_samples);
         self.chunk.drain();
         self.chunk.append_reports();
         if !self.store.is_on_disk() || self.chunk.events.len() == self.flushed_size {
             return;
         }
         if self.chunk.size() > MAX_REWRITTEN {
-            return self.rotate();
+            return self.rotate(false);
         }
         self.save();
+        // Ending the chunk puts on disk that something is missing, in case the process dies next.
+        if self.chunk.events.len() > self.flushed_size {
+            self.rotate(false);
+        }
     }
 
     /// Gives the chunk's end so far.
     fn save(&mut self) -> i64 {
         let (envelope, end_ticks) = self.chunk.envelope();
-        match self.store.save(&envelope.around(&self.chunk.events)) {
-            Ok(()) => self.flushed_size = self.chunk.events.len(),
-            Err(error) => self.session.fail(error),
-        }
+        self.save_in(&envelope);
         end_ticks
     }
 
-    fn rotate(&mut self) {
-        let end_ticks = self.seal();
+    fn save_in(&mut self, envelope: &Envelope) {
+        match self.store.save(&envelope.around(&self.chunk.events), &self.session) {
+            Ok(()) => {
+                self.flushed_size = self.chunk.events.len();
+                self.chunk.note_as_saved();
+            }
+            Err(error) => self.session.fail(error),
+        }
+    }
+
+    fn snapshot(&mut self) -> Snapshot {
+        self.rotate(true);
+        self.store.snapshot()
+    }
+
+    fn dump_if_asked(&mut self) {
+        if self.dumping.as_ref().is_some_and(|thread| !thread.is_finished()) {
+            return;
+        }
+        let by_signal = || self.signal.as_ref()?.asked_for();
+        if let Some(path) = dumps::owed_to_panics(&self.session, false).or_else(by_signal) {
+            let snapshot = self.snapshot();
+            self.dumping = super::spawn("dump", move || dumps::save(&snapshot, &path)).map_err(dumps::say).ok();
+        }
+    }
+
+    fn stop(mut self) -> Snapshot {
+        // A panic there has been printed.
+        let _ = self.dumping.take().map(JoinHandle::join);
+        self.seal(true);
+        let snapshot = self.store.snapshot();
+        dumps::owed_to_panics(&self.session, true).iter().for_each(|path| dumps::save(&snapshot, path));
+        snapshot
+    }
+
+    fn rotate(&mut self, is_asked_for: bool) {
+        let end_ticks = self.seal(is_asked_for);
         self.chunk.restart(end_ticks);
         self.begin_chunk(end_ticks);
     }
@@ -146,15 +195,27 @@ impl Drain {
         self.schedule.run_at(Period::BeginChunk, &self.session);
     }
 
-    fn seal(&mut self) -> i64 {
+    /// `is_asked_for` says that the chunks are about to be read. The result is the end of the last.
+    fn seal(&mut self, is_asked_for: bool) -> i64 {
         self.flushed_at = Instant::now();
+        if is_asked_for {
+            self.store.forget_removed(&self.session);
+        }
+        self.heap.iter_mut().for_each(|heap| heap.end_chunk(is_asked_for));
         self.schedule.run_at(Period::EndChunk, &self.session);
         self.chunk.end_generation();
         self.chunk.append_reports();
-        let end_ticks = self.save();
-        // If that failed, an earlier flush stands. The next chunk may be luckier, and will say what is missing.
-        self.session.count_dropped(0, self.chunk.events.len() - self.flushed_size);
+        let mut end_ticks = self.save();
         self.store.seal();
+        // If that failed, an earlier flush stands. A chunk that only says what is missing is small enough for the reserve.
+        if let lost @ 1.. = self.chunk.events.len() - self.flushed_size {
+            self.session.count_dropped(0, lost);
+            let envelope;
+            (envelope, end_ticks) = self.chunk.become_a_report_of_loss(end_ticks);
+            self.store.free_reserve();
+            self.save_in(&envelope);
+            self.store.seal();
+        }
         self.store.expire(&self.session.options);
         end_ticks
     }

@@ -73,3 +73,17 @@ pub(super) struct Panic<'a> {
     #[jfr(label = "Location")]
     pub(super) location: Option<String>,
 }
+
+#[derive(Event)]
+#[jfr(name = "tracing.LongEntry", label = "Long Entry", category = "Tracing", threshold = "10 ms", write_only)]
+#[cfg_attr(not(feature = "tracing"), expect(dead_code))]
+pub(crate) struct LongEntry<'a> {
+    #[jfr(label = "Span")]
+    pub(crate) name: &'a str,
+    #[jfr(label = "Target")]
+    pub(crate) target: &'a str,
+    #[jfr(label = "Fields")]
+    pub(crate) fields: &'a str,
+    #[jfr(label = "Span Id", relation = "tracing.SpanId")]
+    pub(crate) span_id: u64,
+}

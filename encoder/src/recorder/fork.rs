@@ -16,7 +16,7 @@ use crate::sync::FrozenThreads;
 struct Held {
     switchboard: switchboard::Frozen,
     threads: FrozenThreads,
-    _libraries: Box<dyn Any>,
+    _platform: Box<dyn Any>,
 }
 
 thread_local!(static HELD: Cell<Option<Held>> = const { Cell::new(None) });
@@ -35,11 +35,10 @@ fn release() -> Option<Held> {
     HELD.try_with(Cell::take).ok().flatten()
 }
 
-/// No code holds two of these locks, so their order is free.
 extern "C" fn before() {
     let _ = HELD.try_with(|held| {
         let (switchboard, threads) = (switchboard::Frozen::new(), FrozenThreads::new());
-        held.set(Some(Held { switchboard, threads, _libraries: platform::freeze_libraries() }));
+        held.set(Some(Held { switchboard, threads, _platform: platform::freeze() }));
     });
 }
 
@@ -48,9 +47,9 @@ extern "C" fn in_parent() {
 }
 
 extern "C" fn in_child() {
-    platform::forget_running_handlers();
     if let Some(held) = release() {
         held.switchboard.disown_recording();
         held.threads.keep_only_this_one();
     }
+    platform::forget_the_parent();
 }

@@ -9,36 +9,41 @@
 mod backlog;
 mod block;
 mod builder;
-mod clock;
+mod capture;
+pub(crate) mod clock;
 pub(crate) mod commit;
 mod drain;
+mod dumps;
+mod environment;
 pub(crate) mod events;
 #[cfg(unix)]
 mod fork;
 mod generation;
+mod lent;
 mod open_chunk;
-mod panic;
 mod periodic;
 #[cfg_attr(native, path = "linux/mod.rs")]
 #[cfg_attr(not(native), path = "portable.rs")]
 pub(crate) mod platform;
-mod producer;
+pub(crate) mod producer;
 mod session;
 mod settings;
+#[cfg(any(native, feature = "tracing"))]
+pub(crate) mod span_mark;
 mod stack_pool;
 mod store;
-mod switchboard;
+mod summary;
+pub(crate) mod switchboard;
 
 /// The lock-free modules take these from their parent, so that tests can give them loom's.
 mod atomics {
     pub(super) use std::sync::Mutex;
-    pub(super) use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering, fence};
+    pub(super) use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, Ordering, fence};
     pub(super) use std::thread::yield_now;
 }
 
-use std::io::{Write, stderr};
+use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread::JoinHandle;
 use std::time::{Duration, SystemTime};
@@ -47,14 +52,17 @@ use std::{fmt, fs, io};
 use jfrkit_format_spec::__private::Record;
 
 pub use builder::RecorderBuilder;
+pub use capture::Capture;
 pub use commit::{Timer, commit, is_enabled};
 #[cfg(unix)]
 pub(crate) use fork::watch_forks;
 pub use settings::{Period, Sampling, Settings};
+pub use summary::Summary;
 
 use self::drain::Request;
+use self::dumps::SignalDump;
 use self::events::{ActiveRecording, ActiveSetting, DataLoss, MonitorEnter, ThreadDump};
-use self::platform::Sampler;
+use self::platform::{HeapSampler, Sampler};
 use self::session::Session;
 use self::store::{Snapshot, Store};
 use self::switchboard::Claim;
@@ -98,70 +106,80 @@ pub struct Recorder {
     claim: Claim,
 }
 
-/// What a recording has lost, apart from what retention dropped.
-#[derive(Clone, Copy, Debug)]
-pub struct Summary {
-    dropped_events: u64,
-    dropped_bytes: u64,
-}
-
-impl Summary {
-    /// The events that found the buffer full.
-    pub fn dropped_events(&self) -> u64 {
-        self.dropped_events
-    }
-
-    /// The bytes of those events.
-    pub fn dropped_bytes(&self) -> u64 {
-        self.dropped_bytes
-    }
-}
-
 impl Recorder {
     /// A recorder's options, all at their defaults.
     pub fn builder() -> RecorderBuilder {
         RecorderBuilder::new()
     }
 
+    /// The one line in `main` that lets `JFRKIT_RECORD` switch recording on. See [`RecorderBuilder::start_from_env`].
+    ///
+    /// ```
+    /// let _recorder = jfrkit_encoder::Recorder::from_env()?;
+    /// # Ok::<(), jfrkit_encoder::Error>(())
+    /// ```
+    pub fn from_env() -> Result<Option<Self>> {
+        Self::builder().start_from_env()
+    }
+
     fn start(builder: RecorderBuilder, destination: Option<&Path>) -> Result<Self> {
-        let RecorderBuilder { mut options, sampling, mut hooks, configured } = builder;
+        let RecorderBuilder {
+            mut options,
+            sampling,
+            heap_interval,
+            signal_dump,
+            records_process,
+            mut hooks,
+            configured,
+        } = builder;
         let claim = Claim::new()?;
         // The program may change its directory later.
         let absolute = |path: &Path| std::path::absolute(path).map_err(Error::writing(path));
         options.panic_dump = options.panic_dump.as_deref().map(absolute).transpose()?;
         let folder = options.repository.as_deref().map(absolute).transpose()?;
         let destination = destination.map(absolute).transpose()?;
+        let signal = signal_dump.map(|(signal, path)| SignalDump::new(signal, absolute(&path)?)).transpose()?;
 
         let (sender, requests) = mpsc::channel();
-        let session = Arc::new(Session::new(claim.serial, options, sender));
+        let (session, pools) = Session::new(claim.serial, options, sender);
         hooks.push(periodic::Hook::new(ThreadDump::info(), crate::sync::record_thread_dump_if_used));
+        hooks.extend(records_process.then(platform::process_hooks).into_iter().flatten());
         let own = [ActiveRecording::info(), ActiveSetting::info(), DataLoss::info(), MonitorEnter::info()];
         for info in own.into_iter().chain(hooks.iter().map(|hook| hook.info)).chain(configured) {
             session.declare(info)?;
         }
         if session.options.panic_dump.is_some() {
-            panic::install_hook();
+            dumps::install_panic_hook();
         }
 
         let repository =
             destination.as_ref().map(|path| store::create_repository(path, folder.as_deref())).transpose()?;
         let description = describe(&session, destination.as_deref());
         let (store, ticks) = (Store::new(repository.clone()), session.clock.now());
-        let start = drain::Start { session: session.clone(), store, hooks, description, ticks };
-        let mut recorder =
-            Self { session, writer: None, sampler: Mutex::new(None), paths: destination.zip(repository), claim };
-        recorder.claim.connect(Some(recorder.session.clone()));
-        let started = sampling.map_or(Ok(()), |sampling| recorder.start_sampling(sampling));
-        match started.and_then(|()| spawn("jfrkit-writer", move || drain::run(start, requests))) {
+        let (sampler, paths) = (Mutex::new(None), destination.zip(repository));
+        let mut recorder = Self { session: session.clone(), writer: None, sampler, paths, claim };
+        recorder.claim.connect(Some(session.clone()));
+        let started = sampling.map_or(Ok(()), |sampling| recorder.start_sampling(sampling)).and_then(|()| {
+            // Last, so that what the recorder allocates to start is not sampled.
+            let heap = heap_interval.map(|interval| HeapSampler::start(session.clone(), interval)).transpose()?;
+            let start = drain::Start { session, pools, store, heap, signal, hooks, description, ticks };
+            spawn("writer", move || drain::run(start, requests))
+        });
+        match started {
             Ok(writer) => recorder.writer = Some(writer),
             Err(error) => {
-                recorder.session.backlog.end();
+                recorder.session.end();
                 // It is empty, and the first error is the one to report.
                 let _ = recorder.repository().map(fs::remove_dir);
                 return Err(error);
             }
         }
         Ok(recorder)
+    }
+
+    /// What has been lost so far. It is cheap enough to read for each scrape of a metrics endpoint.
+    pub fn summary(&self) -> Summary {
+        Summary::of(&self.session)
     }
 
     /// The folder that holds the chunks until the recorder stops, unless it records into memory. It outlives a process
@@ -275,10 +293,7 @@ impl Recorder {
     /// was saved is still written, and that failure is returned.
     pub fn stop(mut self) -> Result<Summary> {
         self.check_process()?;
-        self.finish()?;
-        let [dropped_events, dropped_bytes] =
-            [&self.session.dropped_events, &self.session.dropped_bytes].map(|count| count.load(Ordering::Relaxed));
-        Ok(Summary { dropped_events, dropped_bytes })
+        self.finish().map(|()| self.summary())
     }
 
     fn finish(&mut self) -> Result<()> {
@@ -289,17 +304,28 @@ impl Recorder {
         let snapshot = writer.join();
         self.claim.connect(None);
         let snapshot = snapshot.map_err(|_| writer_died())?;
+        self.warn_of_unmatched_names();
         if let Some((destination, repository)) = &self.paths {
             // With no chunk saved, a file would not be a recording.
             if !snapshot.is_empty() {
                 let note = format!("the chunks are still in {}", repository.display());
-                snapshot.save(destination).map_err(|error| error.with_note(&note))?;
+                snapshot.save_for_good(destination).map_err(|error| error.with_note(&note))?;
             }
             if let Err(error) = fs::remove_dir_all(repository) {
                 self.session.fail(Error::io(format_args!("remove {}", repository.display()), error));
             }
         }
-        self.session.check()
+        self.session.check_at_the_stop()
+    }
+
+    fn warn_of_unmatched_names(&self) {
+        let catalogue = unpoisoned(&self.session.catalogue);
+        let names = self.session.options.settings.keys().filter(|name| !catalogue.types.has(name));
+        for name in std::collections::BTreeSet::from_iter(names) {
+            dumps::say(format_args!(
+                "settings were given for {name:?}, but the recording met no event type of that name"
+            ));
+        }
     }
 }
 
@@ -310,7 +336,7 @@ impl Drop for Recorder {
             let sampler = std::mem::take(&mut self.sampler);
             std::mem::forget((self.writer.take(), sampler, self.session.clone()));
         } else if let Err(error) = self.finish() {
-            let _ = writeln!(stderr(), "jfrkit: {error}");
+            dumps::say(error);
         }
     }
 }
@@ -321,8 +347,15 @@ impl fmt::Debug for Recorder {
     }
 }
 
+/// How the names of the recorder's threads begin. They are left out of the samples of the heap and of the wall clock.
+const OWN_THREADS: &str = "jfrkit-";
+
 fn spawn<T: Send + 'static>(name: &str, run: impl FnOnce() -> T + Send + 'static) -> Result<JoinHandle<T>> {
-    std::thread::Builder::new().name(name.into()).spawn(run).map_err(|error| Error::io("start a thread", error))
+    let spawned = std::thread::Builder::new().name([OWN_THREADS, name].concat()).spawn(|| {
+        platform::heap::ignore_this_thread();
+        run()
+    });
+    spawned.map_err(|error| Error::io("start a thread", error))
 }
 
 fn writer_died() -> Error {

@@ -5,19 +5,21 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use foldhash::HashSet;
-use jfrkit_format_spec::{Event, StackTrace};
+use jfrkit_format_spec::__private::{Encode, Record};
+use jfrkit_format_spec::{Event, StackTrace, Thread, ThreadState};
 
 use super::backlog::Pending;
 use super::events::{ActiveSetting, DataLoss};
 use super::platform::Symbols;
 use super::producer::NoPools;
-use super::session::Session;
+use super::session::{Pools, Session};
 use crate::chunk::record::{self, Prefix};
-use crate::chunk::{Constants, Envelope, Span};
+use crate::chunk::{Constants, Envelope, Span, Types};
 use crate::sync::unpoisoned;
 
 pub(super) struct OpenChunk {
     session: Arc<Session>,
+    pools: Arc<[Pools; 2]>,
     generation: u64,
     start_ticks: i64,
     pub(super) started: Instant,
@@ -27,13 +29,16 @@ pub(super) struct OpenChunk {
     defined: HashSet<u64>,
     /// Blocks that may still have events, oldest first.
     pending: Vec<Pending>,
+    /// As far as the open chunk says, and as far as the chunks that were saved do.
     reported_loss: u64,
+    saved_loss: u64,
     symbols: Symbols,
 }
 
 impl OpenChunk {
-    pub(super) fn new(session: Arc<Session>, start_ticks: i64) -> Self {
+    pub(super) fn new(session: Arc<Session>, pools: Arc<[Pools; 2]>, start_ticks: i64) -> Self {
         Self {
+            pools,
             generation: session.generations.current(),
             start_ticks,
             started: Instant::now(),
@@ -42,17 +47,22 @@ impl OpenChunk {
             defined: HashSet::default(),
             pending: Vec::new(),
             reported_loss: 0,
+            saved_loss: 0,
             symbols: Symbols::default(),
             session,
         }
     }
 
+    fn pools(&self) -> &Pools {
+        &self.pools[self.generation as usize % 2]
+    }
+
     pub(super) fn size(&self) -> usize {
-        self.events.len() + self.constants.size() + unpoisoned(&self.session.pools(self.generation).constants).size()
+        self.events.len() + self.constants.size() + unpoisoned(&self.pools().constants).size()
     }
 
     pub(super) fn is_short_of_stacks(&self) -> bool {
-        self.session.pools(self.generation).stacks.is_half_full()
+        self.pools().stacks.is_half_full()
     }
 
     /// Takes in what the threads have published for this generation or an earlier one.
@@ -77,9 +87,7 @@ impl OpenChunk {
 
     /// Afterwards the chunk has every event that refers to this generation's pools.
     pub(super) fn end_generation(&mut self) {
-        self.session.generations.advance();
-        let committers = unpoisoned(&self.session.committers).clone();
-        committers.into_iter().for_each(|committer| committer.pin.wait());
+        self.session.end_generation();
         self.drain();
     }
 
@@ -111,10 +119,28 @@ impl OpenChunk {
         }
     }
 
+    /// Replaces the events, which could not be saved, with a `jdk.DataLoss`. The result is as that of
+    /// [`envelope`](Self::envelope).
+    pub(super) fn become_a_report_of_loss(&mut self, start_ticks: i64) -> (Envelope, i64) {
+        let total = self.session.dropped_bytes.load(Ordering::Relaxed);
+        self.reported_loss = total;
+        self.events.clear();
+        self.append(&DataLoss { amount: total - self.saved_loss, total }, start_ticks);
+        let type_id = self.session.declare(<DataLoss as Record>::info()).ok();
+        let span = Span { origin: self.session.origin, start_ticks, end_ticks: start_ticks + 1 };
+        let mut catalogue = unpoisoned(&self.session.catalogue);
+        let types = Vec::from_iter(type_id.into_iter().chain(declare_standard_types(&mut catalogue.types)));
+        (Envelope::new(span, self.events.len(), &catalogue.types, types, &[]), span.end_ticks)
+    }
+
+    pub(super) fn note_as_saved(&mut self) {
+        self.saved_loss = self.reported_loss;
+    }
+
     /// What makes the events so far a complete chunk, and when that ends. An event's constants and type are in place
     /// before it is published, so this finds those of every event that has been drained.
     pub(super) fn envelope(&mut self) -> (Envelope, i64) {
-        let (session, pools) = (&*self.session, self.session.pools(self.generation));
+        let (session, pools) = (&*self.session, &self.pools[self.generation as usize % 2]);
         // A chunk must start later than the one before.
         let end_ticks = session.clock.now().max(self.start_ticks + 1);
         self.symbols.refresh();
@@ -129,21 +155,36 @@ impl OpenChunk {
             self.constants.define(session.overflow_stack, &unknown);
         }
         let span = Span { origin: session.origin, start_ticks: self.start_ticks, end_ticks };
-        let catalogue = unpoisoned(&session.catalogue);
-        let event_types = catalogue.settings.iter().map(|setting| setting.type_id);
+        let mut catalogue = unpoisoned(&session.catalogue);
+        let standard = declare_standard_types(&mut catalogue.types);
+        let event_types = catalogue.settings.iter().map(|setting| setting.type_id).chain(standard);
         let constants = [&self.constants, &*unpoisoned(&pools.constants)];
         (Envelope::new(span, self.events.len(), &catalogue.types, event_types, &constants), end_ticks)
     }
 
     /// Becomes the next chunk, after [`end_generation`](Self::end_generation).
     pub(super) fn restart(&mut self, start_ticks: i64) {
-        let pools = self.session.pools(self.generation);
+        let pools = self.pools();
         pools.stacks.clear();
         unpoisoned(&pools.constants).clear();
         unpoisoned(&self.session.catalogue).settings.iter_mut().for_each(|setting| setting.written = false);
+        self.reported_loss = self.saved_loss;
         self.events.clear();
-        self.constants.clear();
+        self.constants.clear_keeping_keys();
         self.defined.clear();
         (self.generation, self.start_ticks, self.started) = (self.generation + 1, start_ticks, Instant::now());
     }
+}
+
+/// Grafana's parser, and so Pyroscope, refuses a chunk that does not declare these, whether it uses them or not.
+fn declare_standard_types(types: &mut Types) -> impl Iterator<Item = u64> + use<> {
+    let standard = [
+        i16::info(),
+        f32::info(),
+        <Thread as Encode>::info(),
+        <ThreadState as Encode>::info(),
+        <StackTrace as Encode>::info(),
+    ];
+    // A type of the program's that has one of these names stands in for ours.
+    standard.map(|info| types.declare_static(info).ok()).into_iter().flatten()
 }

@@ -4,7 +4,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use jfrkit_format_spec::__private::TypeInfo;
+use jfrkit_format_spec::Event;
 
+use super::commit::commit_without_stack_trace;
 use super::session::Session;
 use super::settings::Period;
 use crate::error::Error;
@@ -19,6 +21,13 @@ pub(super) struct Hook {
 impl Hook {
     pub(super) fn new(info: &'static TypeInfo<'static>, run: impl FnMut() + Send + 'static) -> Self {
         Self { info, run: Box::new(run) }
+    }
+
+    /// Commits what `make` returns.
+    pub(super) fn committing<E: Event, I: IntoIterator<Item = E>>(
+        mut make: impl FnMut() -> I + Send + 'static,
+    ) -> Self {
+        Self::new(E::info(), move || make().into_iter().for_each(|event| commit_without_stack_trace(&event)))
     }
 }
 
@@ -72,7 +81,10 @@ impl Schedule {
         self.0.retain_mut(|scheduled| {
             let panicked = is_due(scheduled) && catch_unwind(AssertUnwindSafe(&mut scheduled.hook.run)).is_err();
             if panicked {
-                session.fail(Error::invalid(format!("the periodic hook for {} panicked", scheduled.hook.info.name)));
+                session.fail_at_the_stop(Error::invalid(format!(
+                    "the periodic hook for {} panicked",
+                    scheduled.hook.info.name
+                )));
             }
             !panicked
         });

@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicI64, Ordering};
 
 use jfrkit_format_spec::{StackTrace, Thread};
 
+use super::periodic::Hook;
+use super::producer::Anchor;
 use super::session::Session;
 use super::settings::Sampling;
 use crate::error::{Error, ErrorKind, Result};
@@ -19,12 +21,12 @@ pub(crate) fn current_thread() -> Arc<Thread> {
 pub(super) fn notice_new_libraries() {}
 
 #[cfg(unix)]
-pub(super) fn freeze_libraries() -> Box<dyn std::any::Any> {
+pub(super) fn freeze() -> Box<dyn std::any::Any> {
     Box::new(())
 }
 
 #[cfg(unix)]
-pub(super) fn forget_running_handlers() {}
+pub(super) fn forget_the_parent() {}
 
 pub(super) struct OwnStack;
 
@@ -33,7 +35,7 @@ impl OwnStack {
         Box::new(Self)
     }
 
-    pub(super) fn capture(&mut self) -> Option<&[u64]> {
+    pub(super) fn capture(&mut self, _: &Anchor) -> Option<&[u64]> {
         None
     }
 }
@@ -49,10 +51,54 @@ impl Symbols {
     }
 }
 
+pub(super) fn named_stack(_: &Anchor) -> Option<Arc<StackTrace>> {
+    None
+}
+
+pub(super) fn process_hooks() -> Vec<Hook> {
+    Vec::new()
+}
+
+fn unsupported(what: &str) -> Error {
+    Error::new(ErrorKind::Unsupported, format!("{what} sampling is supported only on Linux, for x86-64 and AArch64"))
+}
+
 pub(super) enum Sampler {}
 
 impl Sampler {
     pub(super) fn start(_: Arc<Session>, _: Sampling) -> Result<Self> {
-        Err(Error::new(ErrorKind::Unsupported, "CPU-time sampling is supported only on Linux, for x86-64 and AArch64"))
+        Err(unsupported("CPU-time"))
+    }
+}
+
+pub(super) enum HeapSampler {}
+
+impl HeapSampler {
+    pub(super) fn start(_: Arc<Session>, _: u64) -> Result<Self> {
+        Err(unsupported("heap"))
+    }
+
+    pub(super) fn commit_samples(&mut self) {}
+
+    pub(super) fn end_chunk(&mut self, _: bool) {}
+}
+
+pub(crate) mod heap {
+    pub(crate) fn allocated(_: *mut u8, _: usize) {}
+
+    pub(crate) fn freeing(_: *mut u8) {}
+
+    pub(crate) fn ignore_this_thread() {}
+}
+
+#[derive(Default)]
+pub(crate) struct Presence {}
+
+#[cfg(feature = "tracing")]
+impl Presence {
+    pub(crate) fn set(&self, _: u64, _: i64) {}
+
+    pub(crate) fn take_stack(&self) -> Option<(i64, Vec<u64>)> {
+        None
     }
 }

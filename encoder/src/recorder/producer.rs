@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::borrow::Borrow;
 use std::cell::{Cell, RefCell};
+use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 use jfrkit_format_spec::__private::{MAX_RECORD_SIZE, Pools, TypeInfo};
@@ -25,20 +26,36 @@ thread_local! {
     pub(super) static IS_WRITER_THREAD: Cell<bool> = const { Cell::new(false) };
 }
 
+/// A place in the frame of the outermost function that is the recorder's own. A stack trace starts above it, so that our
+/// frames stay out even where there are no names to tell them by.
+pub(crate) struct Anchor(#[expect(dead_code, reason = "it gives the anchor an address of its own")] MaybeUninit<u8>);
+
+impl Anchor {
+    #[inline(always)]
+    pub(crate) fn new() -> Self {
+        Self(MaybeUninit::uninit())
+    }
+
+    #[cfg(native)]
+    pub(super) fn address(&self) -> u64 {
+        std::ptr::from_ref(self).addr() as u64
+    }
+}
+
 /// Which stack trace an event gets.
 #[derive(Clone, Copy)]
-pub(super) enum Stack<'a> {
+pub(crate) enum Stack<'a> {
     None,
-    Own,
-    /// A sample of another thread.
-    #[cfg_attr(not(native), allow(dead_code))]
+    Own(&'a Anchor),
+    /// One that a signal handler or the allocator took.
+    #[cfg_attr(not(any(native, feature = "tracing")), allow(dead_code))]
     Given(&'a [u64]),
 }
 
 pub(super) struct Producer {
     serial: u32,
     session: Arc<Session>,
-    committer: Arc<Committer>,
+    pub(super) committer: Arc<Committer>,
     own_stack: Option<Box<OwnStack>>,
     buffer: Buffer,
     last_ticks: i64,
@@ -118,7 +135,8 @@ impl Producer {
         }
     }
 
-    /// For an instant event that holds its stack's key itself. Its size must not depend on that key.
+    /// For an instant event that holds its stack's key itself. Its size must not depend on that key. The result is false
+    /// if it was dropped.
     #[cfg(native)]
     pub(super) fn write_with<E: Event>(
         &mut self,
@@ -126,14 +144,17 @@ impl Producer {
         state: Enabled,
         start: i64,
         stack: Stack<'_>,
-    ) {
-        let Some(capacity) = record::capacity(&make(0)) else { return self.refuse(E::info()) };
+    ) -> bool {
+        let Some(capacity) = record::capacity(&make(0)) else {
+            self.refuse(E::info());
+            return false;
+        };
         let prefix =
             Prefix { type_id: state.type_id(), start, duration: 0, thread: self.committer.key, stack_trace: 0 };
-        self.write_pinned::<E, _>(make, prefix, capacity, stack);
+        self.write_pinned::<E, _>(make, prefix, capacity, stack)
     }
 
-    /// `make` is given the stack's key.
+    /// `make` is given the stack's key. The result is false if the event was dropped.
     #[inline(never)]
     fn write_pinned<E: Event, B: Borrow<E>>(
         &mut self,
@@ -141,11 +162,11 @@ impl Producer {
         mut prefix: Prefix,
         capacity: usize,
         stack: Stack<'_>,
-    ) {
+    ) -> bool {
         let session = &*self.session;
         let stack = match stack {
             Stack::None => None,
-            Stack::Own => self.own_stack.get_or_insert_with(OwnStack::new).capture(),
+            Stack::Own(anchor) => self.own_stack.get_or_insert_with(OwnStack::new).capture(anchor),
             Stack::Given(stack) => Some(stack),
         };
         let encode = |space: &mut [u8], prefix: Prefix, pools: &mut dyn Pools| {
@@ -153,9 +174,10 @@ impl Producer {
         };
         let pinned = session.generations.pin(&self.committer.pin);
         let Some(block) = self.buffer.block_for(capacity, pinned.generation, session, &self.committer) else {
-            return session.count_dropped(1, encode(&mut vec![0; capacity], prefix, &mut NoPools));
+            session.count_dropped(1, encode(&mut vec![0; capacity], prefix, &mut NoPools));
+            return false;
         };
-        let pools = session.pools(pinned.generation);
+        let Some(pools) = session.pools(&pinned) else { return false };
         prefix.stack_trace = stack.map_or(0, |stack| session.intern_stack(pools, stack));
         if E::FIELDS.uses_pools {
             let mut constants = unpoisoned(&pools.constants);
@@ -169,14 +191,17 @@ impl Producer {
         }
         // The writer thread may be waiting for the pin, so it goes before any wait for the writer thread.
         let generation = pinned.generation;
+        let is_short_of_stacks = session.options.lossless && stack.is_some() && pools.stacks.is_half_full();
         drop(pinned);
         if std::mem::take(&mut self.buffer.must_wait) {
             session.backlog.wait_while(|| session.backlog.is_full());
         }
         // A full pool would cost later events their stacks. The writer thread ends the chunk of one that is half full.
-        if session.options.lossless && stack.is_some() && pools.stacks.is_half_full() && !IS_WRITER_THREAD.get() {
-            session.backlog.wait_while(|| session.generations.current() == generation && pools.stacks.is_half_full());
+        if is_short_of_stacks && !IS_WRITER_THREAD.get() {
+            session.wake_writer();
+            session.backlog.wait_while(|| session.generations.current() == generation);
         }
+        true
     }
 
     #[cold]

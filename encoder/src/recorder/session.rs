@@ -12,7 +12,10 @@ use super::backlog::Backlog;
 use super::builder::Options;
 use super::clock::{CLOCK, Clock};
 use super::drain::Request;
-use super::generation::{Generations, PinCounter};
+use super::dumps::PanicDumps;
+use super::generation::{Generations, PinCounter, Pinned};
+use super::lent::Lent;
+use super::platform::Presence;
 use super::settings::{ActiveSettings, Settings};
 use super::stack_pool::StackPool;
 use crate::chunk::{Constants, Keys, Types};
@@ -32,7 +35,7 @@ pub(super) struct Session {
     /// Stands for every stack that came when the pool was full.
     pub(super) overflow_stack: u64,
     pub(super) generations: Generations,
-    pools: [Pools; 2],
+    pools: Lent<[Pools; 2]>,
     pub(super) backlog: Backlog,
     pub(super) committers: Mutex<Vec<Arc<Committer>>>,
     pub(super) catalogue: Mutex<Catalogue>,
@@ -40,7 +43,11 @@ pub(super) struct Session {
     pub(super) sampler_thread: Mutex<Option<std::thread::Thread>>,
     pub(super) dropped_events: AtomicU64,
     pub(super) dropped_bytes: AtomicU64,
+    pub(super) lost_samples: AtomicU64,
     failure: Mutex<Option<Error>>,
+    /// What went wrong without costing the recording anything that a dump should have.
+    failure_at_the_stop: Mutex<Option<Error>>,
+    pub(super) panics: Mutex<PanicDumps>,
     pub(super) requests: mpsc::Sender<Request>,
     /// Whether a [`Request::Wake`] is on its way.
     pub(super) waking: AtomicBool,
@@ -59,6 +66,8 @@ pub(super) struct Committer {
     pub(super) thread: Arc<Thread>,
     /// The same in every chunk, so that an event with no other reference can go into any.
     pub(super) key: u64,
+    #[cfg_attr(not(any(native, feature = "tracing")), expect(dead_code))]
+    pub(super) presence: Presence,
 }
 
 /// The event types that the recording has met, and their settings.
@@ -92,14 +101,15 @@ impl Catalogue {
 }
 
 impl Session {
-    pub(super) fn new(serial: u32, options: Options, requests: mpsc::Sender<Request>) -> Self {
+    /// The pools are for the writer thread.
+    pub(super) fn new(serial: u32, options: Options, requests: mpsc::Sender<Request>) -> (Arc<Self>, Arc<[Pools; 2]>) {
         CLOCK.calibrate();
         let (keys, origin) = (Keys::new(), unix_nanos(SystemTime::now()).wrapping_sub(CLOCK.now()));
-        let pools = [(); 2].map(|()| Pools {
+        let pools = Arc::new([(); 2].map(|()| Pools {
             stacks: StackPool::full_sized(),
             constants: Mutex::new(Constants::new(keys.clone(), origin)),
-        });
-        Self {
+        }));
+        let session = Self {
             serial,
             process_id: std::process::id(),
             backlog: Backlog::new(options.buffer_size),
@@ -109,16 +119,20 @@ impl Session {
             overflow_stack: keys.next(),
             keys,
             generations: Generations::default(),
-            pools,
+            pools: Lent::new(pools.clone()),
             committers: Mutex::default(),
             catalogue: Mutex::default(),
             sampler_thread: Mutex::default(),
             dropped_events: AtomicU64::new(0),
             dropped_bytes: AtomicU64::new(0),
+            lost_samples: AtomicU64::new(0),
             failure: Mutex::default(),
+            failure_at_the_stop: Mutex::default(),
+            panics: Mutex::default(),
             requests,
             waking: AtomicBool::new(false),
-        }
+        };
+        (Arc::new(session), pools)
     }
 
     /// Whether this is a forked child, which has none of the recording's threads and must not take its locks.
@@ -126,9 +140,30 @@ impl Session {
         self.process_id != std::process::id()
     }
 
+    /// `None` once the recording has stopped.
     #[inline]
-    pub(super) fn pools(&self, generation: u64) -> &Pools {
-        &self.pools[generation as usize % 2]
+    pub(super) fn pools<'a>(&'a self, pinned: &'a Pinned<'_>) -> Option<&'a Pools> {
+        Some(&self.pools.get(pinned)?[pinned.generation as usize % 2])
+    }
+
+    /// Afterwards no thread uses the pools of the generation that was current. Only the writer thread calls it.
+    pub(super) fn end_generation(&self) {
+        self.generations.advance();
+        let committers = unpoisoned(&self.committers).clone();
+        committers.into_iter().for_each(|committer| committer.pin.wait());
+    }
+
+    /// Frees what is large, since idle threads keep the session.
+    #[allow(unsafe_code)]
+    pub(super) fn end(&self) {
+        self.backlog.end();
+        // SAFETY: all pins are of `generations` and of a registered committer.
+        unsafe { self.pools.take_back(|| self.end_generation()) };
+    }
+
+    #[cfg(native)]
+    pub(super) fn thread_with_id(&self, id: i64) -> Option<Arc<Thread>> {
+        unpoisoned(&self.committers).iter().find(|it| it.thread.os_thread_id == id).map(|it| it.thread.clone())
     }
 
     #[inline]
@@ -156,7 +191,12 @@ impl Session {
     }
 
     pub(super) fn register(&self, thread: Arc<Thread>) -> Arc<Committer> {
-        let committer = Arc::new(Committer { pin: PinCounter::default(), thread, key: self.keys.next() });
+        let committer = Arc::new(Committer {
+            pin: PinCounter::default(),
+            thread,
+            key: self.keys.next(),
+            presence: Presence::default(),
+        });
         unpoisoned(&self.committers).push(committer.clone());
         unpoisoned(&self.sampler_thread).iter().for_each(std::thread::Thread::unpark);
         committer
@@ -179,7 +219,15 @@ impl Session {
         unpoisoned(&self.failure).get_or_insert(error);
     }
 
+    pub(super) fn fail_at_the_stop(&self, error: Error) {
+        unpoisoned(&self.failure_at_the_stop).get_or_insert(error);
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         unpoisoned(&self.failure).clone().map_or(Ok(()), Err)
+    }
+
+    pub(super) fn check_at_the_stop(&self) -> Result<()> {
+        self.check().and_then(|()| unpoisoned(&self.failure_at_the_stop).clone().map_or(Ok(()), Err))
     }
 }

@@ -21,7 +21,7 @@ pub enum Period {
 }
 
 impl Period {
-    fn parse(text: &str) -> Self {
+    pub(super) fn parse(text: &str) -> Self {
         match (text, rules::parse_period(text)) {
             (_, Ok(Some(interval))) => Self::Every(interval),
             ("beginChunk", _) => Self::BeginChunk,

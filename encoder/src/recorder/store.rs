@@ -4,15 +4,21 @@
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Instant;
 
 use super::builder::Options;
+use super::session::Session;
 use crate::chunk::write_parts;
 use crate::error::{Error, Result};
+
+/// Enough for a few chunks that say that the disk was full.
+const RESERVE_BYTES: usize = 64 << 10;
+/// A recording up to this size is copied to its file. A larger one is moved, so that it needs no room for two.
+const MAX_COPIED_BYTES: u64 = 16 << 20;
 
 pub(super) struct StoredChunk {
     content: Content,
@@ -40,6 +46,8 @@ pub(super) struct Store {
     repository: Option<PathBuf>,
     /// Tells a reader that follows the folder that this process lives.
     _lock: Option<File>,
+    /// A file without a name, which holds some of the disk until it is closed.
+    reserve: Option<File>,
     chunks: VecDeque<Arc<StoredChunk>>,
     /// The open chunk as it was last saved, and its size.
     open: Option<(Content, u64)>,
@@ -49,8 +57,24 @@ pub(super) struct Store {
 
 impl Store {
     pub(super) fn new(repository: Option<PathBuf>) -> Self {
-        let lock = repository.as_ref().and_then(|folder| File::open(folder).ok()).filter(|it| it.lock().is_ok());
-        Self { repository, _lock: lock, chunks: VecDeque::new(), open: None, size: 0, sealed: 0 }
+        let (_lock, reserve) = (repository.as_deref().and_then(locked), repository.as_deref().and_then(reserve_in));
+        Self { repository, _lock, reserve, chunks: VecDeque::new(), open: None, size: 0, sealed: 0 }
+    }
+
+    pub(super) fn free_reserve(&mut self) {
+        self.reserve = None;
+    }
+
+    /// Counts as lost the chunks that something else has removed, such as a cleaner of temporary files.
+    pub(super) fn forget_removed(&mut self, session: &Session) {
+        let before = self.size;
+        self.chunks.retain(|chunk| !matches!(&chunk.content, Content::File(path) if !path.exists()));
+        self.size = self.chunks.iter().map(|chunk| chunk.size).sum();
+        if let (lost @ 1.., Some(repository)) = (before - self.size, &self.repository) {
+            session.count_dropped(0, lost as usize);
+            let cause = io::Error::new(io::ErrorKind::NotFound, "something else has removed some");
+            session.fail(Error::io(format_args!("keep the chunks in {}", repository.display()), cause));
+        }
     }
 
     pub(super) fn is_on_disk(&self) -> bool {
@@ -58,7 +82,12 @@ impl Store {
     }
 
     /// Saves the open chunk as it is so far, in place of its last version.
-    pub(super) fn save(&mut self, parts: &[&[u8]]) -> Result<()> {
+    pub(super) fn save(&mut self, parts: &[&[u8]], session: &Session) -> Result<()> {
+        if let Some(repository) = self.repository.as_ref().filter(|repository| !repository.exists()) {
+            fs::create_dir_all(repository).map_err(Error::writing(repository))?;
+            self._lock = locked(repository);
+            self.forget_removed(session);
+        }
         let content = match &self.repository {
             None => Content::Memory(parts.concat()),
             Some(repository) => {
@@ -122,12 +151,61 @@ impl Snapshot {
         let written = if is_special(path) {
             File::create(path).and_then(|mut file| self.write_to(&mut file))
         } else {
-            // Through a symbolic link, not over it.
-            let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-            replace(&target, |file| self.write_to(file).and_then(|()| file.sync_all()))
+            replace(&behind_links(path), |file| self.write_to(file).and_then(|()| file.sync_all()))
         };
         written.map_err(Error::writing(path))
     }
+
+    /// As [`save`](Self::save), for chunks that are not needed afterwards. After a failure the repository still has all.
+    pub(super) fn save_for_good(&self, path: &Path) -> Result<()> {
+        let file =
+            |chunk: &Arc<StoredChunk>| if let Content::File(path) = &chunk.content { Some(path.clone()) } else { None };
+        let files = Vec::from_iter(self.0.iter().filter_map(file));
+        if is_special(path)
+            || files.is_empty()
+            || self.0.iter().map(|chunk| chunk.size).sum::<u64>() <= MAX_COPIED_BYTES
+        {
+            return self.save(path);
+        }
+        // In the repository, where it can stand in for the chunks that it has taken.
+        let joined = files[0].with_extension("joined");
+        let moved = move_into(&joined, &files).and_then(|()| match fs::rename(&joined, behind_links(path)) {
+            Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
+                let copy = |file: &mut File| io::copy(&mut File::open(&joined)?, file).and_then(|_| file.sync_all());
+                replace(&behind_links(path), copy)
+            }
+            renamed => renamed,
+        });
+        // The first error is the one to report.
+        moved.inspect_err(|_| _ = fs::rename(&joined, &files[0])).map_err(Error::writing(path))
+    }
+}
+
+/// Each file is removed once it has been appended. One that cannot be appended whole is taken out again.
+fn move_into(joined: &Path, files: &[PathBuf]) -> io::Result<()> {
+    fs::rename(&files[0], joined)?;
+    let mut out = File::options().write(true).open(joined)?;
+    for file in &files[1..] {
+        let whole = out.seek(io::SeekFrom::End(0))?;
+        let appended = io::copy(&mut File::open(file)?, &mut out).and_then(|_| fs::remove_file(file));
+        appended.inspect_err(|_| _ = out.set_len(whole))?;
+    }
+    out.sync_all()
+}
+
+/// A file is written through a symbolic link, not over it.
+fn behind_links(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+fn locked(folder: &Path) -> Option<File> {
+    File::open(folder).ok().filter(|folder| folder.lock().is_ok())
+}
+
+fn reserve_in(folder: &Path) -> Option<File> {
+    let path = folder.join("reserve.tmp");
+    let mut file = File::create(&path).ok()?;
+    fs::remove_file(path).and_then(|()| file.write_all(&vec![u8::MAX; RESERVE_BYTES])).ok().map(|()| file)
 }
 
 fn is_special(path: &Path) -> bool {

@@ -5,18 +5,20 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use jfrkit_format_spec::__private::TypeInfo;
 
+use super::capture;
 use super::session::Session;
 use crate::error::{Error, ErrorKind, Result};
 use crate::sync::unpoisoned;
 use crate::writer::nanos;
 
-type Info = &'static TypeInfo<'static>;
+pub(crate) type Info = &'static TypeInfo<'static>;
 
 const UNKNOWN: u64 = 0;
 const OFF: u64 = 1;
 const ON: u64 = 2;
 const STACK_TRACE: u64 = 4;
-const TYPE_ID_SHIFT: u32 = 3;
+const CAPTURED: u64 = 8;
+const TYPE_ID_SHIFT: u32 = 4;
 
 /// The state of an enabled type: its recording's serial number, its id there, and flags.
 #[derive(Clone, Copy)]
@@ -34,6 +36,17 @@ impl Enabled {
     }
 
     #[inline(always)]
+    pub(super) fn is_recorded(self) -> bool {
+        self.0 & ON != 0
+    }
+
+    /// Whether some thread has a [`Capture`](crate::Capture), though perhaps not this one.
+    #[inline(always)]
+    pub(super) fn is_captured(self) -> bool {
+        self.0 & CAPTURED != 0
+    }
+
+    #[inline(always)]
     pub(super) fn wants_stack_trace(self) -> bool {
         self.0 & STACK_TRACE != 0
     }
@@ -44,12 +57,13 @@ struct Switchboard {
     /// Held from the start of one recording to the end of its stop.
     claimed: bool,
     last_serial: u32,
+    captures: usize,
     /// The types whose state is not `UNKNOWN`.
     known: Vec<Info>,
 }
 
 static SWITCHBOARD: Mutex<Switchboard> =
-    Mutex::new(Switchboard { session: None, claimed: false, last_serial: 0, known: Vec::new() });
+    Mutex::new(Switchboard { session: None, claimed: false, last_serial: 0, captures: 0, known: Vec::new() });
 
 fn board() -> MutexGuard<'static, Switchboard> {
     super::watch_forks();
@@ -59,8 +73,12 @@ fn board() -> MutexGuard<'static, Switchboard> {
 impl Switchboard {
     /// Gives back the recording that was connected.
     fn connect(&mut self, session: Option<Arc<Session>>) -> Option<Arc<Session>> {
-        self.known.drain(..).for_each(|info| info.switch.state.store(UNKNOWN, Ordering::Relaxed));
+        self.forget_states();
         std::mem::replace(&mut self.session, session)
+    }
+
+    fn forget_states(&mut self) {
+        self.known.drain(..).for_each(|info| info.switch.state.store(UNKNOWN, Ordering::Relaxed));
     }
 }
 
@@ -101,6 +119,8 @@ fn look_up(info: Info) -> Option<Enabled> {
         let stack_trace = if settings.stack_trace == Some(true) { STACK_TRACE } else { 0 };
         Some(u64::from(session.serial) << 32 | id << TYPE_ID_SHIFT | stack_trace | ON)
     });
+    let is_captured = board.captures > 0 && capture::takes(info);
+    let state = if is_captured { Some(state.unwrap_or(0) | CAPTURED) } else { state };
     info.switch.state.store(state.unwrap_or(OFF), Ordering::Release);
     board.known.push(info);
     state.map(Enabled)
@@ -108,6 +128,26 @@ fn look_up(info: Info) -> Option<Enabled> {
 
 pub(super) fn running() -> Option<Arc<Session>> {
     board().session.clone()
+}
+
+/// While one of these lives, each commit asks whether its thread has a capture.
+pub(super) struct Capturing(());
+
+impl Capturing {
+    pub(super) fn new() -> Self {
+        let mut board = board();
+        board.captures += 1;
+        board.forget_states();
+        Self(())
+    }
+}
+
+impl Drop for Capturing {
+    fn drop(&mut self) {
+        let mut board = board();
+        board.captures -= 1;
+        board.forget_states();
+    }
 }
 
 /// The right to be the process's one recorder.

@@ -53,6 +53,7 @@ impl<T: ?Sized> Mutex<T> {
     }
 
     #[cold]
+    #[inline(never)]
     fn wait(&self, lock: LockUse) -> LockResult<sync::MutexGuard<'_, Protected<T>>> {
         let timer = Timer::start();
         let result = lock.waiting(Wait::ForLock, || self.inner.lock());

@@ -125,6 +125,7 @@ impl<T: ?Sized> RwLock<T> {
     }
 
     #[cold]
+    #[inline(never)]
     fn wait_to_read(&self, lock: LockUse) -> LockResult<sync::RwLockReadGuard<'_, Protected<T>>> {
         let timer = Timer::start();
         let result = lock.waiting(Wait::ForLock, || self.inner.read());
@@ -133,6 +134,7 @@ impl<T: ?Sized> RwLock<T> {
     }
 
     #[cold]
+    #[inline(never)]
     fn wait_to_write(&self, lock: LockUse) -> LockResult<sync::RwLockWriteGuard<'_, Protected<T>>> {
         let timer = Timer::start();
         self.readers.waiting_writers.fetch_add(1, Ordering::Relaxed);

@@ -139,7 +139,7 @@ impl LockUse {
     /// Commits the event for a wait that has just ended.
     #[inline(always)]
     pub(super) fn record_wait(self, timer: Timer, previous_owner: impl FnOnce() -> Option<Arc<Thread>>) {
-        timer.commit_with(|| MonitorEnter {
+        timer.commit_for_caller(|| MonitorEnter {
             monitor_class: Arc::unwrap_or_clone(Class::new(self.type_name())),
             previous_owner: previous_owner(),
             address: self.address as u64,

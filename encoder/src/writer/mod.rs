@@ -153,9 +153,20 @@ impl<W: Write> Writer<W> {
     /// Adds an event. A string or array that is longer than its `max_len` is cut.
     #[inline]
     pub fn write<E: Event>(&mut self, event: &E, context: Context<'_>) -> Result<()> {
-        let capacity = record::capacity(event).ok_or_else(|| record::too_large(E::info().name))?;
-        if self.chunk.latest_type.0 != E::info().address() {
-            self.switch_type(E::info(), context)?;
+        self.write_as(E::info(), event, context)
+    }
+
+    /// For an event whose description is made at run time.
+    #[inline(always)]
+    pub(crate) fn write_as<E: Event>(
+        &mut self,
+        info: &'static TypeInfo<'static>,
+        event: &E,
+        context: Context<'_>,
+    ) -> Result<()> {
+        let capacity = record::capacity(event).ok_or_else(|| record::too_large(info.name))?;
+        if self.chunk.latest_type.0 != info.address() {
+            self.switch_type(info, context)?;
         }
         let chunk = &mut self.chunk;
         let prefix = chunk.prefix(chunk.latest_type.1, context, E::OMITTED);

@@ -92,6 +92,30 @@ fn a_panic_dumps_the_recording() {
     });
 }
 
+#[test]
+fn panics_that_come_thick_share_a_dump_and_that_of_a_hook_gets_one() {
+    #[derive(Event)]
+    #[jfr(name = "rust.Panic")]
+    struct Panic {
+        message: String,
+    }
+
+    alone(|folder| {
+        let path = folder.join("crash.jfr");
+        let recorder = Recorder::builder().dump_on_panic(&path).start_in_memory().unwrap();
+        (0..20).for_each(|_| drop(std::panic::catch_unwind(|| panic!("again")).unwrap_err()));
+        assert_eq!(read_file::<Panic>(&path).len(), 1);
+        recorder.stop().unwrap();
+        assert_eq!(read_file::<Panic>(&path).len(), 20);
+
+        let path = folder.join("hook.jfr");
+        let builder = Recorder::builder().dump_on_panic(&path).periodic(|| -> Step { panic!("in a hook") });
+        let _recorder = builder.start_in_memory().unwrap();
+        wait_until(|| path.exists());
+        assert_eq!(read_file::<Panic>(&path)[0].message, "in a hook");
+    });
+}
+
 /// The child commits without pause, and says how far it had come before each flush. It is killed at various moments.
 #[test]
 fn all_that_was_flushed_survives_a_kill() {

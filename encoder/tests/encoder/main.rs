@@ -1,10 +1,16 @@
 //! The encoder against our decoder and against real JDKs.
 
 mod bounds;
+mod capture;
+mod environment;
 mod every_type;
 mod flight;
 #[cfg(unix)]
 mod fork;
+#[cfg(native)]
+mod harm;
+#[cfg(native)]
+mod heap;
 mod jdk_reads;
 mod locks;
 mod models;

@@ -4,23 +4,27 @@
 
 #[path = "../../src/recorder/generation.rs"]
 mod generation;
-#[path = "../../src/recorder/linux/sampler/queue.rs"]
+#[path = "../../src/recorder/lent.rs"]
+mod lent;
+#[path = "../../src/recorder/linux/queue.rs"]
 mod queue;
 #[path = "../../src/recorder/stack_pool.rs"]
 mod stack_pool;
 
 mod atomics {
     pub(super) use loom::sync::Mutex;
-    pub(super) use loom::sync::atomic::{AtomicU64, AtomicUsize, Ordering, fence};
+    pub(super) use loom::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, Ordering, fence};
     pub(super) use loom::thread::yield_now;
 }
 
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use loom::thread;
 
 use self::atomics::{AtomicU64, Ordering};
 use self::generation::{Generations, PinCounter};
+use self::lent::Lent;
 use self::queue::Queue;
 use self::stack_pool::StackPool;
 
@@ -117,6 +121,48 @@ fn every_events_stack_is_in_its_chunk() {
 #[should_panic(expected = "chunk")]
 fn without_the_wait_it_is_not() {
     commit_while_sealing(false);
+}
+
+/// A thread reads what is lent while the writer takes it back. A spare count keeps the memory, so that the model can
+/// see a use after the writer's write, which stands for freeing it.
+#[allow(unsafe_code)]
+fn read_while_taking_back(wait_for_pins: bool) {
+    loom::model(move || {
+        let is_freed = Arc::new(AtomicU64::new(0));
+        // Its `drop` uses an atomic, which loom does not allow while a failed model unwinds.
+        let shared = Arc::new((Recording::default(), ManuallyDrop::new(Lent::new(is_freed.clone()))));
+        let (in_thread, _kept) = (shared.clone(), is_freed.clone());
+        let reader = thread::spawn(move || {
+            let (recording, lent) = &*in_thread;
+            let pinned = recording.generations.pin(&recording.pin);
+            assert!(
+                lent.get(&pinned).is_none_or(|is_freed| is_freed.load(Ordering::Relaxed) == 0),
+                "used after it was freed"
+            );
+        });
+        let (recording, lent) = &*shared;
+        let wait = || {
+            recording.generations.advance();
+            if wait_for_pins {
+                recording.pin.wait();
+            }
+            is_freed.store(1, Ordering::Relaxed);
+        };
+        // SAFETY: `is_freed` keeps the value alive, even where the model leaves out the wait.
+        unsafe { lent.take_back(wait) };
+        reader.join().unwrap();
+    });
+}
+
+#[test]
+fn what_is_lent_is_not_used_once_it_has_been_taken_back() {
+    read_while_taking_back(true);
+}
+
+#[test]
+#[should_panic(expected = "freed")]
+fn without_the_wait_it_is() {
+    read_while_taking_back(false);
 }
 
 #[test]

@@ -219,15 +219,16 @@ fn write_errors_reach_the_caller() {
             assert_eq!(Recorder::builder().start(unusable).unwrap_err().kind(), ErrorKind::Io);
         }
 
-        // The repository goes away for one chunk.
+        // A file takes the place of the repository for one chunk.
         let path = folder.join("a.jfr");
         let recorder = Recorder::builder().flush_interval(Duration::MAX).start(&path).unwrap();
         let repository = recorder.repository().unwrap().to_owned();
         fs::remove_dir_all(&repository).unwrap();
+        fs::write(&repository, "").unwrap();
         commit(&Step { index: 1 });
         assert!(recorder.dump(folder.join("b.jfr")).unwrap_err().to_string().contains("a.jfr.chunks"));
         assert!(!folder.join("b.jfr").exists());
-        fs::create_dir(&repository).unwrap();
+        fs::remove_file(&repository).unwrap();
         commit(&Step { index: 2 });
         assert_eq!(recorder.stop().unwrap_err().kind(), ErrorKind::Io);
         assert_eq!(read_file::<Step>(&path), [Step { index: 2 }]);
@@ -261,7 +262,52 @@ fn what_was_flushed_outlives_a_full_disk() {
         (1..10_000).for_each(|index| commit(&Step { index }));
         assert_eq!(recorder.stop().unwrap_err().io_error().unwrap().kind(), std::io::ErrorKind::FileTooLarge);
         assert_eq!(read_file::<Step>(&path), [Step { index: 0 }]);
+        assert!(read_file::<DataLoss>(&path)[0].amount > 50_000, "the file says that it is incomplete");
         assert_eq!(folder.read_dir().unwrap().count(), 1);
+    });
+}
+
+#[test]
+fn a_repository_that_a_cleaner_removes_is_made_again_and_the_loss_is_told() {
+    alone(|folder| {
+        let path = folder.join("a.jfr");
+        let recorder = Recorder::builder().flush_interval(Duration::MAX).start(&path).unwrap();
+        commit(&Step { index: 1 });
+        let removed = dumped(&recorder).len() as u64;
+        fs::remove_dir_all(recorder.repository().unwrap()).unwrap();
+        commit(&Step { index: 2 });
+        assert!(recorder.flush().unwrap_err().to_string().contains("something else has removed some"));
+        assert_eq!(recorder.summary().dropped_bytes(), removed);
+        assert_eq!(read_file::<Step>(recorder.repository().unwrap()), [Step { index: 2 }]);
+        assert!(!recorder.stop().unwrap_err().to_string().contains("still in"));
+        assert_eq!(
+            (read_file::<Step>(&path), read_file::<DataLoss>(&path)[0].total),
+            (vec![Step { index: 2 }], removed)
+        );
+    });
+}
+
+#[test]
+fn a_large_recording_is_moved_to_its_file_and_stays_whole_if_that_fails() {
+    #[derive(Event)]
+    #[jfr(name = "test.Bulk", stack_trace = false)]
+    struct Bulk {
+        index: u32,
+        text: String,
+    }
+
+    alone(|folder| {
+        for (name, is_blocked) in [("a.jfr", false), ("b.jfr", true)] {
+            let recorder = Recorder::builder().lossless(true).max_chunk_size(1 << 20).start(folder.join(name)).unwrap();
+            let repository = recorder.repository().unwrap().to_owned();
+            (0..200).for_each(|index| commit(&Bulk { index, text: "x".repeat(100_000) }));
+            if is_blocked {
+                fs::create_dir(folder.join(name)).unwrap();
+            }
+            assert_eq!(recorder.stop().is_err(), is_blocked);
+            let kept = read_file::<Bulk>(if is_blocked { repository.clone() } else { folder.join(name) });
+            assert!(kept.iter().map(|bulk| bulk.index).eq(0..200) && repository.exists() == is_blocked);
+        }
     });
 }
 
@@ -291,6 +337,7 @@ fn a_clash_of_names_or_a_failed_hook_is_reported_and_spoils_nothing_else() {
         assert_eq!(read_file::<Step>(&path), [Step { index: 1 }]);
 
         let recorder = Recorder::builder().periodic(|| -> Rival { panic!("a test") }).start(&path).unwrap();
+        recorder.dump(folder.join("b.jfr")).unwrap();
         assert_eq!(recorder.stop().unwrap_err().to_string(), "the periodic hook for test.Step panicked");
     });
 }

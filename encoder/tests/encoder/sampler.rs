@@ -23,7 +23,7 @@ const MILLISECOND: Duration = Duration::from_millis(1);
 /// Reads the CPU clock seldom. That call lets the scheduler switch between ticks, and under load a thread that makes it
 /// all the time can exit before any tick has seen its last periods.
 #[inline(never)]
-fn burn(time: Duration) {
+pub(crate) fn burn(time: Duration) {
     let start = ThreadTime::now();
     while let Some(left) = time.checked_sub(start.elapsed()) {
         let end = Instant::now() + left.min(20 * MILLISECOND);
@@ -41,7 +41,7 @@ fn samples_of(bytes: &[u8], name: &str) -> Vec<Recorded<CPUTimeSample>> {
     read(bytes).into_iter().filter(|sample| thread_name(sample) == name).collect()
 }
 
-fn cpu_time(samples: &[Recorded<CPUTimeSample>]) -> Duration {
+pub(crate) fn cpu_time(samples: &[Recorded<CPUTimeSample>]) -> Duration {
     Duration::from_nanos(samples.iter().map(|sample| sample.event.sampling_period).sum())
 }
 
@@ -143,6 +143,32 @@ fn samples_that_find_their_queue_full_are_counted() {
         recorder.stop_sampling();
         let lost = read::<CPUTimeSamplesLost>(&dumped(&recorder));
         assert!(lost.iter().any(|it| it.lost_samples > 0 && it.event_thread.as_ref().unwrap().name() == "deep"));
+    });
+}
+
+#[test]
+fn the_wall_clock_samples_threads_that_wait() {
+    #[derive(jfrkit_encoder::Event)]
+    #[jfr(name = "jfrkit.WallClockSample")]
+    struct WallSample {
+        sampling_period: u64,
+    }
+
+    #[inline(never)]
+    fn doze() -> Duration {
+        let start = Instant::now();
+        thread::sleep(1000 * MILLISECOND);
+        start.elapsed()
+    }
+
+    alone(|_| {
+        let recorder = Recorder::builder().wall_sampling(10 * MILLISECOND).start_in_memory().unwrap();
+        let slept = doze();
+        recorder.stop_sampling();
+        let samples = read::<Recorded<WallSample>>(&dumped(&recorder));
+        let dozing = samples.iter().filter(|it| it.stack_trace.iter().any(|stack| functions(stack).contains(&"doze")));
+        assert_near(Duration::from_nanos(dozing.map(|it| it.event.sampling_period).sum()), slept);
+        assert!(samples.iter().all(|sample| !thread_name(sample).starts_with("jfrkit-")));
     });
 }
 

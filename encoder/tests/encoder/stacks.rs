@@ -75,9 +75,7 @@ fn a_deep_stack_is_cut_and_marked() {
         let recorder = Recorder::builder().start_in_memory().unwrap();
         left(0, 0, 400);
         let stack = read::<Recorded<Path>>(&dumped(&recorder)).remove(0).stack_trace.unwrap();
-        assert!(
-            stack.truncated && (240..256).contains(&functions(&stack).iter().filter(|name| **name == "left").count())
-        );
+        assert_eq!((stack.truncated, functions(&stack).iter().filter(|name| **name == "left").count()), (true, 256));
     });
 }
 

@@ -1,8 +1,9 @@
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use jfrkit_decoder::{Chunk, Recording};
 use jfrkit_encoder::{Context, Event, Writer};
+use jfrkit_fixtures::example;
 use jfrkit_format_spec::FromEvent;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
@@ -47,20 +48,6 @@ pub(crate) fn saved(bytes: &[u8]) -> tempfile::TempPath {
 pub(crate) fn printed_by(jdk: &jfrkit_fixtures::Jdk, path: &Path) -> Vec<Value> {
     let json: Value = serde_json::from_str(&jdk.jfr(&["print", "--json"], path)).unwrap();
     json["recording"]["events"].as_array().unwrap().iter().map(|event| event["values"].clone()).collect()
-}
-
-/// The path of an example, built in the profile of the tests.
-pub(crate) fn example(name: &str) -> PathBuf {
-    static BUILD: std::sync::Once = std::sync::Once::new();
-    // `cargo test --test encoder` builds no examples. With the whole workspace's features, those that
-    // `cargo test --workspace` has built are fresh. A release run is of this package alone.
-    BUILD.call_once(|| {
-        let scope = if cfg!(debug_assertions) { "--workspace" } else { "--release" };
-        let output = Command::new(env!("CARGO")).args(["build", "--examples", scope]).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    });
-    let directory = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("examples");
-    directory.join(format!("{name}{}", std::env::consts::EXE_SUFFIX))
 }
 
 /// Runs an example, and gives the file that it wrote and what it printed.

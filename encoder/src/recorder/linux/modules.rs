@@ -15,6 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use framehop::{ExplicitModuleSectionInfo, MustNotAllocateDuringUnwind, Unwinder, UnwinderNative};
+use jfrkit_format_spec::native::spell_build_id;
 
 use crate::sync::unpoisoned;
 
@@ -34,6 +35,7 @@ pub(super) struct Module {
     /// What was added to the file's addresses when it was loaded.
     pub(super) bias: u64,
     pub(super) code: Range<u64>,
+    pub(super) build_id: Option<String>,
 }
 
 #[derive(Clone)]
@@ -96,6 +98,10 @@ impl Modules {
         self.loaded.get(after).filter(|loaded| loaded.module.code.contains(&address))
     }
 
+    pub(super) fn loaded(&self) -> impl Iterator<Item = &Module> {
+        self.loaded.iter().map(|loaded| &loaded.module)
+    }
+
     pub(super) fn loaded_at(&self, address: u64) -> Option<&Module> {
         self.find(address).map(|loaded| &loaded.module)
     }
@@ -150,20 +156,22 @@ fn load(info: &libc::dl_phdr_info, is_executable: bool, known: Option<&Modules>)
     };
     let code = segments(libc::PT_LOAD, libc::PF_X).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))?;
     let path = if is_executable { Path::new("") } else { Path::new(OsStr::from_bytes(name.to_bytes())) };
-    let module = Module { path: path.into(), bias, code: code.start.wrapping_add(bias)..code.end.wrapping_add(bias) };
-    if let Some(same) = known.and_then(|known| known.loaded.iter().find(|other| other.module == module)) {
-        return Some(same.clone());
-    }
-
     // From `start` up to `end`, or to the end of its segment.
     let section = |start: u64, end: u64| {
         let range = start..segments(libc::PT_LOAD, libc::PF_R).find(|segment| segment.contains(&start))?.end.min(end);
         let first = std::ptr::with_exposed_provenance::<u8>(start.wrapping_add(bias) as usize);
         // SAFETY: the range lies in a readable segment. A library's is mapped during the visit, and is copied before
-        // that ends; the executable's is mapped for good. Unwind tables are never written to.
+        // that ends; the executable's is mapped for good. Notes and unwind tables are never written to.
         let bytes = unsafe { slice::from_raw_parts(first, (range.end - start) as usize) };
         Some((range, if is_executable { Cow::Borrowed(bytes) } else { Cow::Owned(bytes.to_vec()) }))
     };
+    let build_id = segments(libc::PT_NOTE, 0).find_map(|notes| build_id_in(&section(notes.start, notes.end)?.1));
+    let code = code.start.wrapping_add(bias)..code.end.wrapping_add(bias);
+    let module = Module { path: path.into(), bias, code, build_id };
+    if let Some(same) = known.and_then(|known| known.loaded.iter().find(|other| other.module == module)) {
+        return Some(same.clone());
+    }
+
     let index = segments(libc::PT_GNU_EH_FRAME, 0).next().and_then(|range| section(range.start, range.end));
     let frames = index.as_ref().and_then(|(range, bytes)| section(frames_start(range.start, bytes)?, u64::MAX));
     let kept_index = index.as_ref().map(|(range, bytes)| (range.start, Arc::new(bytes.clone())));
@@ -172,6 +180,20 @@ fn load(info: &libc::dl_phdr_info, is_executable: bool, known: Option<&Modules>)
         ExplicitModuleSectionInfo { eh_frame_hdr_svma, eh_frame_hdr, eh_frame_svma, eh_frame, ..Default::default() };
     let tables = Tables::new(String::new(), module.code.clone(), bias, sections);
     Some(Loaded { module, tables, index: kept_index })
+}
+
+/// Each note is three numbers, then its owner and its content, both padded to four bytes.
+fn build_id_in(mut notes: &[u8]) -> Option<String> {
+    const NT_GNU_BUILD_ID: usize = 3;
+    loop {
+        let (header, rest) = notes.split_first_chunk::<12>()?;
+        let [owner_size, size, kind] = [0, 1, 2].map(|at| u32::from_ne_bytes(header.as_chunks().0[at]) as usize);
+        let (owner, rest) = rest.split_at_checked(owner_size.next_multiple_of(4))?;
+        if (owner, kind) == (b"GNU\0", NT_GNU_BUILD_ID) {
+            return rest.get(..size).map(spell_build_id);
+        }
+        notes = rest.get(size.next_multiple_of(4)..)?;
+    }
 }
 
 /// Where `.eh_frame` is, as `.eh_frame_hdr` says. Every linker spells that as 32 bits, relative to their own place.

@@ -59,7 +59,9 @@ pub(super) struct Shortcuts {
 
 impl Shortcuts {
     pub(super) fn new(address_mask: u64) -> Self {
-        Self { sets: Box::new([[Shortcut::default(); 2]; SETS]), address_mask }
+        // Made on the heap, since the array is larger than some threads' stacks.
+        let sets = vec![[Shortcut::default(); 2]; SETS].try_into().ok().expect("the length is that of the array");
+        Self { sets, address_mask }
     }
 
     #[inline(always)]

@@ -17,7 +17,7 @@ const PAGE: u64 = 4096;
 const MAX_STACK: u64 = 1 << 30;
 
 /// For one thread only.
-#[derive(Default)]
+#[derive(Clone, Copy)]
 pub(super) struct StackBounds {
     /// 0 until first used.
     top: u64,
@@ -27,6 +27,8 @@ pub(super) struct StackBounds {
 }
 
 impl StackBounds {
+    pub(super) const UNKNOWN: Self = Self { top: 0, verified: 0, reached_bottom: false };
+
     /// Empty if `sp` is not on the thread's stack. May change `errno`.
     #[inline]
     pub(super) fn above(&mut self, sp: u64) -> Range<u64> {
@@ -70,7 +72,7 @@ mod tests {
     #[test]
     fn only_the_threads_own_stack_may_be_read() {
         let on_stack = 0_u64;
-        let (sp, mut bounds) = ((&raw const on_stack).addr() as u64, StackBounds::default());
+        let (sp, mut bounds) = ((&raw const on_stack).addr() as u64, StackBounds::UNKNOWN);
         let own = bounds.above(sp);
         assert!(own.contains(&sp) && own.end - sp < 1 << 20);
         let heap = Box::new(0_u64);

@@ -1,57 +1,39 @@
-//! From code addresses to named frames. Only the writer thread does this, once for each distinct address.
+//! From code addresses to named frames, once for each distinct address.
 
-use std::borrow::Cow;
-use std::path::Path;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
-use addr2line::{Loader, demangle_auto};
 use foldhash::HashMap;
-use jfrkit_format_spec::{FrameType, Method, StackFrame, StackTrace};
+use jfrkit_format_spec::native::{self, DebugFile, Function};
+use jfrkit_format_spec::{StackFrame, StackTrace};
 
 use super::modules::{Module, Modules};
-use super::names;
 use super::stack::{FROM_COMMIT, TRUNCATED};
+use super::unwind::OwnStack;
+use crate::recorder::producer::Anchor;
+use crate::sync::unpoisoned;
 
 /// The cache starts afresh at this many addresses.
 const MAX_CACHED: usize = 1 << 15;
-/// `ACC_NATIVE`
-const NATIVE_MODIFIER: i32 = 0x100;
+const MAPPED_EXECUTABLE: &str = "/proc/self/exe";
 
 struct Frame {
     frame: StackFrame,
-    /// Whether it is this crate's.
-    is_ours: bool,
+    function: Option<Function>,
 }
 
 pub(in crate::recorder) struct Symbols {
     modules: Arc<Modules>,
     /// `None` for a file that cannot be read, such as the vDSO.
-    loaders: HashMap<Module, Option<Loader>>,
+    files: HashMap<Module, Option<DebugFile>>,
     /// For each address, the functions that were inlined there and then the one that holds them.
     frames: HashMap<u64, Vec<Frame>>,
-    native: Arc<FrameType>,
-    inlined: Arc<FrameType>,
 }
 
 impl Default for Symbols {
     fn default() -> Self {
-        let (loaders, frames) = Default::default();
-        Self {
-            modules: Modules::current(),
-            loaders,
-            frames,
-            native: FrameType::new("Native"),
-            inlined: FrameType::new("Inlined"),
-        }
+        Self { modules: Modules::current(), files: HashMap::default(), frames: HashMap::default() }
     }
-}
-
-/// A function as the debug information or the symbol table has it.
-#[derive(Default)]
-struct Found {
-    name: Option<String>,
-    file: Option<String>,
-    line: Option<u32>,
 }
 
 impl Symbols {
@@ -61,7 +43,7 @@ impl Symbols {
         if now.version != before.version {
             self.frames.retain(|&address, _| before.ever_at(address) == now.ever_at(address));
         }
-        self.loaders.retain(|module, _| now.loaded_at(module.code.start) == Some(module));
+        self.files.retain(|module, _| now.loaded_at(module.code.start) == Some(module));
         self.modules = now;
     }
 
@@ -78,9 +60,12 @@ impl Symbols {
             }
         }
         let frames = || addresses.iter().flat_map(|address| &self.frames[address]);
-        // Frames of the standard library lie between ours, so all up to the outermost of ours are left out.
-        let ours = frames().enumerate().filter(|(_, frame)| frame.is_ours && flags & FROM_COMMIT != 0);
-        let hidden = ours.last().map_or(0, |(index, _)| index + 1);
+        // The walk has left out our own frames, but not our functions that were inlined into the caller's.
+        let hidden = if flags & FROM_COMMIT == 0 {
+            0
+        } else {
+            native::recorders_frames(frames().map(|it| it.function.as_ref()))
+        };
         trace.frames = frames().skip(hidden).map(|frame| frame.frame.clone()).collect();
         trace.truncated = flags & TRUNCATED != 0;
         trace
@@ -89,62 +74,61 @@ impl Symbols {
     fn frames_at(&mut self, address: u64) -> Vec<Frame> {
         let module = self.modules.ever_at(address);
         let offset = address.wrapping_sub(module.map_or(0, |module| module.bias));
-        let loader = module.and_then(|module| {
-            let path = if module.path.as_os_str().is_empty() { Path::new("/proc/self/exe") } else { &module.path };
-            self.loaders.entry(module.clone()).or_insert_with(|| Loader::new(path).ok()).as_ref()
-        });
-        let functions = loader.map_or_else(|| vec![Found::default()], |loader| functions_at(loader, offset));
-        let last = functions.len() - 1;
-        let frame = |(index, found): (usize, Found)| {
-            // Samples in a function without a name still add up to one method.
-            let start = || self.modules.function_start(address).unwrap_or(offset);
-            let name = found.name.unwrap_or_else(|| format!("{:#x}", start()));
-            let holder = || match &found.file {
-                Some(file) if index < last => file_name(Path::new(file)),
-                _ => module.map_or_else(|| "unknown".into(), module_name),
-            };
-            let mut method = match names::split(&name) {
-                Some((class, method)) => Method::new(class, method),
-                None => Method::new(holder(), &name),
-            };
-            Arc::make_mut(&mut method).modifiers = NATIVE_MODIFIER;
-            let mut frame = StackFrame::new(method, found.line);
-            frame.frame_type = Some(if index < last { &self.inlined } else { &self.native }.clone());
-            // With line tables only, an inlined function has no module in its name.
-            let our_sources =
-                file!().strip_suffix("recorder/linux/symbols.rs").filter(|folder| folder.len() > "src/".len());
-            let in_our_sources = found.file.zip(our_sources).is_some_and(|(file, folder)| file.contains(folder));
-            Frame { frame, is_ours: names::is_ours(&name) || in_our_sources }
-        };
-        functions.into_iter().enumerate().map(frame).collect()
-    }
-}
-
-/// Innermost first, and never empty.
-fn functions_at(loader: &Loader, offset: u64) -> Vec<Found> {
-    let mut functions = Vec::new();
-    if let Ok(mut frames) = loader.find_frames(offset) {
-        while let Ok(Some(frame)) = frames.next() {
-            functions.push(Found {
-                name: frame.function.and_then(|function| function.demangle().ok().map(Cow::into_owned)),
-                file: frame.location.as_ref().and_then(|location| location.file).map(str::to_owned),
-                line: frame.location.and_then(|location| location.line),
-            });
+        let file = module.and_then(|module| self.files.entry(module.clone()).or_insert_with(|| open(module)).as_ref());
+        let functions = file.map(|file| file.functions_at(offset)).unwrap_or_default();
+        let name = module.map_or_else(|| "unknown".into(), |module| native::file_name(&module.path_on_disk()));
+        if functions.is_empty() {
+            let (start, build_id) =
+                (self.modules.function_start(address), module.and_then(|it| it.build_id.as_deref()));
+            return vec![Frame {
+                frame: native::unnamed_frame(&name, build_id, start.unwrap_or(offset), offset),
+                function: None,
+            }];
         }
+        functions.into_iter().map(|function| Frame { frame: function.frame(&name), function: Some(function) }).collect()
     }
-    // The symbol table has the full name even where the debug information has only its last part.
-    let mut outermost = functions.pop().unwrap_or_default();
-    let symbol = loader.find_symbol(offset).map(|symbol| demangle_auto(symbol.into(), None).into_owned());
-    outermost.name = symbol.or(outermost.name);
-    functions.push(outermost);
-    functions
 }
 
-fn module_name(module: &Module) -> String {
-    let executable = module.path.as_os_str().is_empty().then(|| std::env::current_exe().unwrap_or_default());
-    file_name(executable.as_deref().unwrap_or(&module.path))
+impl Module {
+    pub(super) fn path_on_disk(&self) -> PathBuf {
+        if !self.path.as_os_str().is_empty() {
+            return self.path.clone();
+        }
+        let path = std::env::current_exe().unwrap_or_default();
+        path.to_str().and_then(|path| path.strip_suffix(DELETED)).map_or(path.clone(), PathBuf::from)
+    }
+
+    /// Whether the file that is mapped has been removed or replaced.
+    fn is_unlinked(&self) -> bool {
+        let maps = std::fs::read("/proc/self/maps").unwrap_or_default();
+        String::from_utf8_lossy(&maps).lines().filter(|line| line.ends_with(DELETED)).any(|line| {
+            let mut ends = line.split([' ', '-']).map(|end| u64::from_str_radix(end, 16).unwrap_or(0));
+            ends.next().zip(ends.next()).is_some_and(|(start, end)| (start..end).contains(&self.code.start))
+        })
+    }
 }
 
-fn file_name(path: &Path) -> String {
-    path.file_name().map_or_else(|| "unknown".into(), |name| name.to_string_lossy().into_owned())
+/// What the kernel puts after the path of a file that is gone.
+const DELETED: &str = " (deleted)";
+
+/// The file at a module's path may be a newer build, whose names would be wrong. It is tried first all the same, since
+/// separate debug files are found beside it.
+fn open(module: &Module) -> Option<DebugFile> {
+    let path = module.path_on_disk();
+    let is_the_mapped_one = match &module.build_id {
+        Some(mapped) => native::build_id_of(&path).as_ref() == Some(mapped),
+        None => !module.is_unlinked(),
+    };
+    let executable = module.path.as_os_str().is_empty().then_some(Path::new(MAPPED_EXECUTABLE));
+    DebugFile::open(if is_the_mapped_one { &path } else { executable? }).ok()
+}
+
+/// The calling thread's stack above `anchor`, named at once.
+pub(in crate::recorder) fn named_stack(anchor: &Anchor) -> Option<Arc<StackTrace>> {
+    static SYMBOLS: Mutex<Option<Symbols>> = Mutex::new(None);
+    let mut own = OwnStack::new();
+    let (stack, mut symbols) = (own.capture(anchor)?, unpoisoned(&SYMBOLS));
+    let symbols = symbols.get_or_insert_default();
+    symbols.refresh();
+    Some(symbols.resolve(stack).into())
 }

@@ -28,7 +28,28 @@ pub(crate) fn current_thread() -> Arc<Thread> {
 /// The kernel keeps 15 bytes of a name. `None` if the thread has exited.
 pub(super) fn name_of(tid: Tid) -> Option<String> {
     let name = fs::read(format!("/proc/self/task/{tid}/comm")).ok()?;
-    Some(if is_main(tid) { "main".into() } else { String::from_utf8_lossy(name.trim_ascii_end()).into_owned() })
+    Some(spelled(tid, &name))
+}
+
+/// A name as the kernel keeps it. Taking it does not allocate.
+#[derive(Clone, Copy)]
+pub(super) struct ShortName([u8; 16]);
+
+impl ShortName {
+    pub(super) fn own() -> Self {
+        let mut name = [0; 16];
+        // SAFETY: the kernel writes at most 16 bytes.
+        unsafe { libc::prctl(libc::PR_GET_NAME, name.as_mut_ptr()) };
+        Self(name)
+    }
+
+    pub(super) fn of_thread(self, tid: Tid) -> String {
+        spelled(tid, self.0.split(|&byte| byte == 0).next().unwrap_or_default())
+    }
+}
+
+fn spelled(tid: Tid, name: &[u8]) -> String {
+    if is_main(tid) { "main".into() } else { String::from_utf8_lossy(name.trim_ascii_end()).into_owned() }
 }
 
 fn unnamed(tid: Tid) -> String {

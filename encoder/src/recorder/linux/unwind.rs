@@ -10,8 +10,10 @@ use framehop::{CacheNative, FrameAddress, MustNotAllocateDuringUnwind, Unwinder}
 use super::modules::Modules;
 use super::registers::Registers;
 use super::shortcuts::Shortcuts;
+use super::side_stack::{FOR_A_WALK, FOR_SETTING_UP, SideStack};
 use super::stack::{FROM_COMMIT, MAX_DEPTH, StackBuffer, TRUNCATED};
 use super::stack_bounds::StackBounds;
+use crate::recorder::producer::Anchor;
 
 type Cache = CacheNative<MustNotAllocateDuringUnwind>;
 
@@ -48,16 +50,18 @@ fn unwind(
 
 impl Walker {
     pub(super) fn new() -> Self {
-        Self { bounds: StackBounds::default(), cache: Cache::new_in(), stack: [0; 1 + MAX_DEPTH] }
+        Self { bounds: StackBounds::UNKNOWN, cache: Cache::new_in(), stack: [0; 1 + MAX_DEPTH] }
     }
 
-    /// `frame` is that of a function that is live on this thread.
+    /// `frame` is that of a function that is live on this thread. Frames that reach no higher than `skip_to` are left
+    /// out. With `aids`, only the frames that have no shortcut yet go to the unwinder, on the side stack.
     #[inline(always)]
     pub(super) fn walk(
         &mut self,
         modules: &Modules,
         mut frame: Registers,
-        mut shortcuts: Option<&mut Shortcuts>,
+        skip_to: u64,
+        mut aids: Option<(&mut Shortcuts, &mut SideStack)>,
     ) -> Walk {
         let readable = self.bounds.above(frame.sp);
         let (first, words) = (readable.start, readable.end.saturating_sub(readable.start) / 8);
@@ -70,51 +74,72 @@ impl Walker {
         };
         let [flags, slots @ ..] = &mut self.stack;
         *flags = TRUNCATED;
-        for (depth, slot) in slots.iter_mut().enumerate() {
-            let address = frame.pc - u64::from(depth > 0);
+        let (mut kept, mut is_innermost) = (0, true);
+        while let Some(slot) = slots.get_mut(kept) {
+            let address = frame.pc - u64::from(!is_innermost);
             *slot = address;
-            if let Some(caller) = shortcuts.as_ref().and_then(|shortcuts| shortcuts.caller_of(address, frame, read)) {
-                frame = caller;
-                continue;
-            }
-            if modules.loaded_at(address).is_none() {
-                return Walk { len: 1 + depth, hit_unknown_code: true };
-            }
-            let mut step = |frame, read: &dyn Fn(u64) -> _| unwind(modules, &mut self.cache, (frame, depth == 0), read);
-            let caller = step(frame, &read);
+            let caller = match aids.as_ref().and_then(|(shortcuts, _)| shortcuts.caller_of(address, frame, read)) {
+                Some(caller) => Ok(Some(caller)),
+                None if modules.loaded_at(address).is_none() => return Walk { len: 1 + kept, hit_unknown_code: true },
+                None => {
+                    let mut step =
+                        |frame, read: &dyn Fn(u64) -> _| unwind(modules, &mut self.cache, (frame, is_innermost), read);
+                    match &mut aids {
+                        None => step(frame, &read),
+                        Some((shortcuts, side)) => side.run(|| {
+                            let caller = step(frame, &read);
+                            if let Ok(Some(caller)) = caller {
+                                shortcuts.learn(address, [frame, caller], read, |frame, read| {
+                                    step(frame, read).ok().flatten()
+                                });
+                            }
+                            caller
+                        }),
+                    }
+                }
+            };
+            // Only a frame that is below its caller's may be skipped, or a damaged stack could be walked for ever.
+            kept += usize::from(frame.sp > skip_to || !matches!(caller, Ok(Some(caller)) if caller.sp > frame.sp));
             let Ok(Some(caller)) = caller else {
                 *flags = if caller.is_ok() { 0 } else { TRUNCATED };
-                return Walk { len: 2 + depth, hit_unknown_code: false };
+                return Walk { len: 1 + kept, hit_unknown_code: false };
             };
-            if let Some(shortcuts) = &mut shortcuts {
-                shortcuts.learn(address, [frame, caller], read, |frame, read| step(frame, read).ok().flatten());
-            }
-            frame = caller;
+            (frame, is_innermost) = (caller, false);
         }
         Walk { len: 1 + MAX_DEPTH, hit_unknown_code: false }
     }
 }
 
-/// Takes the stack traces of a thread's own events.
+/// Takes the stack traces of a thread's own events. It needs little of that thread's stack.
 pub(in crate::recorder) struct OwnStack {
     modules: Arc<Modules>,
     shortcuts: Shortcuts,
+    side: SideStack,
     walker: Walker,
+}
+
+fn current_modules() -> Arc<Modules> {
+    SideStack::new(FOR_SETTING_UP).run(Modules::current)
 }
 
 impl OwnStack {
     #[cold]
     #[inline(never)]
     pub(in crate::recorder) fn new() -> Box<Self> {
-        let modules = Modules::current();
-        Box::new(Self { shortcuts: Shortcuts::new(modules.address_mask), modules, walker: Walker::new() })
+        Self::among(current_modules())
+    }
+
+    pub(super) fn among(modules: Arc<Modules>) -> Box<Self> {
+        SideStack::new(FOR_SETTING_UP).run(|| {
+            let (shortcuts, side) = (Shortcuts::new(modules.address_mask), SideStack::new(FOR_A_WALK));
+            Box::new(Self { shortcuts, modules, side, walker: Walker::new() })
+        })
     }
 
     /// Whether the libraries have changed.
     #[cold]
     #[inline(never)]
-    fn refresh(&mut self) -> bool {
-        let modules = Modules::current();
+    fn adopt(&mut self, modules: Arc<Modules>) -> bool {
         let is_newer = modules.version != self.modules.version;
         if is_newer {
             (self.shortcuts, self.modules) = (Shortcuts::new(modules.address_mask), modules);
@@ -122,20 +147,40 @@ impl OwnStack {
         is_newer
     }
 
+    #[inline(always)]
+    fn walk(&mut self, frame: Registers, anchor: &Anchor) -> Walk {
+        let walk =
+            self.walker.walk(&self.modules, frame, anchor.address(), Some((&mut self.shortcuts, &mut self.side)));
+        self.walker.stack[0] |= FROM_COMMIT;
+        walk
+    }
+
     #[inline(never)]
-    pub(in crate::recorder) fn capture(&mut self) -> Option<&[u64]> {
+    pub(in crate::recorder) fn capture(&mut self, anchor: &Anchor) -> Option<&[u64]> {
         if self.modules.is_outdated() {
-            self.refresh();
+            self.adopt(current_modules());
         }
         let frame = Registers::here();
         let len = loop {
-            let walk = self.walker.walk(&self.modules, frame, Some(&mut self.shortcuts));
+            let walk = self.walk(frame, anchor);
             // The code may be in a library that has just been loaded.
-            if !walk.hit_unknown_code || !self.refresh() {
+            if !walk.hit_unknown_code || !self.adopt(current_modules()) {
                 break walk.len;
             }
         };
-        self.walker.stack[0] |= FROM_COMMIT;
         self.walker.stack.get(..len)
+    }
+
+    /// As [`capture`](Self::capture), for whichever thread has these `bounds`, and without asking the loader, whose lock
+    /// that thread may hold.
+    #[inline(never)]
+    pub(super) fn capture_among(&mut self, modules: Arc<Modules>, bounds: &mut StackBounds, anchor: &Anchor) -> &[u64] {
+        if modules.version != self.modules.version {
+            self.adopt(modules);
+        }
+        self.walker.bounds = *bounds;
+        let len = self.walk(Registers::here(), anchor).len;
+        *bounds = self.walker.bounds;
+        &self.walker.stack[..len]
     }
 }

@@ -2,11 +2,15 @@
 
 use std::sync::{Arc, LazyLock};
 
-use jfrkit_format_spec::__private::{Encode, Extent, Layout, Output, Pools, Record, Shape, TypeInfo};
-use jfrkit_format_spec::{Event, StackTrace, Thread, ThreadState};
+use jfrkit_format_spec::__private::{Record, TypeInfo};
+use jfrkit_format_spec::{Event, Thread, ThreadState};
 
-use crate::recorder::producer::{Stack, with_producer};
-use crate::recorder::switchboard;
+use crate::recorder::platform::foreign::{StackKey, commit};
+use crate::recorder::producer::Stack;
+use crate::recorder::span_mark::SpanMark;
+
+// async-profiler's converter reads the JDK's types by position, and fails on a further field. So a sample's span goes
+// into types of our own.
 
 #[derive(Event)]
 #[jfr(name = "jdk.CPUTimeSample", label = "CPU Time Sample", category = "Profiling", write_only)]
@@ -44,49 +48,98 @@ pub(super) struct ExecutionSample {
     state: Arc<ThreadState>,
 }
 
-/// The key of a stack in the pool, for an event whose stack trace is not in the usual place.
-struct StackKey(u64);
+#[derive(Event)]
+#[jfr(name = "jfrkit.SpanSample", label = "CPU Time Sample In A Span", category = "Profiling", write_only)]
+#[jfr(omit = ["duration", "thread"])]
+struct SpanSample {
+    #[jfr(label = "Thread", pooled)]
+    event_thread: Arc<Thread>,
+    #[jfr(label = "Sampling Period", unit = "ticks")]
+    sampling_period: u64,
+    #[jfr(label = "Span")]
+    span: Option<&'static str>,
+    #[jfr(label = "Span Id", relation = "tracing.SpanId")]
+    span_id: u64,
+}
 
-impl Encode for StackKey {
-    const SHAPE: Shape = StackTrace::SHAPE;
-    const EXTENT: Extent = Extent::KEY;
-
-    fn info() -> &'static TypeInfo<'static> {
-        <StackTrace as Encode>::info()
-    }
-
-    fn encode<O: Output>(&self, out: &mut O, _: &mut dyn Pools, _: Layout) {
-        out.varint(self.0);
-    }
+#[derive(Event)]
+#[jfr(name = "jfrkit.WallClockSample", label = "Wall-Clock Sample", category = "Profiling", write_only)]
+#[jfr(omit = ["duration", "thread"])]
+pub(super) struct WallClockSample {
+    #[jfr(label = "Thread", pooled)]
+    event_thread: Arc<Thread>,
+    #[jfr(label = "Sampling Period", unit = "ticks")]
+    sampling_period: u64,
+    #[jfr(label = "Span")]
+    span: Option<&'static str>,
+    #[jfr(label = "Span Id", relation = "tracing.SpanId")]
+    span_id: u64,
 }
 
 pub(super) fn types() -> [&'static TypeInfo<'static>; 3] {
     [CpuTimeSample::info(), CpuTimeSamplesLost::info(), ExecutionSample::info()]
 }
 
-/// A stack with no frames is a failure: the thread was in code of no known library.
-pub(super) fn commit_sample(thread: &Arc<Thread>, ticks: i64, sampling_period: u64, stack: &[u64]) {
-    static RUNNABLE: LazyLock<Arc<ThreadState>> = LazyLock::new(|| ThreadState::new("STATE_RUNNABLE"));
-    let failed = stack.len() < 2;
-    let stack = if failed { Stack::None } else { Stack::Given(stack) };
-    commit(ticks, stack, |_| CpuTimeSample { event_thread: thread.clone(), failed, sampling_period, biased: false });
-    if !failed {
-        commit(ticks, stack, |key| ExecutionSample {
-            sampled_thread: thread.clone(),
-            stack_trace: StackKey(key),
-            state: RUNNABLE.clone(),
-        });
+pub(super) struct Sample<'a> {
+    pub(super) thread: &'a Arc<Thread>,
+    pub(super) ticks: i64,
+    /// The nanoseconds that it stands for.
+    pub(super) weight: u64,
+    pub(super) span: SpanMark,
+    /// One with no frames is a failure: the thread was in code of no known library.
+    pub(super) stack: &'a [u64],
+}
+
+/// Each commit gives false if the event was dropped.
+impl Sample<'_> {
+    fn stack(&self) -> Stack<'_> {
+        if self.stack.len() < 2 { Stack::None } else { Stack::Given(self.stack) }
+    }
+
+    pub(super) fn commit_cpu_time(&self) -> bool {
+        static RUNNABLE: LazyLock<Arc<ThreadState>> = LazyLock::new(|| ThreadState::new("STATE_RUNNABLE"));
+        let (&Self { thread, ticks, weight: sampling_period, span, .. }, stack) = (self, self.stack());
+        let failed = matches!(stack, Stack::None);
+        if !commit(ticks, stack, |_| CpuTimeSample {
+            event_thread: thread.clone(),
+            failed,
+            sampling_period,
+            biased: false,
+        }) {
+            return false;
+        }
+        if !failed {
+            let state = || RUNNABLE.clone();
+            commit(ticks, stack, |key| ExecutionSample {
+                sampled_thread: thread.clone(),
+                stack_trace: StackKey(key),
+                state: state(),
+            });
+        }
+        if span.id() != 0 {
+            commit(ticks, stack, |_| SpanSample {
+                event_thread: thread.clone(),
+                sampling_period,
+                span: span.name(),
+                span_id: span.id(),
+            });
+        }
+        true
+    }
+
+    pub(super) fn commit_wall_time(&self) -> bool {
+        let &Self { thread, ticks, weight: sampling_period, span, .. } = self;
+        let (span, span_id) = (span.name(), span.id());
+        commit(ticks, self.stack(), |_| WallClockSample {
+            event_thread: thread.clone(),
+            sampling_period,
+            span,
+            span_id,
+        })
     }
 }
 
-pub(super) fn commit_lost(thread: &Arc<Thread>, ticks: i64, count: u64) {
+pub(super) fn commit_lost(thread: &Arc<Thread>, ticks: i64, count: u64) -> bool {
     let lost_samples = count.try_into().unwrap_or(i32::MAX);
-    commit(ticks, Stack::None, |_| CpuTimeSamplesLost { lost_samples, event_thread: thread.clone() });
-}
-
-/// `make` is given the stack's key.
-fn commit<E: Event>(ticks: i64, stack: Stack<'_>, make: impl Fn(u64) -> E) {
-    if let Some(state) = switchboard::state_of(E::info()) {
-        with_producer(state, |producer| producer.write_with(&make, state, ticks, stack));
-    }
+    commit(ticks, Stack::None, |_| CpuTimeSamplesLost { lost_samples, event_thread: thread.clone() })
 }

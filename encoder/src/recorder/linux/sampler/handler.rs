@@ -17,17 +17,19 @@
 
 use std::cell::UnsafeCell;
 use std::ffi::{c_int, c_void};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::{io, mem, ptr};
 
-use super::queue::Queue;
 use crate::error::{Error, ErrorKind, Result};
 use crate::recorder::clock::Clock;
 use crate::recorder::platform::modules::Modules;
+use crate::recorder::platform::queue::Queue;
 use crate::recorder::platform::registers::Registers;
+use crate::recorder::platform::side_stack::{FOR_A_WALK, SideStack};
 use crate::recorder::platform::threads::{self, Tid};
 use crate::recorder::platform::unwind::Walker;
+use crate::recorder::session::Committer;
 
 /// 32 KiB: 15 of the deepest stacks, or some 130 usual ones.
 const QUEUE_WORDS: usize = 1 << 12;
@@ -35,16 +37,44 @@ const QUEUE_WORDS: usize = 1 << 12;
 static TABLE: AtomicPtr<Table> = AtomicPtr::new(ptr::null_mut());
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
 
+/// Why a timer signals.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    CpuTime,
+    WallTime,
+    /// The thread has been in one span for long, and is to be shown where.
+    LongEntry,
+}
+
+impl Purpose {
+    const BITS: u32 = 2;
+
+    /// The value of a signal for a slot.
+    pub(super) fn with(self, serial: usize) -> usize {
+        serial << Self::BITS | self as usize
+    }
+
+    pub(super) fn of(value: usize) -> Self {
+        match value & ((1 << Self::BITS) - 1) {
+            0 => Self::CpuTime,
+            1 => Self::WallTime,
+            _ => Self::LongEntry,
+        }
+    }
+}
+
 /// One thread's state.
 pub(super) struct Slot {
     /// What its timer's signals carry. No two slots of the process ever share one, so a late signal finds none.
     pub(super) serial: usize,
     pub(super) tid: Tid,
     pub(super) period_nanos: AtomicU64,
-    /// Records of a clock reading, the CPU time that the sample stands for, and a stack.
+    /// Records of a purpose, a clock reading, the time that the sample stands for, a span, and a stack.
     pub(super) queue: Queue,
     pub(super) lost: AtomicU64,
-    walker: UnsafeCell<Walker>,
+    /// Set once the thread has entered a span.
+    pub(super) committer: OnceLock<Arc<Committer>>,
+    walker: UnsafeCell<(Walker, SideStack)>,
 }
 
 // SAFETY: only the handler on the thread `tid` touches `walker`, and the signal is blocked while its handler runs.
@@ -59,7 +89,8 @@ impl Slot {
             period_nanos: AtomicU64::new(0),
             queue: Queue::new(QUEUE_WORDS),
             lost: AtomicU64::new(0),
-            walker: UnsafeCell::new(Walker::new()),
+            committer: OnceLock::new(),
+            walker: UnsafeCell::new((Walker::new(), SideStack::new(FOR_A_WALK))),
         }
     }
 }
@@ -67,6 +98,7 @@ impl Slot {
 pub(super) struct Table {
     pub(super) clock: &'static Clock,
     pub(super) modules: Arc<Modules>,
+    pub(super) wall_period_nanos: u64,
     /// By serial number.
     pub(super) slots: Vec<Arc<Slot>>,
 }
@@ -135,8 +167,11 @@ pub(super) fn install() -> Result<()> {
             "cannot sample: other code handles SIGPROF; is another profiler running?",
         ));
     }
-    // Not SA_ONSTACK: the standard library's alternate stack is too small for the unwinder.
-    (action.sa_sigaction, action.sa_flags) = (ours, libc::SA_SIGINFO | libc::SA_RESTART);
+    // Rust's threads have an alternate stack for signals, so the handler needs no room on their own. It soon moves on to
+    // a side stack, where another signal would take the alternate stack for unused and overwrite it. So all are blocked.
+    (action.sa_sigaction, action.sa_flags) = (ours, libc::SA_SIGINFO | libc::SA_RESTART | libc::SA_ONSTACK);
+    // SAFETY: the pointer is to a live value.
+    unsafe { libc::sigfillset(&raw mut action.sa_mask) };
     // SAFETY: the handler has the signature that SA_SIGINFO asks for, and is async-signal-safe.
     if unsafe { libc::sigaction(libc::SIGPROF, &raw const action, ptr::null_mut()) } != 0 {
         Err(failed())
@@ -169,25 +204,34 @@ extern "C" fn handle(_: c_int, info: *mut libc::siginfo_t, context: *mut c_void)
     RUNNING.fetch_add(1, Ordering::SeqCst);
     // SAFETY: a table is not freed while this handler is counted.
     if let Some(table) = unsafe { TABLE.load(Ordering::SeqCst).as_ref() } {
-        sample(table, info, Registers::interrupted(machine));
+        sample(table, info, machine);
     }
     RUNNING.fetch_sub(1, Ordering::SeqCst);
     // SAFETY: as above.
     unsafe { *libc::__errno_location() = errno };
 }
 
-fn sample(table: &Table, info: &TimerInfo, registers: Registers) {
-    let found =
-        table.slots.binary_search_by_key(&info.value, |slot| slot.serial).ok().and_then(|at| table.slots.get(at));
+fn sample(table: &Table, info: &TimerInfo, machine: &libc::mcontext_t) {
+    let serial = info.value >> Purpose::BITS;
+    let found = table.slots.binary_search_by_key(&serial, |slot| slot.serial).ok().and_then(|at| table.slots.get(at));
     // Someone else's timer might carry the same value.
     let Some(slot) = found.filter(|slot| slot.tid == threads::current_tid()) else { return };
     // SAFETY: this is the handler on the slot's thread, and it cannot interrupt itself.
-    let walker = unsafe { &mut *slot.walker.get() };
-    let len = walker.walk(&table.modules, registers, None).len;
-    // The kernel looks at CPU timers only at its tick, and counts the periods that passed unsignalled.
-    let periods = 1 + u64::try_from(info.overruns).unwrap_or(0);
-    let header = [table.clock.read() as u64, slot.period_nanos.load(Ordering::Relaxed).saturating_mul(periods)];
-    if !slot.queue.push(&header, walker.stack.get(..len).unwrap_or_default()) {
-        slot.lost.fetch_add(1, Ordering::Relaxed);
-    }
+    let (walker, side) = unsafe { &mut *slot.walker.get() };
+    side.run(|| {
+        let len = walker.walk(&table.modules, Registers::interrupted(machine), 0, None).len;
+        let (stack, purpose) = (walker.stack.get(..len).unwrap_or_default(), Purpose::of(info.value));
+        let presence = slot.committer.get().map(|committer| &committer.presence);
+        let period = match purpose {
+            Purpose::CpuTime => slot.period_nanos.load(Ordering::Relaxed),
+            Purpose::WallTime => table.wall_period_nanos,
+            Purpose::LongEntry => return presence.iter().for_each(|presence| presence.offer_stack(stack)),
+        };
+        // The kernel looks at CPU timers only at its tick, and counts the periods that passed unsignalled.
+        let weight = period.saturating_mul(1 + u64::try_from(info.overruns).unwrap_or(0));
+        let header = [purpose as u64, table.clock.read() as u64, weight, presence.map_or(0, |it| it.span())];
+        if !slot.queue.push(&header, stack) {
+            slot.lost.fetch_add(1, Ordering::Relaxed);
+        }
+    });
 }

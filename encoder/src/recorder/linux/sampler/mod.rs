@@ -1,14 +1,13 @@
-//! The CPU-time sampler. Each thread has a timer on its own CPU clock, whose signal makes it walk its stack into a
-//! queue. The sampler thread finds threads, keeps their timers, and commits what the queues hold.
+//! The sampler. Each thread has a timer on its own CPU clock, and perhaps one on the wall clock, whose signal makes it
+//! walk its stack into a queue. The sampler thread finds threads, keeps their timers, and commits what the queues hold.
 
 mod events;
 mod handler;
 mod pace;
-mod queue;
+mod sampled;
 mod timer;
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
@@ -18,17 +17,20 @@ use jfrkit_codegen::rules::spell_duration;
 use jfrkit_format_spec::__private::Record;
 use jfrkit_format_spec::Thread;
 
-pub(in crate::recorder) use handler::forget_running_handlers;
+pub(super) use handler::forget_running_handlers;
+pub(super) use timer::process_cpu_time;
 
-use self::events::{CpuTimeSample, ExecutionSample};
-use self::handler::{Publisher, Slot, Table};
-use self::pace::{Ledger, Pace};
-use self::timer::CpuTimer;
+use self::events::{CpuTimeSample, ExecutionSample, Sample, WallClockSample};
+use self::handler::{Publisher, Table};
+use self::pace::{Pace, Shortfall};
+use self::sampled::Sampled;
 use super::modules::Modules;
 use super::threads::{self, Tid};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
+use crate::recorder::events::LongEntry;
 use crate::recorder::session::Session;
-use crate::recorder::{Sampling, atomics, spawn};
+use crate::recorder::span_mark::SpanMark;
+use crate::recorder::{Sampling, spawn};
 use crate::sync::unpoisoned;
 use crate::writer::nanos;
 
@@ -46,11 +48,18 @@ impl Sampler {
     /// Every thread that exists has its timer when this returns.
     pub(in crate::recorder) fn start(session: Arc<Session>, sampling: Sampling) -> Result<Self> {
         let pace = Pace::new(sampling)?;
+        let wall_period = session.options.wall_period.map(pace::checked_period).transpose()?;
+        if !threads::list().is_ok_and(|tids| tids.contains(&threads::current_tid())) {
+            let cause = "cannot sample: /proc is missing, or is that of another PID namespace; mount this namespace's";
+            return Err(Error::new(ErrorKind::Unsupported, cause));
+        }
         handler::install()?;
         events::types().into_iter().try_for_each(|info| session.declare(info).map(drop))?;
         let mut rounds = Rounds {
             session: session.clone(),
             pace,
+            wall_period,
+            shortfall: Shortfall::new(),
             threads: BTreeMap::new(),
             modules: Modules::current(),
             publisher: Publisher::default(),
@@ -61,7 +70,7 @@ impl Sampler {
         rounds.scan()?;
         let stop = Arc::new(AtomicBool::new(false));
         let stopped = stop.clone();
-        let thread = spawn("jfrkit-sampler", move || rounds.run(&stopped))?;
+        let thread = spawn("sampler", move || rounds.run(&stopped))?;
         *unpoisoned(&session.sampler_thread) = Some(thread.thread().clone());
         Ok(Self { stop, thread: Some(thread) })
     }
@@ -78,28 +87,11 @@ impl Drop for Sampler {
     }
 }
 
-struct Sampled {
-    slot: Arc<Slot>,
-    timer: Option<CpuTimer>,
-    /// `None` until the timer is set.
-    ledger: Option<Ledger>,
-    /// CPU time from before the thread was found, or that an earlier timer owed. The next sample stands for that too.
-    unsampled_nanos: u64,
-    thread: Arc<Thread>,
-    naming: Naming,
-}
-
-/// A thread may name itself just after it is found, and the kernel keeps only the start of a name.
-#[derive(PartialEq)]
-enum Naming {
-    AtDiscovery,
-    AtFirstSample,
-    AsItCommits,
-}
-
 struct Rounds {
     session: Arc<Session>,
     pace: Pace,
+    wall_period: Option<Duration>,
+    shortfall: Shortfall,
     /// Dropped before `publisher`, so that no new signals come while that waits.
     threads: BTreeMap<Tid, Sampled>,
     modules: Arc<Modules>,
@@ -124,18 +116,48 @@ impl Rounds {
                 self.session.fail(error);
             }
             cost = timer::own_cpu_time().saturating_sub(before);
-            self.threads.values_mut().for_each(|sampled| sampled.drain(&self.session, &mut self.record));
+            self.watch_spans();
+            self.drain();
             self.publisher.collect();
         }
-        self.threads.values_mut().for_each(|sampled| sampled.timer = None);
-        drop(self.publisher);
-        self.threads.values_mut().for_each(|sampled| sampled.drain(&self.session, &mut self.record));
+        self.threads.values_mut().for_each(Sampled::stop_timers);
+        self.publisher = Publisher::default();
+        self.drain();
+    }
+
+    fn drain(&mut self) {
+        let used = timer::process_cpu_time();
+        for sampled in self.threads.values_mut() {
+            self.shortfall.credit(sampled.drain(&self.session, &mut self.record));
+        }
+        // It is that of threads that were gone before they were found, or of samples that were lost.
+        if let Some(weight) = self.shortfall.due(used, self.pace.period, self.threads.len()) {
+            let (thread, ticks) = (Thread::new("[not sampled]", 0), self.session.clock.now());
+            if (Sample { thread: &thread, ticks, weight, span: SpanMark(0), stack: &[] }).commit_cpu_time() {
+                self.shortfall.credit(weight);
+            }
+        }
+    }
+
+    fn watch_spans(&mut self) {
+        for committer in unpoisoned(&self.session.committers).iter().filter(|it| it.presence.has_had_spans()) {
+            let sampled = Tid::try_from(committer.thread.os_thread_id).ok().and_then(|tid| self.threads.get(&tid));
+            sampled.inspect(|sampled| _ = sampled.slot.committer.get_or_init(|| committer.clone()));
+        }
+        let settings = self.session.settings_of(LongEntry::info());
+        if let Some(threshold) = settings.threshold.filter(|_| settings.enabled && settings.stack_trace == Some(true)) {
+            self.threads.values_mut().for_each(|sampled| sampled.look_into_long_entry(self.session.clock, threshold));
+        }
     }
 
     fn announce(&self) -> Result<()> {
         let [by_cpu_time, by_count] =
             [CpuTimeSample::info(), ExecutionSample::info()].map(|info| self.session.declare(info));
+        let by_wall_time = self.wall_period.map(|_| self.session.declare(WallClockSample::info())).transpose()?;
         let mut catalogue = unpoisoned(&self.session.catalogue);
+        if let Some((id, period)) = by_wall_time.zip(self.wall_period) {
+            catalogue.set(id, "period", spell_duration(period));
+        }
         catalogue.set(by_cpu_time?, "throttle", self.pace.throttle());
         catalogue.set(by_count?, "period", spell_duration(self.pace.period));
         Ok(())
@@ -146,7 +168,7 @@ impl Rounds {
             return Ok(());
         }
         for sampled in self.threads.values_mut() {
-            sampled.drain(&self.session, &mut self.record);
+            self.shortfall.credit(sampled.drain(&self.session, &mut self.record));
             sampled.arm(self.pace.period);
         }
         self.announce()
@@ -156,8 +178,9 @@ impl Rounds {
     fn scan(&mut self) -> Result<()> {
         let tids = threads::list().map_err(|error| Error::io("list the threads in /proc/self/task", error))?;
         let since_last_scan = self.last_scan.replace(Instant::now()).map_or(Duration::ZERO, |last| last.elapsed());
-        let has_exited =
-            |tid: &Tid, _: &mut Sampled| tids.binary_search(tid).is_err() && timer::thread_cpu_time(*tid).is_none();
+        let has_exited = |tid: &Tid, sampled: &mut Sampled| {
+            tids.binary_search(tid).is_err() && timer::thread_cpu_time(*tid).is_none() && !sampled.owes_a_report()
+        };
         let exited: Vec<_> = self.threads.extract_if(.., has_exited).collect();
         let new: Vec<_> = tids.iter().copied().filter(|tid| !self.threads.contains_key(tid)).collect();
         self.threads.extend(new.iter().map(|&tid| (tid, Sampled::new(tid))));
@@ -167,80 +190,23 @@ impl Rounds {
             let mut slots: Vec<_> = self.threads.values().map(|sampled| sampled.slot.clone()).collect();
             slots.sort_unstable_by_key(|slot| slot.serial);
             self.modules = modules.clone();
-            self.publisher.publish(Table { clock: self.session.clock, modules, slots });
+            let wall_period_nanos = nanos(self.wall_period.unwrap_or_default()) as u64;
+            self.publisher.publish(Table { clock: self.session.clock, modules, wall_period_nanos, slots });
         }
-        exited.into_iter().for_each(|(_, mut sampled)| sampled.drain(&self.session, &mut self.record));
+        for (_, mut sampled) in exited {
+            self.shortfall.credit(sampled.drain(&self.session, &mut self.record));
+        }
 
         let mut outcome = Ok(());
-        for (&tid, sampled) in self.threads.iter_mut().filter(|(tid, _)| new.binary_search(tid).is_ok()) {
-            match CpuTimer::new(tid, sampled.slot.serial) {
-                Ok(timer) => sampled.timer = Some(timer),
+        for (_, sampled) in self.threads.iter_mut().filter(|(tid, _)| new.binary_search(tid).is_ok()) {
+            match sampled.start_timers(self.pace.period, self.wall_period, since_last_scan) {
                 // The thread has exited since it was listed.
                 Err(error) if matches!(error.raw_os_error(), Some(libc::EINVAL | libc::ESRCH)) => {}
-                Err(error) => outcome = Err(Error::io("make a CPU timer for a thread", error)),
+                started => {
+                    outcome = outcome.and(started.map_err(|error| Error::io("make a timer for a thread", error)))
+                }
             }
-            sampled.unsampled_nanos =
-                nanos(timer::thread_cpu_time(tid).unwrap_or_default().min(since_last_scan)) as u64;
-            sampled.arm(self.pace.period);
         }
         outcome
-    }
-}
-
-impl Sampled {
-    fn new(tid: Tid) -> Self {
-        let thread = Thread::new(threads::name_of(tid).unwrap_or_default(), tid.into());
-        Self {
-            slot: Arc::new(Slot::new(tid)),
-            timer: None,
-            ledger: None,
-            unsampled_nanos: 0,
-            thread,
-            naming: Naming::AtDiscovery,
-        }
-    }
-
-    /// The first signal comes at a random part of the period. A thread that runs for less than a period is then
-    /// sampled with a chance in proportion, where it would otherwise never be.
-    fn arm(&mut self, period: Duration) {
-        let period_nanos = nanos(period) as u64;
-        self.slot.period_nanos.store(period_nanos, Ordering::Relaxed);
-        let first = Duration::from_nanos(1 + RandomState::new().hash_one(self.slot.serial) % period_nanos);
-        let Some(cpu_time) = timer::thread_cpu_time(self.slot.tid) else { return };
-        self.timer.iter().for_each(|timer| timer.arm(first, period));
-        let earlier = self.ledger.replace(Ledger::new(cpu_time + first, period));
-        self.unsampled_nanos += earlier.map_or(0, |ledger| ledger.owed_at(cpu_time));
-    }
-
-    fn drain(&mut self, session: &Session, record: &mut Vec<u64>) {
-        let mut is_named = false;
-        while self.slot.queue.pop(record) {
-            let [reading, weight, ref stack @ ..] = record[..] else { continue };
-            if !std::mem::replace(&mut is_named, true) {
-                self.improve_name(session);
-            }
-            self.ledger.iter_mut().for_each(|ledger| ledger.credit(weight));
-            let weight = weight.saturating_add(std::mem::take(&mut self.unsampled_nanos));
-            events::commit_sample(&self.thread, session.clock.ticks(reading as i64), weight, stack);
-        }
-        match self.slot.lost.swap(0, Ordering::Relaxed) {
-            0 => {}
-            lost => events::commit_lost(&self.thread, session.clock.now(), lost),
-        }
-    }
-
-    fn improve_name(&mut self, session: &Session) {
-        if self.naming == Naming::AsItCommits {
-            return;
-        }
-        let id = self.thread.os_thread_id;
-        let committer = unpoisoned(&session.committers).iter().find(|it| it.thread.os_thread_id == id).cloned();
-        if let Some(committer) = committer {
-            (self.thread, self.naming) = (committer.thread.clone(), Naming::AsItCommits);
-        } else if self.naming == Naming::AtDiscovery {
-            self.naming = Naming::AtFirstSample;
-            self.thread =
-                threads::name_of(self.slot.tid).map_or_else(|| self.thread.clone(), |name| Thread::new(name, id));
-        }
     }
 }

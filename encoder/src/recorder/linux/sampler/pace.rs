@@ -16,6 +16,11 @@ const WINDOW: Duration = Duration::from_millis(250);
 /// Setting every thread's timer has a cost, so smaller changes are not followed.
 const TOLERANCE: f64 = 0.1;
 
+pub(super) fn checked_period(period: Duration) -> Result<Duration> {
+    let is_in_range = (MIN_PERIOD..=MAX_PERIOD).contains(&period);
+    if is_in_range { Ok(period) } else { Err(Error::invalid("a sampling period is between 1 ms and an hour")) }
+}
+
 pub(super) struct Pace {
     sampling: Sampling,
     pub(super) period: Duration,
@@ -25,8 +30,7 @@ pub(super) struct Pace {
 impl Pace {
     pub(super) fn new(sampling: Sampling) -> Result<Self> {
         let period = match sampling {
-            Sampling::Period(period) if (MIN_PERIOD..=MAX_PERIOD).contains(&period) => period,
-            Sampling::Period(_) => return Err(Error::invalid("a sampling period is between 1 ms and an hour")),
+            Sampling::Period(period) => checked_period(period)?,
             Sampling::Rate(0) => return Err(Error::invalid("a sampling rate is at least 1 a second")),
             Sampling::Rate(rate) => period_for(1.0, rate),
         };
@@ -79,6 +83,33 @@ impl Ledger {
         let period = self.period.as_nanos();
         let expired = cpu_time.checked_sub(self.first_expiry).map_or(0, |since| 1 + since.as_nanos() / period);
         ((expired * period) as u64).saturating_sub(self.credited_nanos)
+    }
+}
+
+/// The process's CPU time that no sample in the recording stands for.
+pub(super) struct Shortfall {
+    /// The process's CPU time, as far as it is accounted for.
+    accounted: Duration,
+}
+
+impl Shortfall {
+    /// Samples stand for whole periods, and come up to a few ticks late. So this many periods of each thread, added up
+    /// as errors are, may yet be made good.
+    const SLACK_PERIODS: f64 = 2.0;
+    const LATEST_TICK: Duration = Duration::from_millis(10);
+
+    pub(super) fn new() -> Self {
+        Self { accounted: process_cpu_time() }
+    }
+
+    pub(super) fn credit(&mut self, nanos: u64) {
+        self.accounted += Duration::from_nanos(nanos);
+    }
+
+    /// The nanoseconds to report now that the process has `used` this much, if they are enough to be sure of.
+    pub(super) fn due(&self, used: Duration, period: Duration, threads: usize) -> Option<u64> {
+        let slack = period.max(Self::LATEST_TICK).mul_f64(Self::SLACK_PERIODS * (threads as f64).sqrt());
+        used.checked_sub(self.accounted + slack).filter(|&beyond| beyond > slack).map(|beyond| beyond.as_nanos() as u64)
     }
 }
 

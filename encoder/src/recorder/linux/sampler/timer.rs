@@ -1,10 +1,11 @@
-//! POSIX timers on threads' CPU clocks.
+//! POSIX timers that signal one thread.
 
 #![allow(unsafe_code)]
 
 use std::time::Duration;
 use std::{io, mem, ptr};
 
+use super::handler::Purpose;
 use crate::recorder::platform::threads::Tid;
 
 /// The kernel's id for a thread's CPU clock, as `pthread_getcpuclockid` makes it.
@@ -28,7 +29,7 @@ pub(super) fn own_cpu_time() -> Duration {
     read(libc::CLOCK_THREAD_CPUTIME_ID).unwrap_or_default()
 }
 
-pub(super) fn process_cpu_time() -> Duration {
+pub(in crate::recorder) fn process_cpu_time() -> Duration {
     read(libc::CLOCK_PROCESS_CPUTIME_ID).unwrap_or_default()
 }
 
@@ -40,23 +41,25 @@ fn duration(time: libc::timespec) -> Duration {
     Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
-/// Sends `SIGPROF` to one thread as that thread uses CPU time. It never outlives the thread in effect: the kernel ties
+/// Sends `SIGPROF` to one thread as that thread uses CPU time, or as time passes. It never outlives the thread in effect: the kernel ties
 /// it to the thread itself, not to its id.
-pub(super) struct CpuTimer(libc::timer_t);
+pub(super) struct ThreadTimer(libc::timer_t);
 
 // SAFETY: a `timer_t` is an id that any thread of the process may use.
-unsafe impl Send for CpuTimer {}
+unsafe impl Send for ThreadTimer {}
 
-impl CpuTimer {
-    /// The signal carries `value`.
-    pub(super) fn new(tid: Tid, value: usize) -> io::Result<Self> {
+impl ThreadTimer {
+    /// The signal carries the purpose, and the serial number of the thread's slot.
+    pub(super) fn new(tid: Tid, serial: usize, purpose: Purpose) -> io::Result<Self> {
+        let value = purpose.with(serial);
+        let clock = if purpose == Purpose::CpuTime { cpu_clock(tid) } else { libc::CLOCK_MONOTONIC };
         // SAFETY: `sigevent` is plain data, for which zeros are valid.
         let mut event: libc::sigevent = unsafe { mem::zeroed() };
         (event.sigev_notify, event.sigev_notify_thread_id) = (libc::SIGEV_THREAD_ID, tid);
         (event.sigev_signo, event.sigev_value.sival_ptr) = (libc::SIGPROF, ptr::without_provenance_mut(value));
         let mut timer = ptr::null_mut();
         // SAFETY: both pointers are to live values.
-        match unsafe { libc::timer_create(cpu_clock(tid), &raw mut event, &raw mut timer) } {
+        match unsafe { libc::timer_create(clock, &raw mut event, &raw mut timer) } {
             0 => Ok(Self(timer)),
             _ => Err(io::Error::last_os_error()),
         }
@@ -70,7 +73,7 @@ impl CpuTimer {
     }
 }
 
-impl Drop for CpuTimer {
+impl Drop for ThreadTimer {
     fn drop(&mut self) {
         // SAFETY: the timer exists, and is not used again.
         unsafe { libc::timer_delete(self.0) };

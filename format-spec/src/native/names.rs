@@ -17,11 +17,6 @@ pub(super) fn split(name: &str) -> Option<(&str, &str)> {
     last.map(|at| (&name[..at], &name[at + 2..]))
 }
 
-/// Whether the function is one of this crate's.
-pub(super) fn is_ours(name: &str) -> bool {
-    name.trim_start_matches('<').starts_with(concat!(env!("CARGO_CRATE_NAME"), "::"))
-}
-
 #[cfg(test)]
 mod tests {
     use super::split;

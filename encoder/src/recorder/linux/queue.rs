@@ -1,4 +1,4 @@
-//! A bounded queue of samples from one thread's signal handler to the sampler thread.
+//! A bounded queue of samples from one thread's signal handler to one reader.
 //!
 //! `head` and `tail` count words, and only grow; a word's place is its count modulo the capacity.
 //!

@@ -1,0 +1,34 @@
+use std::sync::atomic::Ordering;
+
+use super::session::Session;
+
+/// What a recording has lost, apart from what retention dropped.
+#[derive(Clone, Copy, Debug)]
+pub struct Summary {
+    dropped_events: u64,
+    dropped_bytes: u64,
+    lost_samples: u64,
+}
+
+impl Summary {
+    pub(super) fn of(session: &Session) -> Self {
+        let counts = [&session.dropped_events, &session.dropped_bytes, &session.lost_samples];
+        let [dropped_events, dropped_bytes, lost_samples] = counts.map(|count| count.load(Ordering::Relaxed));
+        Self { dropped_events, dropped_bytes, lost_samples }
+    }
+
+    /// The events that found the buffer full.
+    pub fn dropped_events(&self) -> u64 {
+        self.dropped_events
+    }
+
+    /// The bytes of those events, and of the chunks that could not be written or kept.
+    pub fn dropped_bytes(&self) -> u64 {
+        self.dropped_bytes
+    }
+
+    /// The samples of time or of the heap that found a queue or the buffer full.
+    pub fn lost_samples(&self) -> u64 {
+        self.lost_samples
+    }
+}
