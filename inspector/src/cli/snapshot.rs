@@ -25,6 +25,9 @@ pub(crate) struct Args {
     /// Show the line number of each frame
     #[arg(long)]
     lines: bool,
+    /// Keep the events in the order in which they were committed [default: sorted by their text]
+    #[arg(long)]
+    keep_order: bool,
     /// Compare with this file; if they differ, show how and exit with 1
     #[arg(long, value_name = "GOLDEN", conflicts_with = "update")]
     check: Option<PathBuf>,
@@ -44,7 +47,7 @@ impl Args {
         let output = self.update.as_deref().or(self.output.path());
         self.check.iter().for_each(|golden| context.also_reads(golden));
         let mut input = self.events.open(context, output)?;
-        let text = snapshot.stack_depth(depth).lines(self.lines).take(&mut input)?;
+        let text = snapshot.stack_depth(depth).lines(self.lines).keep_order(self.keep_order).take(&mut input)?;
         context.report(&input);
         let Some(golden) = &self.check else {
             return write_to(output, |out| Ok(out.write_all(text.as_bytes())?));

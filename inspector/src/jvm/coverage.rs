@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 use jfrkit_decoder::{Type, Unit};
 
-use super::run::{RunId, Writer};
+use super::run::{RunId, Writer, is_of_our_recorder};
 use super::samples::{Source, profiler};
 use super::settings::{self, Settings};
 use super::types::modern_name;
@@ -168,6 +168,8 @@ pub(crate) struct Coverage {
     pub(crate) dropped_bytes: Option<u64>,
     /// The runs that a JVM wrote.
     pub(crate) jvm_runs: BTreeSet<RunId>,
+    /// Whether our recorder wrote any of it.
+    pub(crate) is_of_our_recorder: bool,
 }
 
 impl Coverage {
@@ -203,7 +205,8 @@ impl Analysis for Survey {
         let types =
             part.chunk().schema().event_types().map(|ty| (modern_name(ty).into_owned(), Recorded::of(ty, part)));
         let jvm_runs = (part.run().writer == Writer::Jvm).then_some(part.run().id).into_iter().collect();
-        let mut coverage = Coverage { types: types.collect(), dropped_bytes: None, jvm_runs };
+        let is_of_our_recorder = is_of_our_recorder(part.chunk().schema());
+        let mut coverage = Coverage { types: types.collect(), dropped_bytes: None, jvm_runs, is_of_our_recorder };
         for event in part.unfiltered_events(|ty| matches!(&*modern_name(ty), DATA_LOSS | LOST_SAMPLES)) {
             let number = |field| event.get(field).and_then(|number| number.as_u64()).unwrap_or(0);
             let time = event.start_time().unix_nanos().unwrap_or(0);
@@ -229,6 +232,7 @@ impl Analysis for Survey {
         }
         total.dropped_bytes = total.dropped_bytes.into_iter().chain(later.dropped_bytes).reduce(u64::saturating_add);
         total.jvm_runs.extend(later.jvm_runs);
+        total.is_of_our_recorder |= later.is_of_our_recorder;
     }
 
     fn finish(&self, total: Coverage, input: &Input) -> Coverage {

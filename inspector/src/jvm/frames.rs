@@ -25,7 +25,12 @@ impl MethodReader {
             _ if hidden.and_then(|hidden| hidden.as_bool()) == Some(true) => Origin::Hidden,
             _ => Origin::Method,
         };
-        Frame { name: names::qualified_name(&class, &name, &descriptor).into(), line: 0, origin, overload: 0 }
+        Frame {
+            name: names::without_closures(&names::qualified_name(&class, &name, &descriptor)).into(),
+            line: 0,
+            origin,
+            overload: 0,
+        }
     }
 }
 

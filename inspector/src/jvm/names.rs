@@ -60,10 +60,14 @@ pub(crate) fn printed_signature(method: &Object<'_>) -> String {
     format!("{}.{}({})", text("type.name").replace('/', "."), text("name"), parameters(&text("descriptor")))
 }
 
-/// As [`printed_signature`], except that a native function without a library is its symbol, and not `.pow()`.
+/// As [`printed_signature`], except that a native function without a library is its symbol, and not `.pow()`, and
+/// that a Rust closure goes [by its function](without_closures).
 pub(crate) fn method_signature(method: &Object<'_>) -> String {
     let has_class = method.get("type.name").and_then(|class| class.as_str()).is_none_or(|class| !class.is_empty());
-    if has_class { printed_signature(method) } else { method_name(Some(method)) }
+    match (has_class, method_name(Some(method))) {
+        (true, name) if without_closures(&name) == name => printed_signature(method),
+        (_, name) => without_closures(&name).to_owned(),
+    }
 }
 
 /// Tells apart methods whose signatures are spelled alike.
@@ -118,6 +122,12 @@ pub(crate) fn method_name(method: Option<&Object<'_>>) -> String {
 pub(crate) fn qualified_name(class: &str, name: &str, descriptor: &str) -> String {
     let name = if name.is_empty() { "[unknown]" } else { name };
     if is_native(class, descriptor) { name.to_owned() } else { [&class.replace('/', "."), ".", name].concat() }
+}
+
+/// The body of an `async fn` is a closure in it, and `#[instrument]` adds another. People know it by the function's path,
+/// so `svc::handle::{{closure}}.{{closure}}` is shown as `svc::handle`.
+pub(crate) fn without_closures(method: &str) -> &str {
+    method.strip_suffix(".{{closure}}").map_or(method, |path| path.trim_end_matches("::{{closure}}"))
 }
 
 /// The file in `vec.rs.push`, which is how our recorder names an inlined function whose module it does not know.

@@ -16,7 +16,10 @@ const ENTRIES: [&str; 8] =
 const TIMED_LOOPS: [&str; 3] = ["_thrpt_jmhStub", "_avgt_jmhStub", "_sample_jmhStub"];
 
 /// Where a server hands a request or a message to the code that handles it.
-const SERVERS: [&str; 14] = [
+const SERVERS: [&str; 17] = [
+    "<actix_http::h1::dispatcher::",
+    "<hyper::proto::",
+    "hyper::proto::",
     "com.linecorp.armeria.server.",
     "io.grpc.internal.ServerImpl",
     "io.helidon.webserver.",
@@ -31,6 +34,15 @@ const SERVERS: [&str; 14] = [
     "org.springframework.jms.listener.",
     "org.springframework.kafka.listener.",
     "sun.net.httpserver.ServerImpl$Exchange.",
+];
+
+const EXECUTORS: [&str; 6] = [
+    "tokio::runtime::scheduler::multi_thread::worker",
+    "tokio::runtime::scheduler::current_thread",
+    "tokio::task::local::",
+    "async_executor::",
+    "futures_executor::",
+    "glommio::executor::",
 ];
 
 impl Frame {
@@ -51,7 +63,7 @@ impl Frame {
     }
 
     pub(crate) fn is_a_lambda(&self) -> bool {
-        self.name.contains(".lambda$") || self.name.contains("$$Lambda") || self.name.ends_with("{{closure}}")
+        self.name.contains(".lambda$") || self.name.contains("$$Lambda")
     }
 
     pub(crate) fn is_recorder_at_work(&self) -> bool {
@@ -85,9 +97,13 @@ impl Frame {
         TIMED_LOOPS.iter().any(|ending| self.name.ends_with(ending))
     }
 
-    /// Whether this is a Rust closure that is written in `function`, as `app::run.{{closure}}` is in `app.run`.
+    /// Whether this is a Rust closure that is written in `function`, as `app::run` is in `app.run`.
     pub(crate) fn is_closure_in(&self, function: &Self) -> bool {
-        let path = |name: &str| name.replace("::", ".").replace(".{{closure}}", "");
-        self.name.ends_with("{{closure}}") && path(&self.name) == path(&function.name)
+        self.name.contains("::") && !self.name.contains('.') && *self.name == function.name.replace('.', "::")
+    }
+
+    /// Whether this is the loop in which an async runtime's thread polls one task after another.
+    pub(crate) fn polls_tasks(&self) -> bool {
+        EXECUTORS.iter().any(|path| self.name.contains(path))
     }
 }

@@ -49,6 +49,11 @@ impl Writer {
     }
 }
 
+/// Our recorder writes the JVM's types, and is told from it by the label that every release has given this one.
+pub(crate) fn is_of_our_recorder(schema: &Schema) -> bool {
+    schema.type_named("jdk.ActiveSetting").is_some_and(|ty| ty.label() == Some("Setting"))
+}
+
 /// The runs of an input are numbered from 0, in the order in which they begin.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct RunId(pub(crate) usize);

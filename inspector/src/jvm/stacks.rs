@@ -43,6 +43,7 @@ impl Frame {
 
     /// Whether `pattern` matches the whole name, `Class.method` or `method`.
     pub(crate) fn matches(&self, pattern: &str) -> bool {
+        let pattern = super::names::without_closures(pattern);
         let after_dots = self.name.rmatch_indices('.').take(2).map(|(dot, _)| &self.name[dot + 1..]);
         after_dots.chain([&*self.name]).any(|name| Patterns::matches(pattern, name))
     }

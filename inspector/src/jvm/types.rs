@@ -26,7 +26,7 @@ pub(crate) fn is_named(ty: &Type, name: &str) -> bool {
 
 /// Whether a JVM or a profiler declares the type of this modern name, and not the program.
 pub(crate) fn is_built_in(name: &str) -> bool {
-    ["jdk.", "profiler.", "datadog.", "hotspot.", "jrockit."].iter().any(|prefix| name.starts_with(prefix))
+    ["jdk.", "profiler.", "datadog.", "hotspot.", "jrockit.", "jfrkit."].iter().any(|prefix| name.starts_with(prefix))
 }
 
 /// Finds the thread that an event is about.

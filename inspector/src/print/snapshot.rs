@@ -21,6 +21,9 @@ use crate::text::spell::{self, push_java_float, push_json_string, terminal_safe,
 /// More of a diff than this is read by nobody, and fills a build log.
 const MAX_DIFF_LINES: usize = 500;
 
+/// How often each text occurs. If the order is kept, each has its event's end and offset before it.
+type Texts = BTreeMap<(Option<(i128, usize)>, String), usize>;
+
 /// Makes a text of a recording that is the same from run to run, for a golden file or `insta::assert_snapshot!`.
 ///
 /// What the recording's clock measured, thread ids and addresses are masked, generated names are normalised, and the
@@ -42,11 +45,12 @@ pub struct Snapshot {
     masks: Patterns,
     stack_depth: usize,
     lines: bool,
+    keeps_order: bool,
 }
 
 impl Default for Snapshot {
     fn default() -> Self {
-        Self { masks: Patterns::default(), stack_depth: usize::MAX, lines: false }
+        Self { masks: Patterns::default(), stack_depth: usize::MAX, lines: false, keeps_order: false }
     }
 }
 
@@ -72,9 +76,15 @@ impl Snapshot {
         Self { lines, ..self }
     }
 
+    /// Whether events stay in the order in which they were committed. That is the same from run to run only if one
+    /// thread commits at a time.
+    pub fn keep_order(self, keeps_order: bool) -> Self {
+        Self { keeps_order, ..self }
+    }
+
     /// The text of the events of `input`.
     pub fn take(&self, input: &mut Input) -> Result<String> {
-        let (mut events, mut fields) = (BTreeMap::<String, usize>::new(), BTreeSet::new());
+        let (mut events, mut fields) = (Texts::new(), BTreeSet::new());
         let coverage = input.analyse_beside(
             Survey,
             |part| Ok((self.events_of(part)?, self.fields_of(part))),
@@ -94,7 +104,7 @@ impl Snapshot {
         }
         Ok(events
             .iter()
-            .flat_map(|(text, &count)| std::iter::repeat_n(text.as_str(), count))
+            .flat_map(|((_, text), &count)| std::iter::repeat_n(text.as_str(), count))
             .collect::<Vec<_>>()
             .join("\n"))
     }
@@ -124,11 +134,13 @@ impl Snapshot {
         types.flat_map(|ty| ty.fields().iter().map(|field| (ty.name().to_owned(), field.name().to_owned()))).collect()
     }
 
-    fn events_of(&self, part: &Part<'_>) -> Result<BTreeMap<String, usize>> {
+    fn events_of(&self, part: &Part<'_>) -> Result<Texts> {
         let mut writer = Writer { options: self, frames: FrameReader::new(), text: Vec::new() };
-        let mut events = BTreeMap::new();
+        let mut events = Texts::new();
         for event in part.events() {
-            *events.entry(writer.event(&event).map_err(|error| error.at(&event))?).or_default() += 1;
+            let end = || event.start_time().unix_nanos().unwrap_or(0) + event.duration().nanos().unwrap_or(0);
+            let place = self.keeps_order.then(|| (end(), event.offset()));
+            *events.entry((place, writer.event(&event).map_err(|error| error.at(&event))?)).or_default() += 1;
         }
         Ok(events)
     }

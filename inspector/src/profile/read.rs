@@ -118,6 +118,9 @@ fn why_empty(set: &SampleSet, coverage: &Coverage, input: &Input) -> String {
                 None => coverage.why_none(input, &chosen),
             }
         }
+        _ if let Some(advice) = kind.how_to_record_in_rust().filter(|_| coverage.is_of_our_recorder) => {
+            format!("the recording has no {kind} samples; {advice}")
+        }
         (_, false) => format!("the recording has no {kind} samples; {}", kind.how_to_record()),
         (_, true) => format!("the recording has no {kind} samples: {}", coverage.why_no_samples(kind)),
     }

@@ -6,7 +6,7 @@ use jfrkit_decoder::{Event, FieldPath, Object, Schema, Type, Value};
 use super::names::{Declared, Names};
 use super::{Cell, CellKind, Select, type_label};
 use crate::jvm::application;
-use crate::jvm::names::method_name;
+use crate::jvm::names::{method_name, without_closures};
 use crate::jvm::types::modern_name;
 
 /// Stands for a value within one chunk, and is cheaper to get and to hash than its cell.
@@ -157,7 +157,7 @@ impl<'q> Reader<'q> {
             (Select::NameOfId(_), _) => with_id().map_or(Cell::Null, |ty| Cell::text(modern_name(ty))),
             (Select::LabelOfId(_), _) => with_id().map_or(Cell::Null, |ty| Cell::text(type_label(ty))),
             (Select::TopName | Select::Site, Value::Object(method)) => {
-                Cell::Method(method_name(Some(&method)).into(), 0)
+                Cell::Method(without_closures(&method_name(Some(&method))).into(), 0)
             }
             (Select::During(field), Value::Int(found)) => names.enclosing.cell(found as u32, field),
             (Select::Interval(length), Value::Int(number)) => Cell::Time(i128::from(number) * i128::from(length)),

@@ -31,6 +31,8 @@ pub(super) enum Doing {
     AwaitingPeer,
     AwaitingFile,
     Pinned,
+    /// Staying in one span on a thread of an async runtime, which meanwhile polls no other task.
+    HoldingExecutor,
     Stalled,
     CallingGc,
     StartingThread,
@@ -39,7 +41,8 @@ pub(super) enum Doing {
 }
 
 impl Doing {
-    pub(super) const WAITS: [Self; 6] = [
+    pub(super) const WAITS: [Self; 7] = [
+        Self::HoldingExecutor,
         Self::AwaitingLock,
         Self::AwaitingResource,
         Self::Sleeping,
@@ -213,6 +216,7 @@ impl Classifier<'_> {
         let frames = Vec::from_iter(self.stacks.stacks[sample.stack].iter().map(|&frame| &self.stacks.frames[frame]));
         let class = sample.class.map_or("", |class| &self.stacks.frames[class].name);
         let code = &self.code[sample.stack];
+        let has_left_the_runtime = || frames.iter().any(|frame| frame.name.contains("block_in_place"));
         match what {
             What::MonitorEnter => Doing::AwaitingLock,
             What::Park if waits::is_lock_class(class) && !waits::is_semaphore(class) && !code.awaits_a_task => {
@@ -232,6 +236,11 @@ impl Classifier<'_> {
                 Doing::Idle
             }
             What::File => Doing::AwaitingFile,
+            What::LongEntry if frames.iter().any(|frame| frame.polls_tasks()) && !has_left_the_runtime() => {
+                Doing::HoldingExecutor
+            }
+            // Elsewhere a span may last as long as it likes.
+            What::LongEntry => Doing::InSystemCall,
             What::Pinned => Doing::Pinned,
             What::Stall => Doing::Stalled,
             What::ExplicitGc => Doing::CallingGc,

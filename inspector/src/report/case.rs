@@ -109,6 +109,7 @@ impl Case {
         let busiest =
             ranked(self.of(Doing::Running).iter().map(|it| (it.thread, it.weight))).first().map_or(0.0, |it| it.1);
         self.code.iter().any(|code| code.handles_a_request)
+            || !self.of(Doing::HoldingExecutor).is_empty()
             || (wake_ups.sum::<f64>() >= SERVICE_WAKE_UPS * seconds && busiest < BATCH_THREAD_LOAD * seconds)
     }
 

@@ -33,7 +33,11 @@ pub(super) fn of(case: &Case) -> Vec<Chart> {
     let mut charts = vec![
         chart("CPU", Scale::Fraction, load)
             .or_else(|| chart("CPUs in use", Scale::Count, vec![("sampled", case.cpus_in_use())])),
-        chart("Heap after GC", Scale::Bytes, vec![("in use", least(Vital::HeapAfterGc))]),
+        chart(
+            if case.coverage.is_of_our_recorder { "Heap" } else { "Heap after GC" },
+            Scale::Bytes,
+            vec![("in use", least(Vital::HeapAfterGc))],
+        ),
         chart(
             "GC pauses",
             Scale::Fraction,

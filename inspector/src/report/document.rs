@@ -14,7 +14,7 @@ const METHODS_SHOWN: usize = 3;
 /// With more kinds unchecked than this, finding nothing says little.
 const FEW_UNCHECKED: usize = 7;
 /// The commands that read a whole recording, whatever the finding's window is.
-const WITHOUT_A_RANGE: [&str; 2] = ["scrub", "query OldObjectSample"];
+const WITHOUT_A_RANGE: [&str; 2] = ["scrub", "convert --profile live"];
 
 impl Report {
     /// A command for a POSIX shell.

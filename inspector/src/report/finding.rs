@@ -43,6 +43,8 @@ pub enum Kind {
     Jvm,
     /// How the JVM or the recording was set up.
     Configuration,
+    /// A task of a Rust program blocks its async runtime.
+    Blocking,
 }
 
 impl Kind {
@@ -63,6 +65,7 @@ impl Kind {
             Self::Machine => "machine",
             Self::Jvm => "jvm",
             Self::Configuration => "configuration",
+            Self::Blocking => "blocking",
         }
     }
 }

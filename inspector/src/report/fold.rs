@@ -24,6 +24,7 @@ pub(super) enum Depth {
     Storm,
     /// All threads stand still, so every kind of wait grows.
     Standstill,
+    /// A thread that many tasks share is held up.
     Pinning,
     /// Whatever a lock's holder does, others would not wait for it without the lock.
     Lock,
@@ -52,6 +53,7 @@ fn may_cause(cause: Kind, effect: Kind) -> bool {
         Exceptions | Allocation | Cpu => &[Gc, Cpu, Allocation, Starvation, MemoryLeak],
         Machine => &[Lock, Starvation, Io, Gc, Jvm, Pinning],
         Configuration => &[Cpu],
+        Blocking => &[Cpu, Lock, Allocation],
     };
     effects.contains(&effect)
 }

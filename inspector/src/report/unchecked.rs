@@ -5,9 +5,9 @@ use serde::Serialize;
 use super::case::Case;
 use super::growth::LEAST_READINGS;
 use crate::jvm::facts::THROWABLE_COUNTER;
-use crate::jvm::occurrences::PINNED;
+use crate::jvm::occurrences::{LONG_ENTRY, PINNED};
 use crate::jvm::samples::{Kind, Source};
-use crate::jvm::vitals::{CLASS_COUNTER, CPU_LOAD, HEAP_SUMMARY, OPERATION, THREAD_COUNTER, Vital};
+use crate::jvm::vitals::{CLASS_COUNTER, CPU_LOAD, HEAP_SUMMARY, OPERATION, RUST_HEAP, THREAD_COUNTER, Vital};
 use crate::jvm::{gc, waits};
 
 const COLLECTIONS_FOR_A_TREND: u64 = LEAST_READINGS as u64;
@@ -44,15 +44,36 @@ fn needs() -> [(&'static str, Vec<&'static str>); 14] {
     .map(|(kind, events)| (kind.name(), events))
 }
 
+/// A Rust program can have fewer kinds of problem, and its recorder has options of its own.
+fn in_rust(case: &Case) -> Vec<Unchecked> {
+    use super::Kind::*;
+    let needs = [
+        (&[Cpu][..], Source::CpuTime.event(), Kind::Cpu.how_to_record_in_rust()),
+        (&[Allocation, MemoryLeak], RUST_HEAP, Kind::Allocation.how_to_record_in_rust()),
+        (
+            &[Machine, ThreadLeak],
+            CPU_LOAD,
+            Some("record with the builder's `record_process`, or through JFRKIT_RECORD"),
+        ),
+        (&[Blocking], LONG_ENTRY, Some("add a `TracingLayer` to the program's subscriber")),
+    ];
+    let missing = needs.into_iter().filter(|(_, event, _)| !case.coverage.types.contains_key(*event));
+    let unchecked = |(kinds, _, advice): (&[super::Kind], _, Option<&str>)| {
+        Some(Unchecked { kinds: kinds.iter().map(|kind| kind.name()).collect(), reason: advice?.to_owned() })
+    };
+    missing.filter_map(unchecked).collect()
+}
+
 pub(super) fn find(case: &Case) -> Vec<Unchecked> {
+    if case.coverage.is_of_our_recorder {
+        return in_rust(case);
+    }
     let (mut off, mut settings, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
-    // Our recorder uses the JVM's types too, but not this one.
-    let is_a_jvm = case.coverage.types.contains_key(Source::Native.event()) || !case.vitals.jvm_starts.is_empty();
     for (kind, events) in needs() {
         let declared = Vec::from_iter(events.iter().filter_map(|&name| Some((name, case.coverage.types.get(name)?))));
         // A dump is taken only now and then, so its being on is not enough.
         let is_there = declared.iter().any(|&(name, it)| it.count > 0 || (it.was_on && name != waits::THREAD_DUMP));
-        match declared.iter().find(|(_, recorded)| is_a_jvm && recorded.is_of_a_jvm()) {
+        match declared.iter().find(|(_, recorded)| recorded.is_of_a_jvm()) {
             _ if is_there => {}
             Some((name, recorded)) => {
                 off.push(kind);

@@ -6,6 +6,7 @@
 //! | [`merge`] | One recording from those of several JVMs |
 //! | [`assemble`], [`Disassemble`] | Joining and splitting chunks |
 //! | [`repair`] | Saving what a dying process left |
+//! | [`symbolize`] | Naming the frames of a Rust program that ran stripped |
 //! | [`validate`] | Finding what would trip a reader |
 //! | [`dump`], [`encode`] | Editing a recording as JSON Lines |
 
@@ -20,6 +21,7 @@ mod repair;
 mod report;
 mod salvage;
 mod scrub;
+mod symbolize;
 mod text;
 mod type_shapes;
 mod validate;
@@ -33,5 +35,6 @@ pub use overwrite::is_another_recording;
 pub use repair::repair;
 pub use report::Report;
 pub use scrub::{Scrub, merge};
+pub use symbolize::symbolize;
 pub use text::{dump, encode};
 pub use validate::{Finding, Validation, validate};

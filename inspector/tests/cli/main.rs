@@ -21,6 +21,8 @@ mod outputs;
 mod print;
 mod profiles;
 mod query;
+#[cfg(target_os = "linux")]
+mod recorder;
 mod report;
 mod rewrite;
 mod shortfalls;

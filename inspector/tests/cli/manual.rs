@@ -78,7 +78,7 @@ fn every_command_has_examples_a_man_page_and_a_place_in_the_manual() {
     let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
     let commands = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
     let commands: Vec<_> = commands.filter(|&command| command != "help").collect();
-    assert_eq!(commands.len(), 23);
+    assert_eq!(commands.len(), 24);
     jfrkit!("man", "-o", scratch.path("man1")).ok();
     let (completions, manual) = (jfrkit!("completions", "fish").ok(), include_str!("../../../docs/commands.md"));
     for command in commands {

@@ -52,3 +52,26 @@ fn fields_are_masked_and_stacks_dropped_on_request() {
     assert_eq!((text.matches("= [masked]").count(), text.contains("stackTrace")), (40, false));
     jfrkit!("snapshot", "--mask", "byets", shop).fails(0, "did you mean `bytes`?");
 }
+
+#[test]
+fn the_order_of_commits_can_be_kept() {
+    #[derive(jfrkit_encoder::Event)]
+    #[jfr(name = "shop.Step", stack_trace = false)]
+    struct Step {
+        name: String,
+    }
+
+    let capture = jfrkit_encoder::Capture::new();
+    capture.run(|| {
+        let whole = jfrkit_encoder::Timer::start();
+        ["pick", "pack", "pick"].into_iter().for_each(|name| jfrkit_encoder::commit(&Step { name: name.into() }));
+        whole.commit(&Step { name: "order".into() });
+    });
+    let recording = capture.finish().unwrap();
+    let names = |command| {
+        let text = crate::support::on(&recording, command).ok();
+        Vec::from_iter(text.lines().filter_map(|line| line.strip_prefix("  name = "))).join(" ").replace('"', "")
+    };
+    assert_eq!(names("snapshot --keep-order"), "pick pack pick order");
+    assert_eq!(names("snapshot"), "order pack pick pick");
+}

@@ -7,6 +7,7 @@ pub(crate) mod encode;
 pub(crate) mod merge;
 pub(crate) mod repair;
 pub(crate) mod scrub;
+pub(crate) mod symbolize;
 pub(crate) mod validate;
 
 use std::io::{self, IsTerminal, Write};

@@ -17,6 +17,7 @@ use crate::error::Result;
 use crate::input::{Analysis, Input, Part};
 
 pub(crate) const PINNED: &str = "jdk.VirtualThreadPinned";
+pub(crate) const LONG_ENTRY: &str = "tracing.LongEntry";
 const THREAD_START: &str = "jdk.ThreadStart";
 
 /// A chunk with more events of a type than this has those that are alike merged over [`TIME_STEPS`] steps of its time.
@@ -34,6 +35,8 @@ pub(crate) enum What {
     Pinned,
     Stall,
     ExplicitGc,
+    /// A thread of a Rust program stayed long in one span.
+    LongEntry,
     /// A sample of one of the threads that were in native code.
     InNative,
     ThreadStart,
@@ -54,6 +57,8 @@ impl What {
             PINNED => (Self::Pinned, "pinnedReason"),
             gc::STALL => (Self::Stall, ""),
             gc::EXPLICIT_CALL => (Self::ExplicitGc, ""),
+            LONG_ENTRY => (Self::LongEntry, "name"),
+            name if name == Source::RustLive.event() => (Self::OldObject, ""),
             THREAD_START => (Self::ThreadStart, "thread"),
             name if name == Source::Native.event() => (Self::InNative, ""),
             name if name == Source::OldObject.event() => (Self::OldObject, "object"),
@@ -126,7 +131,7 @@ impl<'c> Reader<'c> {
             }
             // Temporary and rolling files would each have a name of their own.
             What::File => stable_names::thread_name(&value.as_str()?).into_owned(),
-            What::Pinned => value.as_str()?.into_owned(),
+            What::Pinned | What::LongEntry => value.as_str()?.into_owned(),
             What::ThreadStart => stable_names::thread_name(&names::thread_name(&value.as_object()?)?).into_owned(),
             What::OldObject => old_objects::describe(value.as_object()?)?,
             _ => return Some(self.resolver.class(value.as_object()?)),
@@ -157,7 +162,12 @@ impl<'c> Reader<'c> {
             thread: self.resolver.thread(self.thread.get(&event)),
             labels: None,
             time: span.start,
-            amount: Amount::one(if what.lasts() { span.end.abs_diff(span.start) } else { 1 }),
+            amount: match what {
+                What::OldObject if let Some(samples) = event.get("samples").and_then(|count| count.as_u64()) => {
+                    Amount { samples, ..Amount::one(samples) }
+                }
+                _ => Amount::one(if what.lasts() { span.end.abs_diff(span.start) } else { 1 }),
+            },
         };
         Occurrence { what, sample, end: span.end, other_thread: other.as_ref().map(names::thread_id) }
     }
@@ -179,7 +189,7 @@ impl Analysis for ReadOccurrences {
         let plan = |ty| What::of(ty).filter(|_| part.count(ty) > 0).map(|(what, field)| (what, FieldPath::new(field)));
         let mut plans = Vec::from_iter(part.chunk().schema().types().iter().map(plan));
         let wanted = Vec::from_iter(plans.iter().map(Option::is_some));
-        let old_objects = part.unfiltered_events(|ty| modern_name(ty) == Source::OldObject.event());
+        let old_objects = part.unfiltered_events(|ty| matches!(What::of(ty), Some((What::OldObject, _))));
         let listed = old_objects.map(|event| span(event).start).max();
         let mut reader = Reader {
             resolver: Resolver::new(part.chunk(), self.naming),

@@ -11,7 +11,7 @@ use crate::input::Part;
 use crate::jvm::types::modern_name;
 
 pub(crate) const FREE: &str = "profiler.Free";
-const LISTINGS: [Source; 3] = [Source::OldObject, Source::LiveObject, Source::DatadogLiveObject];
+const LISTINGS: [Source; 4] = [Source::OldObject, Source::RustLive, Source::LiveObject, Source::DatadogLiveObject];
 
 /// What one chunk says, whatever the filter chooses of it.
 #[derive(Default)]
@@ -60,7 +60,7 @@ impl Liveness {
         match source {
             Source::Unfreed => self.unfreed.get(&event.offset()).copied(),
             // A JVM may list them several times in a chunk, each time with one start for all.
-            Source::OldObject => self.listings.contains(&(source, event.start_ticks())).then_some(0),
+            Source::OldObject | Source::RustLive => self.listings.contains(&(source, event.start_ticks())).then_some(0),
             _ => Some(0),
         }
     }

@@ -28,7 +28,10 @@ use crate::input::Input;
 /// For a job that adds up `field` as it was recorded.
 pub(crate) fn warn_of_raw_weights(coverage: &Coverage, field: &str, input: &Input) {
     let event = Source::AllocationSample.event();
-    if field == "weight" && coverage.types.get(event).is_some_and(|recorded| recorded.chosen && recorded.count > 0) {
+    if field == "weight"
+        && !coverage.is_of_our_recorder
+        && coverage.types.get(event).is_some_and(|recorded| recorded.chosen && recorded.count > 0)
+    {
         input.warn(format!(
             "a thread's first {event} also weighs all that it allocated before the recording, so the totals may be too \
              high; `jfrkit convert --profile alloc` corrects for that"

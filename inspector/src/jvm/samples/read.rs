@@ -149,7 +149,12 @@ impl<'q> Samples<'q> {
         let mut batches = Vec::new();
         for &kind in self.kinds {
             // Outside wall mode, these are the CPU samples of an old async-profiler.
-            let fits = |source: &&Source| kind != Kind::Wall || **source != Source::Running || conditions.wall_mode;
+            // Our recorder's `jdk.ExecutionSample` are always CPU samples.
+            let fits = |source: &&Source| match (kind, source) {
+                (Kind::Wall, Source::Running) => conditions.wall_mode,
+                (Kind::Wall, Source::Java) => !conditions.is_of_our_recorder,
+                _ => true,
+            };
             let best = recipes(kind).iter().find(|sources| sources.iter().any(|source| present.contains(source)));
             for &source in
                 best.copied().unwrap_or_default().iter().filter(|source| present.contains(source)).filter(fits)

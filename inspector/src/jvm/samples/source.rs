@@ -23,7 +23,11 @@ pub(crate) enum Source {
     WallSleeping,
     /// JetBrains' batches of wall samples of sleeping threads.
     SleepingBatch,
+    /// Our recorder's samples of the wall clock.
+    RustWall,
     AllocationSample,
+    /// Our recorder's, of which a thread's first is like any other.
+    RustAllocation,
     NewTlab,
     OutsideTlab,
     DatadogAllocation,
@@ -44,6 +48,7 @@ pub(crate) enum Source {
     OldObject,
     LiveObject,
     DatadogLiveObject,
+    RustLive,
     /// A `malloc` without its `free`.
     Unfreed,
     /// Any other type with a stack trace.
@@ -59,10 +64,14 @@ use Source::*;
 pub(super) fn recipes(kind: Kind) -> &'static [&'static [Source]] {
     match kind {
         Kind::Cpu => &[&[CpuTime], &[DatadogCpu], &[Timer], &[Running], &[WallRunning], &[Java]],
-        Kind::Wall => {
-            &[&[DatadogWall], &[WallRunning, WallSleeping], &[Running, Sleeping, SleepingBatch], &[Java, Native]]
-        }
-        Kind::Allocation => &[&[DatadogAllocation], &[AllocationSample], &[NewTlab, OutsideTlab]],
+        Kind::Wall => &[
+            &[RustWall],
+            &[DatadogWall],
+            &[WallRunning, WallSleeping],
+            &[Running, Sleeping, SleepingBatch],
+            &[Java, Native],
+        ],
+        Kind::Allocation => &[&[DatadogAllocation], &[AllocationSample], &[RustAllocation], &[NewTlab, OutsideTlab]],
         Kind::Lock => &[&[Monitor, Park]],
         Kind::NativeMemory => &[&[DatadogMalloc], &[Malloc]],
         Kind::Wait => {
@@ -70,7 +79,7 @@ pub(super) fn recipes(kind: Kind) -> &'static [&'static [Source]] {
         }
         // An error is an exception too.
         Kind::Exceptions => &[&[Exception], &[Error]],
-        Kind::Live => &[&[DatadogLiveObject], &[LiveObject, Unfreed], &[OldObject]],
+        Kind::Live => &[&[RustLive], &[DatadogLiveObject], &[LiveObject, Unfreed], &[OldObject]],
         Kind::Events => &[&[Chosen]],
     }
 }
@@ -82,6 +91,18 @@ impl Kind {
         events.sort_unstable();
         events.dedup();
         events
+    }
+
+    /// `None` for a kind that our recorder has no option for.
+    pub(crate) fn how_to_record_in_rust(self) -> Option<&'static str> {
+        match self {
+            Self::Cpu => Some("record with the builder's `sampling`, or with sampling=10ms in JFRKIT_RECORD"),
+            Self::Wall => Some("record with the builder's `wall_sampling`, or with wall=20ms in JFRKIT_RECORD"),
+            Self::Allocation | Self::Live | Self::NativeMemory => Some(
+                "use a `SamplingAllocator`, and record with the builder's `heap_sampling` or with heap=512k in JFRKIT_RECORD",
+            ),
+            _ => None,
+        }
     }
 
     pub(crate) fn how_to_record(self) -> &'static str {
@@ -132,7 +153,9 @@ impl Source {
             DatadogWall => "datadog.MethodSample",
             WallRunning | WallSleeping => "profiler.WallClockSample",
             SleepingBatch => "profiler.WallClockSleeping",
-            AllocationSample => "jdk.ObjectAllocationSample",
+            RustWall => "jfrkit.WallClockSample",
+            RustLive => "jfrkit.LiveMemory",
+            AllocationSample | RustAllocation => "jdk.ObjectAllocationSample",
             NewTlab => "jdk.ObjectAllocationInNewTLAB",
             OutsideTlab => "jdk.ObjectAllocationOutsideTLAB",
             DatadogAllocation => "datadog.ObjectSample",

@@ -10,7 +10,7 @@ use super::{Amount, Kind, Samples, profiler};
 use crate::input::{Part, Window};
 use crate::jvm::frames::FrameReader;
 use crate::jvm::names::method_name;
-use crate::jvm::run::Writer;
+use crate::jvm::run::{Writer, is_of_our_recorder};
 use crate::jvm::settings::Settings;
 use crate::jvm::types::{EventSpan, modern_name};
 use crate::jvm::waits::is_lock_class;
@@ -24,6 +24,7 @@ const SLEEPING: &str = "STATE_SLEEPING";
 pub(super) struct Conditions<'p> {
     pub(super) settings: &'p Settings,
     pub(super) writer: Writer,
+    pub(super) is_of_our_recorder: bool,
     /// Whether async-profiler sampled all threads, running or not.
     pub(super) wall_mode: bool,
     pub(super) window: Window,
@@ -42,7 +43,8 @@ impl<'p> Conditions<'p> {
         };
         let wall_mode =
             writer == Writer::AsyncProfiler && profiler::asks_for_wall(settings).unwrap_or_else(any_thread_sleeps);
-        Self { settings, writer, wall_mode, window: part.window(), times }
+        let is_of_our_recorder = is_of_our_recorder(part.chunk().schema());
+        Self { settings, writer, is_of_our_recorder, wall_mode, window: part.window(), times }
     }
 }
 
@@ -81,12 +83,15 @@ impl<'p> Scale<'p> {
         let mut sources = wanted.kinds.iter().flat_map(|&kind| recipes(kind)).copied().flatten();
         let is_of_type = |source: &&Source| match source {
             Chosen => ty.field("stackTrace").is_some(),
+            AllocationSample if conditions.is_of_our_recorder => false,
             _ => source.event() == modern_name(ty),
         };
         let source = *sources.find(is_of_type)?;
         let weight_field = wanted.weight_field.filter(|&field| field != "duration");
         let (class, count, size) = match source {
-            CpuTime => ("", "", "samplingPeriod"),
+            CpuTime | RustWall => ("", "", "samplingPeriod"),
+            RustAllocation => ("", "", "weight"),
+            RustLive => ("", "samples", "weight"),
             DatadogCpu | DatadogWall => ("", "weight", ""),
             WallRunning => ("", "samples", ""),
             SleepingBatch => ("", "samplesCount", ""),
@@ -150,6 +155,8 @@ impl<'p> Scale<'p> {
             Exception => {
                 self.top_method(event).is_none_or(|top| top != SECOND_ACCOUNT_OF_AN_ERROR).then_some(Exception)?
             }
+            // An empty listing has one event, which stands for nothing.
+            RustLive if self.size.get(event)?.as_u64() == Some(0) => return None,
             source => source,
         };
         let weighed = Weighed { source, amount: self.amount(source, event), class, time: 0, is_in_range: true };
@@ -170,7 +177,8 @@ impl<'p> Scale<'p> {
         let whole = |value: Option<Value<'_>>| value.and_then(|value| value.as_u64());
         let nanos = |nanos: Option<i128>| nanos.and_then(|nanos| nanos.try_into().ok()).unwrap_or(0);
         let weight = match source {
-            CpuTime => nanos(size.and_then(|period| period.as_timespan()?.nanos())),
+            RustLive => return Amount { samples: whole(count).unwrap_or(1), ..Amount::one(whole(size).unwrap_or(0)) },
+            CpuTime | RustWall => nanos(size.and_then(|period| period.as_timespan()?.nanos())),
             _ if self.lasts => nanos(event.duration().nanos()),
             Chosen => match size {
                 Some(Value::Timespan(span)) => nanos(span.nanos()),

@@ -11,6 +11,7 @@ use jfrkit_decoder::{Event, Type, Value};
 pub(crate) use self::series::{Bin, Series};
 use super::facts::THROWABLE_COUNTER;
 use super::gc::{self, Collection, HeldUp};
+use super::occurrences::LONG_ENTRY;
 use super::types::{is_built_in, modern_name};
 use crate::error::Result;
 use crate::input::{Analysis, Input, Part};
@@ -22,6 +23,7 @@ pub(crate) const CLASS_COUNTER: &str = "jdk.ClassLoadingStatistics";
 pub(crate) const OPERATION: &str = "jdk.ExecuteVMOperation";
 const SAFEPOINT: &str = "jdk.SafepointBegin";
 const THROTTLING: &str = "jdk.ContainerCPUThrottling";
+pub(crate) const RUST_HEAP: &str = "jfrkit.HeapUsage";
 const JVM: &str = "jdk.JVMInformation";
 
 /// Only so many of the program's event types are followed, the most frequent.
@@ -71,7 +73,10 @@ pub(crate) enum Vital {
 }
 
 /// An event, and the fields that are added to and taken from each other to give a reading.
-const READINGS: [(&str, Vital, &[&str], &[&str]); 15] = [
+const READINGS: [(&str, Vital, &[&str], &[&str]); 17] = [
+    // Without a collector, all that is in the heap is in use.
+    (RUST_HEAP, Vital::HeapAfterGc, &["heapUsed"], &[]),
+    (RUST_HEAP, Vital::HeapAfterOldGc, &["heapUsed"], &[]),
     (CPU_LOAD, Vital::ProcessCpu, &["jvmUser", "jvmSystem"], &[]),
     (CPU_LOAD, Vital::MachineCpu, &["machineTotal"], &[]),
     ("jdk.SwapSpace", Vital::SwapUsed, &["totalSize"], &["freeSize"]),
@@ -201,8 +206,12 @@ impl Vitals {
     }
 
     fn read_latencies(&mut self, part: &Part<'_>) {
-        let is_timed =
-            |ty: &&Type| part.count(ty) > 0 && ty.field("duration").is_some() && !is_built_in(&modern_name(ty));
+        let is_timed = |ty: &&Type| {
+            part.count(ty) > 0
+                && ty.field("duration").is_some()
+                && !is_built_in(&modern_name(ty))
+                && ty.name() != LONG_ENTRY
+        };
         let mut types = Vec::from_iter(part.chunk().schema().event_types().filter(is_timed));
         types.sort_by_key(|ty| std::cmp::Reverse(part.count(ty)));
         types.truncate(MAX_TIMED_TYPES);

@@ -77,7 +77,7 @@ fn describe(case: &Case, growth: &Growth) -> Finding {
     }
 
     let trend = format!(
-        "What collections left grew from {} to {}, by {}.",
+        "What stays in the heap grew from {} to {}, by {}.",
         bytes(growth.from),
         bytes(growth.to),
         byte_rate(growth.per_second())
@@ -106,7 +106,10 @@ fn describe(case: &Case, growth: &Growth) -> Finding {
         .with_figures(&[("from_bytes", growth.from), ("to_bytes", growth.to), ("bytes_per_second", growth.per_second())])
         .blaming(methods, Some(Doing::Allocating))
         .advising(
-            "Limit or clear what holds these objects. To see what does, record with settings=profile,path-to-gc-roots=true.",
-            "query OldObjectSample --by site,object.type",
+            match case.coverage.is_of_our_recorder {
+                true => "Limit or clear what holds this memory.",
+                false => "Limit or clear what holds these objects. To see what does, record with settings=profile,path-to-gc-roots=true.",
+            },
+            if survivors.is_empty() { "convert --profile alloc -o allocation.html" } else { "convert --profile live -o live.html" },
         )
 }

@@ -2,6 +2,7 @@
 //! A rule judges its own kind alone; [`fold`](super::fold) settles what caused what.
 
 mod allocation;
+mod blocking;
 mod class_leak;
 mod configuration;
 mod cpu;
@@ -22,7 +23,7 @@ use super::case::Case;
 use super::finding::Finding;
 
 /// Of findings that are equally deep, the earlier rule's is taken for the cause.
-const RULES: [fn(&Case) -> Vec<Finding>; 16] = [
+const RULES: [fn(&Case) -> Vec<Finding>; 17] = [
     deadlock::find,
     class_leak::find,
     thread_leak::find,
@@ -32,6 +33,7 @@ const RULES: [fn(&Case) -> Vec<Finding>; 16] = [
     gc::find,
     jvm::find,
     pinning::find,
+    blocking::find,
     lock::find,
     io::find,
     starvation::find,

@@ -1,11 +1,12 @@
 //! What the JDK and Mission Control carry from one chunk to the next, and so can get wrong.
 
 use foldhash::{HashMap, HashSet};
-use jfrkit_decoder::Chunk;
+use jfrkit_decoder::{Chunk, Type};
 use jfrkit_format_spec::wire::Header;
 
 use super::Findings;
 use crate::jvm::clock;
+use crate::jvm::types::{is_built_in, modern_name};
 use crate::rewrite::type_shapes::type_shapes;
 use crate::text::spell;
 
@@ -45,6 +46,10 @@ impl Neighbours {
             shapes.filter(|(ty, shape)| *self.shapes.entry(ty.id()).or_insert(*shape) != *shape && !ty.is_event());
         let changed = changed.map(|(ty, _)| ty.id()).min();
         let (Some(previous), offset) = (&self.previous, header.metadata_offset as usize) else { return };
+        for (event, field) in pooled_structs(chunk).filter(|(event, _)| previous.schema().type_named(event).is_some()) {
+            let harm = "so Mission Control makes a type of its own of that event in each chunk; store it inline";
+            found.note(offset, format!("{event}.{field} is a pooled struct of the program's own, {harm}"));
+        }
         if let Some(id) = changed {
             let message =
                 format!("the type id {id} meant another type in an earlier chunk, so the JDK fails or misreads");
@@ -61,6 +66,17 @@ impl Neighbours {
             found.fault(offset, format!("{message}; {REMEDY}"));
         }
     }
+}
+
+/// The program's event types and their fields that refer to a pooled struct of its own.
+fn pooled_structs(chunk: &Chunk) -> impl Iterator<Item = (&str, &str)> {
+    let is_own = |ty: &Type| !is_built_in(&modern_name(ty)) && !ty.name().starts_with("java.");
+    chunk.schema().event_types().filter(move |ty| is_own(ty)).flat_map(move |ty| {
+        let is_a_struct = move |of: &Type| is_own(of) && !of.is_simple() && !of.fields().is_empty();
+        let pooled =
+            ty.fields().iter().filter(move |field| field.is_pooled() && is_a_struct(chunk.schema().type_of(field)));
+        pooled.map(|field| (ty.name(), field.name()))
+    })
 }
 
 /// Whether the metadata of `previous` would do for the events of `chunk`.

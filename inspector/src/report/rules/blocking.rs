@@ -1,0 +1,36 @@
+//! Tasks of a Rust program that keep a thread of their async runtime from all others.
+
+use crate::document::Phrase;
+use crate::report::activity::Doing;
+use crate::report::blame::Contrast;
+use crate::report::case::{Case, groups};
+use crate::report::finding::{Finding, Kind};
+use crate::report::fold::Depth;
+use crate::report::words::{number, percent, seconds};
+
+/// The share of one thread's time. A busy machine makes a poll long now and then, which stays below these.
+const NOTABLE_SHARE: f64 = 0.02;
+const HARMFUL_SHARE: f64 = 0.1;
+const SURGE_FACTOR: f64 = 4.0;
+
+pub(super) fn find(case: &Case) -> Vec<Finding> {
+    let spans = groups(&case.of_any(&[Doing::HoldingExecutor]), |entry| entry.subject);
+    let findings = spans.iter().filter_map(|entries| {
+        let episode = case.rate(entries).episode(NOTABLE_SHARE, SURGE_FACTOR)?;
+        let (contrast, span) = (Contrast::new(case, episode.window.as_ref()), case.name(entries[0].subject?));
+        let (count, mean) = (contrast.count(entries).round(), contrast.means(entries)[0]?);
+        let polls = format!(" was polled {} times for {} on average, without yielding.", number(count), seconds(mean));
+        let finding = Finding::new(Kind::Blocking, Depth::Pinning, format!("{span} blocked the async runtime"))
+            .problem_if(episode.level >= HARMFUL_SHARE)
+            .during(episode.window.as_ref())
+            .saying(Phrase::from("The span ").name(span).words(polls))
+            .saying(format!("That is {} of a thread's time, in which it ran no other task.", percent(episode.level)))
+            .with_figures(&[("blocked_threads", episode.level), ("long_polls", count), ("mean_poll", mean)])
+            .blaming(contrast.methods(entries), Some(Doing::HoldingExecutor));
+        Some(finding.advising(
+            "Use the async form of the call that blocks, or move it to spawn_blocking.",
+            "query LongEntry --by name,site --show count,sum(duration),max(duration)",
+        ))
+    });
+    findings.collect()
+}

@@ -1,0 +1,111 @@
+//! The commands on what the recorder writes. The encoder's examples are the programs.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use jfrkit_fixtures::example;
+use serde_json::Value;
+
+use crate::support::{Scratch, jfrkit};
+
+fn recorded_by(program: &Path, scratch: &Scratch) -> PathBuf {
+    let output = Command::new(program).arg(scratch.path("app.jfr")).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    scratch.path("app.jfr")
+}
+
+fn collapsed(recording: &Path, kind: &str) -> String {
+    jfrkit!("convert", "--to", "collapsed", "--profile", kind, "--weight", "total", recording).ok()
+}
+
+fn weight_in(collapsed: &str, method: &str) -> f64 {
+    let lines = collapsed.lines().map(|line| line.rsplit_once(' ').unwrap());
+    lines.filter(|it| it.0.split(';').any(|frame| frame == method)).map(|it| it.1.parse::<f64>().unwrap()).sum()
+}
+
+fn objcopy(arguments: &[&str], scratch: &Scratch) {
+    assert!(Command::new("objcopy").args(arguments).current_dir(scratch.path("")).status().unwrap().success());
+}
+
+/// `app` without symbols, and `app.debug` with them.
+fn stripped(name: &str) -> Scratch {
+    let (scratch, program) = (Scratch::new(), example(name));
+    objcopy(&["--only-keep-debug", program.to_str().unwrap(), "app.debug"], &scratch);
+    objcopy(&["--strip-all", program.to_str().unwrap(), "app"], &scratch);
+    scratch
+}
+
+#[test]
+fn the_heap_gives_profiles_of_allocation_and_of_live_memory() {
+    let scratch = Scratch::new();
+    let recording = recorded_by(&example("heap_profile"), &scratch);
+    let [allocated, live] = ["alloc", "live"].map(|kind| collapsed(&recording, kind));
+    assert!((810e6..990e6).contains(&weight_in(&allocated, "heap_profile.churn")), "{allocated}");
+    for profile in [&allocated, &live] {
+        assert!((90e6..110e6).contains(&weight_in(profile, "heap_profile.hoard")), "{profile}");
+    }
+    assert!(!live.contains("churn"));
+    let wall = jfrkit!("convert", "--to", "collapsed", "--profile", "wall", recording);
+    assert!(
+        wall.stdout.is_empty() && wall.stderr.contains("wall_sampling") && !wall.stderr.contains("JVM"),
+        "{wall:?}"
+    );
+}
+
+#[test]
+fn the_route_that_blocks_the_executor_is_found() {
+    let scratch = Scratch::new();
+    let recording = recorded_by(&example("async_service"), &scratch);
+    let report: Value = serde_json::from_str(&jfrkit!("report", "--json", recording).ok()).unwrap();
+    let first = &report["findings"][0];
+    assert_eq!([&first["kind"], &first["severity"]], ["blocking", "problem"], "{report}");
+    assert_eq!(first["methods"][0], "async_service::blocking_route");
+    assert!(!report.to_string().contains("waiting_route"), "waiting is not blocking: {report}");
+
+    let wall = collapsed(&recording, "wall");
+    assert!(weight_in(&wall, "async_service::blocking_route") > 0.0 && !wall.contains(".{{closure}}"), "{wall}");
+    let routes = jfrkit!("query", "async_service.request", recording, "--by", "route", "--format", "csv").ok();
+    assert!(routes.contains("/blocking,30"), "{routes}");
+}
+
+#[test]
+fn a_stripped_program_is_named_afterwards() {
+    let scratch = stripped("heap_profile");
+    let (recording, named) = (recorded_by(&scratch.path("app"), &scratch), scratch.path("named.jfr"));
+    let before = collapsed(&recording, "live");
+    assert!(before.contains("app.0x") && !before.contains("hoard"), "{before}");
+
+    jfrkit!("symbolize", recording, "--debug", example("flight"), "-o", named).fails(2, "needs those of app (build id");
+    jfrkit!("symbolize", recording, "--debug", recording, "-o", named).fails(2, "no ELF file");
+    assert!(!named.exists());
+
+    assert_eq!(jfrkit!("symbolize", recording, "--debug", scratch.path("app.debug"), "-o", named).code, 0);
+    let after = collapsed(&named, "live");
+    assert!((90e6..110e6).contains(&weight_in(&after, "heap_profile.hoard")), "{after}");
+    assert!(!after.contains("app.0x") && !after.contains("jfrkit_encoder::recorder"), "{after}");
+    assert_eq!(jfrkit!("validate", named).code, 0);
+    for jdk in [11, 25].into_iter().filter_map(jfrkit_fixtures::jdk) {
+        let printed = jdk.jfr(&["print", "--stack-depth", "20", "--events", "LiveMemory"], &named);
+        assert!(printed.contains("heap_profile.hoard()"), "{printed}");
+    }
+}
+
+#[test]
+fn a_debug_link_is_followed_unless_it_leads_to_another_build() {
+    let scratch = stripped("heap_profile");
+    objcopy(&["--add-gnu-debuglink=app.debug", "app"], &scratch);
+    let live = || collapsed(&recorded_by(&scratch.path("app"), &scratch), "live");
+    assert!(live().contains("heap_profile.hoard"));
+
+    std::fs::copy(stripped("flight").path("app.debug"), scratch.path("app.debug")).unwrap();
+    let unnamed = live();
+    assert!(unnamed.contains("app.0x") && !unnamed.contains("::"), "{unnamed}");
+}
+
+#[test]
+fn validate_notes_a_pooled_struct_that_mission_control_would_split() {
+    let scratch = Scratch::new();
+    let run = jfrkit!("validate", recorded_by(&example("custom_events"), &scratch));
+    assert!(run.code == 0 && run.stdout.contains("shop.Order.customer is a pooled struct"), "{run:?}");
+    assert!(!jfrkit!("validate", recorded_by(&example("contention"), &scratch)).stdout.contains("pooled struct"));
+}
