@@ -88,8 +88,9 @@ fn each_callsite_can_be_a_type_with_typed_fields() {
         (Some(1.5), Some(true))
     );
     assert_eq!(span.get("spanId").unwrap().as_u64(), log.get("spanId").unwrap().as_u64());
+    let path = crate::support::saved(&bytes);
     for jdk in [11, 25].into_iter().filter_map(jfrkit_fixtures::jdk) {
-        assert!(jdk.jfr(&["print"], &crate::support::saved(&bytes)).contains("route = \"/cart\""));
+        assert!(jdk.jfr(&["print"], &path).contains("route = \"/cart\""));
     }
 }
 
