@@ -2,12 +2,13 @@
 
 use std::time::SystemTime;
 
+use jfrkit_decoder::Value;
 use jfrkit_encoder::{ErrorKind, Event, Recorded, Recorder};
 use jfrkit_fixtures::jdk;
 use jfrkit_format_spec::jdk::ObjectAllocationSample;
 
 use crate::process::{alone, functions};
-use crate::support::{JDKS, read_file, run_example};
+use crate::support::{JDKS, chunks, read_file, run_example};
 
 #[derive(Event)]
 #[jfr(name = "jfrkit.LiveMemory")]
@@ -33,6 +34,11 @@ fn the_heap_profile_example() {
     assert!(live.iter().all(|it| it.event.allocation_time <= it.start_time));
     let ours = |it: &Recorded<Live>| it.stack_trace.iter().any(|stack| functions(stack).contains(&"consider"));
     assert!(!live.iter().any(ours));
+    for chunk in chunks(&std::fs::read(&path).unwrap()) {
+        let symbols = chunk.schema().type_named("jdk.types.Symbol").unwrap().index() as u32;
+        let text = |(key, _)| Value::constant(&chunk, symbols, key).as_str().unwrap();
+        assert!(chunk.pools().entries(symbols).map(text).all(|it| !it.is_empty()), "jfrconv refuses an empty symbol");
+    }
     for (version, jdk) in JDKS.into_iter().filter_map(|version| Some((version, jdk(version)?))) {
         assert!(
             jdk.jfr(&["print", "--stack-depth", "20", "--events", "LiveMemory"], &path)

@@ -75,7 +75,8 @@ pub fn unnamed_frame(file: &str, build_id: Option<&str>, start: u64, offset: u64
     if let Some(build_id) = build_id {
         let name = Some(Symbol::new(file));
         let module = Module { name: name.clone(), version: Some(Symbol::new(build_id)), ..Module::default() };
-        let package = Package { name: Some(Symbol::new("")), module: Some(module.into()), exported: false };
+        // An empty name would stop async-profiler's converter.
+        let package = Package { name: None, module: Some(module.into()), exported: false };
         Arc::make_mut(&mut method).class =
             Some(Class { name, package: Some(package.into()), ..Class::default() }.into());
     }
