@@ -7,8 +7,10 @@ use jfrkit_format_spec::{Schema, Type};
 
 use crate::error::{Error, ErrorKind, Origin};
 use crate::events::Events;
+use crate::input::Pages;
 use crate::layout::Layouts;
 use crate::pools::Pools;
+use crate::prefetch;
 use crate::record::{Record, Records};
 use crate::time::{Clock, Timespan, Timestamp};
 
@@ -42,6 +44,8 @@ pub struct Chunk {
     pub(crate) lost_in_conversion: Option<Error>,
     /// If it comes from following a repository: where the records begin that were not given before.
     pub(crate) news_from: Option<usize>,
+    /// Set for a mapped chunk that is too large to stay resident.
+    pub(crate) pages: Option<Arc<Pages>>,
 }
 
 impl Chunk {
@@ -57,6 +61,7 @@ impl Chunk {
             stored_version,
             lost_in_conversion: None,
             news_from: None,
+            pages: None,
         }
     }
 
@@ -135,6 +140,7 @@ impl Chunk {
             pools: OnceLock::new(),
             origin: self.origin.clone(),
             lost_in_conversion: self.lost_in_conversion.clone(),
+            pages: self.pages.clone(),
             ..*self
         }
     }
@@ -179,7 +185,18 @@ impl Chunk {
     }
 
     pub fn records(&self) -> Records<'_> {
-        self.news_from.map_or(Records::new(&self.bytes), |start| Records::from(&self.bytes, start))
+        Records::from(&self.bytes, self.news_from.unwrap_or(HEADER_SIZE), self.pages.as_deref())
+    }
+
+    /// Asks the CPU for the bytes at `offset`, which are about to be read.
+    #[inline(always)]
+    pub fn prefetch(&self, offset: usize) {
+        prefetch::at(&self.bytes, offset);
+    }
+
+    /// Lets go of the pages of a huge chunk that have been read so far. A walk over its records does so by itself.
+    pub fn release_pages(&self) {
+        self.pages.iter().for_each(|pages| pages.release());
     }
 
     /// The id and the body of the metadata record that the header points to.

@@ -162,6 +162,15 @@ impl<'a> Events<'a> {
         Self { chunk, records, wanted, any_found: false, first_malformed: None, malformed: 0, ended: false }
     }
 
+    /// Passes over the records before the first of `places` that lies ahead. Each is the start of a record.
+    #[doc(hidden)]
+    #[inline]
+    pub fn skip_to_next_of(&mut self, mut places: impl Iterator<Item = usize>) {
+        if let Some(place) = places.find(|&place| place >= self.records.position()) {
+            self.records.seek(place);
+        }
+    }
+
     #[cold]
     fn damage(&mut self) -> Option<Error> {
         if std::mem::replace(&mut self.ended, true) {

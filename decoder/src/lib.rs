@@ -47,6 +47,7 @@ mod object;
 mod path;
 #[doc(hidden)]
 mod pools;
+mod prefetch;
 #[doc(hidden)]
 mod record;
 mod ser;
@@ -79,7 +80,7 @@ pub mod raw {
     pub use crate::layout::{Layout, Layouts, Meaning, Slot, Stored};
     pub use crate::path::first_field;
     pub use crate::pools::{Constant, Pools};
-    pub use crate::record::{Record, Records};
+    pub use crate::record::{RESIDENT_BYTES, Record, Records};
     pub use crate::time::Clock;
     pub use crate::trail::{Budget, Mark, Trail};
 }

@@ -8,7 +8,7 @@ use crate::chunk::Chunk;
 use crate::cursor::Cursor;
 use crate::error::{Error, ErrorKind};
 use crate::layout::Slot;
-use crate::record::Record;
+use crate::record::{RESIDENT_BYTES, Record};
 
 /// One entry of a constant pool.
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +17,16 @@ pub struct Constant {
     pub offset: usize,
     /// Its number among the constants of all of the chunk's pools, counted from 0 without gaps.
     pub index: u32,
+}
+
+impl Constant {
+    /// Its value as it is stored.
+    #[inline]
+    pub fn bytes(self, chunk: &Chunk, type_index: u32) -> &[u8] {
+        let (layouts, mut cursor) = (chunk.layouts(), Cursor::new(chunk.bytes(), self.offset));
+        layouts.skip_slot(Slot { stored: layouts.types[type_index as usize].entry, array: false }, &mut cursor);
+        chunk.bytes().get(self.offset..cursor.position()).unwrap_or_default()
+    }
 }
 
 pub struct Pools {
@@ -39,6 +49,9 @@ impl Pools {
                 pools.note(chunk, at, "the chain of checkpoints is broken or loops");
                 break;
             };
+            if unread % RESIDENT_BYTES < record.size() {
+                chunk.release_pages();
+            }
             unread -= record.size();
             let checkpoint = Checkpoint::new(bytes, record);
             if let Err(cause) = checkpoint.walk(layouts, |part| pools.add(part)) {
@@ -46,6 +59,7 @@ impl Pools {
             }
             offset = if checkpoint.delta == 0 { 0 } else { offset.wrapping_add_signed(checkpoint.delta) };
         }
+        chunk.release_pages();
         pools
     }
 
@@ -83,11 +97,8 @@ impl Pools {
         let of_type = |type_index| self.entries(type_index).map(move |(key, constant)| (type_index, key, constant));
         let mut all: Vec<_> = (0..self.by_type.len() as u32).flat_map(of_type).collect();
         all.sort_unstable_by_key(|(.., constant)| constant.offset);
-        all.into_iter().map(|(type_index, key, constant)| {
-            let (layouts, mut cursor) = (chunk.layouts(), Cursor::new(chunk.bytes(), constant.offset));
-            layouts.skip_slot(Slot { stored: layouts.types[type_index as usize].entry, array: false }, &mut cursor);
-            (type_index, key, constant, chunk.bytes().get(constant.offset..cursor.position()).unwrap_or_default())
-        })
+        all.into_iter()
+            .map(|(type_index, key, constant)| (type_index, key, constant, constant.bytes(chunk, type_index)))
     }
 
     /// One more than the greatest [`Constant::index`].

@@ -3,6 +3,10 @@
 use jfrkit_format_spec::wire::HEADER_SIZE;
 
 use crate::cursor::Cursor;
+use crate::input::Pages;
+
+/// How much of a huge chunk is read before its pages are released. A JVM's usual chunk has about 12 MB.
+pub const RESIDENT_BYTES: usize = 16 << 20;
 
 /// Where one record lies in its chunk.
 #[derive(Clone, Copy, Debug)]
@@ -79,22 +83,39 @@ impl Record {
 #[derive(Clone)]
 pub struct Records<'a> {
     chunk: &'a [u8],
+    /// The start of `chunk`, up to where its pages are next released. The check of bounds finds that place for free.
+    window: &'a [u8],
     position: usize,
+    pages: Option<&'a Pages>,
 }
 
 impl<'a> Records<'a> {
     pub fn new(chunk: &'a [u8]) -> Self {
-        Self::from(chunk, HEADER_SIZE)
+        Self::from(chunk, HEADER_SIZE, None)
     }
 
-    pub(crate) fn from(chunk: &'a [u8], position: usize) -> Self {
-        Self { chunk, position }
+    pub(crate) fn from(chunk: &'a [u8], position: usize, pages: Option<&'a Pages>) -> Self {
+        Self { chunk, window: &chunk[..chunk.len().min(RESIDENT_BYTES)], position, pages }
     }
 
     /// Where the next record starts. If the iterator has ended before the end of the chunk, this is the damage.
     pub fn position(&self) -> usize {
         self.position
     }
+
+    /// Goes on from the start of another record.
+    #[inline]
+    pub(crate) fn seek(&mut self, position: usize) {
+        self.position = position;
+    }
+}
+
+// It takes no reference to the iterator, so that this can stay in registers.
+#[cold]
+fn next_window<'a>(chunk: &'a [u8], position: usize, pages: Option<&Pages>) -> Option<(Record, &'a [u8])> {
+    pages.into_iter().for_each(Pages::release);
+    let record = Record::at(chunk, position)?;
+    Some((record, &chunk[..chunk.len().min(record.end + RESIDENT_BYTES)]))
 }
 
 impl Iterator for Records<'_> {
@@ -102,7 +123,15 @@ impl Iterator for Records<'_> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Record> {
-        let record = Record::at(self.chunk, self.position)?;
+        crate::prefetch::ahead_of(self.window, self.position);
+        let record = match Record::at(self.window, self.position) {
+            Some(record) => record,
+            None => {
+                let record;
+                (record, self.window) = next_window(self.chunk, self.position, self.pages)?;
+                record
+            }
+        };
         self.position = record.end;
         Some(record)
     }

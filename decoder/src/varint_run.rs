@@ -61,6 +61,7 @@ fn by_blocks(
     while count > 0
         && let Some(block) = bytes[position..].first_chunk()
     {
+        crate::prefetch::ahead_of(bytes, position);
         let ends = last_bytes(high_bits(block));
         let found = ends.count_ones() as usize;
         if found >= count {

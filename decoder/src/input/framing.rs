@@ -5,12 +5,12 @@ use std::sync::Arc;
 use bytes::Bytes;
 use jfrkit_format_spec::wire::{CHECKPOINT_TYPE_ID, HEADER_SIZE, Header, MAGIC, METADATA_TYPE_ID};
 
+use super::metadata_cache::MetadataCache;
 use super::source::Source;
 use super::{folder, mishaps};
 use crate::chunk::Chunk;
 use crate::error::{Error, ErrorKind, Origin, Result};
-use crate::layout::Layouts;
-use crate::record::Record;
+use crate::record::{RESIDENT_BYTES, Record};
 use crate::{legacy, limits};
 
 const SCAN_WINDOW: usize = 64 << 10;
@@ -56,24 +56,6 @@ impl Piece {
     }
 }
 
-/// The last few schemas. They are told apart by their bytes, since metadata ids are not unique.
-#[derive(Default)]
-pub(super) struct MetadataCache(Vec<(Vec<u8>, Arc<Layouts>)>);
-
-impl MetadataCache {
-    fn layouts(&mut self, chunk: &[u8], header: &Header) -> Result<Arc<Layouts>> {
-        let record = Record::expect(chunk, header.metadata_offset, METADATA_TYPE_ID);
-        let body = record.map_or(&[][..], |record| record.metadata_body(chunk));
-        if let Some((_, layouts)) = self.0.iter().find(|(known, _)| known == body) {
-            return Ok(layouts.clone());
-        }
-        let layouts = Arc::new(Layouts::parse(body)?);
-        self.0.truncate(3);
-        self.0.insert(0, (body.to_vec(), layouts.clone()));
-        Ok(layouts)
-    }
-}
-
 pub(super) struct Framer {
     name: Option<Arc<str>>,
     source: Source,
@@ -115,7 +97,13 @@ impl Framer {
         self.resynchronise = header.state != 0;
         let layouts =
             cache.layouts(&bytes, &header).map_err(|error| error.at(&origin, header.metadata_offset as usize));
-        Some(Piece::of(layouts.map(|layouts| Chunk::new(bytes.clone(), header, layouts, origin)), bytes))
+        let chunk = layouts.map(|layouts| {
+            let mut chunk = Chunk::new(bytes.clone(), header, layouts, origin);
+            chunk.pages =
+                (bytes.len() > RESIDENT_BYTES).then(|| self.source.pages_behind(bytes.len())).flatten().map(Arc::new);
+            chunk
+        });
+        Some(Piece::of(chunk, bytes))
     }
 
     fn legacy_chunk(&mut self, metadata_offset: u64, origin: Origin, cache: &mut MetadataCache) -> Piece {

@@ -33,7 +33,11 @@ impl Mapped {
 
     /// A part of the file, whose pages leave the resident set when the last copy is dropped.
     pub(super) fn share(&self, range: Range<usize>) -> Bytes {
-        Bytes::from_owner(Share { map: self.map.clone(), range })
+        Bytes::from_owner(self.pages(range))
+    }
+
+    pub(super) fn pages(&self, range: Range<usize>) -> Pages {
+        Pages { map: self.map.clone(), range }
     }
 }
 
@@ -44,23 +48,38 @@ fn map(file: &File) -> io::Result<Arc<Mmap>> {
     unsafe { Mmap::map(file) }.map(Arc::new)
 }
 
-struct Share {
+/// A part of a mapped file.
+pub(crate) struct Pages {
     map: Arc<Mmap>,
     range: Range<usize>,
 }
 
-impl AsRef<[u8]> for Share {
+impl Pages {
+    /// Takes the pages out of the resident set. They come back from the system's cache when they are read again.
+    pub(crate) fn release(&self) {
+        // One fault can map this much, so it brings back the end of a neighbour that was released already.
+        const HUGE_PAGE: usize = 2 << 20;
+        let [start, end] = [self.range.start, self.range.end].map(|offset| offset - offset % HUGE_PAGE);
+        #[cfg(unix)]
+        if start < end {
+            let (start, advice) = (start.saturating_sub(HUGE_PAGE), memmap2::UncheckedAdvice::DontNeed);
+            // SAFETY: the map is shared and read-only, so a dropped page is read from the file again when next touched.
+            // Failure only leaves the pages resident.
+            let _ = unsafe { self.map.unchecked_advise_range(advice, start, end - start) };
+        }
+        #[cfg(not(unix))]
+        let _ = (start, end);
+    }
+}
+
+impl AsRef<[u8]> for Pages {
     fn as_ref(&self) -> &[u8] {
         &self.map[self.range.clone()]
     }
 }
 
-#[cfg(unix)]
-impl Drop for Share {
+impl Drop for Pages {
     fn drop(&mut self) {
-        let advice = memmap2::UncheckedAdvice::DontNeed;
-        // SAFETY: the map is shared and read-only, so a dropped page is read from the file again when next touched.
-        // Failure only leaves the pages resident.
-        let _ = unsafe { self.map.unchecked_advise_range(advice, self.range.start, self.range.len()) };
+        self.release();
     }
 }

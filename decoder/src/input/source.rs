@@ -5,7 +5,7 @@ use std::io::{self, Read};
 
 use bytes::Bytes;
 
-use super::mapped::Mapped;
+use super::mapped::{Mapped, Pages};
 
 pub(super) struct Source {
     store: Store,
@@ -81,6 +81,12 @@ impl Source {
         };
         self.failure = self.failure.take().or(outcome.err());
         &rest[..len.min(rest.len())]
+    }
+
+    /// The pages of the last `len` bytes that were consumed, if they are mapped.
+    pub(super) fn pages_behind(&self, len: usize) -> Option<Pages> {
+        let Store::Mapped(file) = &self.store else { return None };
+        Some(file.pages(self.offset as usize - len..self.offset as usize))
     }
 
     /// Consumes the next `len` bytes, or all that are left.

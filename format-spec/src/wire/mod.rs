@@ -1,5 +1,6 @@
 //! Byte-level pieces of the format. Shared between jfrkit's crates, and not part of the stable API.
 
+mod element_tree;
 mod header;
 mod metadata;
 pub mod varint;

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex};
 
-use jfrkit_decoder::{Chunk, Event};
+use jfrkit_decoder::Event;
 
+use super::order::{Run, Runs, WholeOrder};
 use super::{Analysis, Input, Part};
 use crate::error::Result;
 use crate::input::parallel::{self, lock};
@@ -14,40 +15,19 @@ use crate::input::parallel::{self, lock};
 const BATCH_BYTES: usize = 256 << 10;
 /// For the caches of all threads together.
 const CACHE_BYTES: usize = 48 << 20;
+/// Sorting a chunk of small events takes up to a third of the time of rendering it.
+const RENDERERS_FOR_A_SORTER: usize = 3;
+const EVENTS_AHEAD: usize = 8;
 
 /// One thread's writer of events.
 pub(crate) trait Render {
-    /// A chance to change the order of a chunk's events, given as their end ticks and offsets in sorted order.
-    fn reorder(_chunk: &Chunk, _events: &mut [(i64, usize)]) {}
+    /// If the events are to come in another order than that of a stable sort by their ends.
+    const ORDER: Option<WholeOrder> = None;
 
     /// Called before the first event that this thread renders of each chunk.
     fn start_chunk(&mut self, part: &Part<'_>) -> Result<()>;
 
     fn event(&mut self, event: Event<'_>, out: &mut Vec<u8>) -> Result<()>;
-}
-
-/// A chunk, and the end time and offset of each event, in the JDK's order.
-struct Sorted<'i> {
-    number: usize,
-    part: Part<'i>,
-    events: Vec<(i64, usize)>,
-}
-
-impl<'i> Sorted<'i> {
-    fn new<R: Render>(number: usize, part: Part<'i>) -> Self {
-        // Growing would copy. Pages that are never written cost nothing.
-        let mut events = Vec::with_capacity((part.chunk().bytes().len() / 24).min(1 << 20));
-        for event in part.events() {
-            events.push((event.end_ticks(), event.offset()));
-        }
-        // Each thread's events are stored in runs that are in order already, which the stable sort makes use of.
-        events.sort_by_key(|&(end, _)| end);
-        R::reorder(part.chunk(), &mut events);
-        if !events.is_empty() {
-            part.chunk().pools();
-        }
-        Self { number, part, events }
-    }
 }
 
 impl Input {
@@ -61,28 +41,30 @@ impl Input {
     ) -> Result<A::Output> {
         // A thread that waits for the next flush would not notice that the output has been closed.
         let (threads, mut total) = (if self.is_followed() { 1 } else { self.threads }, A::Total::default());
-        let chunks = self.parts().enumerate().map(|(number, part)| {
-            let part = part?;
-            analysis.merge(&mut total, analysis.read(&part)?);
-            Ok(Sorted::new::<R>(number, part))
-        });
-        if threads == 1 {
-            render_sorted(threads, chunks, renderer, write)?;
-        } else {
-            std::thread::scope(|scope| {
-                // The next chunk is unpacked and sorted while this one is rendered.
-                let (sender, receiver) = mpsc::sync_channel(0);
-                scope.spawn(move || { chunks }.all(|chunk| sender.send(chunk).is_ok()));
-                render_sorted(threads, receiver.into_iter(), renderer, write)
-            })?;
-        }
+        let prepare = |part| Ok((analysis.read(&part)?, Runs::new(part, R::ORDER)));
+        // The next chunks are unpacked and sorted while this one is rendered.
+        let sorters = if threads == 1 { 0 } else { threads.div_ceil(RENDERERS_FOR_A_SORTER) };
+        parallel::ahead(sorters, self.parts(), prepare, |chunks| {
+            let runs = chunks.enumerate().flat_map(|(number, chunk)| {
+                let (runs, error) = match chunk {
+                    Ok((piece, runs)) => {
+                        analysis.merge(&mut total, piece);
+                        (Some(runs), None)
+                    }
+                    Err(error) => (None, Some(Err(error))),
+                };
+                runs.into_iter().flatten().map(move |run| Ok((number, run))).chain(error)
+            });
+            render_runs(threads, runs, renderer, write)
+        })?;
         Ok(analysis.finish(total, self))
     }
 }
 
-fn render_sorted<'i, R: Render>(
+/// Each run comes with the number of its chunk.
+fn render_runs<'i, R: Render>(
     threads: usize,
-    chunks: impl Iterator<Item = Result<Sorted<'i>>> + Send,
+    runs: impl Iterator<Item = Result<(usize, Run<'i>)>> + Send,
     renderer: impl Fn(usize) -> R + Sync,
     mut write: impl FnMut(&[u8]) -> Result<()> + Send,
 ) -> Result<()> {
@@ -90,27 +72,29 @@ fn render_sorted<'i, R: Render>(
     let spare_buffers = Mutex::new(Vec::new());
     let new_buffer = || lock(&spare_buffers).pop().unwrap_or_else(|| Vec::with_capacity(2 * BATCH_BYTES));
 
-    let batches = chunks.flat_map(|chunk| {
-        let (mut chunk, mut start) = (Some(chunk.map(Arc::new)), 0);
+    let batches = runs.flat_map(|run| {
+        let (mut run, mut start) = (Some(run.map(|(chunk, run)| (chunk, Arc::new(run)))), 0);
         std::iter::from_fn(move || {
-            let current = match chunk.take()? {
+            let (chunk, current) = match run.take()? {
                 Ok(current) => current,
                 Err(error) => return Some(Err(error)),
             };
             let end = current.events.len().min(start + events_per_batch.load(Ordering::Relaxed));
-            chunk = (end < current.events.len()).then(|| Ok(current.clone()));
-            Some(Ok((current, std::mem::replace(&mut start, end)..end)))
+            run = (end < current.events.len()).then(|| Ok((chunk, current.clone())));
+            Some(Ok((chunk, current, std::mem::replace(&mut start, end)..end)))
         })
     });
     let work = |(renderer, last_chunk): &mut (R, Option<usize>),
-                (chunk, range): (Arc<Sorted<'i>>, Range<usize>),
+                (chunk, run, range): (usize, Arc<Run<'i>>, Range<usize>),
                 emit: &mut dyn FnMut(Vec<u8>) -> Result<()>| {
-        if last_chunk.replace(chunk.number) != Some(chunk.number) {
-            renderer.start_chunk(&chunk.part)?;
+        if last_chunk.replace(chunk) != Some(chunk) {
+            renderer.start_chunk(&run.part)?;
         }
         let (mut out, mut emitted) = (new_buffer(), 0);
-        for &(_, offset) in &chunk.events[range.clone()] {
-            let Some(event) = Event::at(chunk.part.chunk(), offset) else { continue };
+        for index in range.clone() {
+            // Another core may have had these bytes last.
+            run.events.get(index + EVENTS_AHEAD).inspect(|&&(_, offset)| run.part.chunk().prefetch(offset));
+            let Some(event) = Event::at(run.part.chunk(), run.events[index].1) else { continue };
             let whole_events = out.len();
             if let Err(error) = renderer.event(event, &mut out) {
                 out.truncate(whole_events);

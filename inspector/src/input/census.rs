@@ -29,6 +29,8 @@ pub(crate) struct Census {
     pub(crate) undeclared: Tally,
     /// What ended the records early.
     pub(crate) damage: Option<Error>,
+    /// Where the records end.
+    pub(super) end: usize,
     /// The type index and the offset of each type's first events, in stored order.
     places: Vec<(u32, usize)>,
 }
@@ -53,7 +55,8 @@ impl Census {
             };
             tally.add(Tally { count: 1, bytes: record.size() as u64 });
         }
-        Self { events, metadata, checkpoints, undeclared, damage: chunk.framing_error(&records), places }
+        let (damage, end) = (chunk.framing_error(&records), records.position());
+        Self { events, metadata, checkpoints, undeclared, damage, end, places }
     }
 
     /// The offsets of all events of the types marked in `wanted`, if they are few enough to have been kept.

@@ -8,6 +8,7 @@ mod describe;
 mod during;
 mod filter;
 mod first_pass;
+mod order;
 pub(crate) mod parallel;
 mod part;
 mod recordings;
@@ -32,6 +33,7 @@ pub(crate) use self::during::Enclosing;
 pub use self::filter::Filter;
 use self::filter::Names;
 use self::first_pass::{Foresight, Needs};
+pub(crate) use self::order::{Timed, WholeOrder};
 use self::parallel::lock;
 pub(crate) use self::part::Part;
 use self::recordings::{Parts, Waiting};
@@ -48,7 +50,7 @@ use crate::text::pattern::Patterns;
 const LOSSES_LISTED: usize = 20;
 
 /// Each thread of [`Input::map_chunks`] holds a chunk, so more would cost more memory than they save time.
-const MAX_CHUNKS_AT_ONCE: usize = 6;
+const MAX_CHUNKS_AT_ONCE: usize = 16;
 
 /// One or more recordings for a job to read, with the filter and the number of threads to use.
 ///
@@ -313,6 +315,11 @@ impl Input {
         self.threads
     }
 
+    /// The number of threads for work in which each holds a chunk.
+    pub(crate) fn chunks_at_once(&self) -> usize {
+        self.threads.min(MAX_CHUNKS_AT_ONCE)
+    }
+
     /// Shows `look` every readable chunk, and leaves them to be read. What cannot be read twice is held in memory.
     pub(crate) fn look_ahead(&mut self, mut look: impl FnMut(&Chunk)) -> Result<()> {
         self.waiting.iter_mut().try_for_each(|waiting| waiting.look_ahead(&mut look))
@@ -350,7 +357,7 @@ impl Input {
     /// Every readable chunk, one after the other.
     pub(crate) fn parts(&mut self) -> impl Iterator<Item = Result<Part<'_>>> + Send {
         let (failure, recordings) = self.take_recordings();
-        failure.map(Err).into_iter().chain(Parts::new(recordings, &self.shared))
+        failure.map(Err).into_iter().chain(Parts::new(recordings, self.chunks_at_once(), &self.shared))
     }
 
     /// Runs `work` on several chunks at once, and `merge` on the results in the order of the chunks.
@@ -359,7 +366,7 @@ impl Input {
         work: impl Fn(&Part<'_>) -> Result<R> + Sync,
         merge: impl FnMut(R) -> Result<()> + Send,
     ) -> Result<()> {
-        let threads = self.threads.min(MAX_CHUNKS_AT_ONCE);
+        let threads = self.chunks_at_once();
         let work = |(): &mut (), part: Part<'_>, emit: &mut dyn FnMut(R) -> Result<()>| {
             let result = work(&part)?;
             drop(part);

@@ -8,7 +8,7 @@
 //! many outputs are queued and some of them are its own. The head's worker therefore waits only while the sink is busy.
 
 use std::collections::VecDeque;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 
 use crate::error::{Error, Result};
@@ -48,6 +48,30 @@ pub(crate) fn in_order<Task, State, Output: Send>(
         }
     });
     lock(&line.queues).error.take().map_or(Ok(()), Err)
+}
+
+/// Gives `consume` what `work` makes of each task, in order, while `threads` further threads make the next ones. With
+/// none, each is made when it is asked for.
+pub(crate) fn ahead<Task, Output: Send, R>(
+    threads: usize,
+    tasks: impl Iterator<Item = Result<Task>> + Send,
+    work: impl Fn(Task) -> Result<Output> + Sync,
+    consume: impl FnOnce(&mut (dyn Iterator<Item = Result<Output>> + Send)) -> R,
+) -> R {
+    if threads == 0 {
+        return consume(&mut tasks.map(|task| work(task?)));
+    }
+    let (sender, receiver) = mpsc::sync_channel(0);
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            let sender = sender;
+            let send = |output| sender.send(Ok(output)).map_err(|_| Error::new("nothing more is wanted"));
+            if let Err(error) = in_order(threads, tasks, || (), |(), task, emit| emit(work(task)?), send) {
+                let _ = sender.send(Err(error));
+            }
+        });
+        consume(&mut receiver.into_iter())
+    })
 }
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -112,10 +112,25 @@ impl<'i> Part<'i> {
         self.of_threads(Window::ALL, wanted)
     }
 
+    /// As [`events`](Self::events), from the record at `offset` on.
+    pub(super) fn events_from(&self, offset: usize) -> impl Iterator<Item = Event<'_>> {
+        let mut events =
+            Filtered { selection: self.selection().map(Box::new), ..self.of_threads(self.window, |_| true) };
+        events.events.skip_to_next_of([offset].into_iter());
+        events
+    }
+
     fn of_threads(&self, window: Window, mut wanted: impl FnMut(&Type) -> bool) -> Filtered<'_> {
-        let (events, test) =
-            (self.chunk.events_where(|ty| wanted(ty) && self.accepts(ty)), self.shared.filter.event_test(window));
-        Filtered { part: self, events, test, selection: None }
+        Filtered { test: self.shared.filter.event_test(window), ..self.of_types(|ty| wanted(ty) && self.accepts(ty)) }
+    }
+
+    /// If a census has found the events to be few, the chunk is not walked again.
+    fn of_types(&self, mut wanted: impl FnMut(&Type) -> bool) -> Filtered<'_> {
+        let wanted = Vec::from_iter(self.chunk.schema().types().iter().map(|ty| ty.is_event() && wanted(ty)));
+        let places =
+            self.census.get().and_then(|census| Some(Vec::from_iter(census.places_of(&wanted)?.chain([census.end]))));
+        let events = self.chunk.events_where(|ty| wanted[ty.index()]);
+        Filtered { part: self, events, places: places.map(Vec::into_iter), test: None, selection: None }
     }
 
     /// The filter's conditions, if it has any.
@@ -134,10 +149,7 @@ impl<'i> Part<'i> {
         let event_at = |offset| Event::at(&self.chunk, offset).filter(Event::fits_its_record);
         match self.census().places_of(&wanted).and_then(|places| places.map(event_at).collect::<Option<Vec<_>>>()) {
             Some(few) => Box::new(few.into_iter()),
-            None => {
-                let events = self.chunk.events_where(|ty| wanted[ty.index()]);
-                Box::new(Filtered { part: self, events, test: None, selection: None })
-            }
+            None => Box::new(self.of_types(|ty| wanted[ty.index()])),
         }
     }
 
@@ -163,6 +175,8 @@ impl<'i> Part<'i> {
 struct Filtered<'p> {
     part: &'p Part<'p>,
     events: Events<'p>,
+    /// Where the wanted events and the end of the records are, if that is known.
+    places: Option<std::vec::IntoIter<usize>>,
     test: Option<EventTest<'p>>,
     selection: Option<Box<Selection<'p>>>,
 }
@@ -173,6 +187,9 @@ impl<'p> Iterator for Filtered<'p> {
     #[inline(always)]
     fn next(&mut self) -> Option<Event<'p>> {
         loop {
+            if let Some(places) = &mut self.places {
+                self.events.skip_to_next_of(places);
+            }
             match self.events.next()? {
                 Ok(event)
                     if self.test.as_mut().is_none_or(|test| test.accepts(event))

@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::mpsc;
+use std::thread;
 
 use jfrkit_decoder::raw::Piece;
 use jfrkit_decoder::{Chunk, Recording};
@@ -18,6 +20,8 @@ pub(super) enum Waiting {
     Open(Box<Recording>),
     /// A stream that has been looked at ahead.
     Held(Vec<Piece>),
+    /// A file that a thread of its own has begun to unpack.
+    Begun(Pieces),
 }
 
 pub(super) type Pieces = Box<dyn Iterator<Item = Piece> + Send>;
@@ -28,8 +32,21 @@ impl Waiting {
             Self::Path(path) => Recording::open(path)?,
             Self::Open(recording) => *recording,
             Self::Held(pieces) => return Ok(Box::new(pieces.into_iter())),
+            Self::Begun(pieces) => return Ok(pieces),
         };
         Ok(Box::new(std::iter::from_fn(move || recording.next_piece())))
+    }
+
+    /// Has a thread unpack and frame a file, one chunk ahead of its reader. A failure is left for that reader to meet.
+    fn begin(&mut self) {
+        let Self::Path(path) = self else { return };
+        let Some(Ok(mut pieces)) = path.is_file().then(|| Self::Path(path.clone()).pieces()) else { return };
+        let (sender, receiver) = mpsc::sync_channel(0);
+        if let Ok(reader) = thread::Builder::new().spawn(move || pieces.all(|piece| sender.send(piece).is_ok())) {
+            let end =
+                std::iter::once_with(|| reader.join().map_or_else(|panic| std::panic::resume_unwind(panic), |_| None));
+            *self = Self::Begun(Box::new(receiver.into_iter().chain(end.flatten())));
+        }
     }
 
     pub(super) fn is_followed(&self) -> bool {
@@ -68,6 +85,8 @@ pub(super) struct Parts<'i> {
     waiting: VecDeque<Waiting>,
     current: Option<Open>,
     opened: usize,
+    /// How many of the next files are unpacked meanwhile.
+    files_ahead: usize,
     runs: Runs,
     schema: u64,
     shared: &'i Shared,
@@ -86,8 +105,10 @@ struct Open {
 }
 
 impl<'i> Parts<'i> {
-    pub(super) fn new(waiting: VecDeque<Waiting>, shared: &'i Shared) -> Self {
-        Self { waiting, current: None, opened: 0, runs: Runs::default(), schema: 0, shared }
+    pub(super) fn new(waiting: VecDeque<Waiting>, threads: usize, shared: &'i Shared) -> Self {
+        // To find its end, a file is read twice.
+        let files_ahead = if threads == 1 || shared.filter.needs_the_end() { 0 } else { threads };
+        Self { waiting, current: None, opened: 0, files_ahead, runs: Runs::default(), schema: 0, shared }
     }
 
     fn open(&mut self, mut recording: Waiting) -> Result<Open> {
@@ -108,6 +129,7 @@ impl<'i> Parts<'i> {
                 let Some(next) = self.waiting.pop_front() else {
                     return lock(&self.shared.vocabulary).check_all_found().map(|()| None);
                 };
+                self.waiting.iter_mut().take(self.files_ahead).for_each(Waiting::begin);
                 self.current = Some(self.open(next)?);
                 continue;
             };

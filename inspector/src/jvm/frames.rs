@@ -1,6 +1,7 @@
 //! Reads the frames of a stored stack trace.
 
-use jfrkit_decoder::{Array, FieldPath, Object};
+use jfrkit_decoder::raw::{Meaning, Stored};
+use jfrkit_decoder::{Array, Chunk, FieldPath, Object};
 
 use super::names;
 use super::stacks::{Frame, Origin};
@@ -40,6 +41,8 @@ pub(crate) struct FrameReader {
     line: FieldPath,
     kind: FieldPath,
     truncated: FieldPath,
+    /// The last schema and kind of frame, and the type of its method if it is stored as usual.
+    usual: Option<((u64, Stored), Option<u32>)>,
 }
 
 impl Default for FrameReader {
@@ -52,7 +55,7 @@ impl FrameReader {
     pub(crate) fn new() -> Self {
         let [frames, method, line, kind, truncated] =
             ["frames", "method", "lineNumber", "type", "truncated"].map(FieldPath::new);
-        Self { frames, method, line, kind, truncated }
+        Self { frames, method, line, kind, truncated, usual: None }
     }
 
     /// Whether the writer left out the outermost frames.
@@ -60,8 +63,28 @@ impl FrameReader {
         self.truncated.get(stack).and_then(|truncated| truncated.as_bool()) == Some(true)
     }
 
-    pub(super) fn stored<'a>(&mut self, stack: Object<'a>) -> Option<Array<'a>> {
+    fn stored<'a>(&mut self, stack: Object<'a>) -> Option<Array<'a>> {
         self.frames.get(stack)?.as_array()
+    }
+
+    /// The quick way for frames that are stored as usual: the type of their methods, and the key of each one's method
+    /// and its line, innermost first.
+    #[inline]
+    pub(crate) fn keys<'a>(
+        &mut self,
+        stack: Object<'a>,
+    ) -> Option<(u32, impl ExactSizeIterator<Item = (u64, i32)> + use<'a>)> {
+        let (element, count, mut cursor) = self.stored(stack)?.stored();
+        let kind = (stack.chunk().layouts().identity, element);
+        self.usual.take_if(|(known, _)| *known != kind);
+        let (_, method_type) = *self.usual.get_or_insert_with(|| (kind, usual_method_type(stack.chunk(), element)));
+        let frames = (0..count).map(move |_| {
+            // Skipping does not branch on the length of each number, which cannot be predicted.
+            let mut frame = cursor;
+            cursor.skip_varints(4);
+            (frame.varint(), frame.varint() as i32)
+        });
+        Some((method_type?, frames))
     }
 
     /// The method of each frame that has one, innermost first.
@@ -89,4 +112,17 @@ impl FrameReader {
             Some((self.method.get(frame).and_then(|method| method.as_object()), line))
         })
     }
+}
+
+/// The type of a frame's method, if frames are four varints that start with the method's key and the line.
+fn usual_method_type(chunk: &Chunk, element: Stored) -> Option<u32> {
+    let Stored::Inline(frame_type) = element else { return None };
+    let slots = &chunk.layouts().types[frame_type as usize].slots;
+    let [method, line, _, _] = chunk.schema().types()[frame_type as usize].fields() else { return None };
+    let Stored::Pooled(method_type) = slots[0].stored else { return None };
+    let varints = slots
+        .iter()
+        .all(|slot| !slot.array && matches!(slot.stored, Stored::Pooled(_) | Stored::Integer { bits: 32.., .. }));
+    let has_plain_line = matches!(slots[1].stored, Stored::Integer { bits: 32, meaning: Meaning::Number, .. });
+    (varints && has_plain_line && method.name() == "method" && line.name() == "lineNumber").then_some(method_type)
 }

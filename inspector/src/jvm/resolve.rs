@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
-use jfrkit_decoder::raw::Stored;
-use jfrkit_decoder::{Array, Chunk, Object, Value};
+use jfrkit_decoder::{Chunk, Object, Value};
 
 use super::frames::{FrameReader, MethodReader};
 use super::stacks::{ChunkStacks, Frame, FrameId, NO_STACK, Origin, StackId, Thread, ThreadId};
@@ -35,10 +34,8 @@ pub(crate) struct Resolver<'c> {
     labels: HashMap<Vec<String>, StackId>,
     classes: HashMap<usize, FrameId>,
     threads: HashMap<usize, ThreadId>,
-    /// The type of frame that is read directly, and the type of its method.
-    usual: Option<(Stored, u32)>,
-    /// By the key of such a method, and the line.
-    pooled_methods: HashMap<(u64, u32), FrameId>,
+    /// By the key of a method and the line, for frames that are stored as usual, with methods of this type.
+    pooled_methods: (u32, HashMap<(u64, u32), FrameId>),
     /// By the method's identity, and the line.
     methods: HashMap<(usize, u32), FrameId>,
     reader: FrameReader,
@@ -55,8 +52,7 @@ impl<'c> Resolver<'c> {
             labels: HashMap::default(),
             classes: HashMap::default(),
             threads: HashMap::default(),
-            usual: None,
-            pooled_methods: HashMap::default(),
+            pooled_methods: Default::default(),
             methods: HashMap::default(),
             reader: FrameReader::new(),
             method_reader: MethodReader::default(),
@@ -85,8 +81,8 @@ impl<'c> Resolver<'c> {
                 let top = self.out.frames.push(Frame { name, line: 0, origin: Origin::Method, overload });
                 self.out.stack_frames.push(top);
             }
-            Some(trace) if let Some(frames) = self.reader.stored(trace) => self.push_frames(trace, frames),
-            _ => {}
+            Some(trace) => self.push_frames(trace),
+            None => {}
         }
         if self.out.stack_frames.len() == start {
             self.out.stack_frames.push(self.out.frames.push(Frame::label(NO_STACK)));
@@ -139,45 +135,27 @@ impl<'c> Resolver<'c> {
         })
     }
 
-    fn push_frames(&mut self, trace: Object<'c>, frames: Array<'c>) {
-        let (element, count, mut cursor) = frames.stored();
-        if self.usual.is_none() {
-            self.usual = self.usual_method_type(element).map(|method_type| (element, method_type));
-        }
-        let Some((_, method_type)) = self.usual.filter(|&(usual, _)| usual == element && !self.naming.folds_inlined)
-        else {
+    fn push_frames(&mut self, trace: Object<'c>) {
+        let Some((method_type, frames)) = self.reader.keys(trace).filter(|_| !self.naming.folds_inlined) else {
             for (method, line) in Vec::from_iter(self.reader.frames_unless(trace, self.naming.folds_inlined)) {
                 let id = self.method(method, self.kept_line(line.unwrap_or(0)));
                 self.out.stack_frames.push(id);
             }
             return;
         };
-        self.out.stack_frames.reserve(count);
-        for _ in 0..count {
-            // Skipping does not branch on the length of each number, which cannot be predicted.
-            let mut frame = cursor;
-            cursor.skip_varints(4);
-            let key = frame.varint();
-            let line = if self.naming.lines { self.kept_line(frame.varint() as i32) } else { 0 };
-            let id = self.pooled_methods.get(&(key, line)).copied().unwrap_or_else(|| {
+        if std::mem::replace(&mut self.pooled_methods.0, method_type) != method_type {
+            self.pooled_methods.1.clear();
+        }
+        self.out.stack_frames.reserve(frames.len());
+        for (key, line) in frames {
+            let line = self.kept_line(line);
+            let id = self.pooled_methods.1.get(&(key, line)).copied().unwrap_or_else(|| {
                 let id = self.method(Value::constant(self.chunk, method_type, key).as_object(), line);
-                self.pooled_methods.insert((key, line), id);
+                self.pooled_methods.1.insert((key, line), id);
                 id
             });
             self.out.stack_frames.push(id);
         }
-    }
-
-    /// The type of a frame's method, if frames are four varints that start with the method's key and the line.
-    fn usual_method_type(&self, element: Stored) -> Option<u32> {
-        let Stored::Inline(frame_type) = element else { return None };
-        let slots = &self.chunk.layouts().types[frame_type as usize].slots;
-        let [method, line, _, _] = self.chunk.schema().types()[frame_type as usize].fields() else { return None };
-        let Stored::Pooled(method_type) = slots[0].stored else { return None };
-        let varints = slots
-            .iter()
-            .all(|slot| !slot.array && matches!(slot.stored, Stored::Pooled(_) | Stored::Integer { bits: 32.., .. }));
-        (varints && method.name() == "method" && line.name() == "lineNumber").then_some(method_type)
     }
 
     fn kept_line(&self, line: i32) -> u32 {

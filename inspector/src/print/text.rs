@@ -5,34 +5,78 @@ use std::cell::OnceCell;
 
 use foldhash::HashMap;
 use jfrkit_decoder::raw::{Budget, Trail};
-use jfrkit_decoder::{Array, Chunk, Event, Field, Object, TimeUnit, Value};
+use jfrkit_decoder::{Array, Event, Field, FieldPath, Object, Type, Value};
 
 use super::context::{Contexts, gives_context, is_contextual};
 use super::{indent, ties};
 use crate::error::Result;
-use crate::input::{Part, PerType, Render, TextCache};
+use crate::input::{Part, PerType, Render, TextCache, WholeOrder};
 use crate::jvm::names;
 use crate::jvm::types::Known;
-use crate::text::spell::{self, push_integer, terminal_safe, terminal_safe_line};
+use crate::text::spell::{Scalars, Snippet, push_integer, terminal_safe, terminal_safe_line};
 
 pub(super) struct Text {
     writer: Writer,
     contexts: Contexts,
     cache: TextCache,
+    paths: FramePaths,
+}
+
+struct FramePaths {
+    frames: FieldPath,
+    truncated: FieldPath,
+    method: FieldPath,
+    hidden: FieldPath,
+    line: FieldPath,
 }
 
 struct Shape {
     known: Option<Known>,
     gives_context: bool,
-    /// `name = ` for each field.
-    keys: Vec<String>,
+    /// `shop.Request {` and a line end.
+    head: Snippet,
+    /// For each field: `  name = `, and how an event shows it.
+    keys: Vec<(Snippet, Role)>,
+}
+
+#[derive(Clone, Copy)]
+enum Role {
+    Plain,
+    /// Left out if it is zero.
+    Duration,
+    /// It has this place among the fields that come after all others.
+    Last(usize),
+}
+
+impl Shape {
+    fn new(ty: &Type) -> Self {
+        let key = |field: &Field| {
+            let role = match field.name() {
+                "duration" => Role::Duration,
+                "eventThread" => Role::Last(0),
+                "stackTrace" => Role::Last(1),
+                _ => Role::Plain,
+            };
+            (key_of(field.name()), role)
+        };
+        let head = Snippet::new(&[terminal_safe_line(ty.name()).as_bytes(), b" {\n"]);
+        Self {
+            known: Known::of(ty),
+            gives_context: gives_context(ty),
+            head,
+            keys: ty.fields().iter().map(key).collect(),
+        }
+    }
+}
+
+fn key_of(name: &str) -> Snippet {
+    Snippet::new(&[b"  ", terminal_safe_line(name).as_bytes(), b" = "])
 }
 
 struct Writer {
     shapes: PerType<Shape>,
     stack_depth: usize,
-    exact: bool,
-    utc_offset: i32,
+    scalars: Scalars,
     /// The pool key of each class loader, by its constant index.
     loader_keys: OnceCell<HashMap<usize, u64>>,
 }
@@ -41,9 +85,11 @@ struct Writer {
 struct Out<'o> {
     text: &'o mut Vec<u8>,
     cache: &'o mut TextCache,
+    paths: &'o mut FramePaths,
 }
 
 impl Out<'_> {
+    #[inline(always)]
     fn push(&mut self, text: &str) {
         self.text.extend_from_slice(text.as_bytes());
     }
@@ -65,62 +111,60 @@ impl Out<'_> {
 
 impl Text {
     pub(super) fn new(stack_depth: usize, exact: bool, cache_bytes: usize) -> Self {
-        let writer = Writer { shapes: PerType::new(), stack_depth, exact, utc_offset: 0, loader_keys: OnceCell::new() };
-        Self { writer, contexts: Contexts::new(), cache: TextCache::new(cache_bytes) }
+        let scalars = Scalars::new(0, exact);
+        let writer = Writer { shapes: PerType::new(), stack_depth, scalars, loader_keys: OnceCell::new() };
+        let [frames, truncated, method, hidden, line] =
+            ["frames", "truncated", "method", "hidden", "lineNumber"].map(FieldPath::new);
+        let paths = FramePaths { frames, truncated, method, hidden, line };
+        Self { writer, contexts: Contexts::new(), cache: TextCache::new(cache_bytes), paths }
     }
 }
 
 impl Render for Text {
-    fn reorder(chunk: &Chunk, events: &mut [(i64, usize)]) {
-        for (end, _) in events.iter_mut() {
-            *end = chunk.clock().timestamp(*end, TimeUnit::Ticks).unix_nanos().map_or(i64::MIN, |nanos| nanos as i64);
-        }
-        ties::as_from_a_heap(events);
-    }
+    const ORDER: Option<WholeOrder> = Some(ties::as_from_a_heap);
 
     fn start_chunk(&mut self, part: &Part<'_>) -> Result<()> {
         self.cache.clear();
         self.contexts.load(part);
         self.writer.loader_keys.take();
-        self.writer.utc_offset = part.chunk().utc_offset_seconds();
-        self.writer.shapes.update(part.chunk(), |ty| Shape {
-            known: Known::of(ty),
-            gives_context: gives_context(ty),
-            keys: ty.fields().iter().map(|field| format!("{} = ", terminal_safe_line(field.name()))).collect(),
-        });
+        self.writer.scalars.set_zone(part.chunk().utc_offset_seconds());
+        self.writer.shapes.update(part.chunk(), Shape::new);
         Ok(())
     }
 
     fn event(&mut self, event: Event<'_>, text: &mut Vec<u8>) -> Result<()> {
         let (writer, budget) = (&self.writer, Budget::for_event(&event));
-        let (out, trail) = (&mut Out { text, cache: &mut self.cache }, &budget.trail());
+        let (out, trail) = (&mut Out { text, cache: &mut self.cache, paths: &mut self.paths }, &budget.trail());
         let shape = writer.shape(&event.object());
-        out.push(&terminal_safe_line(event.name()));
-        out.push(" {\n");
+        shape.head.push(out.text);
         let around = if shape.gives_context { Vec::new() } else { self.contexts.around(&event) };
         for context in around.into_iter().filter_map(|offset| Event::at(event.object().chunk(), offset)) {
             for (field, value) in context.fields().filter(|(field, _)| is_contextual(field)) {
-                let key = format!("Context: {}.{} = ", context.ty().short_name(), field.name());
-                writer.field(&terminal_safe_line(&key), field, value, 1, trail, out)?;
+                let key = key_of(&format!("Context: {}.{}", context.ty().short_name(), field.name()));
+                writer.field(&key, field, value, 1, trail, out)?;
             }
         }
-        let mut last = [None, None];
-        for ((field, value), key) in event.fields().zip(&shape.keys) {
-            match (field.name(), value) {
-                ("duration", Value::Timespan(span)) if span.nanos() == Some(0) => {}
-                ("eventThread" | "stackTrace", Value::Null) => {}
-                ("eventThread", _) => last[0] = Some((key, field, value)),
-                ("stackTrace", _) => last[1] = Some((key, field, value)),
-                (_, Value::Object(object)) if writer.shape(&object).known == Some(Known::OldObject) => {
-                    out.line(1, key);
-                    old_object(object, number(&event.object(), "arrayElements"), 1, trail, out)?;
-                    out.push("\n");
+        let (fields, mut last) = (event.ty().fields(), [None, None]);
+        event.object().try_for_each_field(
+            #[inline(always)]
+            |index, value| {
+                let (key, role) = &shape.keys[index];
+                match (*role, value) {
+                    (Role::Duration, Value::Timespan(span)) if span.nanos() == Some(0) => {}
+                    (Role::Last(_), Value::Null) => {}
+                    (Role::Last(place), _) => last[place] = Some((index, value)),
+                    (_, Value::Object(object)) if writer.shape(&object).known == Some(Known::OldObject) => {
+                        key.push(out.text);
+                        old_object(object, number(&event.object(), "arrayElements"), 1, trail, out)?;
+                        out.push("\n");
+                    }
+                    _ => return writer.field(key, &fields[index], value, 1, trail, out),
                 }
-                _ => writer.field(key, field, value, 1, trail, out)?,
-            }
-        }
-        for (key, field, value) in last.into_iter().flatten() {
-            writer.field(key, field, value, 1, trail, out)?;
+                Ok(())
+            },
+        )?;
+        for &(index, value) in last.iter().flatten() {
+            writer.field(&shape.keys[index].0, &fields[index], value, 1, trail, out)?;
         }
         out.push("}\n\n");
         Ok(())
@@ -132,21 +176,26 @@ impl Writer {
         &self.shapes.entries()[object.type_index()]
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn field(
         &self,
-        key: &str,
+        key: &Snippet,
         field: &Field,
         value: Value<'_>,
         level: usize,
         trail: &Trail<'_>,
         out: &mut Out<'_>,
     ) -> Result<()> {
-        out.line(level, key);
+        if level > 1 {
+            indent(out.text, level - 1);
+        }
+        key.push(out.text);
         self.value(field, value, level, trail, out)?;
         out.push("\n");
         Ok(())
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn value(&self, field: &Field, value: Value<'_>, level: usize, trail: &Trail<'_>, out: &mut Out<'_>) -> Result<()> {
         match value {
             Value::Object(object) => self.object(object, level, trail, out)?,
@@ -154,11 +203,16 @@ impl Writer {
             Value::Text(text) => {
                 let start = out.text.len();
                 out.push("\"");
-                out.push(&terminal_safe(&text.to_str()));
+                match text.stored() {
+                    plain if plain.iter().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(byte)) => {
+                        out.text.extend_from_slice(plain)
+                    }
+                    _ => out.push(&terminal_safe(&text.to_str())),
+                }
                 out.push("\"");
                 trail.spend(out.text.len() - start)?;
             }
-            scalar => out.push(&spell::scalar(field, scalar, self.utc_offset, self.exact)),
+            scalar => self.scalars.push(out.text, field, scalar),
         }
         Ok(())
     }
@@ -191,7 +245,7 @@ impl Writer {
                     return Ok(());
                 };
                 out.push("{\n");
-                for ((field, value), key) in object.fields().zip(&self.shape(&object).keys) {
+                for ((field, value), (key, _)) in object.fields().zip(&self.shape(&object).keys) {
                     self.field(key, field, value, level + 1, &trail, out)?;
                 }
                 out.line(level, "}");
@@ -213,14 +267,15 @@ impl Writer {
 
     fn stack_trace(&self, stack: Object<'_>, level: usize, trail: &Trail<'_>, out: &mut Out<'_>) -> Result<()> {
         out.push("[\n");
-        let frames = stack.get("frames").and_then(|frames| frames.as_array());
+        let frames = out.paths.frames.get(stack).and_then(|frames| frames.as_array());
         let (mut shown, mut passed) = (0, 0);
         for each in frames.iter().flat_map(Array::iter).filter_map(|frame| frame.as_object()) {
             if shown == self.stack_depth {
                 break;
             }
             passed += 1;
-            if each.get("method.hidden").and_then(|hidden| hidden.as_bool()) != Some(true) {
+            let hidden = out.paths.method.get(each).and_then(|method| out.paths.hidden.get(method.as_object()?));
+            if hidden.and_then(|hidden| hidden.as_bool()) != Some(true) {
                 out.line(level + 1, "");
                 frame(each, trail, out)?;
                 out.push("\n");
@@ -228,7 +283,7 @@ impl Writer {
             }
         }
         // As in the JDK, hidden frames count towards this mark, though not towards the depth.
-        if passed == self.stack_depth || stack.get("truncated").and_then(|cut| cut.as_bool()) == Some(true) {
+        if passed == self.stack_depth || out.paths.truncated.get(stack).and_then(|cut| cut.as_bool()) == Some(true) {
             out.line(level + 1, "...\n");
         }
         out.line(level, "]");
@@ -273,11 +328,11 @@ fn class(class: &Object<'_>) -> String {
 }
 
 fn frame(frame: Object<'_>, trail: &Trail<'_>, out: &mut Out<'_>) -> Result<()> {
-    match child(&frame, "method") {
+    match out.paths.method.get(frame).and_then(|method| method.as_object()) {
         Some(method) => out.name(&method, trail, || names::printed_signature(&method))?,
         None => out.push("N/A"),
     }
-    if let Some(line @ 0..) = number(&frame, "lineNumber") {
+    if let Some(line @ 0..) = out.paths.line.get(frame).and_then(|line| line.as_i64()) {
         out.push(" line: ");
         push_integer(out.text, line);
     }

@@ -1,31 +1,43 @@
 //! The JDK's text form takes events from a binary heap, which reorders those that end at the same time. Doing the
 //! same makes the two outputs comparable with `diff`.
 
-/// Reorders sorted `events` as a binary min-heap on their keys would, if they were pushed in stored order.
-pub(super) fn as_from_a_heap(events: &mut [(i64, usize)]) {
-    if events.is_sorted_by(|a, b| a.0 < b.0) {
-        return;
+use jfrkit_decoder::{Chunk, TimeUnit};
+
+use crate::input::Timed;
+
+/// Sorts `events` as a binary min-heap on their ends in nanoseconds would, if they were pushed one after the other.
+pub(super) fn as_from_a_heap(chunk: &Chunk, events: &mut [Timed]) {
+    for len in 0..events.len() {
+        let (ticks, offset) = events[len];
+        let end = chunk.clock().timestamp(ticks, TimeUnit::Ticks).unix_nanos().map_or(i64::MIN, |nanos| nanos as i64);
+        rise(events, len, (end, offset), |parent| parent > end);
     }
-    events.sort_unstable_by_key(|&(_, offset)| offset);
-    for mut child in 1..events.len() {
-        while child > 0 && events[child].0 < events[(child - 1) / 2].0 {
-            events.swap(child, (child - 1) / 2);
-            child = (child - 1) / 2;
-        }
-    }
-    // Each least element moves to the end, as in a heap sort.
+    // Each least element moves to the end, as in a heap sort. The last one nearly always sinks to the bottom, so the gap
+    // goes all the way down first, which needs no branch that could be mispredicted.
     for len in (1..events.len()).rev() {
-        events.swap(0, len);
-        let mut parent = 0;
-        while 2 * parent + 1 < len {
-            let left = 2 * parent + 1;
-            let child = left + usize::from(left + 1 < len && events[left + 1].0 < events[left].0);
-            if events[parent].0 <= events[child].0 {
-                break;
-            }
-            events.swap(parent, child);
-            parent = child;
+        let (last, mut gap) = (events[len], 0);
+        events[len] = events[0];
+        let heap = &mut events[..len];
+        while let Some(&[left, right]) = heap.get(2 * gap + 1..2 * gap + 3) {
+            let child = 2 * gap + 1 + usize::from(right.0 < left.0);
+            heap[gap] = heap[child];
+            gap = child;
         }
+        if let Some(&only_child) = heap.get(2 * gap + 1) {
+            heap[gap] = only_child;
+            gap = 2 * gap + 1;
+        }
+        rise(heap, gap, last, |parent| parent >= last.0);
     }
     events.reverse();
+}
+
+/// Puts `event` in the gap, after moving that up past each parent whose end `gives_way`.
+#[inline(always)]
+fn rise(heap: &mut [Timed], mut gap: usize, event: Timed, gives_way: impl Fn(i64) -> bool) {
+    while gap > 0 && gives_way(heap[(gap - 1) / 2].0) {
+        heap[gap] = heap[(gap - 1) / 2];
+        gap = (gap - 1) / 2;
+    }
+    heap[gap] = event;
 }

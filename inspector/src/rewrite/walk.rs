@@ -128,14 +128,23 @@ impl Plans {
 
     /// Whether values of the type, or the structs inside them, have guarded fields.
     pub(super) fn has_guards(&self, type_index: u32) -> bool {
-        fn any(plans: &Plans, ops: &[Op]) -> bool {
-            ops.iter().any(|op| match op {
-                Op::Struct(inner) => plans.has_guards(*inner),
-                Op::Array(each) => any(plans, each),
-                op => matches!(op, Op::Guard { .. }),
-            })
-        }
-        any(self, self.ops(type_index))
+        self.any(self.ops(type_index), &|op| matches!(op, Op::Guard { .. }))
+    }
+
+    /// Whether a walk over a value of the type stops only at keys, and only at those of types that have not changed.
+    pub(super) fn leaves_as_it_is(&self, type_index: u32, has_changed: &[bool]) -> bool {
+        !self.any(self.ops(type_index), &|op| match op {
+            Op::Key(pool) => has_changed[*pool as usize],
+            op => !matches!(op, Op::Bytes(_) | Op::Varints(_)),
+        })
+    }
+
+    fn any(&self, ops: &[Op], test: &dyn Fn(&Op) -> bool) -> bool {
+        ops.iter().any(|op| match op {
+            Op::Struct(inner) => self.any(self.ops(*inner), test),
+            Op::Array(each) => self.any(each, test),
+            op => test(op),
+        })
     }
 
     /// Walks the value at `offset`, which the decoder has checked, and gives the offset of its end.
@@ -159,7 +168,7 @@ impl Plans {
                 let start = cursor.position();
                 match op {
                     Op::Bytes(len) => _ = cursor.take(*len),
-                    Op::Varints(count) => (0..*count).for_each(|_| _ = cursor.varint()),
+                    Op::Varints(count) => cursor.skip_varints(*count),
                     Op::Key(type_index) => {
                         let key = cursor.varint();
                         visit.key(start..cursor.position(), *type_index, key);

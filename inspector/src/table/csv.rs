@@ -1,9 +1,8 @@
 //! One CSV table for each event type.
 //!
-//! Rows of all types are rendered into one stream, each behind its table's number and its length, and sorted into
-//! their files as they are written.
+//! Rows of all types are rendered into one stream, each run of them behind its table's number and its length, and sorted
+//! into their files as they are written.
 
-use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::io::{BufWriter, Write};
 use std::path::Path;
@@ -15,6 +14,7 @@ use jfrkit_decoder::{Event, Schema, Type, Value};
 
 use super::columns::{ColumnKind, Columns};
 use super::json::JsonWriter;
+use super::quick_fields::{Line, QuickField};
 use super::{Job, file_name};
 use crate::error::{Error, Result};
 use crate::files::PendingFile;
@@ -111,9 +111,16 @@ fn rows(
     tables: &Tables,
     mut write: impl FnMut(usize, &[u8]) -> Result<()> + Send,
 ) -> Result<()> {
-    let renderer = |cache| Csv { writer: JsonWriter::new(job, cache), tables, types: PerType::new(), json: Vec::new() };
+    let renderer = |cache| Csv {
+        writer: JsonWriter::new(job, cache),
+        tables,
+        types: PerType::new(),
+        json: Vec::new(),
+        line: Line::new(),
+        run: 0,
+    };
     let coverage = input.render(Survey, renderer, |mut stream| {
-        while let Some(([number, len], rest)) = stream.split_first_chunk::<8>().map(|(tag, rest)| (untag(*tag), rest)) {
+        while let Some(([number, len], rest)) = stream.split_first_chunk().map(|(tag, rest)| (untag(*tag), rest)) {
             write(number, &rest[..len])?;
             stream = &rest[len..];
         }
@@ -123,29 +130,57 @@ fn rows(
     Ok(())
 }
 
-fn tag(number: usize, len: usize) -> [u8; 8] {
+const TAG_LEN: usize = 8;
+
+fn tag(number: usize, len: usize) -> [u8; TAG_LEN] {
     ((number as u64) << 40 | len as u64).to_le_bytes()
 }
 
-fn untag(tag: [u8; 8]) -> [usize; 2] {
+fn untag(tag: [u8; TAG_LEN]) -> [usize; 2] {
     [(u64::from_le_bytes(tag) >> 40) as usize, (u64::from_le_bytes(tag) & ((1 << 40) - 1)) as usize]
 }
 
 struct Csv<'j> {
     writer: JsonWriter<'j>,
     tables: &'j Tables,
-    types: PerType<OnceCell<(usize, Columns)>>,
+    types: PerType<Option<Template>>,
     json: Vec<u8>,
+    line: Line,
+    /// Where the tag of the last run of rows is in the output, unless that is empty.
+    run: usize,
+}
+
+struct Template {
+    table: usize,
+    columns: Columns,
+    quick: Option<Vec<QuickField>>,
+}
+
+impl Template {
+    fn new(event: &Event<'_>, tables: &Tables) -> Self {
+        let ((new, columns), mut list) = (Table::new(event.object().chunk().schema(), event.ty()), lock(&tables.list));
+        let table = list.iter().position(|known| *known == new).unwrap_or_else(|| {
+            list.push(new);
+            list.len() - 1
+        });
+        let commas = Vec::from_iter((0..columns.list.len()).map(|index| b",".repeat(index.min(1))));
+        Self { table, quick: QuickField::all(&columns, &commas, event.object()), columns }
+    }
 }
 
 impl Render for Csv<'_> {
     fn start_chunk(&mut self, part: &Part<'_>) -> Result<()> {
         self.writer.start_chunk(part.chunk());
-        self.types.update(part.chunk(), |_| OnceCell::new());
+        self.types.update(part.chunk(), |_| None);
+        let quick = self.types.entries_mut().iter_mut().flatten().filter_map(|template| template.quick.as_mut());
+        quick.flatten().for_each(QuickField::forget);
         let (Some(fallback), schema) = (&self.tables.single, part.chunk().schema()) else { return Ok(()) };
         let mut chosen = schema.event_types().filter(|ty| part.accepts(ty));
         if let (Some(only), None) = (chosen.next(), chosen.next()) {
             fallback.get_or_init(|| Table::new(schema, only).0);
+            return Ok(());
+        }
+        if schema.event_types().filter(|ty| part.accepts(ty) && part.count(ty) > 0).count() < 2 {
             return Ok(());
         }
         // Found out before the chunk's first row is written.
@@ -154,25 +189,26 @@ impl Render for Csv<'_> {
     }
 
     fn event(&mut self, event: Event<'_>, out: &mut Vec<u8>) -> Result<()> {
-        let (number, columns) = self.types.entries()[event.object().type_index()].get_or_init(|| {
-            let ((table, columns), mut list) =
-                (Table::new(event.object().chunk().schema(), event.ty()), lock(&self.tables.list));
-            let number = list.iter().position(|known| *known == table).unwrap_or_else(|| {
-                list.push(table);
-                list.len() - 1
-            });
-            (number, columns)
-        });
-        out.extend_from_slice(&[0; 8]);
+        let Template { table, columns, quick } = self.types.entries_mut()[event.object().type_index()]
+            .get_or_insert_with(|| Template::new(&event, self.tables));
+        let last_tag = out.get(self.run..).and_then(|run| run.first_chunk());
+        if last_tag.is_none_or(|tag| untag(*tag)[0] != *table) {
+            self.run = out.len();
+            out.extend_from_slice(&[0; TAG_LEN]);
+        }
         let (start, budget) = (out.len(), Budget::for_event(&event));
-        columns.visit(event.object(), |index, value| {
-            push_cell(&mut self.writer, &mut self.json, columns.list[index].kind, value, &budget.trail(), out)?;
-            out.push(b',');
-            Ok(())
-        })?;
-        end_row(out, start);
-        let tag = tag(*number, out.len() - start);
-        out[start - 8..start].copy_from_slice(&tag);
+        let mut cell = |index: usize, value, out: &mut Vec<u8>| {
+            push_cell(&mut self.writer, &mut self.json, columns.list[index].kind, value, &budget.trail(), out)
+        };
+        if let Some(fields) = quick {
+            self.line.push_fields::<false>(fields, event.object(), out, cell)?;
+            out.push(b'\n');
+        } else {
+            columns.visit(event.object(), |index, value| cell(index, value, out).map(|()| out.push(b',')))?;
+            end_row(out, start);
+        }
+        let tag = tag(*table, out.len() - self.run - TAG_LEN);
+        out[self.run..][..TAG_LEN].copy_from_slice(&tag);
         Ok(())
     }
 }

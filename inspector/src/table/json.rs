@@ -115,27 +115,46 @@ impl<'j> JsonWriter<'j> {
     fn stack(&mut self, stack: Object<'_>, trail: &Trail<'_>, out: &mut Vec<u8>) -> Result<()> {
         self.cache.append(&stack, QUOTED_NAME, trail, out, |cache, out| {
             out.push(b'[');
-            for (method, line) in self.frames.frames(stack).take(self.job.stack_depth) {
-                let start_frame = |_: &mut TextCache, out: &mut Vec<u8>| {
-                    let start = out.len();
-                    push_json_string(out, &names::method_name(method.as_ref()));
-                    out.pop();
-                    Ok(trail.spend(out.len() - start)?)
-                };
-                match &method {
-                    Some(method) => cache.append(method, FRAME_START, trail, out, start_frame)?,
-                    None => start_frame(cache, out)?,
+            if let Some((method_type, frames)) = self.frames.keys(stack) {
+                for (key, line) in frames.take(self.job.stack_depth) {
+                    let method = Value::constant(stack.chunk(), method_type, key).as_object();
+                    push_frame(method, Some(line).filter(|&line| line > 0), cache, trail, out)?;
                 }
-                if let Some(line) = line {
-                    out.push(b':');
-                    push_integer(out, line);
+            } else {
+                for (method, line) in self.frames.frames(stack).take(self.job.stack_depth) {
+                    push_frame(method, line, cache, trail, out)?;
                 }
-                out.extend_from_slice(b"\",");
             }
             close(out, b']');
             Ok(())
         })
     }
+}
+
+#[inline(always)]
+fn push_frame(
+    method: Option<Object<'_>>,
+    line: Option<i32>,
+    cache: &mut TextCache,
+    trail: &Trail<'_>,
+    out: &mut Vec<u8>,
+) -> Result<()> {
+    let start_frame = |_: &mut TextCache, out: &mut Vec<u8>| {
+        let start = out.len();
+        push_json_string(out, &names::method_name(method.as_ref()));
+        out.pop();
+        Ok(trail.spend(out.len() - start)?)
+    };
+    match &method {
+        Some(method) => cache.append(method, FRAME_START, trail, out, start_frame)?,
+        None => start_frame(cache, out)?,
+    }
+    if let Some(line) = line {
+        out.push(b':');
+        push_integer(out, line);
+    }
+    out.extend_from_slice(b"\",");
+    Ok(())
 }
 
 /// Ends an array or object whose members were each written with a comma after them.

@@ -24,7 +24,6 @@ struct Template {
     start: Snippet,
     /// `,"route":`
     keys: Vec<Snippet>,
-    /// If each field is one column, with a short name.
     quick: Option<Vec<QuickField>>,
 }
 
@@ -37,10 +36,10 @@ impl Template {
         };
         let columns = Columns::of(event.object().chunk().schema(), event.ty());
         let keys: Vec<_> = columns.list.iter().map(|column| around(",", &column.name, ":")).collect();
-        let quick = keys.iter().zip(&event.object().layout().slots).map(|(key, &slot)| QuickField::new(key, slot));
+
         Self {
             start: Snippet::new(&[&around("{\"type\":", event.name(), "")]),
-            quick: quick.collect::<Option<_>>().filter(|_| columns.are_the_fields()),
+            quick: QuickField::all(&columns, &keys, event.object()),
             keys: keys.iter().map(|key| Snippet::new(&[key])).collect(),
             columns,
         }
@@ -69,7 +68,9 @@ impl Render for JsonLines<'_> {
         let mut value = |value, out: &mut Vec<u8>| self.writer.value(value, &budget.trail(), out);
         template.start.push(out);
         match &mut template.quick {
-            Some(fields) => self.line.push_fields(fields, event.object(), out, value)?,
+            Some(fields) => {
+                self.line.push_fields::<true>(fields, event.object(), out, |_, found, out| value(found, out))?
+            }
             None => template.columns.visit(event.object(), |index, found| {
                 template.keys[index].push(out);
                 value(found, out)

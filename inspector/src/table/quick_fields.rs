@@ -6,14 +6,15 @@
 use jfrkit_decoder::raw::{Cursor, Meaning, Slot, Stored, StoredString};
 use jfrkit_decoder::{Object, TimeUnit, Value};
 
+use super::columns::Columns;
 use crate::error::Result;
-use crate::text::spell::{nine_digits, quote_if_short, short_number};
+use crate::text::spell::{copy_if_short_csv, nine_digits, quote_if_short, short_number};
 
 const LINE: usize = 512;
 /// The most that one key and its value take here.
 const FIELD: usize = 64;
-/// `"2026-03-01T12:00:00.`
-const SECOND_LEN: usize = 21;
+/// What follows the point in a time: nine decimals and `Z`.
+const FRACTION_LEN: usize = 10;
 const NANOS_PER_SECOND: u64 = 1_000_000_000;
 
 /// Up to 32 bytes, which are copied whole.
@@ -51,8 +52,13 @@ pub(super) struct QuickField {
 }
 
 impl QuickField {
-    /// `None` if `key`, with its punctuation, is too long.
-    pub(super) fn new(key: &[u8], slot: Slot) -> Option<Self> {
+    /// `None` unless each field of the event is one column, and its key with its punctuation is short.
+    pub(super) fn all(columns: &Columns, keys: &[Vec<u8>], event: Object<'_>) -> Option<Vec<Self>> {
+        let fields = keys.iter().zip(&event.layout().slots).map(|(key, &slot)| Self::new(key, slot));
+        fields.collect::<Option<_>>().filter(|_| columns.are_the_fields())
+    }
+
+    fn new(key: &[u8], slot: Slot) -> Option<Self> {
         let form = match slot.stored {
             _ if slot.array => Form::Other,
             Stored::Boolean => Form::Boolean,
@@ -72,12 +78,15 @@ impl QuickField {
     }
 
     /// Keeps the `text` that the general writer made of the value at `cursor`.
-    fn remember(&mut self, mut cursor: Cursor<'_>, value: Value<'_>, text: &[u8]) {
+    fn remember(&mut self, mut cursor: Cursor<'_>, value: Value<'_>, text: &[u8], quotes: usize) {
         self.last = match self.form {
             Form::Constant => Short::of(text).map(|text| (cursor.varint(), text)),
             Form::Time => (|| {
                 let nanos = u64::try_from(value.as_timestamp()?.unix_nanos()?).ok().filter(|&nanos| nanos < 1 << 62)?;
-                Some((nanos - nanos % NANOS_PER_SECOND, Short::of(text.get(..SECOND_LEN)?)?))
+                Some((
+                    nanos - nanos % NANOS_PER_SECOND,
+                    Short::of(&text[..text.len().checked_sub(FRACTION_LEN + quotes)?])?,
+                ))
             })(),
             _ => None,
         };
@@ -99,17 +108,17 @@ impl Line {
         *len += used;
     }
 
-    /// Appends each key and value of `event`.
+    /// Appends each key and value of `event`, as JSON or else as CSV. `general` is told the index of the field.
     #[inline(always)]
-    pub(super) fn push_fields<'a>(
+    pub(super) fn push_fields<'a, const IS_JSON: bool>(
         &mut self,
         fields: &mut [QuickField],
         event: Object<'a>,
         out: &mut Vec<u8>,
-        mut general: impl FnMut(Value<'a>, &mut Vec<u8>) -> Result<()>,
+        mut general: impl FnMut(usize, Value<'a>, &mut Vec<u8>) -> Result<()>,
     ) -> Result<()> {
         let (clock, mut cursor, mut len) = (*event.chunk().clock(), event.cursor(), 0);
-        for field in fields {
+        for (index, field) in fields.iter_mut().enumerate() {
             if len >= LINE - FIELD {
                 out.extend_from_slice(&self.0[..std::mem::take(&mut len)]);
             }
@@ -131,17 +140,17 @@ impl Line {
                         && let nanos @ ..NANOS_PER_SECOND =
                             (clock.unix_nanos(ticks as i64) as u64).wrapping_sub(*second) =>
                 {
-                    self.put(&mut len, &text.bytes, SECOND_LEN);
+                    self.put(&mut len, &text.bytes, text.len);
                     self.put(&mut len, &nine_digits(nanos), 9);
-                    self.put(&mut len, b"Z\"", 2);
+                    self.put(&mut len, b"Z\"", 1 + usize::from(IS_JSON));
                     continue;
                 }
                 Form::Text
                     if let StoredString::Inline(text) = cursor.string()
                         && let Some(room) = self.0[len % LINE..].first_chunk_mut()
-                        && quote_if_short(text.stored(), room) =>
+                        && (if IS_JSON { quote_if_short } else { copy_if_short_csv })(text.stored(), room) =>
                 {
-                    len += text.stored().len() + 2;
+                    len += text.stored().len() + 2 * usize::from(IS_JSON);
                     continue;
                 }
                 Form::Constant
@@ -159,8 +168,8 @@ impl Line {
             }
             out.extend_from_slice(&self.0[..std::mem::take(&mut len)]);
             let ((value, after), text_start) = (event.read_slot(&field.slot, start), out.len());
-            general(value, out)?;
-            field.remember(start, value, &out[text_start..]);
+            general(index, value, out)?;
+            field.remember(start, value, &out[text_start..], IS_JSON.into());
             cursor = after;
         }
         out.extend_from_slice(&self.0[..len]);

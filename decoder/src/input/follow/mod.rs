@@ -19,7 +19,8 @@ use jfrkit_format_spec::wire::{CHECKPOINT_TYPE_ID, HEADER_SIZE, Header, METADATA
 
 use self::repository::{Repository, check_flushes};
 use self::watch::{Arrival, NOTICES_EVERY_FILE, Watch};
-use super::framing::{Framer, MetadataCache, Piece};
+use super::framing::{Framer, Piece};
+use super::metadata_cache::MetadataCache;
 use super::source::Source;
 use super::{Chunks, Recording, name_of};
 use crate::chunk::Chunk;

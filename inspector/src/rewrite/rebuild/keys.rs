@@ -1,25 +1,21 @@
-//! Finds the constants that a chunk's surviving events reach, and gives each a key that means nothing else in the file.
-
-use std::ops::Range;
+//! Gives each constant that is kept a key that means nothing else in the file.
 
 use foldhash::{HashMap, HashSet};
-use jfrkit_decoder::Event;
-use jfrkit_decoder::raw::{Assembler, Constant, Pools};
+use jfrkit_decoder::raw::{Assembler, Constant};
 
+use super::reach::{Reached, Reference, Turn};
 use super::transcribe::{Changes, Transcriber};
 use super::types::{Keying, Renumbered};
-use crate::rewrite::guarded::Guarded;
-use crate::rewrite::redact::{Redactor, Tally};
-use crate::rewrite::walk::Visit;
+use crate::rewrite::redact::Tally;
 
-/// In [`ChunkKeys::new`]: not reached so far.
-const UNSEEN: u64 = u64::MAX;
-/// In [`ChunkKeys::new`]: reached, and waiting for the keys of the constants that it refers to.
-const OPEN: u64 = u64::MAX - 1;
+/// In [`ChunkKeys::new`]: no key so far.
+const UNSET: u64 = u64::MAX;
 
 pub(super) struct ChunkKeys {
     /// The new key of each constant, by its index.
     pub(super) new: Vec<u64>,
+    /// By type index: whether any reference to such a constant is written differently.
+    pub(super) has_changed: Vec<bool>,
     /// The constants with counted keys and their type indexes. They are the bulk, and are left to the parallel stage.
     pub(super) unwritten: Vec<(u32, Constant)>,
     pub(super) redacted: Tally,
@@ -61,7 +57,7 @@ impl Pool {
     }
 
     fn keep_or_replace(&mut self, ty: &Renumbered, old_key: u64) -> u64 {
-        let free = old_key != ty.null_key() && old_key < OPEN && !(1..=self.counter).contains(&old_key);
+        let free = old_key != ty.null_key() && old_key < UNSET && !(1..=self.counter).contains(&old_key);
         if free && self.kept.insert(old_key) { old_key } else { self.fresh(ty) }
     }
 
@@ -85,42 +81,6 @@ impl Pool {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Reference {
-    type_index: u32,
-    key: u64,
-    constant: Constant,
-}
-
-enum Step {
-    Enter(Reference),
-    /// All that the constant refers to has its key, so its bytes are known.
-    Leave(Reference),
-}
-
-/// Collects the references that have no key yet.
-struct Unsettled<'a> {
-    pools: &'a Pools,
-    redactor: Option<&'a Redactor>,
-    new: Vec<u64>,
-    steps: Vec<Step>,
-}
-
-impl Visit for Unsettled<'_> {
-    #[inline]
-    fn key(&mut self, _: Range<usize>, type_index: u32, key: u64) {
-        if let Some(constant) = self.pools.get(type_index, key)
-            && self.new[constant.index as usize] >= OPEN
-        {
-            self.steps.push(Step::Enter(Reference { type_index, key, constant }));
-        }
-    }
-
-    fn replaces(&mut self, field: &Guarded<'_>) -> bool {
-        self.redactor.is_some_and(|redactor| redactor.replacement(field).is_some())
-    }
-}
-
 impl FileKeys {
     /// The next chunks have keys of their own, which say nothing about those before.
     pub(super) fn new_writer(&mut self) {
@@ -128,66 +88,32 @@ impl FileKeys {
     }
 
     /// Also writes the constants whose keys depend on their bytes.
-    pub(super) fn assign<'a>(
-        &mut self,
-        changes: Changes<'a>,
-        events: impl Iterator<Item = Event<'a>>,
-        assembler: &mut Assembler,
-    ) -> ChunkKeys {
-        let Changes { chunk, types, redactor, .. } = changes;
-        let pools = chunk.pools();
-        let mut found = Unsettled { pools, redactor, new: vec![UNSEEN; pools.count()], steps: Vec::new() };
-        // These come first: the JDK reads an empty UTF-8 string as null until it has read another.
-        for type_index in (0..types.all.len() as u32).filter(|&at| types.all[at as usize].keying == Keying::Enumeration)
-        {
-            let mut entries: Vec<_> = pools.entries(type_index).collect();
-            entries.sort_unstable_by_key(|&(key, _)| std::cmp::Reverse(key));
-            found.steps.extend(
-                entries.into_iter().map(|(key, constant)| Step::Enter(Reference { type_index, key, constant })),
-            );
-        }
+    pub(super) fn assign(&mut self, changes: Changes<'_>, reached: Reached, assembler: &mut Assembler) -> ChunkKeys {
+        let (mut new, mut has_changed) = (vec![UNSET; changes.chunk.pools().count()], reached.has_missing);
         let (mut transcriber, mut unwritten, mut bytes) = (Transcriber::new(changes), Vec::new(), Vec::new());
         let mut written = HashSet::default();
-        let mut settle = |found: &mut Unsettled<'_>| {
-            while let Some(step) = found.steps.pop() {
-                let (Step::Enter(reference) | Step::Leave(reference)) = step;
-                let Reference { type_index, key, constant } = reference;
-                let (ty, index) = (&types.all[type_index as usize], constant.index as usize);
-                let pool = self.pools.entry(ty.id).or_default();
-                match (step, found.new[index]) {
-                    (Step::Enter(_), UNSEEN) => {
-                        if ty.keying == Keying::Counted {
-                            found.new[index] = pool.fresh(ty);
-                            unwritten.push((type_index, constant));
-                        } else {
-                            found.new[index] = OPEN;
-                            found.steps.push(Step::Leave(reference));
-                        }
-                        types.plans.walk(chunk, type_index, constant.offset, found);
+        for (turn, Reference { type_index, key, constant }) in reached.turns {
+            let (ty, index) = (&changes.types.all[type_index as usize], constant.index as usize);
+            let pool = self.pools.entry(ty.id).or_default();
+            match turn {
+                Turn::Count => {
+                    new[index] = pool.fresh(ty);
+                    unwritten.push((type_index, constant));
+                }
+                Turn::Cycle => new[index] = pool.keep_or_replace(ty, key),
+                Turn::Write => {
+                    bytes.clear();
+                    transcriber.append(&mut bytes, &new, type_index, constant.offset);
+                    if new[index] == UNSET {
+                        new[index] = pool.key_for(ty, &bytes, self.writer, key);
                     }
-                    // It is part of a cycle, so its bytes depend on its key.
-                    (Step::Enter(_), OPEN) => found.new[index] = pool.keep_or_replace(ty, key),
-                    (Step::Enter(_), _) => {}
-                    (Step::Leave(_), state) => {
-                        bytes.clear();
-                        transcriber.append(&mut bytes, &found.new, type_index, constant.offset);
-                        if state == OPEN {
-                            found.new[index] = pool.key_for(ty, &bytes, self.writer, key);
-                        }
-                        if written.insert((ty.id, found.new[index])) {
-                            assembler.add_constant(ty.id, found.new[index], &bytes);
-                        }
+                    if written.insert((ty.id, new[index])) {
+                        assembler.add_constant(ty.id, new[index], &bytes);
                     }
                 }
             }
-        };
-        settle(&mut found);
-        for event in events {
-            types.plans.walk(chunk, event.ty().index() as u32, event.object().cursor().position(), &mut found);
-            if !found.steps.is_empty() {
-                settle(&mut found);
-            }
+            has_changed[type_index as usize] |= new[index] != key;
         }
-        ChunkKeys { new: found.new, unwritten, redacted: transcriber.redacted }
+        ChunkKeys { new, has_changed, unwritten, redacted: transcriber.redacted }
     }
 }

@@ -4,12 +4,14 @@
 //! is the same, and the first clock. So across the whole output a type id, a key and a tick each have one meaning.
 //!
 //! ```text
-//! one chunk at a time:  type ids, clock, keys  ──>  several at once:  events, stack traces  ──>  in order: write
+//! in order:         type ids, clock                  keys                            write
+//! several at once:                  ╰> what is kept ─╯    ╰> events, stack traces ───╯
 //! ```
 
 mod field_order;
 mod keys;
 mod legacy_settings;
+mod reach;
 mod transcribe;
 mod types;
 
@@ -17,7 +19,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use jfrkit_decoder::raw::Assembler;
-use jfrkit_format_spec::wire::{CHECKPOINT_TYPE_ID, Header, varint};
+use jfrkit_format_spec::wire::{Header, varint};
 
 use self::keys::{ChunkKeys, FileKeys};
 use self::transcribe::{Changes, Transcriber};
@@ -31,8 +33,8 @@ use crate::error::Result;
 use crate::input::parallel;
 use crate::jvm::clock;
 
-/// The serial stage takes about a third of the time, so more threads would only hold more chunks.
-const MAX_THREADS: usize = 3;
+/// Giving keys and writing take about a quarter of the time, so more threads would only hold more chunks.
+const MAX_THREADS: usize = 4;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Rebuild<'r> {
@@ -43,14 +45,19 @@ pub(super) struct Rebuild<'r> {
     pub(super) is_scrubbed: bool,
 }
 
-/// A chunk whose numbers are settled, and whose small constants are written.
-struct Prepared<'i> {
+/// A chunk whose type ids and clock are settled.
+struct Placed<'i> {
     excerpt: Excerpt<'i>,
-    start_ticks: i64,
+    header: Header,
+    is_of_a_new_writer: bool,
     types: Arc<ChunkTypes>,
     retime: Option<Retime>,
-    keys: ChunkKeys,
-    assembler: Assembler,
+}
+
+impl Placed<'_> {
+    fn changes<'a>(&'a self, redactor: Option<&'a Redactor>) -> Changes<'a> {
+        Changes { chunk: self.excerpt.part.chunk(), types: &self.types, retime: self.retime, redactor }
+    }
 }
 
 impl Rebuild<'_> {
@@ -63,26 +70,38 @@ impl Rebuild<'_> {
         let first_metadata_id = if self.is_scrubbed { SCRUBBED_METADATA_IDS.start } else { 1 };
         let (mut file_types, mut file_keys) = (FileTypes::new(self.one_clock, first_metadata_id), FileKeys::default());
         let (mut file_clock, mut previous) = (FileClock::new(self.one_clock), None::<Header>);
-        let prepared = excerpts.map(|excerpt| {
+        let placed = excerpts.map(|excerpt| {
             let excerpt = excerpt?;
-            let chunk = excerpt.part.chunk();
-            if !previous.replace(*chunk.header()).is_some_and(|previous| clock::follows(&previous, chunk.header())) {
-                file_keys.new_writer();
-            }
+            let (chunk, stored) = (excerpt.part.chunk(), *excerpt.part.chunk().header());
+            let is_of_a_new_writer =
+                !previous.replace(stored).is_some_and(|previous| clock::follows(&previous, &stored));
             let types = file_types.renumber(chunk.layouts(), self.redactor);
-            let (header, retime) = file_clock.place(chunk.header(), excerpt.span.as_ref());
-            let mut assembler = Assembler::new(header);
-            let changes = Changes { chunk, types: &types, retime, redactor: self.redactor };
-            let keys = file_keys.assign(changes, excerpt.events(), &mut assembler);
-            Ok(Prepared { excerpt, start_ticks: header.start_ticks, types, retime, keys, assembler })
+            let (header, retime) = file_clock.place(&stored, excerpt.span.as_ref());
+            Ok(Placed { excerpt, header, is_of_a_new_writer, types, retime })
         });
+        let reach =
+            |placed: Placed<'i>| Ok((reach::by(placed.excerpt.events(), placed.changes(self.redactor)), placed));
         let mut report = Report::default();
         let sink = |(bytes, of_chunk): (Vec<u8>, Report)| {
             report.add(of_chunk);
             Ok(out.write_all(&bytes)?)
         };
-        let work = |(): &mut (), prepared, emit: &mut dyn FnMut(_) -> Result<()>| emit(self.finish(prepared));
-        parallel::in_order(threads.min(MAX_THREADS), prepared, || (), work, sink)?;
+        // Each of the two parallel stages has half of the threads. One thread does both in turn.
+        let threads = threads.min(MAX_THREADS);
+        parallel::ahead(threads / 2, placed, reach, |chunks| {
+            let keyed = chunks.map(|chunk| {
+                let (reached, placed) = chunk?;
+                if placed.is_of_a_new_writer {
+                    file_keys.new_writer();
+                }
+                let mut assembler = Assembler::new(placed.header);
+                Ok((file_keys.assign(placed.changes(self.redactor), reached, &mut assembler), placed, assembler))
+            });
+            let work = |(): &mut (), (keys, placed, assembler), emit: &mut dyn FnMut(_) -> Result<()>| {
+                emit(self.finish(placed, keys, assembler))
+            };
+            parallel::in_order(threads.div_ceil(2), keyed, || (), work, sink)
+        })?;
         if let Some((redactor, tally)) = self.redactor.zip(report.redacted.as_mut()) {
             tally.add(file_types.redacted);
             tally.redact_names(redactor);
@@ -90,15 +109,14 @@ impl Rebuild<'_> {
         Ok(report)
     }
 
-    fn finish(self, prepared: Prepared<'_>) -> (Vec<u8>, Report) {
-        let Prepared { excerpt, start_ticks, types, retime, keys, mut assembler } = prepared;
-        let chunk = excerpt.part.chunk();
-        let mut transcriber = Transcriber::new(Changes { chunk, types: &types, retime, redactor: self.redactor });
-        let (mut counts, mut bytes) = (vec![[0; 2]; types.all.len()], Vec::new());
+    fn finish(self, placed: Placed<'_>, keys: ChunkKeys, mut assembler: Assembler) -> (Vec<u8>, Report) {
+        let Placed { excerpt, header, types, .. } = &placed;
+        let (chunk, mut transcriber) = (excerpt.part.chunk(), Transcriber::new(placed.changes(self.redactor)));
+        let (mut counts, mut bytes) = (vec![0; types.all.len()], Vec::new());
         assembler.reserve(chunk.bytes().len());
         for event in excerpt.events() {
             let type_index = event.ty().index();
-            counts[type_index][0] += 1;
+            counts[type_index] += 1;
             bytes.clear();
             varint::write(&mut bytes, types.all[type_index].id);
             let fields = bytes.len();
@@ -108,29 +126,32 @@ impl Rebuild<'_> {
             }
             assembler.add_record(&bytes);
         }
+        // Methods mostly keep their keys, and stack traces are then copied as they are.
+        let stays = Vec::from_iter(
+            (0..types.all.len() as u32).map(|index| types.plans.leaves_as_it_is(index, &keys.has_changed)),
+        );
         for &(type_index, constant) in &keys.unwritten {
-            bytes.clear();
-            transcriber.append(&mut bytes, &keys.new, type_index, constant.offset);
-            assembler.add_constant(types.all[type_index as usize].id, keys.new[constant.index as usize], &bytes);
+            let value = if stays[type_index as usize] {
+                constant.bytes(chunk, type_index)
+            } else {
+                bytes.clear();
+                transcriber.append(&mut bytes, &keys.new, type_index, constant.offset);
+                &bytes
+            };
+            assembler.add_constant(types.all[type_index as usize].id, keys.new[constant.index as usize], value);
         }
         transcriber.redacted.add(keys.redacted);
         let mut report =
             Report { chunks: 1, redacted: self.redactor.map(|_| transcriber.redacted), ..Report::default() };
-        let keeps_old_settings =
-            legacy_settings::old_type(chunk.schema()).is_some_and(|old| counts[old.index()][0] > 0);
+        let keeps_old_settings = legacy_settings::old_type(chunk.schema()).is_some_and(|old| counts[old.index()] > 0);
         if let Some(id) = types.restated_settings.filter(|_| keeps_old_settings) {
-            report.restated = legacy_settings::restate(&excerpt.part, &types, id, start_ticks, &mut assembler);
+            report.restated = legacy_settings::restate(&excerpt.part, types, id, header.start_ticks, &mut assembler);
             report.events += report.restated;
         }
-        for record in chunk.records().filter(|record| record.type_id > CHECKPOINT_TYPE_ID) {
-            match chunk.layouts().event_type(record.type_id) {
-                Some(type_index) => counts[type_index as usize][1] += 1,
-                None => report.undeclared += 1,
-            }
-        }
-        for (ty, [written, read]) in chunk.schema().types().iter().zip(counts).filter(|(_, [_, read])| *read > 0) {
+        report.undeclared = excerpt.part.census().undeclared.count;
+        for (ty, written) in chunk.schema().types().iter().zip(counts).filter(|(ty, _)| excerpt.part.count(ty) > 0) {
             let sums = report.by_type.entry(ty.name().to_owned()).or_default();
-            *sums = [sums[0] + written, sums[1] + read];
+            *sums = [sums[0] + written, sums[1] + excerpt.part.count(ty)];
             report.events += written;
         }
         (assembler.finish(types.metadata_id, &types.metadata), report)

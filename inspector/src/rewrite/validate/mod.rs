@@ -15,7 +15,7 @@ use serde::Serialize;
 use self::neighbours::Neighbours;
 use super::walk::LatestPlans;
 use crate::error::Result;
-use crate::input::Input;
+use crate::input::{Input, parallel};
 use crate::text::spell::{self, counted, terminal_safe_line};
 
 /// Checks every header, record and constant of `input`. It fails only if that is no recording at all.
@@ -27,29 +27,38 @@ use crate::text::spell::{self, counted, terminal_safe_line};
 /// # Ok::<(), jfrkit::Error>(())
 /// ```
 pub fn validate(input: &mut Input) -> Result<Validation> {
-    let (mut findings, mut neighbours, mut plans) = (Vec::new(), Neighbours::default(), LatestPlans::default());
+    let (mut findings, mut neighbours) = (Vec::new(), Neighbours::default());
     let (mut chunks, mut events, mut schema, mut notes) = (0, 0, 0, foldhash::HashSet::default());
-    for piece in input.pieces().0 {
-        let chunk = match piece? {
+    let check_alone = |plans: &mut LatestPlans, piece, emit: &mut dyn FnMut(_) -> Result<()>| {
+        let Piece::Chunk(chunk) = &piece else { return emit((piece, Vec::new(), 0)) };
+        let mut found = Findings::new(chunk);
+        let count = records::check(plans.of(chunk), &mut found);
+        let list = found.list;
+        emit((piece, list, count))
+    };
+    let check_in_turn = |(piece, of_records, count)| {
+        let chunk = match piece {
             Piece::Chunk(chunk) => *chunk,
             Piece::Damage { error, .. } if chunks == 0 && error.offset().is_none() => return Err(error.into()),
             Piece::Damage { error, .. } => {
                 findings.push(Finding::of(&error));
-                continue;
+                return Ok(());
             }
         };
-        let mut found = Findings { chunk: &chunk, list: Vec::new(), places: HashMap::default() };
-        if std::mem::replace(&mut schema, chunk.layouts().identity) != schema {
+        let mut found = Findings::new(&chunk);
+        if std::mem::replace(&mut schema, chunk.layouts().identity) != schema || chunk.index() == 0 {
             schema::check_chunk(&mut found);
         }
-        events += records::check(plans.of(&chunk), &mut found);
+        found.list.extend(of_records);
         neighbours.check(&mut found);
         found.list.sort_by_key(|finding| finding.offset);
         findings
             .extend(found.list.into_iter().filter(|finding| finding.fault || notes.insert(finding.message.clone())));
         neighbours.remember(chunk);
-        chunks += 1;
-    }
+        (chunks, events) = (chunks + 1, events + count);
+        Ok(())
+    };
+    parallel::in_order(input.chunks_at_once(), input.pieces().0, LatestPlans::default, check_alone, check_in_turn)?;
     Ok(Validation { chunks, events, findings })
 }
 
@@ -142,7 +151,11 @@ struct Findings<'c> {
     places: HashMap<String, usize>,
 }
 
-impl Findings<'_> {
+impl<'c> Findings<'c> {
+    fn new(chunk: &'c Chunk) -> Self {
+        Self { chunk, list: Vec::new(), places: HashMap::default() }
+    }
+
     fn add(&mut self, fault: bool, offset: usize, message: impl fmt::Display) {
         let finding = Finding { fault, ..Finding::of(&self.chunk.error(ErrorKind::Corrupt, offset, message)) };
         match self.places.get(&finding.message) {

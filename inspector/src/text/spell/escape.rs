@@ -86,23 +86,36 @@ pub(crate) fn push_json_text(out: &mut Vec<u8>, text: Text<'_>) {
     out.push(b'"');
 }
 
-/// Writes a string between quotes, if it has at most 24 bytes and needs no escape. From eight bytes on there is no loop
-/// or call, as three words that may overlap cover it.
+/// Writes a string between quotes, if it has at most 24 bytes and needs no escape.
 #[inline(always)]
 pub(crate) fn quote_if_short(text: &[u8], quoted: &mut [u8; 26]) -> bool {
-    *quoted = [b'"'; 26];
+    quoted[0] = b'"';
+    let is_copied = copy_if_short(text, &mut quoted[1..], is_plain);
+    quoted[1 + text.len().min(24)] = b'"';
+    is_copied
+}
+
+/// Writes a string, if it has at most 24 bytes and [`push_csv_text`] would leave it as it is.
+#[inline(always)]
+pub(crate) fn copy_if_short_csv(text: &[u8], room: &mut [u8; 26]) -> bool {
+    !matches!(text.first(), None | Some(b' ' | b'=' | b'+' | b'-' | b'@'))
+        && copy_if_short(text, room, |word| is_printable_without(word, b"\",;"))
+}
+
+/// From eight bytes on there is no loop or call, as three words that may overlap cover the text.
+#[inline(always)]
+fn copy_if_short(text: &[u8], room: &mut [u8], is_plain: impl Fn([u8; 8]) -> bool) -> bool {
     match text.len() {
         ..8 => {
             let word = std::array::from_fn(|index| text.get(index).copied().unwrap_or(b' '));
-            quoted[1..9].copy_from_slice(&word);
-            quoted[1 + text.len()] = b'"';
+            room[..8].copy_from_slice(&word);
             is_plain(word)
         }
         len @ ..=24 => {
             let mut plain = true;
             for start in [0, (len - 8) / 2, len - 8] {
                 let word = text[start..].first_chunk().copied().unwrap_or_default();
-                quoted[1 + start..][..8].copy_from_slice(&word);
+                room[start..][..8].copy_from_slice(&word);
                 plain &= is_plain(word);
             }
             plain
@@ -114,11 +127,17 @@ pub(crate) fn quote_if_short(text: &[u8], quoted: &mut [u8; 26]) -> bool {
 /// Whether all eight bytes are printable ASCII, and none is a quote or a backslash.
 #[inline(always)]
 fn is_plain(bytes: [u8; 8]) -> bool {
+    is_printable_without(bytes, b"\"\\")
+}
+
+#[inline(always)]
+fn is_printable_without<const N: usize>(bytes: [u8; 8], special: &[u8; N]) -> bool {
     const ONES: u64 = u64::MAX / 255;
     let word = u64::from_le_bytes(bytes);
     // A subtraction sets the high bit of an ASCII byte only if that byte, or one below it, is too small.
     let equal = |byte: u8| (word ^ (ONES * u64::from(byte))).wrapping_sub(ONES);
-    (word | word.wrapping_sub(ONES * 0x20) | equal(b'"') | equal(b'\\') | equal(0x7f)) & (ONES * 0x80) == 0
+    let unprintable = word | word.wrapping_sub(ONES * 0x20) | equal(0x7f);
+    special.iter().fold(unprintable, |found, &byte| found | equal(byte)) & (ONES * 0x80) == 0
 }
 
 /// Appends a field of CSV. An empty string is quoted, which tells it from a null.
@@ -177,6 +196,17 @@ mod tests {
             let mut quoted = [0; 26];
             assert!(quote_if_short(text, &mut quoted) && quoted[..len + 2] == [b"\"", text, b"\""].concat());
             assert!((0..len).all(|at| !quote_if_short(&[&text[..at], b"\n", &text[at + 1..]].concat(), &mut quoted)));
+        }
+    }
+
+    #[test]
+    fn a_short_cell_is_copied_only_if_it_needs_no_change() {
+        for (byte, place) in (0..128).flat_map(|byte| [0, 1, 8].map(|place| (byte, place))) {
+            let (mut text, mut room, mut cell) = (*b"a=cdefghi", [0; 26], Vec::new());
+            text[place] = byte;
+            push_csv_text(&mut cell, str::from_utf8(&text).unwrap());
+            let is_copied = copy_if_short_csv(&text, &mut room);
+            assert!(if is_copied { room[..text.len()] == cell } else { !byte.is_ascii_alphanumeric() }, "{text:?}");
         }
     }
 
