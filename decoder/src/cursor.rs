@@ -56,7 +56,7 @@ impl<'a> Cursor<'a> {
 
     /// The next `N` bytes. This is one comparison, where `rest().first_chunk()` is several instructions more.
     #[inline(always)]
-    fn window<const N: usize>(&self) -> Option<&'a [u8; N]> {
+    pub(crate) fn window<const N: usize>(&self) -> Option<&'a [u8; N]> {
         self.bytes.get(self.position..self.position.wrapping_add(N))?.first_chunk()
     }
 

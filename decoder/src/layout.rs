@@ -2,12 +2,12 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use jfrkit_format_spec::wire::{self, CHECKPOINT_TYPE_ID, Region};
+use jfrkit_format_spec::wire::{self, CHECKPOINT_TYPE_ID, Region, string_tag};
 use jfrkit_format_spec::{Field, Primitive, Schema, TimeUnit, Unit};
 
 use crate::cursor::Cursor;
 use crate::error::{Error, ErrorKind, Result};
-use crate::limits;
+use crate::{limits, varint_run};
 
 /// How one value is stored. Types are given by their index in the schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -212,6 +212,11 @@ impl Layouts {
 
     #[inline(always)]
     pub(crate) fn skip(&self, steps: &[Step], cursor: &mut Cursor<'_>) {
+        if steps.len() > 1
+            && let Some(len) = cursor.window().and_then(|block| length_within(block, steps))
+        {
+            return cursor.seek(cursor.position() + len);
+        }
         for step in steps {
             match *step {
                 Step::Varints(count) => cursor.skip_varints(count),
@@ -257,6 +262,41 @@ impl Layouts {
     fn event_type_with_large_id(&self, id: u64) -> Option<u32> {
         self.schema.type_with_id(id).filter(|ty| ty.is_event()).map(|ty| ty.index() as u32)
     }
+}
+
+/// The bytes that `steps` take, if they are plain and end within `block`, as those of most events do. One look at the
+/// block's high bits serves them all.
+#[inline(always)]
+fn length_within(block: &[u8; varint_run::BLOCK], steps: &[Step]) -> Option<usize> {
+    let (high, mut len) = (varint_run::high_bits_unless_long(block)?, 0);
+    for step in steps {
+        if len >= block.len() - 2 {
+            return None;
+        }
+        // Tests in turn are predicted better than a jump table.
+        let varints = if let Step::Varints(count) = *step {
+            count
+        } else if let Step::Bytes(count) = *step {
+            len += count;
+            continue;
+        } else if let Step::String = *step {
+            len += 1;
+            match (block[len - 1], block[len]) {
+                (string_tag::NULL | string_tag::EMPTY, _) => continue,
+                (string_tag::POOLED, _) => 1,
+                // Whatever its encoding, ASCII takes a byte for each character.
+                (string_tag::UTF8..=string_tag::LATIN1, count) if (high >> len).trailing_zeros() > count.into() => {
+                    len += 1 + usize::from(count);
+                    continue;
+                }
+                _ => return None,
+            }
+        } else {
+            return None;
+        };
+        len += varint_run::select_by_clearing(!high >> len, varints - 1) as usize + 1;
+    }
+    (len <= block.len()).then_some(len)
 }
 
 impl Layout {
@@ -318,6 +358,34 @@ impl Stored {
             Primitive::Float => Self::Float,
             Primitive::Double => Self::Double,
             Primitive::String => Self::String,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(6), cases: 20_000, ..ProptestConfig::default() })]
+
+        #[test]
+        fn steps_together_end_where_they_do_one_by_one(
+            bytes in prop::collection::vec(prop_oneof![4 => 0..7_u8, 1 => 0..0x80_u8, 2 => 0x80..=0xff_u8], 60..160),
+            steps in prop::collection::vec(
+                prop_oneof![(1..12_usize).prop_map(Step::Varints), (1..20_usize).prop_map(Step::Bytes), Just(Step::String)],
+                2..8,
+            ),
+        ) {
+            let layouts = Layouts::new(Schema::new(Vec::new()).unwrap(), Region::default()).unwrap();
+            let [mut together, mut one_by_one] = [Cursor::new(&bytes, 0); 2];
+            layouts.skip(&steps, &mut together);
+            steps.chunks(1).for_each(|step| layouts.skip(step, &mut one_by_one));
+            let [together, one_by_one] = [together, one_by_one].map(|it| (!it.failed()).then(|| it.position()));
+            prop_assert_eq!(together, one_by_one);
         }
     }
 }

@@ -194,12 +194,12 @@ fn end_of(chunk: &Chunk, slot: &Slot, start: usize) -> usize {
     cursor.position()
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn constant(chunk: &Chunk, type_index: u32, key: u64, hops: usize) -> Value<'_> {
     chunk.pools().get(type_index, key).map_or(Value::Null, |found| entry(chunk, type_index, found, hops))
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn entry(chunk: &Chunk, type_index: u32, found: Constant, hops: usize) -> Value<'_> {
     match chunk.layouts().types[type_index as usize].entry {
         Stored::Inline(_) => inline(chunk, Object::constant(chunk, type_index, found), hops),

@@ -3,7 +3,7 @@
 
 use jfrkit_format_spec::wire::varint;
 
-const BLOCK: usize = 64;
+pub(crate) const BLOCK: usize = 64;
 
 /// The bytes taken by the first `count` varints, or `None` if there are fewer.
 #[inline(always)]
@@ -27,7 +27,7 @@ fn high_bits_of_word(word: &[u8; 8]) -> u64 {
 }
 
 #[inline(always)]
-fn select_by_clearing(bits: u64, n: usize) -> u32 {
+pub(crate) fn select_by_clearing(bits: u64, n: usize) -> u32 {
     (0..n).fold(bits, |bits, _| bits & bits.wrapping_sub(1)).trailing_zeros()
 }
 
@@ -88,15 +88,29 @@ fn last_bytes(high: u64) -> u64 {
 }
 
 fn portable(bytes: &[u8], count: usize) -> Option<usize> {
-    let high_bits = |block: &[u8; BLOCK]| {
-        block.as_chunks().0.iter().rev().fold(0, |bits, word| bits << 8 | high_bits_of_word(word))
-    };
-    by_blocks(bytes, count, high_bits, select_by_clearing)
+    by_blocks(bytes, count, high_bits_by_words, select_by_clearing)
+}
+
+#[inline(always)]
+fn high_bits_by_words(block: &[u8; BLOCK]) -> u64 {
+    block.as_chunks().0.iter().rev().fold(0, |bits, word| bits << 8 | high_bits_of_word(word))
+}
+
+/// Bit 7 of each byte, unless the block may have a varint of nine bytes, whose last is not marked by that bit.
+#[inline(always)]
+pub(crate) fn high_bits_unless_long(block: &[u8; BLOCK]) -> Option<u64> {
+    #[cfg(target_arch = "x86_64")]
+    let high = x86::high_bits(block);
+    #[cfg(not(target_arch = "x86_64"))]
+    let high = high_bits_by_words(block);
+    let two = high & (high >> 1);
+    let four = two & (two >> 2);
+    (four & (four >> 4) == 0).then_some(high)
 }
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
-    use std::arch::x86_64::{_mm256_loadu_si256, _mm256_movemask_epi8, _pdep_u64};
+    use std::arch::x86_64::{_mm_loadu_si128, _mm_movemask_epi8, _mm256_loadu_si256, _mm256_movemask_epi8, _pdep_u64};
     use std::sync::LazyLock;
 
     use super::{BLOCK, by_blocks};
@@ -111,6 +125,14 @@ mod x86 {
                 && is_x86_feature_detected!("popcnt")
         });
         *AVAILABLE
+    }
+
+    #[inline(always)]
+    pub(super) fn high_bits(block: &[u8; BLOCK]) -> u64 {
+        block.as_chunks::<16>().0.iter().rev().fold(0, |bits, part| {
+            // SAFETY: SSE2 is part of x86-64. The load reads the 16 bytes of `part`, and needs no alignment.
+            bits << 16 | unsafe { _mm_movemask_epi8(_mm_loadu_si128(part.as_ptr().cast())) } as u64
+        })
     }
 
     #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]

@@ -17,6 +17,8 @@ const BATCH_BYTES: usize = 256 << 10;
 const CACHE_BYTES: usize = 48 << 20;
 /// Sorting a chunk of small events takes up to a third of the time of rendering it.
 const RENDERERS_FOR_A_SORTER: usize = 3;
+/// For each thread. The others can then go on while one is descheduled for a few milliseconds.
+const WAITING_BATCHES: usize = 8;
 const EVENTS_AHEAD: usize = 8;
 
 /// One thread's writer of events.
@@ -27,6 +29,7 @@ pub(crate) trait Render {
     /// Called before the first event that this thread renders of each chunk.
     fn start_chunk(&mut self, part: &Part<'_>) -> Result<()>;
 
+    /// `out` is empty, or as the last call left it.
     fn event(&mut self, event: Event<'_>, out: &mut Vec<u8>) -> Result<()>;
 }
 
@@ -119,5 +122,12 @@ fn render_runs<'i, R: Render>(
         lock(&spare_buffers).push(text);
         Ok(())
     };
-    parallel::in_order(threads, batches, || (renderer(CACHE_BYTES / threads), None), work, sink)
+    parallel::in_order_with_room(
+        threads,
+        WAITING_BATCHES * threads,
+        batches,
+        || (renderer(CACHE_BYTES / threads), None),
+        work,
+        sink,
+    )
 }

@@ -124,11 +124,10 @@ impl<'i> Part<'i> {
         Filtered { test: self.shared.filter.event_test(window), ..self.of_types(|ty| wanted(ty) && self.accepts(ty)) }
     }
 
-    /// If a census has found the events to be few, the chunk is not walked again.
+    /// If the events are few, the chunk is not walked again.
     fn of_types(&self, mut wanted: impl FnMut(&Type) -> bool) -> Filtered<'_> {
         let wanted = Vec::from_iter(self.chunk.schema().types().iter().map(|ty| ty.is_event() && wanted(ty)));
-        let places =
-            self.census.get().and_then(|census| Some(Vec::from_iter(census.places_of(&wanted)?.chain([census.end]))));
+        let places = self.census().places_of(&wanted).map(|places| Vec::from_iter(places.chain([self.census().end])));
         let events = self.chunk.events_where(|ty| wanted[ty.index()]);
         Filtered { part: self, events, places: places.map(Vec::into_iter), test: None, selection: None }
     }

@@ -35,6 +35,9 @@ impl Render for Json {
     }
 
     fn event(&mut self, event: Event<'_>, out: &mut Vec<u8>) -> Result<()> {
+        if out.is_empty() {
+            self.cache.start_buffer();
+        }
         out.extend_from_slice(b", {\n      \"type\": ");
         out.extend_from_slice(&self.shapes.types.entries()[event.object().type_index()].name);
         out.extend_from_slice(b", \n      \"values\": ");
@@ -112,10 +115,13 @@ impl Writer<'_> {
                 push_java_duration(out, span);
                 out.push(b'"');
             }
-            Value::Object(object) if self.0.types.entries()[object.type_index()].worth_caching => {
-                cache.append(&object, level, trail, out, |cache, out| self.fields(object, level, trail, cache, out))?;
+            Value::Object(object) => {
+                let render = |cache: &mut _, out: &mut _| self.fields(object, level, trail, cache, out);
+                match self.0.types.entries()[object.type_index()].is_stack {
+                    true => cache.append_stack(&object, level, trail, out, render)?,
+                    false => cache.append(&object, level, trail, out, render)?,
+                }
             }
-            Value::Object(object) => self.fields(object, level, trail, cache, out)?,
             Value::Array(array) => self.elements(array, level, trail, cache, out)?,
             _ => out.extend_from_slice(b"null"),
         }

@@ -118,8 +118,7 @@ struct Shape {
     /// For JSON, the text around the values at each of the first levels of indentation.
     punctuation: [OnceCell<Vec<Snippet>>; 16],
     is_frame: bool,
-    /// Most stack traces occur once, so they would only push their methods out of the cache.
-    worth_caching: bool,
+    is_stack: bool,
 }
 
 impl Shape {
@@ -129,7 +128,7 @@ impl Shape {
             keys: ty.fields().iter().map(|field| escape(field.name())).collect(),
             punctuation: Default::default(),
             is_frame: Known::of(ty) == Some(Known::StackFrame),
-            worth_caching: Known::of(ty) != Some(Known::StackTrace),
+            is_stack: Known::of(ty) == Some(Known::StackTrace),
         }
     }
 }

@@ -112,9 +112,9 @@ impl Writer<'_> {
                 out.extend_from_slice(b"\">\n");
                 let render =
                     |cache: &mut TextCache, out: &mut Vec<u8>| self.fields(object, level + 1, trail, cache, out);
-                match self.0.types.entries()[object.type_index()].worth_caching {
-                    true => cache.append(&object, level, trail, out, render)?,
-                    false => render(cache, out)?,
+                match self.0.types.entries()[object.type_index()].is_stack {
+                    false => cache.append(&object, level, trail, out, render)?,
+                    true => render(cache, out)?,
                 }
                 indent(out, level);
             }
