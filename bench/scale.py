@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints jfrkit's wall time and peak memory on a small file, on 100 MB, on ten times that, and on one huge chunk."""
+"""Prints jfrkit's wall time and peak memory on 100 MB, ten times that, one huge chunk, many small ones, and one file."""
 
 import argparse
 import json
@@ -11,22 +11,28 @@ from race import median_of_three, recording
 SMALL = Path(__file__).parent / "../fixtures/recordings/shop-jdk25.jfr"
 JOBS = [
     ("events", "summary IN"),
+    ("events", "print IN"),
     ("events", "print --json IN"),
-    ("events", "convert --to jsonl IN"),
+    ("events", "convert --to jsonl --events shop.Request IN"),
+    ("events", "convert --to csv --events shop.Request IN"),
     ("events", "convert --to parquet -o OUT IN"),
+    ("events", "report IN"),
     ("profile", "print --json IN"),
+    ("profile", "convert --to jsonl IN"),
     ("profile", "convert --to parquet -o OUT IN"),
+    ("profile", "convert --to collapsed IN"),
+    ("profile", "convert --to collapsed --profile alloc IN"),
     ("profile", "view hot-methods IN"),
     ("profile", "scrub IN OUT"),
 ]
 
 
-def tenfold(source: Path) -> Path:
-    path = source.with_name(f"{source.stem}-tenfold.jfr")
+def repeated(source: Path, times: int, folder: Path) -> Path:
+    path = folder / f"{source.stem}-{times}-times.jfr"
     if not path.exists():
         with path.open("wb") as out:
             # Not through this process's memory: its children would count that as their own.
-            subprocess.run(["cat", *[source] * 10], stdout=out, check=True)
+            subprocess.run(["cat", *[source] * times], stdout=out, check=True)
     return path
 
 
@@ -38,9 +44,10 @@ def main() -> None:
     args = parser.parse_args()
     for kind, job in JOBS:
         usual = recording(args.jdk, args.data, kind, 100)
-        sources = [usual, tenfold(usual)]
+        sources = [usual, repeated(usual, 10, args.data)]
         if kind == "events":
-            sources += [recording(args.jdk, args.data, kind, 300, one_chunk=True), SMALL]
+            sources += [recording(args.jdk, args.data, kind, 300, one_chunk=True)]
+            sources += [repeated(SMALL, 2500, args.data), SMALL]
         print(f"{job} ({kind})")
         for source in sources:
             seconds, memory = median_of_three(args.jfrkit, job, source)

@@ -14,11 +14,9 @@ use crate::input::parallel::{self, lock};
 /// The text of one batch should stay in a core's cache.
 const BATCH_BYTES: usize = 256 << 10;
 /// For the caches of all threads together.
-const CACHE_BYTES: usize = 48 << 20;
+const CACHE_BYTES: usize = 40 << 20;
 /// Sorting a chunk of small events takes up to a third of the time of rendering it.
 const RENDERERS_FOR_A_SORTER: usize = 3;
-/// For each thread. The others can then go on while one is descheduled for a few milliseconds.
-const WAITING_BATCHES: usize = 8;
 const EVENTS_AHEAD: usize = 8;
 
 /// One thread's writer of events.
@@ -122,12 +120,5 @@ fn render_runs<'i, R: Render>(
         lock(&spare_buffers).push(text);
         Ok(())
     };
-    parallel::in_order_with_room(
-        threads,
-        WAITING_BATCHES * threads,
-        batches,
-        || (renderer(CACHE_BYTES / threads), None),
-        work,
-        sink,
-    )
+    parallel::in_order(threads, batches, || (renderer(CACHE_BYTES / threads), None), work, sink)
 }

@@ -25,21 +25,9 @@ pub(crate) fn in_order<Task, State, Output: Send>(
     work: impl Fn(&mut State, Task, &mut dyn FnMut(Output) -> Result<()>) -> Result<()> + Sync,
     sink: impl FnMut(Output) -> Result<()> + Send,
 ) -> Result<()> {
-    in_order_with_room(threads, 2 * threads, tasks, state, work, sink)
-}
-
-/// As [`in_order`], for small outputs, of which `capacity` may wait for their turn.
-pub(crate) fn in_order_with_room<Task, State, Output: Send>(
-    threads: usize,
-    capacity: usize,
-    tasks: impl Iterator<Item = Result<Task>> + Send,
-    state: impl Fn() -> State + Sync,
-    work: impl Fn(&mut State, Task, &mut dyn FnMut(Output) -> Result<()>) -> Result<()> + Sync,
-    sink: impl FnMut(Output) -> Result<()> + Send,
-) -> Result<()> {
     let tasks = Mutex::new(tasks.fuse().enumerate());
     let queues = Queues { head: 0, queues: VecDeque::new(), queued: 0, draining: false, stopped: false, error: None };
-    let line = Line { queues: Mutex::new(queues), room: Condvar::new(), capacity, sink: Mutex::new(sink) };
+    let line = Line { queues: Mutex::new(queues), room: Condvar::new(), capacity: 2 * threads, sink: Mutex::new(sink) };
     let worker = || {
         let _guard = StopOnPanic(&line);
         let mut state = state();

@@ -118,7 +118,7 @@ impl Writer<'_> {
             Value::Object(object) => {
                 let render = |cache: &mut _, out: &mut _| self.fields(object, level, trail, cache, out);
                 match self.0.types.entries()[object.type_index()].is_stack {
-                    true => cache.append_stack(&object, level, trail, out, render)?,
+                    true => cache.repeat(&object, level, trail, out, render)?,
                     false => cache.append(&object, level, trail, out, render)?,
                 }
             }

@@ -118,6 +118,7 @@ struct Shape {
     /// For JSON, the text around the values at each of the first levels of indentation.
     punctuation: [OnceCell<Vec<Snippet>>; 16],
     is_frame: bool,
+    /// The text of a stack trace holds those of its methods, so it is too large to cache.
     is_stack: bool,
 }
 

@@ -39,11 +39,6 @@ impl<'j> JsonWriter<'j> {
         self.known.update(chunk, Known::of);
     }
 
-    /// See [`TextCache::start_buffer`].
-    pub(super) fn start_buffer(&mut self) {
-        self.cache.start_buffer();
-    }
-
     /// The name that a value goes by, if it has one.
     pub(super) fn name(&self, object: &Object<'_>) -> Option<String> {
         self.known.entries()[object.type_index()]?.name(object)
@@ -118,7 +113,7 @@ impl<'j> JsonWriter<'j> {
     }
 
     fn stack(&mut self, stack: Object<'_>, trail: &Trail<'_>, out: &mut Vec<u8>) -> Result<()> {
-        self.cache.append_stack(&stack, QUOTED_NAME, trail, out, |cache, out| {
+        self.cache.append(&stack, QUOTED_NAME, trail, out, |cache, out| {
             out.push(b'[');
             if let Some((method_type, frames)) = self.frames.keys(stack) {
                 for (key, line) in frames.take(self.job.stack_depth) {

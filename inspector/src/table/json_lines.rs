@@ -64,9 +64,6 @@ impl Render for JsonLines<'_> {
     fn event(&mut self, event: Event<'_>, out: &mut Vec<u8>) -> Result<()> {
         let template =
             self.templates.entries_mut()[event.object().type_index()].get_or_insert_with(|| Template::new(&event));
-        if out.is_empty() {
-            self.writer.start_buffer();
-        }
         let budget = Budget::for_event(&event);
         let mut value = |value, out: &mut Vec<u8>| self.writer.value(value, &budget.trail(), out);
         template.start.push(out);

@@ -86,6 +86,7 @@ impl Rebuild<'_> {
             report.add(of_chunk);
             Ok(out.write_all(&bytes)?)
         };
+        // Each of the two parallel stages has half of the threads. A single thread does both in turn.
         let threads = threads.min(MAX_THREADS);
         parallel::ahead(threads / 2, placed, reach, |chunks| {
             let keyed = chunks.map(|chunk| {
@@ -99,7 +100,7 @@ impl Rebuild<'_> {
             let work = |(): &mut (), (keys, placed, assembler), emit: &mut dyn FnMut(_) -> Result<()>| {
                 emit(self.finish(placed, keys, assembler))
             };
-            parallel::in_order(threads, keyed, || (), work, sink)
+            parallel::in_order(threads.div_ceil(2), keyed, || (), work, sink)
         })?;
         if let Some((redactor, tally)) = self.redactor.zip(report.redacted.as_mut()) {
             tally.add(file_types.redacted);

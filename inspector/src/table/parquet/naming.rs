@@ -5,6 +5,7 @@ use std::hash::Hasher;
 use std::path::Path;
 
 use jfrkit_decoder::Chunk;
+use jfrkit_decoder::raw::RESIDENT_BYTES;
 use twox_hash::XxHash3_64;
 
 use crate::table::file_name;
@@ -21,10 +22,14 @@ pub(super) struct Fingerprint {
 
 impl Fingerprint {
     pub(super) fn of(chunk: &Chunk) -> Self {
-        let header = chunk.header();
+        let (header, mut content) = (chunk.header(), XxHash3_64::new());
+        for block in chunk.bytes().chunks(RESIDENT_BYTES) {
+            content.write(block);
+            chunk.release_pages();
+        }
         Self {
             file: chunk.file_name().map(str::to_owned),
-            content: XxHash3_64::oneshot(chunk.bytes()),
+            content: content.finish(),
             start: XxHash3_64::oneshot([header.start_nanos, header.start_ticks].map(i64::to_le_bytes).as_flattened()),
             is_open: header.state != 0,
         }
