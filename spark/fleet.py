@@ -1,15 +1,18 @@
 #!/usr/bin/env python3
 """Converts many recordings to one Parquet data set on Spark's executors, and prints the fleet's hottest methods.
 
-The executors need `jfrkit`, and must see the recordings and the data set under the same paths as the driver.
+The executors must see the recordings and the data set under the same paths as the driver. They need `jfrkit` too, unless
+--ship sends them the driver's.
 """
 
 import argparse
+import shutil
 import subprocess
 import sys
 from functools import partial
 from pathlib import Path
 
+from pyspark import SparkFiles
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as sql
 
@@ -17,8 +20,9 @@ SAMPLES = "jdk.ExecutionSample"
 INCOMPLETE = 3
 
 
-def convert(jfrkit: str, lake: str, events: str, recording: str) -> str:
+def convert(jfrkit: str, is_shipped: bool, lake: str, events: str, recording: str) -> str:
     """What went wrong, if anything. A task that Spark runs twice writes the same files twice, which is harmless."""
+    jfrkit = SparkFiles.get(Path(jfrkit).name) if is_shipped else jfrkit
     # Spark already runs one task on each core.
     command = [jfrkit, "convert", "--to", "parquet", "--threads", "1", "--events", events, "-o", lake, "--", recording]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -41,14 +45,20 @@ def main() -> int:
     parser.add_argument("--events", default="*", help="the event types to convert (default: all)")
     parser.add_argument("--top", type=int, default=20, help="how many methods to print")
     parser.add_argument("--jfrkit", default="jfrkit", help="the command, as the executors find it")
+    parser.add_argument("--ship", action="store_true", help="send the driver's command to executors of its system")
     parser.add_argument("--master", help="such as 'local[*]' (default: what spark-submit says)")
     args = parser.parse_args()
+    jfrkit = shutil.which(args.jfrkit) if args.ship else args.jfrkit
+    if not jfrkit:
+        parser.error(f"--ship needs {args.jfrkit} on the driver; install its wheel, or give --jfrkit")
 
     builder = SparkSession.builder.appName("jfrkit fleet").config("spark.ui.enabled", "false")
     spark = (builder.master(args.master) if args.master else builder).getOrCreate()
+    if args.ship:
+        spark.sparkContext.addFile(jfrkit)
     lake, paths = args.lake.resolve(), [str(path.resolve()) for path in args.recordings]
     tasks = spark.sparkContext.parallelize(paths, len(paths))
-    problems = tasks.map(partial(convert, args.jfrkit, str(lake), args.events)).filter(bool).collect()
+    problems = tasks.map(partial(convert, jfrkit, args.ship, str(lake), args.events)).filter(bool).collect()
     for problem in problems:
         print(problem, file=sys.stderr)
 

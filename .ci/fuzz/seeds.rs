@@ -19,6 +19,10 @@ const XML: &str = r#"<Metadata>
   <XmlContentType name="bytes" annotation="jdk.jfr.DataAmount(BYTES)" />
 </Metadata>"#;
 
+const QUERY: &str = "duration >= 0 ms and thread = main\ncount,p99(duration)\nthread,site\ncount\n1h\n-5 s\n*";
+const SECRETS: &str = "-Ddb.password=\"a b\" --token c\0jdbc:h2://user:pw@db.example:5/x?key=%41\0{\"secret\": \"x\"}\0\
+                       Authorization: Basic YTpi\0/home/user [fd00::1]:80 192.0.2.1 a@b.example <password>p</password>";
+
 fn main() -> Result<(), Box<dyn Error>> {
     let legacy = legacy_recording();
     let (mut modern, mut dump) = (Vec::new(), Vec::new());
@@ -42,8 +46,13 @@ fn main() -> Result<(), Box<dyn Error>> {
         let texts = chunk.events_named("jdk.ThreadDump").flatten().filter_map(|event| event.get("result")?.as_str());
         thread_dumps.extend(texts.map(|text| text.as_bytes().to_vec()));
     }
+    let recordings = vec![nested.repeat(2), nested, modern, legacy];
     let seeds = [
-        ("decoder", vec![nested.repeat(2), nested, modern, legacy, fs::read(recording("../written/writer-0.1.jfr"))?]),
+        ("jobs", [recordings.clone(), vec![fs::read(recording("../written/writer-0.1.jfr"))?]].concat()),
+        ("decoder", recordings),
+        ("query", vec![QUERY.into(), "site ~ *Till* or not thread in (a, 'b c')\nrate,sum(duration)".into()]),
+        ("environment", vec!["a.jfr,sampling=200/s,heap=512k,maxage=1m 30s,signal=USR2,a.B#period=everyChunk".into()]),
+        ("redact", vec![SECRETS.into()]),
         ("legacy", vec![framed]),
         ("metadata", vec![XML.into(), include_bytes!("../../encoder/examples/shop.toml").into()]),
         ("thread_dump", thread_dumps),

@@ -262,6 +262,12 @@ impl RecorderBuilder {
         super::environment::start(self)
     }
 
+    /// Whether [`start_from_env`](Self::start_from_env) would take this text. For the fuzzer, which must start nothing.
+    #[doc(hidden)]
+    pub fn accepts_from_env(self, text: &str) -> bool {
+        super::environment::parse(self, text).is_ok()
+    }
+
     /// Starts recording to disk. The file at `path` is written when the recorder stops.
     pub fn start(self, path: impl AsRef<Path>) -> Result<Recorder> {
         Recorder::start(self, Some(path.as_ref()))

@@ -11,7 +11,7 @@ use jfrkit_format_spec::Event;
 
 use super::clock::CLOCK;
 use super::events::{LongEntry, MonitorEnter};
-use super::platform;
+use super::{platform, symbols};
 use super::producer::Anchor;
 use super::switchboard::{Capturing, Info};
 use crate::error::{Error, Result};
@@ -122,7 +122,7 @@ pub(super) fn takes(info: Info) -> bool {
 pub(super) fn offer<E: Event>(info: Info, event: &E, nanos: Option<i64>, anchor: Option<&Anchor>) {
     let Some(capture) = Capture::current() else { return };
     let wants_stack = info.event.is_some_and(|event| event.stack_trace && !event.omitted.stack_trace);
-    let (thread, stack) = (platform::current_thread(), anchor.filter(|_| wants_stack).and_then(platform::named_stack));
+    let (thread, stack) = (platform::current_thread(), anchor.filter(|_| wants_stack).and_then(symbols::named_stack));
     let duration = Duration::from_nanos(nanos.unwrap_or(0).max(0) as u64);
     if let Some(Open { writer, began, failure, .. }) = &mut *unpoisoned(&capture.0) {
         let context = Context::at(began.0 + began.1.elapsed() - duration).duration(duration).thread(&thread);

@@ -12,7 +12,7 @@ const VARIABLE: &str = "JFRKIT_RECORD";
 const KEYS: &str =
     "sampling, wall, heap, process, disk, maxsize, maxage, flush, lossless, repository, panic, signal and TYPE#SETTING";
 
-struct Request<'a> {
+pub(super) struct Request<'a> {
     builder: RecorderBuilder,
     path: &'a str,
     is_on_disk: bool,
@@ -29,7 +29,7 @@ pub(super) fn start(builder: RecorderBuilder) -> Result<Option<Recorder>> {
     if is_on_disk { builder.start(path) } else { builder.start_in_memory() }.map(Some)
 }
 
-fn parse(builder: RecorderBuilder, text: &str) -> Result<Request<'_>, String> {
+pub(super) fn parse(builder: RecorderBuilder, text: &str) -> Result<Request<'_>, String> {
     let mut parts = text.split(',').map(str::trim);
     // The JVM's option has a key for the path.
     let path = parts.next().map(|first| first.strip_prefix("filename=").unwrap_or(first)).unwrap_or_default();

@@ -30,10 +30,12 @@ mod session;
 mod settings;
 #[cfg(any(native, feature = "tracing"))]
 pub(crate) mod span_mark;
+mod stack;
 mod stack_pool;
 mod store;
 mod summary;
 pub(crate) mod switchboard;
+mod symbols;
 
 /// The lock-free modules take these from their parent, so that tests can give them loom's.
 mod atomics {

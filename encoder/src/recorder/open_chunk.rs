@@ -10,7 +10,7 @@ use jfrkit_format_spec::{Event, StackTrace, Thread, ThreadState};
 
 use super::backlog::Pending;
 use super::events::{ActiveSetting, DataLoss};
-use super::platform::Symbols;
+use super::symbols::Symbols;
 use super::producer::NoPools;
 use super::session::{Pools, Session};
 use crate::chunk::record::{self, Prefix};

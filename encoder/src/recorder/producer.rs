@@ -36,7 +36,6 @@ impl Anchor {
         Self(MaybeUninit::uninit())
     }
 
-    #[cfg(native)]
     pub(super) fn address(&self) -> u64 {
         std::ptr::from_ref(self).addr() as u64
     }

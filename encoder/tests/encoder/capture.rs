@@ -63,7 +63,6 @@ fn a_recorder_keeps_its_events_and_its_thresholds_beside_a_capture() {
         let (captured, recorded) = (capture.clone().finish().unwrap(), dumped(&recorder));
         assert_eq!((steps(&captured), steps(&recorded)), (vec![1], vec![1]));
         assert_eq!((read::<Slow>(&captured).len(), read::<Slow>(&recorded).len()), (1, 0));
-        #[cfg(native)]
         assert!(read::<jfrkit_encoder::Recorded<Slow>>(&captured)[0].stack_trace.as_ref().unwrap().frames.len() > 2);
         assert!(capture.finish().is_err());
     });

@@ -53,12 +53,10 @@ fn the_waiter_records_the_lock_and_its_previous_owner() {
         for event in &events {
             assert_eq!((thread_name(event), event.event.previous_owner.as_ref().unwrap().name()), ("waiter", "holder"));
             assert!(event.duration >= Duration::from_millis(19));
-            if cfg!(native) {
-                // Only the test's closure, where it is not inlined, lies above.
+            // Only the test's closure, where it is not inlined, lies above.
                 let stack = functions(event.stack_trace.as_ref().unwrap());
                 let first = stack.iter().find(|name| !name.contains("closure") && !name.starts_with("call_once"));
                 assert!(first.unwrap().starts_with("take_and_release"), "{stack:?}");
-            }
         }
     });
 }

@@ -19,7 +19,6 @@ mod random_schemas;
 mod recorder;
 #[cfg(native)]
 mod sampler;
-#[cfg(native)]
 mod stacks;
 mod support;
 #[cfg(feature = "tracing")]

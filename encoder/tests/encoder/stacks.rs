@@ -70,6 +70,7 @@ fn a_stack_starts_at_the_commit_and_reaches_the_threads_start() {
 }
 
 #[test]
+#[cfg_attr(target_vendor = "apple", ignore = "our own frames count towards the depth there")]
 fn a_deep_stack_is_cut_and_marked() {
     alone(|_| {
         let recorder = Recorder::builder().start_in_memory().unwrap();

@@ -10,10 +10,10 @@ use object::{Object, ReadCache};
 /// A function as the debug information or the symbol table has it.
 #[derive(Clone, Debug, Default)]
 pub struct Function {
-    pub(super) name: String,
-    pub(super) source: Option<String>,
-    pub(super) line: Option<u32>,
-    pub(super) is_inlined: bool,
+    pub name: String,
+    pub source: Option<String>,
+    pub line: Option<u32>,
+    pub is_inlined: bool,
 }
 
 pub struct DebugFile(Loader);

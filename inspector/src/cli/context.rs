@@ -199,7 +199,7 @@ fn unbuffered_stdout() -> io::Result<impl Write + Send> {
     std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned().map(std::fs::File::from)
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 fn unbuffered_stdout() -> io::Result<impl Write + Send> {
-    Ok(io::stdout())
+    std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned().map(std::fs::File::from)
 }

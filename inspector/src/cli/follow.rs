@@ -42,7 +42,6 @@ pub(crate) fn run(
 }
 
 fn should_stop(folder: &Path, has_begun: Arc<AtomicBool>) -> impl FnMut() -> bool + Send + use<> {
-    #[cfg(unix)]
     crate::signals::end_gently();
     let (start, mut waiting) = (Instant::now(), Some(format!("still waiting for a recording in {}", folder.display())));
     move || {
@@ -50,9 +49,6 @@ fn should_stop(folder: &Path, has_begun: Arc<AtomicBool>) -> impl FnMut() -> boo
             .take_if(|_| start.elapsed() > PATIENCE && !has_begun.load(Ordering::Relaxed))
             .into_iter()
             .for_each(warn);
-        #[cfg(unix)]
-        return crate::signals::is_interrupted();
-        #[cfg(not(unix))]
-        false
+        crate::signals::is_interrupted()
     }
 }

@@ -10,6 +10,7 @@ mod diff;
 mod follow;
 mod gate;
 mod generate;
+mod help;
 mod locks;
 mod metadata;
 mod options;
@@ -18,7 +19,7 @@ mod progress;
 mod query;
 mod report;
 mod rewrite;
-#[cfg(unix)]
+#[cfg_attr(windows, path = "signals_windows.rs")]
 mod signals;
 mod snapshot;
 mod streams;
@@ -90,8 +91,11 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
-    #[cfg(unix)]
+    #[cfg(windows)]
+    let arguments = wild::args_os();
+    #[cfg(not(windows))]
+    let arguments = std::env::args_os();
+    let cli: Cli = help::parse(arguments);
     signals::install();
     let mut context = Context::new(cli.threads);
     let outcome = match cli.command {

@@ -6,7 +6,7 @@ use jfrkit::view::{self, View};
 use crate::context::{Context, write_to};
 use crate::options::{EventOptions, FormatOption, OutputOption, TableFormat};
 
-/// Show a table, such as the hottest methods, the garbage collections, or the events of one type
+/// Show a table, such as the hottest methods or the garbage collections
 #[derive(clap::Args)]
 #[command(after_help = after_help())]
 pub(crate) struct Args {

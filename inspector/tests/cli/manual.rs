@@ -75,11 +75,11 @@ fn every_link_leads_somewhere() {
 #[test]
 fn every_command_has_examples_a_man_page_and_a_place_in_the_manual() {
     let (help, scratch) = (jfrkit!("--help").ok(), Scratch::new());
-    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    let commands = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
-    let commands: Vec<_> = commands.filter(|&command| command != "help").collect();
+    let groups = help.split("Options:\n").next().unwrap().lines().filter(|line| line.starts_with("  "));
+    let commands: Vec<_> = groups.filter_map(|line| line.split_whitespace().next()).collect();
     assert_eq!(commands.len(), 24);
     jfrkit!("man", "-o", scratch.path("man1")).ok();
+    assert_eq!(scratch.path("man1").read_dir().unwrap().count(), 1 + commands.len(), "each command is in a group");
     let (completions, manual) = (jfrkit!("completions", "fish").ok(), include_str!("../../../docs/commands.md"));
     for command in commands {
         assert!(jfrkit!(command, "--help").ok().contains(&format!("Examples:\n  jfrkit {command} ")), "{command}");

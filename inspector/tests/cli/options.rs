@@ -190,3 +190,9 @@ fn as_json(value: &Value) -> serde_json::Value {
         other => panic!("{other:?}"),
     }
 }
+
+#[test]
+fn a_recording_in_the_place_of_a_command_gets_a_suggestion() {
+    jfrkit!("my app.JFR").fails(2, "\n  jfrkit report \"my app.JFR\"\n");
+    jfrkit!("reprot").fails(2, "'report'");
+}

@@ -10,7 +10,6 @@ mod registers;
 mod sampler;
 mod shortcuts;
 mod side_stack;
-mod stack;
 mod stack_bounds;
 mod symbols;
 mod threads;
@@ -22,7 +21,7 @@ pub(super) use heap::HeapSampler;
 pub(crate) use presence::Presence;
 pub(super) use process::hooks as process_hooks;
 pub(super) use sampler::Sampler;
-pub(super) use symbols::{Symbols, named_stack};
+pub(super) use symbols::Namer;
 pub(crate) use threads::current_thread;
 pub(super) use unwind::OwnStack;
 

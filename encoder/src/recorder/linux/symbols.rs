@@ -1,77 +1,40 @@
-//! From code addresses to named frames, once for each distinct address.
+//! Names code addresses from the files that are mapped.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use foldhash::HashMap;
-use jfrkit_format_spec::native::{self, DebugFile, Function};
-use jfrkit_format_spec::{StackFrame, StackTrace};
+use jfrkit_format_spec::native::{self, DebugFile};
 
 use super::modules::{Module, Modules};
-use super::stack::{FROM_COMMIT, TRUNCATED};
-use super::unwind::OwnStack;
-use crate::recorder::producer::Anchor;
-use crate::sync::unpoisoned;
+use crate::recorder::symbols::Frame;
 
-/// The cache starts afresh at this many addresses.
-const MAX_CACHED: usize = 1 << 15;
 const MAPPED_EXECUTABLE: &str = "/proc/self/exe";
 
-struct Frame {
-    frame: StackFrame,
-    function: Option<Function>,
-}
-
-pub(in crate::recorder) struct Symbols {
+pub(in crate::recorder) struct Namer {
     modules: Arc<Modules>,
     /// `None` for a file that cannot be read, such as the vDSO.
     files: HashMap<Module, Option<DebugFile>>,
-    /// For each address, the functions that were inlined there and then the one that holds them.
-    frames: HashMap<u64, Vec<Frame>>,
 }
 
-impl Default for Symbols {
+impl Default for Namer {
     fn default() -> Self {
-        Self { modules: Modules::current(), files: HashMap::default(), frames: HashMap::default() }
+        Self { modules: Modules::current(), files: HashMap::default() }
     }
 }
 
-impl Symbols {
-    /// Forgets what a library that came or went has made wrong.
-    pub(in crate::recorder) fn refresh(&mut self) {
+impl Namer {
+    /// Takes out of `named` the addresses of a library that came or went.
+    pub(in crate::recorder) fn refresh(&mut self, named: &mut HashMap<u64, Vec<Frame>>) {
         let (before, now) = (self.modules.clone(), Modules::current());
         if now.version != before.version {
-            self.frames.retain(|&address, _| before.ever_at(address) == now.ever_at(address));
+            named.retain(|&address, _| before.ever_at(address) == now.ever_at(address));
         }
         self.files.retain(|module, _| now.loaded_at(module.code.start) == Some(module));
         self.modules = now;
     }
 
-    pub(in crate::recorder) fn resolve(&mut self, stack: &[u64]) -> StackTrace {
-        let mut trace = StackTrace::default();
-        let Some((flags, addresses)) = stack.split_first() else { return trace };
-        if self.frames.len() > MAX_CACHED {
-            self.frames.clear();
-        }
-        for &address in addresses {
-            if !self.frames.contains_key(&address) {
-                let frames = self.frames_at(address);
-                self.frames.insert(address, frames);
-            }
-        }
-        let frames = || addresses.iter().flat_map(|address| &self.frames[address]);
-        // The walk has left out our own frames, but not our functions that were inlined into the caller's.
-        let hidden = if flags & FROM_COMMIT == 0 {
-            0
-        } else {
-            native::recorders_frames(frames().map(|it| it.function.as_ref()))
-        };
-        trace.frames = frames().skip(hidden).map(|frame| frame.frame.clone()).collect();
-        trace.truncated = flags & TRUNCATED != 0;
-        trace
-    }
-
-    fn frames_at(&mut self, address: u64) -> Vec<Frame> {
+    pub(in crate::recorder) fn frames_at(&mut self, address: u64) -> Vec<Frame> {
         let module = self.modules.ever_at(address);
         let offset = address.wrapping_sub(module.map_or(0, |module| module.bias));
         let file = module.and_then(|module| self.files.entry(module.clone()).or_insert_with(|| open(module)).as_ref());
@@ -85,7 +48,7 @@ impl Symbols {
                 function: None,
             }];
         }
-        functions.into_iter().map(|function| Frame { frame: function.frame(&name), function: Some(function) }).collect()
+        functions.into_iter().map(|function| Frame::of(function, &name)).collect()
     }
 }
 
@@ -121,14 +84,4 @@ fn open(module: &Module) -> Option<DebugFile> {
     };
     let executable = module.path.as_os_str().is_empty().then_some(Path::new(MAPPED_EXECUTABLE));
     DebugFile::open(if is_the_mapped_one { &path } else { executable? }).ok()
-}
-
-/// The calling thread's stack above `anchor`, named at once.
-pub(in crate::recorder) fn named_stack(anchor: &Anchor) -> Option<Arc<StackTrace>> {
-    static SYMBOLS: Mutex<Option<Symbols>> = Mutex::new(None);
-    let mut own = OwnStack::new();
-    let (stack, mut symbols) = (own.capture(anchor)?, unpoisoned(&SYMBOLS));
-    let symbols = symbols.get_or_insert_default();
-    symbols.refresh();
-    Some(symbols.resolve(stack).into())
 }

@@ -17,7 +17,7 @@ const DEFAULT_MAX_RUNS: usize = 9;
 /// The runs that each side gains between two looks at the result.
 const FURTHER_RUNS: usize = 2;
 
-/// Run two versions of a program in turns, record them, and tell whether the second is worse
+/// Run and record two versions of a program, and tell whether the second is worse
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

@@ -10,7 +10,7 @@ use crate::follow::{self, FollowOption};
 use crate::options::EventOptions;
 use crate::progress::Progress;
 
-/// Convert recordings to JSON Lines, CSV, Parquet, a flame graph or another profile format
+/// Convert to JSON Lines, CSV, Parquet, a flame graph or another profile format
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

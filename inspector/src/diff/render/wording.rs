@@ -132,9 +132,9 @@ fn add_notes(report: &Report, document: &mut Document) {
     if report.totals.iter().any(|total| !total.kind.is_profile() && total.notable && total.detectable.is_some()) {
         limits.push("events: see Detectable under Totals".to_owned());
     } else if limits.is_empty() && report.benchmarks.is_empty() {
-        limits.push("none, since nothing could be compared".to_owned());
+        limits.push("not known, since nothing could be compared".to_owned());
     }
-    document.notes("To settle it", &report.advice).notes("Smallest change that could have been seen", &limits);
+    document.notes("To settle it", &report.advice).notes("These runs could not have shown a rise smaller than", &limits);
     document.notes("Warnings", &report.warnings);
     if !report.sensitivity.is_empty() || !report.benchmarks.is_empty() {
         document.gap().sentence(format!("Application: {}. Name other code with --app.", report.application));

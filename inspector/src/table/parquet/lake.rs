@@ -108,7 +108,8 @@ impl<'l> Lake<'l> {
         create_folder(&self.stacks_folder())?;
         let path = self.stacks_folder().join(".lock");
         let failed = |error| Error::io(&path, error);
-        let (file, start) = (File::options().append(true).create(true).open(&path).map_err(failed)?, Instant::now());
+        // Windows locks no file that is open only for appending.
+        let (file, start) = (File::options().read(true).append(true).create(true).open(&path).map_err(failed)?, Instant::now());
         while start.elapsed() < SILENT_WAIT {
             match file.try_lock() {
                 Ok(()) => return Ok(file),

@@ -1,0 +1,84 @@
+#!/usr/bin/env python3
+"""Builds the wheel and the archive of the command for this system, with their checksums, and tries the wheel.
+
+It needs Rust and the packages in requirements.txt beside it.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+IS_WINDOWS = sys.platform == "win32"
+# That of RHEL 7.
+OLDEST_GLIBC = "manylinux_2_17"
+COMPLETIONS = {"bash": "jfrkit.bash", "zsh": "_jfrkit", "fish": "jfrkit.fish", "powershell": "jfrkit.ps1"}
+
+
+def build_wheel(folder: Path, for_old_glibc: bool) -> Path:
+    command = [sys.executable, "-m", "maturin", "build", "--release", "--out", str(folder)]
+    if sys.platform == "linux":
+        command += ["--zig", "--compatibility", OLDEST_GLIBC] if for_old_glibc else ["--compatibility", "linux"]
+    # maturin looks for zig in the `python3` on the path. Without the flag, Windows needs Visual C++'s runtime.
+    settings = {
+        "CARGO_ZIGBUILD_PYTHON_PATH": sys.executable,
+        "CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS": "-C target-feature=+crt-static",
+    }
+    subprocess.run(command, cwd=ROOT, env=os.environ | settings, check=True)
+    [wheel] = folder.glob("*.whl")
+    return wheel
+
+
+def install(wheel: Path, folder: Path) -> Path:
+    """The command, installed in a new environment that has no Rust on its path, after it has converted a recording."""
+    venv.create(folder, with_pip=True)
+    scripts = folder / ("Scripts" if IS_WINDOWS else "bin")
+    bare = os.environ | {"PATH": str(scripts)}
+    pip = [str(scripts / "python"), "-m", "pip", "--disable-pip-version-check", "--quiet"]
+    subprocess.run([*pip, "install", "--no-index", str(wheel)], env=bare, check=True)
+    command = scripts / ("jfrkit.exe" if IS_WINDOWS else "jfrkit")
+    recording = ROOT / "fixtures/recordings/shop-jdk25.jfr"
+    events = json.loads(subprocess.check_output([command, "print", "--json", recording], env=bare))
+    if not any(event["type"] == "shop.Request" for event in events["recording"]["events"]):
+        sys.exit(f"{wheel.name} did not convert {recording.name}")
+    return command
+
+
+def build_archive(command: Path, name: str, folder: Path) -> Path:
+    contents = folder / name
+    (contents / "completions").mkdir(parents=True)
+    for file in [command, ROOT / "README.md", *ROOT.glob("LICENSE-*")]:
+        shutil.copy(file, contents)
+    shutil.copytree(ROOT / "docs", contents / "docs")
+    for shell, file_name in COMPLETIONS.items():
+        (contents / "completions" / file_name).write_bytes(subprocess.check_output([command, "completions", shell]))
+    subprocess.run([command, "man", "-o", contents / "man1"], check=True)
+    return Path(shutil.make_archive(str(contents), "zip" if IS_WINDOWS else "gztar", folder, name))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, default=ROOT / "target/package")
+    parser.add_argument("--own-glibc", action="store_true", help="link against this machine's, as `cargo build` does")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        wheel = build_wheel(folder, for_old_glibc=not args.own_glibc)
+        _, version, *_, platforms = wheel.stem.split("-")
+        archive = build_archive(install(wheel, folder / "venv"), f"jfrkit-{version}-{platforms.split('.')[0]}", folder)
+        args.out.mkdir(parents=True, exist_ok=True)
+        for file in (wheel, archive):
+            digest = hashlib.sha256(file.read_bytes()).hexdigest()
+            (args.out / f"{file.name}.sha256").write_bytes(f"{digest}  {file.name}\n".encode())
+            print(shutil.copy(file, args.out))
+
+
+if __name__ == "__main__":
+    main()
