@@ -11,9 +11,9 @@ use jfrkit_format_spec::Event;
 
 use super::clock::CLOCK;
 use super::events::{LongEntry, MonitorEnter};
-use super::{platform, symbols};
 use super::producer::Anchor;
 use super::switchboard::{Capturing, Info};
+use super::{platform, symbols};
 use crate::error::{Error, Result};
 use crate::sync::unpoisoned;
 use crate::writer::{Context, Writer};

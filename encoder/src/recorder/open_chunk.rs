@@ -10,9 +10,9 @@ use jfrkit_format_spec::{Event, StackTrace, Thread, ThreadState};
 
 use super::backlog::Pending;
 use super::events::{ActiveSetting, DataLoss};
-use super::symbols::Symbols;
 use super::producer::NoPools;
 use super::session::{Pools, Session};
+use super::symbols::Symbols;
 use crate::chunk::record::{self, Prefix};
 use crate::chunk::{Constants, Envelope, Span, Types};
 use crate::sync::unpoisoned;

@@ -51,7 +51,11 @@ impl Symbols {
         }
         let frames = || addresses.iter().flat_map(|address| &self.frames[address]);
         // The walk has left out our own frames, but not our functions that were inlined into the caller's.
-        let hidden = if flags & FROM_COMMIT == 0 { 0 } else { native::recorders_frames(frames().map(|it| it.function.as_ref())) };
+        let hidden = if flags & FROM_COMMIT == 0 {
+            0
+        } else {
+            native::recorders_frames(frames().map(|it| it.function.as_ref()))
+        };
         trace.frames = frames().skip(hidden).map(|frame| frame.frame.clone()).collect();
         trace.truncated = flags & TRUNCATED != 0;
         trace

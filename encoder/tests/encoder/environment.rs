@@ -44,6 +44,7 @@ fn the_variable_switches_recording_on_and_a_mistake_names_its_key() {
 #[test]
 #[cfg(native)]
 #[allow(unsafe_code)]
+#[ignore = "needs the tools of .ci/install"]
 fn a_signal_dumps_a_recording_that_describes_its_process() {
     use jfrkit_format_spec::jdk::{CPUInformation, CPULoad, ResidentSetSize};
 

@@ -118,6 +118,7 @@ fn panics_that_come_thick_share_a_dump_and_that_of_a_hook_gets_one() {
 
 /// The child commits without pause, and says how far it had come before each flush. It is killed at various moments.
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn all_that_was_flushed_survives_a_kill() {
     if let Some(folder) = child_folder() {
         let recorder = Recorder::builder()

@@ -23,6 +23,7 @@ fn megabytes_in<E>(events: &[Recorded<E>], function: &str, weight: impl Fn(&E) -
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn the_heap_profile_example() {
     let (path, _) = run_example("heap_profile", &[]);
     let (samples, live) = (read_file::<Recorded<ObjectAllocationSample>>(&path), read_file::<Recorded<Live>>(&path));
@@ -39,7 +40,7 @@ fn the_heap_profile_example() {
         let text = |(key, _)| Value::constant(&chunk, symbols, key).as_str().unwrap();
         assert!(chunk.pools().entries(symbols).map(text).all(|it| !it.is_empty()), "jfrconv refuses an empty symbol");
     }
-    for (version, jdk) in JDKS.into_iter().filter_map(|version| Some((version, jdk(version)?))) {
+    for (version, jdk) in JDKS.into_iter().map(|version| (version, jdk(version))) {
         assert!(
             jdk.jfr(&["print", "--stack-depth", "20", "--events", "LiveMemory"], &path)
                 .contains("heap_profile.hoard()"),

@@ -10,7 +10,7 @@ use crate::every_type::{AWKWARD, arrays, scalars};
 use crate::support::{JDKS, START, printed_by, run_example, saved, written};
 
 fn each_jdk(test: impl Fn(u32, &Jdk)) {
-    JDKS.into_iter().for_each(|version| jdk(version).iter().for_each(|jdk| test(version, jdk)));
+    JDKS.into_iter().for_each(|version| test(version, &jdk(version)));
 }
 
 fn assert_has(version: u32, event: &Value, expected: &Value) {
@@ -29,6 +29,7 @@ fn assert_lines(version: u32, text: &str, lines: &[&str]) {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn scalars_at_their_extremes() {
     let path = saved(&written(&scalars()));
     each_jdk(|version, jdk| {
@@ -74,6 +75,7 @@ fn scalars_at_their_extremes() {
 
 /// Plain `jfr print` fails on any array but stack frames, whoever wrote it.
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn arrays_of_every_type() {
     let path = saved(&written(&arrays()));
     each_jdk(|version, jdk| {
@@ -91,6 +93,7 @@ fn arrays_of_every_type() {
 
 /// JDK 17 and later keep keys and metadata from one chunk to the next, so each chunk here differs in both.
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn chunks_with_changing_types_and_constants() {
     #[derive(Event)]
     #[jfr(name = "test.Even")]
@@ -127,12 +130,14 @@ fn chunks_with_changing_types_and_constants() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn a_recording_without_events() {
     let path = saved(&Writer::new(Vec::new()).finish().unwrap());
     each_jdk(|_, jdk| assert_eq!(printed_by(jdk, &path), [] as [Value; 0]));
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn the_custom_events_example() {
     let (path, _) = run_example("custom_events", &[]);
     each_jdk(|version, jdk| {

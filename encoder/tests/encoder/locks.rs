@@ -54,9 +54,9 @@ fn the_waiter_records_the_lock_and_its_previous_owner() {
             assert_eq!((thread_name(event), event.event.previous_owner.as_ref().unwrap().name()), ("waiter", "holder"));
             assert!(event.duration >= Duration::from_millis(19));
             // Only the test's closure, where it is not inlined, lies above.
-                let stack = functions(event.stack_trace.as_ref().unwrap());
-                let first = stack.iter().find(|name| !name.contains("closure") && !name.starts_with("call_once"));
-                assert!(first.unwrap().starts_with("take_and_release"), "{stack:?}");
+            let stack = functions(event.stack_trace.as_ref().unwrap());
+            let first = stack.iter().find(|name| !name.contains("closure") && !name.starts_with("call_once"));
+            assert!(first.unwrap().starts_with("take_and_release"), "{stack:?}");
         }
     });
 }
@@ -147,9 +147,10 @@ fn the_locks_behave_as_the_standard_ones() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn the_contention_example() {
     let (path, _) = run_example("contention", &[]);
-    for (version, jdk) in JDKS.into_iter().filter_map(|version| Some((version, jdk(version)?))) {
+    for (version, jdk) in JDKS.into_iter().map(|version| (version, jdk(version))) {
         let text = jdk.jfr(&["print"], &path);
         let expected =
             ["previousOwner = \"holder\"", "eventThread = \"waiter\"", "Full thread dump", "- waiting to lock <0x"];

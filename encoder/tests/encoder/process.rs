@@ -20,7 +20,9 @@ pub(crate) fn child_folder() -> Option<PathBuf> {
 /// Runs the calling test again.
 pub(crate) fn child(folder: &Path) -> Command {
     let mut command = Command::new(env::current_exe().unwrap());
-    command.args([thread::current().name().unwrap(), "--exact", "--nocapture"]).env(FOLDER, folder);
+    command
+        .args([thread::current().name().unwrap(), "--exact", "--include-ignored", "--nocapture"])
+        .env(FOLDER, folder);
     // The harness names a test's thread only if it may use several.
     command.arg("--test-threads=2").env("RUST_BACKTRACE", "0");
     command

@@ -361,11 +361,10 @@ fn the_commit_cost_example() {
     let count = |name| chunks.iter().map(|chunk| chunk.events_named(name).count()).sum::<usize>();
     assert_eq!(["shop.Tick", "shop.TracedTick", "shop.DisabledTick"].map(count), [10_000, 500, 0]);
 
-        #[derive(Event)]
-        #[jfr(name = "shop.TracedTick")]
-        struct TracedTick;
-        let stack = read_file::<Recorded<TracedTick>>(&path).pop().unwrap().stack_trace.unwrap();
-        let called = stack.frames.iter().filter(|frame| frame.frame_type.as_ref().unwrap().description == "Native");
-        assert!((23..32).contains(&called.count()) && !stack.truncated, "as deep as the JVM's stack");
-
+    #[derive(Event)]
+    #[jfr(name = "shop.TracedTick")]
+    struct TracedTick;
+    let stack = read_file::<Recorded<TracedTick>>(&path).pop().unwrap().stack_trace.unwrap();
+    let called = stack.frames.iter().filter(|frame| frame.frame_type.as_ref().unwrap().description == "Native");
+    assert!((23..32).contains(&called.count()) && !stack.truncated, "as deep as the JVM's stack");
 }

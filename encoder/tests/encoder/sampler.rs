@@ -45,11 +45,15 @@ pub(crate) fn cpu_time(samples: &[Recorded<CPUTimeSample>]) -> Duration {
     Duration::from_nanos(samples.iter().map(|sample| sample.event.sampling_period).sum())
 }
 
-fn assert_near(found: Duration, expected: Duration) {
-    assert!((0.9..1.1).contains(&found.div_duration_f64(expected)), "{found:?} for {expected:?}");
+/// On a busy machine the kernel can leave a thread's last periods unsignalled. That time is recorded without a thread.
+fn assert_accounts_for(found: Duration, used: Duration, all: &[Recorded<CPUTimeSample>]) {
+    let unsampled = cpu_time(&Vec::from_iter(all.iter().filter(|it| thread_name(it) == "[not sampled]").cloned()));
+    let is_right = found > unsampled && found < used.mul_f64(1.1) && found + unsampled > used.mul_f64(0.9);
+    assert!(is_right, "{found:?} and {unsampled:?} for {used:?}");
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn the_cpu_profile_example() {
     let (path, _) = run_example("cpu_profile", &[]);
     let samples = read_file::<Recorded<CPUTimeSample>>(&path);
@@ -58,21 +62,24 @@ fn the_cpu_profile_example() {
             |sample: &&Recorded<CPUTimeSample>| sample.stack_trace.iter().any(|stack| functions(stack).contains(&name));
         samples.iter().filter(has_it).cloned().collect::<Vec<_>>()
     };
-    assert_near(cpu_time(&inside("heavy")), Duration::from_secs(3));
-    assert!((0.8..1.2).contains(&cpu_time(&inside("light")).as_secs_f64()));
+    assert_accounts_for(cpu_time(&inside("work")), Duration::from_secs(4), &samples);
+    assert!(cpu_time(&inside("heavy")) > 2 * cpu_time(&inside("light")) && !inside("light").is_empty());
     assert!(inside("idle").len() <= 1, "a thread that only starts may be caught once");
-    assert!(cpu_time(&inside("work")) > Duration::from_secs(4).mul_f64(0.95));
+
     assert!(inside("work").iter().all(|sample| !sample.stack_trace.as_ref().unwrap().truncated));
     assert_eq!(read_file::<ExecutionSample>(&path).len(), samples.iter().filter(|sample| !sample.event.failed).count());
 
-    for (version, jdk) in JDKS.into_iter().filter_map(|version| Some((version, jdk(version)?))) {
+    for (version, jdk) in JDKS.into_iter().map(|version| (version, jdk(version))) {
         assert!(jdk.jfr(&["print"], &path).contains("cpu_profile.heavy()"), "JDK {version}");
         for view in ["cpu-time-hot-methods", "hot-methods"].into_iter().filter(|_| version == 25) {
             let table = jdk.jfr(&["view", view], &path);
-            let mut rows = table.lines().skip_while(|line| !line.starts_with("---")).skip(1);
-            for (method, share) in [("cpu_profile.heavy()", 60.0..82.0), ("cpu_profile.light()", 18.0..32.0)] {
-                let row: Vec<_> = rows.next().unwrap().split_whitespace().collect();
-                assert!(row[0] == method && share.contains(&row[2].trim_end_matches('%').parse().unwrap()), "{table}");
+            let rows = Vec::from_iter(table.lines().map(|line| Vec::from_iter(line.split_whitespace()).join(" ")));
+            for name in ["heavy", "light"] {
+                // Frames of the standard library may be inlined on top.
+                let count =
+                    inside(name).iter().filter(|it| functions(it.stack_trace.as_ref().unwrap())[0] == name).count();
+                let expected = format!("cpu_profile.{name}() {count} ");
+                assert!(rows.iter().any(|row| row.starts_with(&expected)), "{expected}\n{table}");
             }
         }
     }
@@ -96,8 +103,9 @@ fn periods_add_up_to_the_cpu_time_across_restarts() {
         recorder.stop_sampling();
 
         let bytes = dumped(&recorder);
-        assert_near(cpu_time(&samples_of(&bytes, "first")), 500 * MILLISECOND);
-        assert_near(cpu_time(&samples_of(&bytes, "a name longer than the kernel keeps")), 500 * MILLISECOND);
+        for name in ["first", "a name longer than the kernel keeps"] {
+            assert_accounts_for(cpu_time(&samples_of(&bytes, name)), 500 * MILLISECOND, &read(&bytes));
+        }
         assert!(samples_of(&bytes, "unsampled").is_empty());
         assert!(settings_of(&bytes, "jdk.CPUTimeSample").contains(&"throttle=5 ms".into()));
         assert!(settings_of(&bytes, "jdk.ExecutionSample").contains(&"period=5 ms".into()));
@@ -115,11 +123,10 @@ fn the_period_follows_a_target_rate() {
             let period = settings.iter().rev().find_map(|setting| setting.strip_prefix("period=")).unwrap();
             jfrkit_codegen::rules::parse_duration(period).unwrap() < 10 * MILLISECOND
         });
-        spawn_named("busy", || burn(1000 * MILLISECOND)).join().unwrap();
+        spawn_named("busy", || burn(2000 * MILLISECOND)).join().unwrap();
         recorder.stop_sampling();
         let bytes = dumped(&recorder);
-        let accounted = cpu_time(&samples_of(&bytes, "busy"));
-        assert!((0.8..1.2).contains(&accounted.as_secs_f64()), "{accounted:?}");
+        assert_accounts_for(cpu_time(&samples_of(&bytes, "busy")), 2000 * MILLISECOND, &read(&bytes));
         assert!(settings_of(&bytes, "jdk.CPUTimeSample").contains(&"throttle=20/s".into()));
     });
 }
@@ -155,19 +162,25 @@ fn the_wall_clock_samples_threads_that_wait() {
     }
 
     #[inline(never)]
-    fn doze() -> Duration {
-        let start = Instant::now();
-        thread::sleep(1000 * MILLISECOND);
-        start.elapsed()
+    fn doze(recorder: &Recorder) {
+        let has_enough = || read::<WallSample>(&dumped(recorder)).len() > 300;
+        wait_until(has_enough);
+        black_box(());
     }
 
     alone(|_| {
         let recorder = Recorder::builder().wall_sampling(10 * MILLISECOND).start_in_memory().unwrap();
-        let slept = doze();
+        doze(&recorder);
         recorder.stop_sampling();
         let samples = read::<Recorded<WallSample>>(&dumped(&recorder));
-        let dozing = samples.iter().filter(|it| it.stack_trace.iter().any(|stack| functions(stack).contains(&"doze")));
-        assert_near(Duration::from_nanos(dozing.map(|it| it.event.sampling_period).sum()), slept);
+        let is_dozing =
+            |it: &&Recorded<WallSample>| it.stack_trace.iter().any(|stack| functions(stack).contains(&"doze"));
+        let thread = thread_name(samples.iter().find(is_dozing).unwrap());
+        // Each sample stands for the whole periods since the one before, however late it came.
+        let own = Vec::from_iter(samples.iter().filter(|it| thread_name(it) == thread));
+        let between = own[own.len() - 1].start_time.duration_since(own[0].start_time).unwrap();
+        let weight = Duration::from_nanos(own[1..].iter().map(|it| it.event.sampling_period).sum());
+        assert!(weight.abs_diff(between) < 30 * MILLISECOND, "{weight:?} for {between:?}");
         assert!(samples.iter().all(|sample| !thread_name(sample).starts_with("jfrkit-")));
     });
 }

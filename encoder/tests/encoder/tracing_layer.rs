@@ -64,6 +64,7 @@ fn a_span_counts_its_entries_and_its_id_fits_a_json_number() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn each_callsite_can_be_a_type_with_typed_fields() {
     let _subscriber =
         tracing::subscriber::set_default(tracing_subscriber::registry().with(TracingLayer::new().typed(true)));
@@ -89,7 +90,7 @@ fn each_callsite_can_be_a_type_with_typed_fields() {
     );
     assert_eq!(span.get("spanId").unwrap().as_u64(), log.get("spanId").unwrap().as_u64());
     let path = crate::support::saved(&bytes);
-    for jdk in [11, 25].into_iter().filter_map(jfrkit_fixtures::jdk) {
+    for jdk in [11, 25].map(jfrkit_fixtures::jdk) {
         assert!(jdk.jfr(&["print"], &path).contains("route = \"/cart\""));
     }
 }

@@ -107,6 +107,7 @@ fn references_are_shared_and_bounded() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn one_generated_struct_reads_jdk_8_to_25() {
     for version in [8, 11, 17, 21, 25] {
         let Some(path) = shared(&format!("corpus/made/edge-jdk{version}.jfr")) else { continue };

@@ -38,13 +38,14 @@ fn read_whole(path: &Path) -> Vec<Value> {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn each_reads_whole_here_and_in_the_jdk_and_names_no_folder() {
     for kind in ["writer", "sampler", "locks", "flight"] {
         let path = fixture(&format!("{kind}-0.1.jfr"));
         let events = read_whole(&path);
         assert!(!events.iter().any(has_absolute_path), "{kind}");
         // The other kinds meet every JDK in the tests of their examples.
-        for jdk in JDKS.into_iter().filter(|&version| kind == "flight" || version == 25).filter_map(jdk) {
+        for jdk in JDKS.into_iter().filter(|&version| kind == "flight" || version == 25).map(jdk) {
             assert_eq!(printed_by(&jdk, &path).len(), events.len(), "{kind}");
         }
     }

@@ -53,7 +53,9 @@ impl Function {
     pub fn is_the_recorders(&self) -> bool {
         let in_folder = |source: &String| source.contains("/jfrkit-encoder-") || source.contains("encoder/src/");
         let has_module = names::split(&self.name).is_some();
-        self.is_of_crate("jfrkit_encoder") || self.is_of_crate("backtrace") || (!has_module && self.source.as_ref().is_some_and(in_folder))
+        self.is_of_crate("jfrkit_encoder")
+            || self.is_of_crate("backtrace")
+            || (!has_module && self.source.as_ref().is_some_and(in_folder))
     }
 
     pub fn is_the_standard_librarys(&self) -> bool {

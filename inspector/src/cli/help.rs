@@ -26,7 +26,9 @@ pub(crate) fn parse<Cli: Parser>(arguments: impl Iterator<Item = OsString>) -> C
         Some(word) if error.kind() == ErrorKind::InvalidSubcommand && is_a_recording(&word) => {
             let file = terminal_safe_line(&word);
             let quoted = if file.contains(' ') { format!("\"{file}\"") } else { file.into_owned() };
-            let advice = format!("a command must come first. To see what is wrong in the recording, run\n\n  jfrkit report {quoted}");
+            let advice = format!(
+                "a command must come first. To see what is wrong in the recording, run\n\n  jfrkit report {quoted}"
+            );
             command.error(ErrorKind::InvalidSubcommand, advice).exit()
         }
         _ => error.exit(),
@@ -44,7 +46,8 @@ fn template(command: &Command) -> String {
     let mut template = "{about}\n\n{usage-heading} {usage}\n".to_owned();
     for (task, names) in TASKS {
         template += &format!("\n{heading}{task}:{heading:#}\n");
-        for (name, about) in names.iter().filter_map(|&name| Some((name, command.find_subcommand(name)?.get_about()?))) {
+        for (name, about) in names.iter().filter_map(|&name| Some((name, command.find_subcommand(name)?.get_about()?)))
+        {
             template += &format!("  {literal}{name:width$}{literal:#}  {about}\n");
         }
     }

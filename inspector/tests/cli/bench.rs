@@ -109,8 +109,9 @@ fn an_interrupt_leaves_no_process_and_no_file() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn jvms_are_recorded_unchanged_and_several_make_one_run() {
-    for jdk in [11, 25].into_iter().filter_map(jdk) {
+    for jdk in [11, 25].map(jdk) {
         let (scratch, temporary) = (Scratch::new(), tempfile::Builder::new().prefix("a b,c").tempdir().unwrap());
         let classes = scratch.path("classes");
         assert!(jdk.command("javac").arg("-d").arg(&classes).arg(program("Billing.java")).status().unwrap().success());

@@ -229,6 +229,7 @@ fn a_time_range_outside_the_recording_is_not_a_pass() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn the_settings_of_format_0_9_are_understood() {
     let Some(file) = shared("corpus/public/jmc-8u40.jfr") else { return };
     let budget = |event: &str| check(format!("[[budget]]\nevent = '{event}'\ncount = 1000"), &file);
@@ -249,11 +250,12 @@ fn each_file_is_judged_alone() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn the_documented_rules_hold_on_real_jvms_and_their_settings_are_understood() {
     let page = std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/budgets.md")).unwrap();
     let documented = page.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
     for version in [11, 25] {
-        let Some(jdk) = jdk(version) else { continue };
+        let jdk = jdk(version);
         let scratch = Scratch::new();
         let file = scratch.path("default.jfr");
         let mut java = jdk.command("java");

@@ -146,6 +146,7 @@ fn a_type_name_cannot_lead_outside_the_folder() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn spark_converts_on_its_executors_and_queries_the_data_set() {
     let (Some(python), Some(_), Some(java_home)) = (tool("python/bin/python"), jdk(21), tool("jdk-21/lib/jvm")) else {
         return;
@@ -155,7 +156,8 @@ fn spark_converts_on_its_executors_and_queries_the_data_set() {
     let mut job = Command::new(&python);
     job.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../spark/fleet.py")).current_dir(scratch.path(""));
     job.env("JAVA_HOME", java_home).env("PYSPARK_PYTHON", &python).env("SPARK_LOCAL_IP", "127.0.0.1");
-    job.args(["--master", "local[2]", "--ship", "--jfrkit", env!("CARGO_BIN_EXE_jfrkit"), "--lake", "lake"]).args(recordings);
+    job.args(["--master", "local[2]", "--ship", "--jfrkit", env!("CARGO_BIN_EXE_jfrkit"), "--lake", "lake"])
+        .args(recordings);
     let output = job.arg(scratch.file("broken.jfr", "hello")).output().unwrap();
     let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     assert_eq!((output.status.code(), &stdout[..]), (Some(3), "4\t100.0%\tshop.Till.add\n"), "{stderr}");

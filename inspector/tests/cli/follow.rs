@@ -74,6 +74,7 @@ impl Drop for Process {
 const JSON_LINES: [&str; 3] = ["convert", "--to", "jsonl"];
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn each_event_comes_once_through_flushes_and_rotations() {
     for version in [17, 21, 25] {
         let scratch = Scratch::new();
@@ -98,6 +99,7 @@ fn each_event_comes_once_through_flushes_and_rotations() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn ctrl_c_ends_a_whole_document_and_a_killed_jvm_ends_the_following() {
     let scratch = Scratch::new();
     let Some(mut jvm) = Process::jvm(25, &scratch) else { return };
@@ -119,6 +121,7 @@ fn ctrl_c_ends_a_whole_document_and_a_killed_jvm_ends_the_following() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn deleted_chunks_are_told_of() {
     let scratch = Scratch::new();
     let Some(mut jvm) = Process::jvm(25, &scratch) else { return };

@@ -106,6 +106,7 @@ fn assert_stuck(report: &Value, names_initialisers: bool) {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn deadlocks_of_every_jvm_are_found() {
     assert_stuck(&report(&recording("stuck-jdk25.jfr")), true);
     let (Some(oldest), scratch) = (jdk(8), Scratch::new()) else { return };
@@ -125,6 +126,7 @@ fn the_text_report_is_stable() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn a_class_lock_is_named_by_its_class() {
     for version in [8, 11, 17, 21, 25] {
         let Some(file) = shared(&format!("corpus/made/edge-jdk{version}.jfr")) else { return };

@@ -84,6 +84,7 @@ fn toml_merges_chunks_and_says_what_it_leaves_out() {
 
 /// A crate outside the workspace, which depends on the encoder alone, generates types from each file and derives one.
 #[test]
+#[ignore = "needs the corpus"]
 fn toml_and_hotspots_xml_generate_code_that_compiles() {
     let scratch = Scratch::new();
     let mut recordings = vec![recording("values-jdk25.jfr"), scratch.file("awkward.jfr", awkward())];

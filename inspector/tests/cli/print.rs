@@ -37,8 +37,9 @@ fn assert_forms_match(jdk: &jfrkit_fixtures::Jdk, file: &std::path::Path, forms:
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn random_values_are_spelled_as_the_jdk_does() {
-    let Some(jdk) = jdk(25) else { return };
+    let jdk = jdk(25);
     let scratch = Scratch::new();
     let file = scratch.path("random.jfr");
     // With `--exact`, the JDK rounds a duration of more than 104 days, and fails on one of centuries.
@@ -52,6 +53,7 @@ fn random_values_are_spelled_as_the_jdk_does() {
 }
 
 #[test]
+#[ignore = "needs the corpus and the tools of .ci/install"]
 fn real_recordings_print_as_the_jdk_does() {
     let (Some(jdk), Some(public)) = (jdk(25), shared("corpus/public")) else { return };
     assert_forms_match(&jdk, &public.join("jfrs-recording-2_1.jfr"), &FORMS);
@@ -65,8 +67,9 @@ fn real_recordings_print_as_the_jdk_does() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn contexts_and_leak_chains_print_as_the_jdk_does() {
-    let Some(jdk) = jdk(25) else { return };
+    let jdk = jdk(25);
     let scratch = Scratch::new();
     let file = scratch.path("traced.jfr");
     assert!(jdk.command("java").arg(program("Traced.java")).arg(&file).status().unwrap().success());

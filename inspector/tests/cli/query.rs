@@ -244,6 +244,7 @@ fn a_budget_holds_each_group_to_its_limits() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn slow_requests_are_found_waiting_for_the_payment_peer() {
     let Some(file) = shared("corpus/incidents/slow-peer-jdk25-g1-default.jfr.gz") else { return };
     let during = "shop.Request where duration > 200 ms";

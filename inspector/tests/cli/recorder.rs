@@ -69,6 +69,7 @@ fn the_route_that_blocks_the_executor_is_found() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn a_stripped_program_is_named_afterwards() {
     let scratch = stripped("heap_profile");
     let (recording, named) = (recorded_by(&scratch.path("app"), &scratch), scratch.path("named.jfr"));
@@ -84,7 +85,7 @@ fn a_stripped_program_is_named_afterwards() {
     assert!((90e6..110e6).contains(&weight_in(&after, "heap_profile.hoard")), "{after}");
     assert!(!after.contains("app.0x") && !after.contains("jfrkit_encoder::recorder"), "{after}");
     assert_eq!(jfrkit!("validate", named).code, 0);
-    for jdk in [11, 25].into_iter().filter_map(jfrkit_fixtures::jdk) {
+    for jdk in [11, 25].map(jfrkit_fixtures::jdk) {
         let printed = jdk.jfr(&["print", "--stack-depth", "20", "--events", "LiveMemory"], &named);
         assert!(printed.contains("heap_profile.hoard()"), "{printed}");
     }

@@ -105,6 +105,7 @@ fn a_long_recording_is_thinned_and_keeps_its_figures_on_any_number_of_threads() 
 /// The commands are run as a shell reads them, on files whose names need quoting.
 #[cfg(unix)]
 #[test]
+#[ignore = "needs the corpus"]
 fn each_command_that_digs_further_runs_on_real_incidents() {
     let Some(folder) = jfrkit_fixtures::shared("corpus/incidents") else { return };
     let (scratch, mut commands) = (Scratch::new(), std::collections::BTreeSet::new());

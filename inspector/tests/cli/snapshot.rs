@@ -12,6 +12,7 @@ fn the_text_is_fixed() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn runs_on_different_jdks_give_one_text() {
     let requests = |name| jfrkit!("snapshot", "--events", "shop.*", recording(name)).ok();
     assert_eq!(requests("shop-jdk11.jfr"), requests("shop-jdk25.jfr"));

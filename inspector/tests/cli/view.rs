@@ -177,6 +177,7 @@ fn names_and_options_are_checked() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn every_writer_has_views_and_threads_change_nothing() {
     let files = [
         ("made/two-jvms.jfr", "hot-methods"),

@@ -11,9 +11,9 @@ use super::modules::Modules;
 use super::registers::Registers;
 use super::shortcuts::Shortcuts;
 use super::side_stack::{FOR_A_WALK, FOR_SETTING_UP, SideStack};
-use crate::recorder::stack::{FROM_COMMIT, MAX_DEPTH, StackBuffer, TRUNCATED};
 use super::stack_bounds::StackBounds;
 use crate::recorder::producer::Anchor;
+use crate::recorder::stack::{FROM_COMMIT, MAX_DEPTH, StackBuffer, TRUNCATED};
 
 type Cache = CacheNative<MustNotAllocateDuringUnwind>;
 

@@ -134,7 +134,9 @@ fn add_notes(report: &Report, document: &mut Document) {
     } else if limits.is_empty() && report.benchmarks.is_empty() {
         limits.push("not known, since nothing could be compared".to_owned());
     }
-    document.notes("To settle it", &report.advice).notes("These runs could not have shown a rise smaller than", &limits);
+    document
+        .notes("To settle it", &report.advice)
+        .notes("These runs could not have shown a rise smaller than", &limits);
     document.notes("Warnings", &report.warnings);
     if !report.sensitivity.is_empty() || !report.benchmarks.is_empty() {
         document.gap().sentence(format!("Application: {}. Name other code with --app.", report.application));

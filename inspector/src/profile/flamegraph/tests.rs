@@ -72,8 +72,9 @@ fn page(labels: &[&str]) -> Vec<u8> {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn a_report_follows_its_range_and_its_links() {
-    let Some(python) = jfrkit_fixtures::tool("python/bin/python") else { return };
+    let python = jfrkit_fixtures::tool("python/bin/python");
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("report.html"), page(&["CPU", "Allocation"])).unwrap();
     std::fs::write(folder.path().join("bare.html"), page(&[])).unwrap();

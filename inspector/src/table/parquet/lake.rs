@@ -109,7 +109,8 @@ impl<'l> Lake<'l> {
         let path = self.stacks_folder().join(".lock");
         let failed = |error| Error::io(&path, error);
         // Windows locks no file that is open only for appending.
-        let (file, start) = (File::options().read(true).append(true).create(true).open(&path).map_err(failed)?, Instant::now());
+        let (file, start) =
+            (File::options().read(true).append(true).create(true).open(&path).map_err(failed)?, Instant::now());
         while start.elapsed() < SILENT_WAIT {
             match file.try_lock() {
                 Ok(()) => return Ok(file),

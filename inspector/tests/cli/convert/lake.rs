@@ -35,6 +35,7 @@ fn with_number(scratch: &Scratch, ty: &str, field: &str, is_unsigned: bool, numb
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn spark_merges_columns_that_are_signed_in_one_jdk_and_unsigned_in_another() {
     let scratch = Scratch::new();
     let lake = scratch.path("lake");

@@ -26,9 +26,10 @@ fn a_pattern_compiled_on_every_call() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn the_preset_records_what_a_comparison_needs() {
     let preset = Path::new(env!("CARGO_MANIFEST_DIR")).join("../presets/ci.jfc");
-    for jdk in [11, 25].into_iter().filter_map(jfrkit_fixtures::jdk) {
+    for jdk in [11, 25].map(jfrkit_fixtures::jdk) {
         let scratch = Scratch::new();
         let classes = scratch.path("classes");
         assert!(jdk.command("javac").arg("-d").arg(&classes).arg(program("Billing.java")).status().unwrap().success());
@@ -49,6 +50,7 @@ fn the_preset_records_what_a_comparison_needs() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn a_fix_in_a_recording_of_jdk_9() {
     let [Some(before), Some(fixed)] =
         ["before", "fixed"].map(|name| shared(&format!("corpus/public/jmc-allocation_10s_{name}.jfr")))
@@ -61,6 +63,7 @@ fn a_fix_in_a_recording_of_jdk_9() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn a_profilers_recording_passes_against_itself() {
     for (name, kinds) in [
         ("grafana-cortex-dev-01__kafka-0__cpu_lock_alloc__0.jfr.gz", 3),

@@ -37,8 +37,9 @@ fn names_stay_text_in_a_terminal_and_in_json() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn names_stay_text_in_markdown() {
-    let Some(python) = jfrkit_fixtures::tool("python/bin/python") else { return };
+    let python = jfrkit_fixtures::tool("python/bin/python");
     let render = "import sys, markdown_it; print(markdown_it.MarkdownIt().enable('table').render(sys.stdin.read()))";
     let mut parser = assert_cmd::Command::new(python);
     let output =
@@ -71,6 +72,7 @@ fn junit_has_a_failure_for_each_regression() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn the_page_has_the_report_and_a_differential_flame_graph() {
     let scratch = Scratch::new();
     hostile(&["-o", scratch.path("report.html").to_str().unwrap()]);
@@ -84,6 +86,7 @@ fn the_page_has_the_report_and_a_differential_flame_graph() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn the_page_colours_and_links_its_findings() {
     let page = |rank| {
         let noisy = move |stack: &str| match stack {

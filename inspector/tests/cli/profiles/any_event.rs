@@ -63,6 +63,7 @@ fn fields_become_root_frames_and_libraries_fold() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn pprof_has_fields_as_labels_and_finds_the_source() {
     let (Some(go), scratch) = (jfrkit_fixtures::tool("go/bin/go"), Scratch::new()) else { return };
     let (file, out) = (scratch.file("in.jfr", transfers()), scratch.path("out.pb.gz"));
@@ -139,9 +140,10 @@ fn only_threads_without_work_are_idle() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn a_real_service_shows_its_waits_exceptions_and_leak() {
     for version in [11, 17, 25] {
-        let Some(recording) = service(version) else { return };
+        let recording = service(version);
         let profile = |options: &str| collapse(&recording, options).ok_with_shortfalls();
         assert!(profile("--events ThreadPark").contains("getTask"));
         let waits = profile("--profile wait --fold library");

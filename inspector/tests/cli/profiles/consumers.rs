@@ -10,8 +10,9 @@ use super::{convert, shop};
 use crate::support::{Scratch, jfrkit};
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn go_tool_pprof_reads_names_lines_and_units() {
-    let Some(go) = jfrkit_fixtures::tool("go/bin/go") else { return };
+    let go = jfrkit_fixtures::tool("go/bin/go");
     let scratch = Scratch::new();
     let file = scratch.file("in.jfr", shop().samples(10, "a.Shop.<init>;Vec<T>::push").build());
     let top = |kind: &str, options: &[&str]| {
@@ -78,6 +79,7 @@ fn firefox_profiles_have_a_track_for_each_thread() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn the_flame_graph_answers_to_keys_and_the_mouse_and_keeps_names_as_text() {
     let scratch = Scratch::new();
     let file = scratch.file("in.jfr", shop().samples(10, &HOSTILE.join(";")).build());
@@ -96,6 +98,7 @@ fn the_flame_graph_answers_to_keys_and_the_mouse_and_keeps_names_as_text() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn a_flame_graph_of_100_000_frames_draws_only_what_can_be_seen() {
     let stack =
         |number: u32| (0..5).map(|digit| format!("a.B.m{}", number / 10u32.pow(4 - digit) % 10)).collect::<Vec<_>>();

@@ -21,6 +21,7 @@ fn spread() -> MadeUp {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn the_page_finds_the_hottest_method_and_keeps_its_place() {
     let scratch = Scratch::new();
     let file = scratch.file("in.jfr", spread().build());
@@ -47,6 +48,7 @@ fn the_page_names_its_recording_and_filters_and_counts_the_cut_stacks_that_it_sh
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn a_method_costs_the_same_on_the_page_of_a_report() {
     let (scratch, file) = (Scratch::new(), jfrkit_fixtures::recording("catalog-regex.jfr.gz"));
     for command in ["convert", "report"] {

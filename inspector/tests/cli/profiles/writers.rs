@@ -10,6 +10,7 @@ fn sum(collapsed: &str) -> u64 {
 
 /// The numbers were added up from the events that `print --json` shows.
 #[test]
+#[ignore = "needs the corpus"]
 fn each_writers_events_are_chosen_and_weighed() {
     let cases: [(&str, &str, u64, u64, &str); 16] = [
         ("made/cpu-time-jdk25.jfr", "cpu", 70, 700_000_000, "Modern.main;Modern.spin 47\n"),
@@ -43,8 +44,9 @@ fn each_writers_events_are_chosen_and_weighed() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn stacks_are_those_that_the_jdk_prints() {
-    let Some(jdk) = jfrkit_fixtures::jdk(25) else { return };
+    let jdk = jfrkit_fixtures::jdk(25);
     let scratch = crate::support::Scratch::new();
     let mut plain = Vec::new();
     std::io::copy(
@@ -79,6 +81,7 @@ fn stacks_are_those_that_the_jdk_prints() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn a_profile_without_stack_traces_says_so() {
     let Some(path) = shared("corpus/public/jmc-jdk21.jfr") else { return };
     convert(&path, "--to collapsed --profile alloc")

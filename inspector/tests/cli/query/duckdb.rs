@@ -55,6 +55,7 @@ fn rows(recording: &[u8], query: &str) -> Vec<Vec<Value>> {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn duckdb_gives_the_same_answers() {
     for version in [11, 25] {
         let (Some(recording), scratch) = (service(version), Scratch::new()) else { return };

@@ -6,6 +6,7 @@ use super::{events_in, first_size, fixture, printed, with_empty_pool};
 use crate::support::{Scratch, jfrkit};
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn every_jdk_reads_merged_jvms_as_each_was_alone() {
     let scratch = Scratch::new();
     let (files, out) = (["shop-jdk25.jfr", "shop-jdk11.jfr", "shop-jdk25.jfr"].map(recording), scratch.path("out.jfr"));
@@ -13,7 +14,7 @@ fn every_jdk_reads_merged_jvms_as_each_was_alone() {
     let expected: Vec<_> = files.iter().flat_map(|file| events_in(&jfrkit!("print", "--json", file).ok())).collect();
     assert!(events_in(&jfrkit!("print", "--json", out).ok()) == expected);
     assert!(jfrkit!("validate", out).ok().starts_with("0 faults"));
-    for (version, jdk) in [11, 17, 21, 25].into_iter().filter_map(|version| Some((version, jdk(version)?))) {
+    for (version, jdk) in [11, 17, 21, 25].into_iter().map(|version| (version, jdk(version))) {
         let requests = |events: &[serde_json::Value]| {
             events.iter().filter(|event| event["type"] == "shop.Request").cloned().collect::<Vec<_>>()
         };
@@ -23,6 +24,7 @@ fn every_jdk_reads_merged_jvms_as_each_was_alone() {
 }
 
 #[test]
+#[ignore = "needs the corpus and the tools of .ci/install"]
 fn merge_mends_what_cat_made() {
     let (Some(jdk), Some(joined)) = (jdk(25), shared("corpus/made/two-jvms.jfr")) else { return };
     let scratch = Scratch::new();
@@ -74,6 +76,7 @@ fn assemble_closes_the_chunk_that_a_killed_jvm_left_open() {
 }
 
 #[test]
+#[ignore = "needs the corpus and the tools of .ci/install"]
 fn the_start_time_moves_to_where_the_jdk_looks_for_it() {
     let (Some(jdk), Some(file)) = (jdk(25), shared("corpus/public/jmc-pid1.jfr")) else { return };
     let scratch = Scratch::new();

@@ -47,6 +47,7 @@ fn span(file: &Path) -> [i128; 2] {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn a_cut_keeps_the_settings_wherever_they_were_stated() {
     let scratch = Scratch::new();
     let input = scratch.file("in.jfr", (0..5).flat_map(profiler_chunk).collect::<Vec<_>>());
@@ -61,7 +62,7 @@ fn a_cut_keeps_the_settings_wherever_they_were_stated() {
         let [from, to] = span(&out).map(|nanos| nanos - start);
         assert!((since * 1_000_000 - from) <= 1 && from <= since * 1_000_000 && to == until * 1_000_000, "{from} {to}");
         assert!(jfrkit!("validate", out).ok().starts_with("0 faults"));
-        let Some(jdk) = jdk(25) else { continue };
+        let jdk = jdk(25);
         assert!(jdk.jfr(&["print"], &out).contains("jvmVersion = \"25\""));
     }
     jfrkit!("scrub", "--since", "3s", "--exclude-events", "JVMInformation", input, out).ok();

@@ -12,6 +12,7 @@ fn encoded(text: impl AsRef<[u8]>) -> Vec<u8> {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn a_round_trip_changes_nothing() {
     let scratch = Scratch::new();
     for name in ["shop-jdk11.jfr", "shop-jdk25.jfr", "values-jdk25.jfr"] {
@@ -20,7 +21,7 @@ fn a_round_trip_changes_nothing() {
         assert!(printed(&out) == printed(recording(name)), "{name}");
         let sorted = |text: &str| text.lines().map(str::to_owned).collect::<std::collections::BTreeSet<_>>();
         assert!(sorted(&jfrkit!("dump", out).ok()) == sorted(&text), "{name}");
-        let Some(jdk) = jdk(25) else { continue };
+        let jdk = jdk(25);
         for form in ["print", "metadata"] {
             assert!(jdk.jfr(&[form], &out) == jdk.jfr(&[form], recording(name)), "{name} {form}");
         }
@@ -28,8 +29,9 @@ fn a_round_trip_changes_nothing() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn the_jdk_keeps_writers_apart_after_a_round_trip() {
-    let Some(jdk) = jdk(25) else { return };
+    let jdk = jdk(25);
     let scratch = Scratch::new();
     let joined = scratch.file("in.jfr", ["shop-jdk11.jfr", "shop-jdk25.jfr", "stuck-jdk25.jfr"].map(fixture).concat());
     let out = scratch.file("out.jfr", encoded(jfrkit!("dump", joined).ok()));
@@ -76,13 +78,14 @@ fn text_is_read_as_people_save_it() {
 
 /// Users keep dumps, so this file must be read as it is by every later version.
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn a_stored_dump_of_version_1_is_read() {
     let scratch = Scratch::new();
     let out = scratch.file("out.jfr", encoded(fixture("order-v1.jsonl")));
     let rows = jfrkit!("convert", "--to", "jsonl", out).ok();
     let expected = r#"{"type":"shop.Order","startTime":"2026-01-01T00:00:00.250000000Z","eventThread":"main","item":"tea","cents":9007199254740993}"#;
     assert_eq!(rows.trim_end(), expected);
-    let Some(jdk) = jdk(25) else { return };
+    let jdk = jdk(25);
     assert!(jdk.jfr(&["print"], &out).contains("item = \"tea\""));
 }
 

@@ -100,6 +100,7 @@ fn random_chunk(seed: u8) -> Vec<u8> {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn every_jdk_reads_random_schemas_once_they_are_rewritten() {
     let scratch = Scratch::new();
     let input = scratch.file("in.jfr", (0..=255).flat_map(random_chunk).collect::<Vec<_>>());
@@ -110,7 +111,7 @@ fn every_jdk_reads_random_schemas_once_they_are_rewritten() {
         jfrkit!(command, input, "-o", out).ok();
         assert!(events_in(&printed(&out)) == expected);
         assert!(!jfrkit!("validate", out).ok().contains("stored inline"));
-        for (version, jdk) in [11, 17, 25].into_iter().filter_map(|version| Some((version, jdk(version)?))) {
+        for (version, jdk) in [11, 17, 25].into_iter().map(|version| (version, jdk(version))) {
             let read = events_in(&jdk.jfr(&["print", "--json"], &out));
             assert_eq!(read.len(), expected.len());
             for (seed, (read, expected)) in read.iter().zip(&expected).enumerate() {
@@ -121,8 +122,9 @@ fn every_jdk_reads_random_schemas_once_they_are_rewritten() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn validate_finds_a_fault_in_just_the_schemas_that_the_jdk_refuses() {
-    let Some(jdk) = jdk(25) else { return };
+    let jdk = jdk(25);
     let (scratch, mut refused) = (Scratch::new(), 0);
     for seed in 0..16 {
         let file = scratch.file("in.jfr", random_chunk(seed));
@@ -138,6 +140,7 @@ fn validate_finds_a_fault_in_just_the_schemas_that_the_jdk_refuses() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn an_array_of_wrappers_around_arrays_becomes_one_of_structs() {
     let chunk = ChunkBuilder::new().simple_type("t.Row", "cells: int[]").event_type("t.E", &["rows: t.Row[]"]);
     let scratch = Scratch::new();
@@ -146,7 +149,7 @@ fn an_array_of_wrappers_around_arrays_becomes_one_of_structs() {
         scratch.path("o.jfr"),
     );
     jfrkit!("merge", input, "-o", out).ok();
-    let Some(jdk) = jdk(25) else { return };
+    let jdk = jdk(25);
     assert_eq!(
         events_in(&jdk.jfr(&["print", "--json"], &out))[0]["values"]["rows"],
         serde_json::json!([{"cells": [7, 8]}])

@@ -52,8 +52,9 @@ fn values_of(file: &Path, ty: &str) -> serde_json::Value {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn what_is_planted_in_a_real_jvm_goes_and_the_rest_stays() {
-    for jdk in [11, 25].into_iter().filter_map(jdk) {
+    for jdk in [11, 25].map(jdk) {
         let scratch = Scratch::new();
         let (input, out) = (record(&jdk, &scratch), scratch.path("out.jfr"));
         let said = jfrkit!("scrub", "--redact-names", "account", input, out).ok();
@@ -77,8 +78,9 @@ fn what_is_planted_in_a_real_jvm_goes_and_the_rest_stays() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn equal_identities_get_equal_aliases() {
-    let Some(jdk) = jdk(25) else { return };
+    let jdk = jdk(25);
     let scratch = Scratch::new();
     let (input, out) = (record(&jdk, &scratch), scratch.path("out.jfr"));
     let said = jfrkit!("scrub", "--anonymise", input, out).ok();

@@ -4,6 +4,7 @@ use super::{events_in, first_size, fixture, printed, with_empty_pool};
 use crate::support::{Scratch, jfrkit};
 
 #[test]
+#[ignore = "needs the corpus and the tools of .ci/install"]
 fn the_jdk_prints_what_it_refused_before() {
     let (Some(jdk), Some(corpus)) = (jdk(25), shared("corpus")) else { return };
     let scratch = Scratch::new();
@@ -19,8 +20,9 @@ fn the_jdk_prints_what_it_refused_before() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn the_front_of_a_cut_chunk_is_saved_whole() {
-    let Some(jdk) = jdk(25) else { return };
+    let jdk = jdk(25);
     let scratch = Scratch::new();
     let (whole, out) = (scratch.path("whole.jfr"), scratch.path("out.jfr"));
     assert!(jdk.command("java").arg(program("Ticker.java")).arg(&whole).arg("6").status().unwrap().success());
@@ -38,6 +40,7 @@ fn the_front_of_a_cut_chunk_is_saved_whole() {
 }
 
 #[test]
+#[ignore = "needs the corpus and the tools of .ci/install"]
 fn an_unfinished_profiler_chunk_keeps_its_events() {
     let (Some(jdk), Some(file)) = (jdk(25), shared("corpus/public/jfrs-profiler-lock.jfr")) else { return };
     let (scratch, mut bytes) = (Scratch::new(), std::fs::read(file).unwrap());
@@ -88,6 +91,7 @@ fn with_nothing_to_save_no_file_is_written() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn the_open_chunk_of_a_killed_jdk_11_is_saved_with_the_types_of_the_chunk_before() {
     let (Some(old), Some(new)) = (jdk(11), jdk(25)) else { return };
     let scratch = Scratch::new();

@@ -4,6 +4,7 @@ use super::{events_in, fixture, holds, printed};
 use crate::support::{Scratch, jfrkit, run};
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn without_a_filter_every_value_stays() {
     let scratch = Scratch::new();
     for name in ["shop-jdk11.jfr", "shop-jdk25.jfr", "values-jdk25.jfr"] {
@@ -12,14 +13,15 @@ fn without_a_filter_every_value_stays() {
         let out = scratch.path(&name.replace(".jfr", "-scrubbed.jfr"));
         assert!(said.starts_with(&format!("Scrubbed recording file written to:\n{}\n", out.display())), "{said}");
         assert!(printed(&out) == printed(&input), "{name}");
-        let Some(jdk) = jdk(25) else { continue };
+        let jdk = jdk(25);
         assert!(jdk.jfr(&["print"], &out) == jdk.jfr(&["print"], &input), "{name}");
     }
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn the_six_flags_keep_what_the_jdk_keeps() {
-    let Some(jdk) = jdk(25) else { return };
+    let jdk = jdk(25);
     let (scratch, shop) = (Scratch::new(), recording("shop-jdk25.jfr"));
     let cases: [&[&str]; 4] = [
         &["--include-events", "Request,jdk.G*", "--exclude-events", "GCHeapSummary"],
@@ -80,9 +82,10 @@ fn the_input_is_never_replaced_and_a_failure_leaves_nothing() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn secrets_of_a_real_jvm_are_gone_wherever_they_spread() {
     let scratch = Scratch::new();
-    for (version, jdk) in [11, 25].into_iter().filter_map(|version| Some((version, jdk(version)?))) {
+    for (version, jdk) in [11, 25].into_iter().map(|version| (version, jdk(version))) {
         let (input, out) = (scratch.path("in.jfr"), scratch.path("out.jfr"));
         let mut java = jdk.command("java");
         java.env("SHOP_API_TOKEN", "env-s3cr3t-value").env("SHOP_REGION", "plain-region").env("CONN", "own-name-value");

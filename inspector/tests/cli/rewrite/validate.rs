@@ -4,6 +4,7 @@ use super::{fixture, with_empty_pool};
 use crate::support::{jfrkit, run};
 
 #[test]
+#[ignore = "needs the corpus"]
 fn what_jvms_write_is_clean() {
     assert_eq!(
         jfrkit!("validate", recording("shop-jdk25.jfr")).ok(),

@@ -145,8 +145,9 @@ fn compare_all(jdk: &Jdk, all: &str, file: &Path, same_labels: bool, left_out: &
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn views_agree_on_a_fresh_recording() {
-    let Some(jdk) = jdk(25) else { return };
+    let jdk = jdk(25);
     let scratch = Scratch::new();
     let (busy, classes) = (scratch.path("busy.jfr"), scratch.path(""));
     assert!(jdk.command("javac").arg("-d").arg(&classes).arg(program("Busy.java")).status().unwrap().success());
@@ -164,8 +165,9 @@ fn views_agree_on_a_fresh_recording() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn every_view_agrees_on_invented_events() {
-    let Some(jdk) = jdk(25) else { return };
+    let jdk = jdk(25);
     let scratch = Scratch::new();
     let chunk = Recording::open(recording("shop-jdk25.jfr")).unwrap().chunks().last().unwrap().unwrap();
     let invented = scratch.file("invented.jfr", invent(&chunk, 40, 1));
@@ -180,8 +182,9 @@ fn every_view_agrees_on_invented_events() {
 }
 
 #[test]
+#[ignore = "needs the corpus and the tools of .ci/install"]
 fn views_agree_on_recordings_of_other_jvms_and_profilers() {
-    let Some(jdk) = jdk(25) else { return };
+    let jdk = jdk(25);
     // The JDK makes one row of the settings in older recordings, and one of all types that have no label.
     let older = ["Active Settings"];
     let unlabelled = ["Event Types by Count (Experimental)", "Event Types by Name (Experimental)"];
@@ -210,8 +213,9 @@ fn views_agree_on_recordings_of_other_jvms_and_profilers() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn layout_agrees_to_the_byte() {
-    let Some(jdk) = jdk(25) else { return };
+    let jdk = jdk(25);
     let shop = recording("shop-jdk25.jfr");
     for options in [
         "view gc",
