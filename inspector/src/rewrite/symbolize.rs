@@ -40,6 +40,10 @@ pub fn symbolize(input: &mut Input, debug_files: &[impl AsRef<Path>], mut out: i
         let file = DebugFile::open(path).map_err(|cause| Error::in_file(path, cause))?;
         namer.files.insert(id, (path.to_owned(), file));
     }
+    // A new key must be free in the later chunks too, which may hold the keys that an earlier run of this job gave.
+    if !input.is_followed() {
+        input.look_ahead(|chunk| namer.constants.stay_above_keys_of(chunk))?;
+    }
     let mut report = Report::default();
     for part in input.parts() {
         let (bytes, events) = namer.rewrite(&part?);
@@ -83,8 +87,15 @@ struct NewConstants {
     keys: HashMap<(&'static str, Vec<u8>), u64>,
     /// Of the current chunk.
     used: BTreeMap<(&'static str, u64), Vec<u8>>,
-    /// Above those of an earlier run of this job.
+    /// The highest key that is in use, in the input or here.
     last_key: u64,
+}
+
+impl NewConstants {
+    fn stay_above_keys_of(&mut self, chunk: &Chunk) {
+        let entries = (0..chunk.schema().types().len() as u32).flat_map(|index| chunk.pools().entries(index));
+        self.last_key = entries.map(|(key, _)| key).fold(self.last_key, u64::max);
+    }
 }
 
 impl Pools for NewConstants {
@@ -126,7 +137,7 @@ fn method_type(chunk: &Chunk) -> Option<u32> {
 }
 
 impl Namer {
-    /// With the number of its events.
+    /// The chunk with its frames named, and the number of its events.
     fn rewrite(&mut self, part: &Part<'_>) -> (Vec<u8>, u64) {
         let (chunk, schema) = (part.chunk(), part.chunk().schema());
         let (mut assembler, mut events) = (Assembler::new(*chunk.header()), 0);
@@ -135,10 +146,9 @@ impl Namer {
             events += 1;
         }
         chunk.pools().damage.iter().for_each(|damage| part.lose(damage.clone()));
-        let constants = Vec::from_iter(chunk.pools().in_stored_order(chunk));
-        self.constants.last_key = constants.iter().map(|it| it.1).fold(self.constants.last_key, u64::max);
+        self.constants.stay_above_keys_of(chunk);
         let (methods, mut places) = (method_type(chunk), HashMap::default());
-        for (type_index, key, _, value) in constants {
+        for (type_index, key, _, value) in chunk.pools().in_stored_order(chunk) {
             let ty = &schema.types()[type_index as usize];
             let named = methods
                 .filter(|_| ty.name() == StackTrace::info().name)
@@ -154,7 +164,8 @@ impl Namer {
         (assembler.finish(id, metadata), events)
     }
 
-    /// `places` has the stored frames for each method, index and being innermost that this chunk has had so far.
+    /// A stored stack trace with its frames named. `places` caches the new frames for this chunk, by the old frame's
+    /// method key, its bytecode index, and whether it is the innermost.
     fn stack(
         &mut self,
         chunk: &Chunk,
@@ -189,7 +200,7 @@ impl Namer {
             return None;
         }
         self.named.entry(file.to_string()).or_default().insert(offset);
-        // `commit` is inlined into the function that calls it.
+        // Leaves out the recorder's own functions, such as `commit`, which are inlined into the innermost frame.
         let inlined = functions[..functions.len() - 1].iter().map(Some);
         let hidden = if is_innermost { native::recorders_frames(inlined) } else { 0 };
         let stored = |function: &native::Function| {
