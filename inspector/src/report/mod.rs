@@ -25,6 +25,7 @@ mod harm;
 mod holders;
 mod json;
 mod page;
+mod queue;
 mod rules;
 mod secrets;
 mod signal;

@@ -5,11 +5,12 @@ use foldhash::HashSet;
 use crate::document::Phrase;
 use crate::jvm::stacks::FrameId;
 use crate::report::activity::{Activity, Doing};
-use crate::report::blame::{Contrast, distinct};
+use crate::report::blame::Contrast;
 use crate::report::case::{Case, groups};
 use crate::report::finding::{Finding, Kind};
 use crate::report::fold::Depth;
 use crate::report::holders::{Holder, holders};
+use crate::report::queue::Queue;
 use crate::report::signal::Episode;
 use crate::report::words::{self, against, in_first, number, seconds};
 
@@ -59,7 +60,7 @@ fn holder<'c>(case: &'c Case, waits: &[&Activity], contrast: &Contrast<'c>) -> O
         let is_owner = case.stacks.threads[it.thread].id.is_some_and(|id| owners.contains(&id));
         [is_kin[it.stack], is_owner].into_iter().map(|is| if is { KINSHIP_FACTOR } else { 1.0 }).product()
     };
-    // Without a window to compare, only kinship points to the holder.
+    // Work is taken for the holder's only if it is new in the window, or has code in the waiters' class.
     holders(case, contrast, likelihood)
         .into_iter()
         .find(|it| it.is_new || it.activities.iter().any(|it| is_kin[it.stack]))
@@ -67,28 +68,21 @@ fn holder<'c>(case: &'c Case, waits: &[&Activity], contrast: &Contrast<'c>) -> O
 
 fn describe(case: &Case, waits: &[&Activity], episode: &Episode) -> Finding {
     let contrast = Contrast::new(case, episode.window.as_ref());
-    let (waiters, holder) = (contrast.methods(waits), holder(case, waits, &contrast));
-    let site = Vec::from_iter(waits[0].site.map(|site| case.name(site).to_owned()));
+    let (queue, holder) = (Queue::of(case, waits, &contrast), holder(case, waits, &contrast));
     let class = waits[0].subject.map_or("lock", |class| case.name(class));
-    let longest = waits.iter().map(|wait| wait.weight / wait.count).fold(0.0, f64::max);
-    let queue = format!(
+    let summary = format!(
         "On average {} waited{}, each for up to {}.",
         words::threads(episode.level),
         against(episode, number),
-        seconds(longest)
+        seconds(queue.longest_wait)
     );
-    let held = holder.iter().flat_map(|holder| holder.methods.iter().take(2).cloned());
-    Finding::new(Kind::Lock, Depth::Lock, format!("Threads queued for a lock{}", in_first(&site)))
+    Finding::new(Kind::Lock, Depth::Lock, format!("Threads queued for a lock{}", in_first(&queue.site)))
         .problem_if(is_problem(case, episode))
         .during(episode.window.as_ref())
-        .saying(queue)
+        .saying(summary)
         .saying(Phrase::from("The lock is a ").name(class).words("."))
         .saying_any(holder.iter().map(|holder| holder.sentence()))
-        .with_figures(&[
-            ("waiting_threads", episode.level),
-            ("usual_waiting_threads", episode.usual),
-            ("longest_wait", longest),
-        ])
-        .blaming(distinct(held.chain(site).chain(waiters)), Some(Doing::AwaitingLock))
+        .with_figures(&queue.figures(episode))
+        .blaming(queue.suspects(holder.as_ref()), Some(Doing::AwaitingLock))
         .advising("Move the slow work out of the lock, or split the lock.", "locks")
 }

@@ -2,11 +2,12 @@
 
 use crate::document::Phrase;
 use crate::report::activity::{Activity, Doing};
-use crate::report::blame::{Contrast, distinct};
+use crate::report::blame::Contrast;
 use crate::report::case::{Case, groups};
 use crate::report::finding::{Finding, Kind};
 use crate::report::fold::Depth;
 use crate::report::holders::{Holder, holders};
+use crate::report::queue::Queue;
 use crate::report::signal::Episode;
 use crate::report::words::{self, against, in_first, number, seconds, short};
 
@@ -58,35 +59,28 @@ fn queue(case: &Case, waits: &[&Activity], episode: &Episode) -> Option<Finding>
     }
     let contrast = Contrast::new(case, window);
     let holder = holders(case, &contrast, |_| 1.0).into_iter().find(|holder| holder.threads >= LEAST_HOLDERS);
-    let waiters = contrast.methods(waits);
-    let site = Vec::from_iter(waits[0].site.map(|site| case.name(site).to_owned()));
+    let queue = Queue::of(case, waits, &contrast);
     let what = if borrows { "a connection or a permit" } else { "other threads" };
     let title = match &holder {
-        Some(holder) => format!("{} used up a pool, and threads queued{}", short(holder.site), in_first(&site)),
-        None => format!("Threads queued for {what}{}", in_first(&site)),
+        Some(holder) => format!("{} used up a pool, and threads queued{}", short(holder.site), in_first(&queue.site)),
+        None => format!("Threads queued for {what}{}", in_first(&queue.site)),
     };
-    let longest = waits.iter().map(|wait| wait.weight / wait.count).fold(0.0, f64::max);
-    let queue = format!(
+    let summary = format!(
         "On average {} waited for {what}{}, for up to {}.",
         words::threads(episode.level),
         against(episode, number),
-        seconds(longest)
+        seconds(queue.longest_wait)
     );
-    let held = holder.iter().flat_map(|holder| holder.methods.iter().take(2).cloned());
     let finding = Finding::new(Kind::Starvation, depth(holder.as_ref()), title)
         .problem_if(true)
         .during(window)
-        .saying(queue)
+        .saying(summary)
         .saying_any(holder.iter().map(|it| it.sentence()))
         .saying_any(
             holder.is_none().then_some("Nothing was seen to hold it, so it may have been taken and never given back."),
         )
-        .with_figures(&[
-            ("waiting_threads", episode.level),
-            ("usual_waiting_threads", episode.usual),
-            ("longest_wait", longest),
-        ])
-        .blaming(distinct(held.chain(site).chain(waiters)), Some(Doing::AwaitingResource));
+        .with_figures(&queue.figures(episode))
+        .blaming(queue.suspects(holder.as_ref()), Some(Doing::AwaitingResource));
     Some(finding.advising(ADVICE, COMMAND))
 }
 
