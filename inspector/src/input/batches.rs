@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use jfrkit_decoder::Event;
 
-use super::order::{Run, Runs, WholeOrder};
+use super::order::{Stretch, Stretches, WholeOrder};
 use super::{Analysis, Input, Part};
 use crate::error::Result;
 use crate::input::parallel::{self, lock};
@@ -42,30 +42,30 @@ impl Input {
     ) -> Result<A::Output> {
         // A thread that waits for the next flush would not notice that the output has been closed.
         let (threads, mut total) = (if self.is_followed() { 1 } else { self.threads }, A::Total::default());
-        let prepare = |part| Ok((analysis.read(&part)?, Runs::new(part, R::ORDER)));
+        let prepare = |part| Ok((analysis.read(&part)?, Stretches::new(part, R::ORDER)));
         // The next chunks are unpacked and sorted while this one is rendered.
         let sorters = if threads == 1 { 0 } else { threads.div_ceil(RENDERERS_FOR_A_SORTER) };
         parallel::ahead(sorters, self.parts(), prepare, |chunks| {
-            let runs = chunks.enumerate().flat_map(|(number, chunk)| {
-                let (runs, error) = match chunk {
-                    Ok((piece, runs)) => {
+            let stretches = chunks.enumerate().flat_map(|(number, chunk)| {
+                let (stretches, error) = match chunk {
+                    Ok((piece, stretches)) => {
                         analysis.merge(&mut total, piece);
-                        (Some(runs), None)
+                        (Some(stretches), None)
                     }
                     Err(error) => (None, Some(Err(error))),
                 };
-                runs.into_iter().flatten().map(move |run| Ok((number, run))).chain(error)
+                stretches.into_iter().flatten().map(move |stretch| Ok((number, stretch))).chain(error)
             });
-            render_runs(threads, runs, renderer, write)
+            render_stretches(threads, stretches, renderer, write)
         })?;
         Ok(analysis.finish(total, self))
     }
 }
 
-/// Each run comes with the number of its chunk.
-fn render_runs<'i, R: Render>(
+/// Each stretch comes with the number of its chunk.
+fn render_stretches<'i, R: Render>(
     threads: usize,
-    runs: impl Iterator<Item = Result<(usize, Run<'i>)>> + Send,
+    stretches: impl Iterator<Item = Result<(usize, Stretch<'i>)>> + Send,
     renderer: impl Fn(usize) -> R + Sync,
     mut write: impl FnMut(&[u8]) -> Result<()> + Send,
 ) -> Result<()> {
@@ -73,29 +73,29 @@ fn render_runs<'i, R: Render>(
     let spare_buffers = Mutex::new(Vec::new());
     let new_buffer = || lock(&spare_buffers).pop().unwrap_or_else(|| Vec::with_capacity(2 * BATCH_BYTES));
 
-    let batches = runs.flat_map(|run| {
-        let (mut run, mut start) = (Some(run.map(|(chunk, run)| (chunk, Arc::new(run)))), 0);
+    let batches = stretches.flat_map(|stretch| {
+        let (mut stretch, mut start) = (Some(stretch.map(|(chunk, stretch)| (chunk, Arc::new(stretch)))), 0);
         std::iter::from_fn(move || {
-            let (chunk, current) = match run.take()? {
+            let (chunk, current) = match stretch.take()? {
                 Ok(current) => current,
                 Err(error) => return Some(Err(error)),
             };
             let end = current.events.len().min(start + events_per_batch.load(Ordering::Relaxed));
-            run = (end < current.events.len()).then(|| Ok((chunk, current.clone())));
+            stretch = (end < current.events.len()).then(|| Ok((chunk, current.clone())));
             Some(Ok((chunk, current, std::mem::replace(&mut start, end)..end)))
         })
     });
     let work = |(renderer, last_chunk): &mut (R, Option<usize>),
-                (chunk, run, range): (usize, Arc<Run<'i>>, Range<usize>),
+                (chunk, stretch, range): (usize, Arc<Stretch<'i>>, Range<usize>),
                 emit: &mut dyn FnMut(Vec<u8>) -> Result<()>| {
         if last_chunk.replace(chunk) != Some(chunk) {
-            renderer.start_chunk(&run.part)?;
+            renderer.start_chunk(&stretch.part)?;
         }
         let (mut out, mut emitted) = (new_buffer(), 0);
         for index in range.clone() {
-            // Another core may have had these bytes last.
-            run.events.get(index + EVENTS_AHEAD).inspect(|&&(_, offset)| run.part.chunk().prefetch(offset));
-            let Some(event) = Event::at(run.part.chunk(), run.events[index].1) else { continue };
+            // The bytes may still be in the cache of the core that sorted them.
+            stretch.events.get(index + EVENTS_AHEAD).inspect(|&&(_, offset)| stretch.part.chunk().prefetch(offset));
+            let Some(event) = Event::at(stretch.part.chunk(), stretch.events[index].1) else { continue };
             let whole_events = out.len();
             if let Err(error) = renderer.event(event, &mut out) {
                 out.truncate(whole_events);

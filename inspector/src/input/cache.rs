@@ -1,41 +1,12 @@
-//! What a renderer keeps between events: tables for each type, and the text of constants.
+//! The text of constants, which a renderer keeps between events.
 
 use std::ops::Range;
 
 use foldhash::HashMap;
+use jfrkit_decoder::Object;
 use jfrkit_decoder::raw::Trail;
-use jfrkit_decoder::{Chunk, Object, Type};
 
 use crate::error::Result;
-
-/// An entry for each type of the current chunk, made again only when the schema changes.
-pub(crate) struct PerType<T> {
-    schema: u64,
-    entries: Vec<T>,
-}
-
-impl<T> PerType<T> {
-    pub(crate) fn new() -> Self {
-        Self { schema: 0, entries: Vec::new() }
-    }
-
-    pub(crate) fn update(&mut self, chunk: &Chunk, make: impl FnMut(&Type) -> T) {
-        if std::mem::replace(&mut self.schema, chunk.layouts().identity) != self.schema {
-            self.entries = chunk.schema().types().iter().map(make).collect();
-        }
-    }
-
-    /// The entries, by type index.
-    #[inline]
-    pub(crate) fn entries(&self) -> &[T] {
-        &self.entries
-    }
-
-    #[inline]
-    pub(crate) fn entries_mut(&mut self) -> &mut [T] {
-        &mut self.entries
-    }
-}
 
 /// The rendered text of one chunk's constants. When it is full, it starts again.
 pub(crate) struct TextCache {

@@ -103,7 +103,7 @@ impl Input {
             needs: Needs::default(),
             shared: Shared { filter, is_cancelled: self.shared.is_cancelled.clone(), ..Shared::default() },
         };
-        // Without these two, nothing can lie within an event.
+        // An event needs a duration and a thread for others to lie within it.
         let required = ["duration", "thread"].into_iter().chain(fields.iter().map(String::as_str));
         required.filter(|_| during.is_some()).for_each(|field| first.require(field));
         Ok(first)

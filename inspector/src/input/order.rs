@@ -28,13 +28,13 @@ struct Block {
 }
 
 /// Some events of a chunk, in order.
-pub(super) struct Run<'i> {
+pub(super) struct Stretch<'i> {
     pub(super) part: Arc<Part<'i>>,
     pub(super) events: Vec<Timed>,
 }
 
-/// The runs of one chunk: at least one.
-pub(super) struct Runs<'i> {
+/// The stretches of one chunk: at least one.
+pub(super) struct Stretches<'i> {
     part: Arc<Part<'i>>,
     block_len: usize,
     blocks: VecDeque<Block>,
@@ -42,6 +42,7 @@ pub(super) struct Runs<'i> {
     from: i64,
     /// In order: the events that are stored too late for their block, and those after the last block.
     late: VecDeque<Timed>,
+    /// The events of the blocks so far that end too late to have been given yet.
     carried: Vec<Timed>,
     has_begun: bool,
 }
@@ -51,14 +52,14 @@ fn timed(event: Event<'_>) -> Timed {
     (event.end_ticks(), event.offset())
 }
 
-impl<'i> Runs<'i> {
+impl<'i> Stretches<'i> {
     pub(super) fn new(part: Part<'i>, whole_order: Option<WholeOrder>) -> Self {
         let is_huge = part.chunk().bytes().len() > 2 * RESIDENT_BYTES && whole_order.is_none();
         Self::in_blocks(part, if is_huge { EVENTS_OF_A_BLOCK / 2 } else { usize::MAX }, whole_order)
     }
 
     fn in_blocks(part: Part<'i>, block_len: usize, whole_order: Option<WholeOrder>) -> Self {
-        // Growing would copy. Pages that are never written cost nothing.
+        // Reserved at once, since growing would copy. Reserving too much is free: unwritten pages take no memory.
         let mut events = Vec::with_capacity((part.chunk().bytes().len() / USUAL_EVENT_BYTES).min(block_len));
         let (mut blocks, mut late) = (VecDeque::<Block>::new(), Vec::new());
         for event in part.events() {
@@ -77,6 +78,7 @@ impl<'i> Runs<'i> {
             // Each thread's events are stored in runs that are in order already, which the stable sort makes use of.
             None => late.sort_by_key(|&(end, _)| end),
         }
+        // Indexes the pools now, on the sorter's thread, so that the renderers need not wait for that.
         if !late.is_empty() {
             part.chunk().pools();
         }
@@ -85,10 +87,10 @@ impl<'i> Runs<'i> {
     }
 }
 
-impl<'i> Iterator for Runs<'i> {
-    type Item = Run<'i>;
+impl<'i> Iterator for Stretches<'i> {
+    type Item = Stretch<'i>;
 
-    fn next(&mut self) -> Option<Run<'i>> {
+    fn next(&mut self) -> Option<Stretch<'i>> {
         if std::mem::replace(&mut self.has_begun, true)
             && self.late.is_empty()
             && self.carried.is_empty()
@@ -114,7 +116,7 @@ impl<'i> Iterator for Runs<'i> {
             None if self.late.len() > EVENTS_OF_A_BLOCK => events.extend(self.late.drain(..EVENTS_OF_A_BLOCK)),
             None => events = std::mem::take(&mut self.late).into(),
         }
-        Some(Run { part: self.part.clone(), events })
+        Some(Stretch { part: self.part.clone(), events })
     }
 }
 
@@ -147,7 +149,8 @@ mod tests {
             let part = input.parts().next().unwrap().unwrap();
             let mut expected = Vec::from_iter(part.events().map(timed));
             expected.sort_by_key(|&(end, _)| end);
-            prop_assert_eq!(Vec::from_iter(Runs::in_blocks(part, block_len, None).flat_map(|run| run.events)), expected);
+            let stretches = Stretches::in_blocks(part, block_len, None);
+            prop_assert_eq!(Vec::from_iter(stretches.flat_map(|stretch| stretch.events)), expected);
         }
     }
 }

@@ -103,7 +103,7 @@ impl<'i> Part<'i> {
         window: Window,
         wanted: impl FnMut(&Type) -> bool,
     ) -> impl Iterator<Item = Event<'_>> {
-        Filtered { selection: self.selection().map(Box::new), ..self.of_threads(window, wanted) }
+        self.selected(window, wanted)
     }
 
     /// The events of the filter's types and threads, for a job that applies the time range and the
@@ -114,10 +114,13 @@ impl<'i> Part<'i> {
 
     /// As [`events`](Self::events), from the record at `offset` on.
     pub(super) fn events_from(&self, offset: usize) -> impl Iterator<Item = Event<'_>> {
-        let mut events =
-            Filtered { selection: self.selection().map(Box::new), ..self.of_threads(self.window, |_| true) };
+        let mut events = self.selected(self.window, |_| true);
         events.events.skip_to_next_of([offset].into_iter());
         events
+    }
+
+    fn selected(&self, window: Window, wanted: impl FnMut(&Type) -> bool) -> Filtered<'_> {
+        Filtered { selection: self.selection().map(Box::new), ..self.of_threads(window, wanted) }
     }
 
     fn of_threads(&self, window: Window, mut wanted: impl FnMut(&Type) -> bool) -> Filtered<'_> {
