@@ -130,14 +130,17 @@ fn rows(
     Ok(())
 }
 
+/// A tag is one number: the table's number in the high bits, and the length of the run in the low ones.
 const TAG_LEN: usize = 8;
+const LENGTH_BITS: u32 = 40;
 
 fn tag(number: usize, len: usize) -> [u8; TAG_LEN] {
-    ((number as u64) << 40 | len as u64).to_le_bytes()
+    ((number as u64) << LENGTH_BITS | len as u64).to_le_bytes()
 }
 
 fn untag(tag: [u8; TAG_LEN]) -> [usize; 2] {
-    [(u64::from_le_bytes(tag) >> 40) as usize, (u64::from_le_bytes(tag) & ((1 << 40) - 1)) as usize]
+    let tag = u64::from_le_bytes(tag);
+    [(tag >> LENGTH_BITS) as usize, (tag & ((1 << LENGTH_BITS) - 1)) as usize]
 }
 
 struct Csv<'j> {
@@ -163,7 +166,7 @@ impl Template {
             list.push(new);
             list.len() - 1
         });
-        let commas = Vec::from_iter((0..columns.list.len()).map(|index| b",".repeat(index.min(1))));
+        let commas = Vec::from_iter((0..columns.list.len()).map(|index| if index == 0 { vec![] } else { vec![b','] }));
         Self { table, quick: QuickField::all(&columns, &commas, event.object()), columns }
     }
 }

@@ -16,6 +16,8 @@ const FIELD: usize = 64;
 /// What follows the point in a time: nine decimals and `Z`.
 const FRACTION_LEN: usize = 10;
 const NANOS_PER_SECOND: u64 = 1_000_000_000;
+/// Times and spans from here on are left to the general writer. They may be negative, or mean "forever" or "unknown".
+const PLAIN_TIME_LIMIT: u64 = 1 << 62;
 
 /// Up to 32 bytes, which are copied whole.
 #[derive(Clone, Copy)]
@@ -82,7 +84,9 @@ impl QuickField {
         self.last = match self.form {
             Form::Constant => Short::of(text).map(|text| (cursor.varint(), text)),
             Form::Time => (|| {
-                let nanos = u64::try_from(value.as_timestamp()?.unix_nanos()?).ok().filter(|&nanos| nanos < 1 << 62)?;
+                let nanos = u64::try_from(value.as_timestamp()?.unix_nanos()?)
+                    .ok()
+                    .filter(|&nanos| nanos < PLAIN_TIME_LIMIT)?;
                 Some((
                     nanos - nanos % NANOS_PER_SECOND,
                     Short::of(&text[..text.len().checked_sub(FRACTION_LEN + quotes)?])?,
@@ -126,9 +130,9 @@ impl Line {
             let start = cursor;
             let number = match field.form {
                 Form::Number => Some(cursor.varint()),
-                Form::Duration => {
-                    Some(cursor.varint()).filter(|&ticks| ticks < 1 << 62).map(|ticks| clock.nanos(ticks as i64) as u64)
-                }
+                Form::Duration => Some(cursor.varint())
+                    .filter(|&ticks| ticks < PLAIN_TIME_LIMIT)
+                    .map(|ticks| clock.nanos(ticks as i64) as u64),
                 Form::Boolean => {
                     let flag = usize::from(cursor.byte() != 0);
                     self.put(&mut len, [b"false", b"true "][flag], 5 - flag);
@@ -136,7 +140,7 @@ impl Line {
                 }
                 Form::Time
                     if let Some((second, text)) = &field.last
-                        && let ticks @ ..0x4000_0000_0000_0000 = cursor.varint()
+                        && let ticks @ ..PLAIN_TIME_LIMIT = cursor.varint()
                         && let nanos @ ..NANOS_PER_SECOND =
                             (clock.unix_nanos(ticks as i64) as u64).wrapping_sub(*second) =>
                 {
