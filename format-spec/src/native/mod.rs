@@ -56,7 +56,7 @@ impl Function {
         self.is_of_crate("jfrkit_encoder") || (!has_module && self.source.as_ref().is_some_and(in_folder))
     }
 
-    pub fn is_the_standard_librarys(&self) -> bool {
+    fn is_the_standard_librarys(&self) -> bool {
         ["core", "alloc", "std"].into_iter().any(|name| self.is_of_crate(name))
             || self.source.as_ref().is_some_and(|source| source.starts_with("/rustc/") || source.contains("/rustlib/"))
     }
