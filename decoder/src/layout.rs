@@ -273,7 +273,7 @@ fn length_within(block: &[u8; varint_run::BLOCK], steps: &[Step]) -> Option<usiz
         if len >= block.len() - 2 {
             return None;
         }
-        // Tests in turn are predicted better than a jump table.
+        // A chain of `if`s is predicted better than the jump table of a `match`.
         let varints = if let Step::Varints(count) = *step {
             count
         } else if let Step::Bytes(count) = *step {

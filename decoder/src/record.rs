@@ -110,7 +110,7 @@ impl<'a> Records<'a> {
     }
 }
 
-// It takes no reference to the iterator, so that this can stay in registers.
+// It takes no reference to the iterator, so that the iterator can stay in registers.
 #[cold]
 fn next_window<'a>(chunk: &'a [u8], position: usize, pages: Option<&Pages>) -> Option<(Record, &'a [u8])> {
     pages.into_iter().for_each(Pages::release);

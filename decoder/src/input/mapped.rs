@@ -57,7 +57,8 @@ pub(crate) struct Pages {
 impl Pages {
     /// Takes the pages out of the resident set. They come back from the system's cache when they are read again.
     pub(crate) fn release(&self) {
-        // One fault can map this much, so it brings back the end of a neighbour that was released already.
+        // One page fault can map this much, which brings back the end of the part before this one. So the release
+        // starts that much earlier.
         const HUGE_PAGE: usize = 2 << 20;
         let [start, end] = [self.range.start, self.range.end].map(|offset| offset - offset % HUGE_PAGE);
         #[cfg(unix)]

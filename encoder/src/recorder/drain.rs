@@ -135,7 +135,7 @@ impl Drain {
             return self.rotate(false);
         }
         self.save();
-        // Ending the chunk puts on disk that something is missing, in case the process dies next.
+        // The save failed. Ending the chunk writes a report of the loss, in case the process dies next.
         if self.chunk.events.len() > self.flushed_size {
             self.rotate(false);
         }
@@ -175,7 +175,7 @@ impl Drain {
     }
 
     fn stop(mut self) -> Snapshot {
-        // A panic there has been printed.
+        // If the dumping thread panicked, that has been printed already.
         let _ = self.dumping.take().map(JoinHandle::join);
         self.seal(true);
         let snapshot = self.store.snapshot();

@@ -59,7 +59,7 @@ fn on_panic(info: &PanicHookInfo<'_>, anchor: &Anchor) {
     let Some(path) = &session.options.panic_dump else { return };
     let event = Panic { message: info.payload_as_str(), location: info.location().map(ToString::to_string) };
     commit_as(Panic::info(), &event, None, Stack::Own(anchor));
-    // If panics abort, there is no later.
+    // If panics abort, the dump cannot be put off.
     let interval = if cfg!(panic = "abort") { Duration::ZERO } else { session.options.panic_dump_interval };
     let mut dumps = unpoisoned(&session.panics);
     dumps.is_owed = true;

@@ -167,7 +167,7 @@ impl Snapshot {
         {
             return self.save(path);
         }
-        // In the repository, where it can stand in for the chunks that it has taken.
+        // The chunks are joined in the repository, so that after a failure the result can take the first one's name.
         let joined = files[0].with_extension("joined");
         let moved = move_into(&joined, &files).and_then(|()| match fs::rename(&joined, behind_links(path)) {
             Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {

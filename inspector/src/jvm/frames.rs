@@ -79,7 +79,7 @@ impl FrameReader {
         self.usual.take_if(|(known, _)| *known != kind);
         let (_, method_type) = *self.usual.get_or_insert_with(|| (kind, usual_method_type(stack.chunk(), element)));
         let frames = (0..count).map(move |_| {
-            // Skipping does not branch on the length of each number, which cannot be predicted.
+            // Finding the next frame by a skip is faster than by reading, which branches on the length of each number.
             let mut frame = cursor;
             cursor.skip_varints(4);
             (frame.varint(), frame.varint() as i32)

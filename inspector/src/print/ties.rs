@@ -32,7 +32,7 @@ pub(super) fn as_from_a_heap(chunk: &Chunk, events: &mut [Timed]) {
     events.reverse();
 }
 
-/// Puts `event` in the gap, after moving that up past each parent whose end `gives_way`.
+/// Moves the gap up past each parent for whose end `gives_way` is true, and puts `event` in it.
 #[inline(always)]
 fn rise(heap: &mut [Timed], mut gap: usize, event: Timed, gives_way: impl Fn(i64) -> bool) {
     while gap > 0 && gives_way(heap[(gap - 1) / 2].0) {

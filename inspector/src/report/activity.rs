@@ -239,7 +239,7 @@ impl Classifier<'_> {
             What::LongEntry if frames.iter().any(|frame| frame.polls_tasks()) && !has_left_the_runtime() => {
                 Doing::HoldingExecutor
             }
-            // Elsewhere a span may last as long as it likes.
+            // Off an executor's thread, a long entry into a span holds up no other task.
             What::LongEntry => Doing::InSystemCall,
             What::Pinned => Doing::Pinned,
             What::Stall => Doing::Stalled,

@@ -65,7 +65,7 @@ fn explains(case: &Case, cause: &Finding, effect: &Finding) -> bool {
             overlap(&(cause.start - slack..cause.end + slack), effect) >= LEAST_OVERLAP * length(effect)
         }
         (Some(_), None) => false,
-        // What is always so explains a change only if it comes to a head.
+        // A fault that is there throughout can explain one with a window only if it is of a kind that builds up.
         (None, Some(_)) => matches!(cause.kind, Deadlock | MemoryLeak | ClassLeak | Gc),
         (None, None) => true,
     };

@@ -96,7 +96,7 @@ impl Usage {
         let (own, machine) = (fs::read_to_string("/proc/self/stat").ok()?, fs::read_to_string("/proc/stat").ok()?);
         let mut times = own.rsplit_once(") ")?.1.split(' ').skip(USER_TIME_FIELD).map(|time| time.parse().ok());
         let ticks = Vec::from_iter(machine.lines().next()?.split_whitespace().filter_map(|it| it.parse::<u64>().ok()));
-        // Guests' time is in the user's already.
+        // The columns for guest time are left out, since `user` and `nice` include them.
         let &[user, nice, system, idle, io_wait, irq, soft_irq, steal, ..] = &ticks[..] else { return None };
         let busy = user + nice + system + irq + soft_irq + steal;
         Some(Self {

@@ -78,7 +78,8 @@ impl Costs<'_> {
         votes.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         votes.truncate(MOST_VOTERS);
 
-        // The machine ran both sides alike or, if the amount of work is unknown, all changed alike.
+        // One more vote is for the default: that the machine ran both sides equally fast or, if the amount of work is
+        // unknown, that all code changed by the same factor.
         let total = self.vote(&self.whole).scale;
         let machine = Vote {
             scale: if self.runs.shares { total } else { 0.0 },

@@ -89,7 +89,7 @@ fn judge(measures: &[Measure<'_>], runs: Runs<'_>, code: &Code<'_>, config: &Con
         let is_explained = siblings.into_iter().any(|other| explains(other, measure, config));
         let evidence = if is_explained { Evidence::None } else { weigh(measure) };
         let change = Change::new(statistic.label(), unit, &estimate);
-        // The median and the mean tell of one change.
+        // The median and the mean show the same change, so it is reported once.
         if evidence != Evidence::None
             && !named.contains(&(name, unit, Evidence::Clear))
             && named.insert((name, unit, evidence))

@@ -112,7 +112,7 @@ impl Analysis for Samples<'_> {
 impl Collector {
     fn thin(&mut self, most: usize) {
         let real_firsts = BTreeSet::from_iter(self.firsts.positions().map(|it| (it.chunk, it.sample)));
-        // Until it has its period, a sample weighs something else than those that have.
+        // Samples whose period is not known yet are weighed in another unit, so they are thinned apart.
         let mut alike = BTreeMap::<(Source, bool), Vec<&mut Batch>>::new();
         for (position, chunk) in self.chunks.iter_mut().enumerate() {
             for batch in &mut chunk.batches {
@@ -226,7 +226,7 @@ impl Collector {
     /// A profiler that runs beside the JVM's recorder appends its chunks to the same file. Over a period that both
     /// cover, only the better account stays.
     fn drop_second_accounts(&mut self, kind: Kind, input: &Input) {
-        // Of all waits, a profiler knows only those for locks. Only it knows `malloc`.
+        // Not both record everything: a profiler sees no waits but those for locks, and the JVM does not see `malloc`.
         let is_told_twice = |batch: &Batch| match batch.kind {
             Kind::Wait => kind == Kind::Wait && matches!(batch.source, Source::Monitor | Source::Park),
             other => kind == other && batch.source != Source::Unfreed,

@@ -210,7 +210,7 @@ impl Firsts {
                         rest
                     }
                     Allocator::Thread(_) => estimate(HEAVY * usual.mean()),
-                    // Most of these are not first ones, so only a weight beyond all others counts against them.
+                    // Most of these are not their carrier's first, so one is corrected only if it outweighs all others.
                     Allocator::Carriers => estimate((HEAVY * usual.mean()).max(usual.heaviest as f64)),
                 };
                 corrected.extend(place.map(|place| (place, weight)));

@@ -229,7 +229,7 @@ impl<'q> Samples<'q> {
         let mut scales = Vec::from_iter(types.iter().map(scale));
         let has_weighed_allocations =
             |ty: &Type| scales[ty.index()].is_some() && ty.name() == Source::AllocationSample.event();
-        // Those would be chosen anyway, unless the filter left none.
+        // Allocation samples are preferred to TLAB events, so those are read only if the filter may leave no samples.
         if !part.tests_events() && types.iter().any(|ty| has_weighed_allocations(ty) && part.accepts(ty)) {
             let is_outdone = |scale: &mut Scale<'_>| matches!(scale.source(), Source::NewTlab | Source::OutsideTlab);
             scales.iter_mut().for_each(|scale| _ = scale.take_if(is_outdone));

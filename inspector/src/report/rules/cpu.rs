@@ -25,7 +25,7 @@ const LEAST_SAMPLES: f64 = 20.0;
 
 pub(super) fn find(case: &Case) -> Vec<Finding> {
     let running = case.of_any(&[Doing::Running, Doing::RunningNative]);
-    // The measured load is the surer, but the samples show a thread that takes its time from the others.
+    // The measured load is more reliable, but only the samples show a thread that takes CPU time from the others.
     let episodes = [case.cpus_in_use(), case.rate(&running)].map(|cpus| cpus.episode(LEAST_RISE, SURGE_FACTOR));
     let (surges, steady): (Vec<_>, Vec<_>) = episodes.into_iter().flatten().partition(|it| it.window.is_some());
     surges.iter().chain(&steady).find_map(|episode| describe(case, episode)).into_iter().collect()

@@ -73,7 +73,7 @@ impl HeapSampler {
         types.into_iter().try_for_each(|info| session.declare(info).map(drop))?;
         let sampler = Self { session, usage_due: Instant::now(), listing_due: Instant::now() + LISTING_PERIOD };
         switch_on(interval);
-        // This thread's next allocation draws a number, if it goes through the sampling allocator at all.
+        // A test allocation: it sets `IS_DRAWN` only if it goes through the sampling allocator.
         drop(std::hint::black_box(Box::new(0_u8)));
         match IS_DRAWN.get() {
             true => Ok(sampler),
@@ -84,7 +84,7 @@ impl HeapSampler {
     pub(in crate::recorder) fn commit_samples(&mut self) {
         let mut modules = Modules::current();
         let taken = with_state(|state| {
-            // The old list is dropped outside the lock, where its blocks are seen to be freed.
+            // The old list of modules is dropped outside the lock, since frees under the lock are not noted.
             std::mem::swap(&mut state.modules, &mut modules);
             (std::mem::take(&mut state.waiting), std::mem::take(&mut state.lost), state.live_bytes)
         });

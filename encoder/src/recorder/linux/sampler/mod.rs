@@ -130,7 +130,7 @@ impl Rounds {
         for sampled in self.threads.values_mut() {
             self.shortfall.credit(sampled.drain(&self.session, &mut self.record));
         }
-        // It is that of threads that were gone before they were found, or of samples that were lost.
+        // The CPU time that no sample accounts for is that of threads that ended unseen, or of lost samples.
         if let Some(weight) = self.shortfall.due(used, self.pace.period, self.threads.len()) {
             let (thread, ticks) = (Thread::new("[not sampled]", 0), self.session.clock.now());
             if (Sample { thread: &thread, ticks, weight, span: SpanMark(0), stack: &[] }).commit_cpu_time() {
