@@ -61,8 +61,9 @@ impl Request<'_> {
             "heap" => builder = builder.heap_sampling(bytes(value)?),
             "process" => builder = builder.record_process(flag(value)?),
             "disk" => is_on_disk = flag(value)?,
-            "maxsize" => builder = builder.max_size(bytes(value)?),
-            "maxage" => builder = builder.max_age(parse_duration(value)?),
+            // As for a JVM, 0 is no limit.
+            "maxsize" => builder.options.max_size = Some(bytes(value)?).filter(|&size| size > 0),
+            "maxage" => builder.options.max_age = Some(duration(value)?).filter(|age| !age.is_zero()),
             "flush" => builder = builder.flush_interval(parse_duration(value)?),
             "lossless" => builder = builder.lossless(flag(value)?),
             "repository" if value.is_empty() => return Err("it needs a folder".into()),
@@ -118,13 +119,25 @@ fn signal(value: &str) -> Result<i32, String> {
     named.or_else(|| value.parse().ok()).ok_or_else(|| format!("{value:?} is not a signal, such as USR2"))
 }
 
+fn duration(value: &str) -> Result<Duration, String> {
+    if value == "0" { Ok(Duration::ZERO) } else { parse_duration(value) }
+}
+
 fn settings(setting: &str, value: &str) -> Result<Settings, String> {
-    let duration = || if value == "0" { Ok(Duration::ZERO) } else { parse_duration(value) };
     match &*setting.to_ascii_lowercase() {
         "enabled" => Ok(Settings::new().enabled(flag(value)?)),
-        "threshold" => Ok(Settings::new().threshold(duration()?)),
+        "threshold" => Ok(Settings::new().threshold(duration(value)?)),
         "stacktrace" => Ok(Settings::new().stack_trace(flag(value)?)),
         "period" => parse_period(value).map(|_| Settings::new().period(Period::parse(value))),
         _ => Err("there is no such setting; the settings are enabled, threshold, stackTrace and period".into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_limit_of_zero_is_none() {
+        let options = super::parse(crate::Recorder::builder(), "a.jfr,maxsize=0,maxage=0").unwrap().builder.options;
+        assert_eq!((options.max_size, options.max_age), (None, None));
     }
 }

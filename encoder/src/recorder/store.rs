@@ -13,6 +13,8 @@ use std::time::Instant;
 use super::builder::Options;
 use super::session::Session;
 use crate::chunk::write_parts;
+use jfrkit_format_spec::wire::JOINED_EXTENSION;
+
 use crate::error::{Error, Result};
 
 /// Enough for a few chunks that say that the disk was full.
@@ -168,8 +170,8 @@ impl Snapshot {
             return self.save(path);
         }
         // The chunks are joined in the repository, so that after a failure the result can take the first one's name.
-        let joined = files[0].with_extension("joined");
-        let moved = move_into(&joined, &files).and_then(|()| match fs::rename(&joined, behind_links(path)) {
+        let joined = files[0].with_extension(JOINED_EXTENSION);
+        let moved = move_into(&joined, &files).and_then(|()| match take_the_place(&joined, &behind_links(path)) {
             Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
                 let copy = |file: &mut File| io::copy(&mut File::open(&joined)?, file).and_then(|_| file.sync_all());
                 replace(&behind_links(path), copy)
@@ -218,14 +220,25 @@ fn with_suffix(path: &Path, suffix: String) -> PathBuf {
     name.into()
 }
 
+/// A recording that its owner has made private stays so.
+fn take_the_place(new: &Path, old: &Path) -> io::Result<()> {
+    if let Ok(existing) = old.metadata() {
+        // Some file systems have no permissions to set.
+        let _ = fs::set_permissions(new, existing.permissions());
+    }
+    fs::rename(new, old)
+}
+
 fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
     static COUNT: AtomicU64 = AtomicU64::new(0);
     // Not `.part`, which in a JVM's repository is the open chunk, so that readers take it in.
     let part = with_suffix(path, format!(".{}-{}.tmp", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed)));
-    File::create(&part).and_then(|mut file| write(&mut file)).and_then(|()| fs::rename(&part, path)).inspect_err(|_| {
-        // The first error is the one to report.
-        let _ = fs::remove_file(&part);
-    })
+    File::create(&part).and_then(|mut file| write(&mut file)).and_then(|()| take_the_place(&part, path)).inspect_err(
+        |_| {
+            // The first error is the one to report.
+            let _ = fs::remove_file(&part);
+        },
+    )
 }
 
 /// Makes `NAME.chunks`, or `NAME.chunks.2` and so on if an earlier run has left one.
@@ -245,5 +258,34 @@ pub(super) fn create_repository(destination: &Path, folder: Option<&Path>) -> Re
             created => return created.map(|()| path.clone()).map_err(Error::writing(&path)),
         }
         path = with_suffix(&first, format!(".{count}"));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_join_that_stops_halfway_leaves_all_chunks_to_be_read() {
+        let (folder, whole) =
+            (tempfile::tempdir().unwrap(), fs::read(jfrkit_fixtures::recording("shop-jdk25.jfr")).unwrap());
+        let files = ["0.jfr", "1.jfr", "2.jfr"].map(|name| folder.path().join(name));
+        files.iter().for_each(|file| fs::write(file, &whole).unwrap());
+        let chunks = || jfrkit_decoder::Recording::open(folder.path()).unwrap().chunks().flatten().count();
+        let before = chunks();
+        move_into(&files[0].with_extension(JOINED_EXTENSION), &files[..2]).unwrap();
+        assert_eq!((chunks(), folder.path().read_dir().unwrap().count()), (before, 2));
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn a_private_file_stays_private() {
+        use std::os::unix::fs::PermissionsExt;
+        let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+        replace(&path, |file| file.write_all(b"new")).unwrap();
+        assert_eq!(
+            (fs::read(&path).unwrap(), path.metadata().unwrap().permissions().mode() & 0o777),
+            (b"new".into(), 0o600)
+        );
     }
 }

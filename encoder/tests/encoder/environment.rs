@@ -76,7 +76,6 @@ fn a_signal_dumps_a_recording_that_describes_its_process() {
     );
     let libraries = read_file::<Library>(&path);
     assert!(libraries.iter().any(|it| it.name == "libc.so.6" && it.build_id.as_ref().is_some_and(|id| id.len() == 40)));
-    for view in jfrkit_fixtures::jdk(25).iter().map(|jdk| jdk.jfr(&["view", "cpu-load"], &path)) {
-        assert!(view.contains("Machine Total (Average)"), "{view}");
-    }
+    let view = jfrkit_fixtures::jdk(25).jfr(&["view", "cpu-load"], &path);
+    assert!(view.contains("Machine Total (Average)"), "{view}");
 }

@@ -155,9 +155,9 @@ fn all_that_was_flushed_survives_a_kill() {
         let kept = steps(&joined);
         assert!(kept.len() as u64 > flushed && kept.iter().copied().eq(0..kept.len() as u64));
         assert_eq!(read_file::<Step>(&repository).len(), kept.len());
-        if let (6, Some(jdk)) = (run, jdk(25)) {
+        if run == 6 {
             let path = saved(&joined);
-            let summary = jdk.jfr(&["summary"], &path);
+            let summary = jdk(25).jfr(&["summary"], &path);
             assert!(
                 summary.lines().any(|line| line.split_whitespace().take(2).eq(["test.Step", &kept.len().to_string()]))
             );

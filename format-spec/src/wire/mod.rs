@@ -48,3 +48,7 @@ pub fn write_record(out: &mut Vec<u8>, body: &[u8]) {
     varint::write(out, (body.len() + width) as u64);
     out.extend_from_slice(body);
 }
+
+/// How the file ends in which our recorder joins its chunks as it stops. It is read as any other if the process is killed
+/// then, but it is no news to a reader that has been following the folder.
+pub const JOINED_EXTENSION: &str = "joined.jfr";

@@ -13,15 +13,15 @@ use crate::support::{Scratch, jfrkit, json_lines, run};
 const FAR_TIMES: &str = "times outside the years 1 to 9999 were written as null";
 
 /// What a Python expression gives, as JSON. `sql(...)` runs DuckDB in `folder`.
-pub(crate) fn python(folder: &Path, expression: &str) -> Option<Value> {
+pub(crate) fn python(folder: &Path, expression: &str) -> Value {
     let script = format!(
         "import duckdb, json, pyarrow.json, pyarrow.parquet\n\
          sql = lambda query: duckdb.sql(query).fetchall()\n\
          print(json.dumps({expression}, default=str))"
     );
-    let output = Command::new(tool("python/bin/python")?).current_dir(folder).args(["-c", &script]).output().unwrap();
+    let output = Command::new(tool("python/bin/python")).current_dir(folder).args(["-c", &script]).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    Some(serde_json::from_slice(&output.stdout).unwrap())
+    serde_json::from_slice(&output.stdout).unwrap()
 }
 
 #[test]
@@ -88,11 +88,7 @@ fn duckdb_and_pyarrow_read_json_lines() {
     let scratch = Scratch::new();
     jfrkit!("convert", "--events", "Request", "-o", scratch.path("rows.jsonl"), recording("shop-jdk25.jfr")).ok();
     let query = "select sum(bytes)::int, year(min(startTime::timestamp)), max(stackTrace[1]), typeof(max(duration)) from 'rows.jsonl'";
-    let Some(found) =
-        python(&scratch.path(""), &format!("[sql({query:?}), pyarrow.json.read_json('rows.jsonl').num_rows]"))
-    else {
-        return;
-    };
+    let found = python(&scratch.path(""), &format!("[sql({query:?}), pyarrow.json.read_json('rows.jsonl').num_rows]"));
     assert_eq!(found, json!([[[190_000, 2026, "Shop.serve:25", "BIGINT"]], 20]));
 }
 
@@ -103,7 +99,7 @@ fn csv_is_one_type_to_a_table_and_formulas_stay_text() {
     assert!(!scratch.path("all.csv").exists());
     jfrkit!("convert", "--to", "csv", "-o", scratch.path("tables/"), values).fails(0, FAR_TIMES);
     let expression = "[sql(\"select text from 'tables/values.Text.csv'\")[-3:], sql(\"select min(l) from 'tables/values.Numbers.csv'\")]";
-    let Some(found) = python(&scratch.path(""), expression) else { return };
+    let found = python(&scratch.path(""), expression);
     let texts = json!([["</a> & \"b\" 'c' \\"], ["tab\tline\nreturn\rescape\u{1b}[31m\0\u{7f}\u{9b}"], ["'=1+1"]]);
     assert_eq!(found, json!([texts, [[i64::MIN]]]));
 }
@@ -123,7 +119,7 @@ fn separate_processes_fill_one_parquet_data_set() {
     let extremes = "select min(l), max(unsignedLong), min(b), max(d) = 'nan' from 'values.Numbers/*.parquet'";
     let units = "json.loads(pyarrow.parquet.read_schema(pyarrow.parquet.ParquetDataset('shop.Request').files[0]).metadata[b'jfrkit.units'])";
     let rows = "pyarrow.parquet.read_table('shop.Request').num_rows";
-    let Some(found) = python(lake, &format!("[sql({joined:?}), sql({extremes:?}), {units}, {rows}]")) else { return };
+    let found = python(lake, &format!("[sql({joined:?}), sql({extremes:?}), {units}, {rows}]"));
     assert_eq!(found[0], json!([[40, 380_000, 2, "Shop.serve", "TIMESTAMP WITH TIME ZONE"]]));
     assert_eq!(found[1], json!([[i64::MIN, u64::MAX, -1, true]]));
     assert_eq!(
@@ -148,9 +144,7 @@ fn a_type_name_cannot_lead_outside_the_folder() {
 #[test]
 #[ignore = "needs the tools of .ci/install"]
 fn spark_converts_on_its_executors_and_queries_the_data_set() {
-    let (Some(python), Some(_), Some(java_home)) = (tool("python/bin/python"), jdk(21), tool("jdk-21/lib/jvm")) else {
-        return;
-    };
+    let (python, java_home) = (tool("python/bin/python"), tool("jdk-21/lib/jvm"));
     let scratch = Scratch::new();
     let recordings = ["one.jfr", "two.jfr"].map(|name| scratch.file(name, jfrkit_fixtures::legacy_recording()));
     let mut job = Command::new(&python);

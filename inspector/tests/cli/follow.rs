@@ -20,9 +20,9 @@ impl Process {
         Self { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child }
     }
 
-    fn jvm(version: u32, scratch: &Scratch) -> Option<Self> {
+    fn jvm(version: u32, scratch: &Scratch) -> Self {
         let repository = format!("-XX:FlightRecorderOptions:repository={}", scratch.path("").display());
-        Some(Self::start(jdk(version)?.command("java").arg(repository).arg(program("Obedient.java"))))
+        Self::start(jdk(version).command("java").arg(repository).arg(program("Obedient.java")))
     }
 
     fn follower(scratch: &Scratch, command: &[&str]) -> Self {
@@ -79,7 +79,7 @@ fn each_event_comes_once_through_flushes_and_rotations() {
     for version in [17, 21, 25] {
         let scratch = Scratch::new();
         let mut early = Process::follower(&scratch, &JSON_LINES);
-        let Some(mut jvm) = Process::jvm(version, &scratch) else { return };
+        let mut jvm = Process::jvm(version, &scratch);
         // The JVM waits for its next order, so these can only have come through flushes of one open chunk.
         for first in [0, 150] {
             jvm.order(&["tick 150"]);
@@ -102,7 +102,7 @@ fn each_event_comes_once_through_flushes_and_rotations() {
 #[ignore = "needs the tools of .ci/install"]
 fn ctrl_c_ends_a_whole_document_and_a_killed_jvm_ends_the_following() {
     let scratch = Scratch::new();
-    let Some(mut jvm) = Process::jvm(25, &scratch) else { return };
+    let mut jvm = Process::jvm(25, &scratch);
     let mut printer = Process::follower(&scratch, &["print", "--json", "--where", "number >= 3"]);
     let mut follower = Process::follower(&scratch, &JSON_LINES);
     jvm.order(&["tick 5"]);
@@ -124,7 +124,7 @@ fn ctrl_c_ends_a_whole_document_and_a_killed_jvm_ends_the_following() {
 #[ignore = "needs the tools of .ci/install"]
 fn deleted_chunks_are_told_of() {
     let scratch = Scratch::new();
-    let Some(mut jvm) = Process::jvm(25, &scratch) else { return };
+    let mut jvm = Process::jvm(25, &scratch);
     let mut follower = Process::follower(&scratch, &JSON_LINES);
     jvm.order(&["tick 2"]);
     assert_eq!(follower.ticks(2), [0, 1]);

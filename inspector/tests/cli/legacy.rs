@@ -34,7 +34,7 @@ fn chunks_join_and_a_cut_one_is_a_loss() {
 #[test]
 #[ignore = "needs the corpus and the tools of .ci/install"]
 fn the_jdk_reads_real_old_recordings_once_they_are_rewritten() {
-    let (Some(jdk), Some(public)) = (jdk(25), shared("corpus/public")) else { return };
+    let (jdk, Some(public)) = (jdk(25), shared("corpus/public")) else { return };
     let scratch = Scratch::new();
     // The numbers of settings are those that Mission Control finds in the originals.
     for (name, events, settings) in

@@ -109,11 +109,11 @@ fn assert_stuck(report: &Value, names_initialisers: bool) {
 #[ignore = "needs the tools of .ci/install"]
 fn deadlocks_of_every_jvm_are_found() {
     assert_stuck(&report(&recording("stuck-jdk25.jfr")), true);
-    let (Some(oldest), scratch) = (jdk(8), Scratch::new()) else { return };
+    let (oldest, scratch) = (jdk(8), Scratch::new());
     let classes = scratch.path("");
     assert!(oldest.command("javac").arg("-d").arg(&classes).arg(program("Stuck.java")).status().unwrap().success());
     for version in [8, 11, 17, 21, 25] {
-        let (Some(jdk), file) = (jdk(version), scratch.path("stuck.jfr")) else { continue };
+        let (jdk, file) = (jdk(version), scratch.path("stuck.jfr"));
         let output = jdk.command("java").arg("-cp").arg(&classes).arg("Stuck").arg(&file).output().unwrap();
         assert!(output.status.success(), "{output:?}");
         assert_stuck(&report(&file), version >= 17);

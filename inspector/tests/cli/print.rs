@@ -55,7 +55,7 @@ fn random_values_are_spelled_as_the_jdk_does() {
 #[test]
 #[ignore = "needs the corpus and the tools of .ci/install"]
 fn real_recordings_print_as_the_jdk_does() {
-    let (Some(jdk), Some(public)) = (jdk(25), shared("corpus/public")) else { return };
+    let (jdk, Some(public)) = (jdk(25), shared("corpus/public")) else { return };
     assert_forms_match(&jdk, &public.join("jfrs-recording-2_1.jfr"), &FORMS);
     assert_forms_match(&jdk, &public.join("jifa-ap-wall-20.jfr"), &[&["print", "--stack-depth", "9"], &["summary"]]);
     let filters: [&[&str]; 3] = [

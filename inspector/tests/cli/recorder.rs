@@ -110,3 +110,20 @@ fn validate_notes_a_pooled_struct_that_mission_control_would_split() {
     assert!(run.code == 0 && run.stdout.contains("shop.Order.customer is a pooled struct"), "{run:?}");
     assert!(!jfrkit!("validate", recorded_by(&example("contention"), &scratch)).stdout.contains("pooled struct"));
 }
+
+#[test]
+fn naming_in_two_steps_gives_no_key_two_meanings() {
+    let [first, second] = ["contention", "heap_profile"].map(stripped);
+    let [early, late] = [&first, &second].map(|it| std::fs::read(recorded_by(&it.path("app"), it)).unwrap());
+    let (both, half, whole) =
+        (first.file("both.jfr", [early, late].concat()), first.path("half.jfr"), first.path("whole.jfr"));
+    assert_eq!(jfrkit!("symbolize", both, "--debug", second.path("app.debug"), "-o", half).code, 0);
+    assert_eq!(jfrkit!("symbolize", half, "--debug", first.path("app.debug"), "-o", whole).code, 0);
+    let keys_of = |chunk: &jfrkit::decoder::Chunk| {
+        let symbols = chunk.schema().type_named("jdk.types.Symbol").unwrap().index() as u32;
+        Vec::from_iter(chunk.pools().entries(symbols).map(|(key, _)| key).filter(|&key| key >= 1 << 30))
+    };
+    let chunks = Vec::from_iter(jfrkit::decoder::Recording::open(&whole).unwrap().chunks().flatten());
+    let [early, late] = [&chunks[0], &chunks[chunks.len() - 1]].map(keys_of);
+    assert!(!early.is_empty() && !late.is_empty() && early.iter().all(|key| !late.contains(key)));
+}

@@ -106,9 +106,9 @@ pub(crate) fn json_lines(text: &str) -> Vec<serde_json::Value> {
 }
 
 /// A recording of `Service.java` by this JDK, which is made once for all tests.
-pub(crate) fn service(version: u32) -> Option<Vec<u8>> {
+pub(crate) fn service(version: u32) -> Vec<u8> {
     static MADE: Mutex<BTreeMap<u32, Vec<u8>>> = Mutex::new(BTreeMap::new());
-    let jdk = jfrkit_fixtures::jdk(version)?;
+    let jdk = jfrkit_fixtures::jdk(version);
     let record = || {
         let (scratch, source) = (Scratch::new(), jfrkit_fixtures::program("Service.java"));
         assert!(jdk.command("javac").arg("-d").args([scratch.path(""), source]).status().unwrap().success());
@@ -118,5 +118,5 @@ pub(crate) fn service(version: u32) -> Option<Vec<u8>> {
         );
         std::fs::read(scratch.path("out.jfr")).unwrap()
     };
-    Some(MADE.lock().unwrap().entry(version).or_insert_with(record).clone())
+    MADE.lock().unwrap().entry(version).or_insert_with(record).clone()
 }

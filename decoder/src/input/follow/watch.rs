@@ -9,6 +9,8 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, Weak};
 use std::thread;
 
+use jfrkit_format_spec::wire::JOINED_EXTENSION;
+
 use self::changes::Changes;
 use crate::input::{is_chunk_file, open_file, order};
 
@@ -48,7 +50,9 @@ fn watch(folder: &Path, sender: &SyncSender<Arrival>, is_wanted: &Weak<()>) {
         // What was made and deleted since the last look is sent too, and fails to open.
         created.retain(|path: &PathBuf| !listed.iter().any(|(listed, _)| listed == path));
         created.extend(listed.difference(&known).map(|(path, _)| path.clone()));
-        let new = Vec::from_iter(created.into_iter().filter(|path| is_chunk_file(path)));
+        let new = Vec::from_iter(
+            created.into_iter().filter(|path| is_news(path) || (known.is_empty() && is_chunk_file(path))),
+        );
         for path in order::by_start_time(new, 0, |path| open_file(path).ok()) {
             if sender.send(Arrival { file: File::open(&path), path }).is_err() {
                 return;
@@ -56,12 +60,16 @@ fn watch(folder: &Path, sender: &SyncSender<Arrival>, is_wanted: &Weak<()>) {
         }
         if is_gone {
             // The last word on what was made.
-            let mut late = changes.wait(folder).into_iter().filter(|path| is_chunk_file(path));
+            let mut late = changes.wait(folder).into_iter().filter(|path| is_news(path));
             let _ = late.try_for_each(|path| sender.send(Arrival { file: File::open(&path), path }));
             return;
         }
         (known, created) = (listed, changes.wait(folder));
     }
+}
+
+fn is_news(path: &Path) -> bool {
+    is_chunk_file(path) && !path.to_string_lossy().ends_with(JOINED_EXTENSION)
 }
 
 /// Our recorder replaces the open chunk's file at each flush, under the same name.

@@ -60,9 +60,9 @@ fn spark_merges_columns_that_are_signed_in_one_jdk_and_unsigned_in_another() {
     convert("t.Clash", "id", false, -1).ok();
     convert("t.Clash", "id", true, -1).fails(0, "t.Clash.id is signed in some files");
     let clash = "sql(\"select id from read_parquet('t.Clash/*.parquet', union_by_name = true) order by id\")";
-    assert!(python(&lake, clash).is_none_or(|found| found == json!([[-1], [u64::MAX]])));
+    assert_eq!(python(&lake, clash), json!([[-1], [u64::MAX]]));
 
-    let (Some(python), Some(java_home)) = (tool("python/bin/python"), tool("jdk-21/lib/jvm")) else { return };
+    let (python, java_home) = (tool("python/bin/python"), tool("jdk-21/lib/jvm"));
     let script = "from pyspark.sql import SparkSession\n\
         spark = SparkSession.builder.master('local[1]').config('spark.ui.enabled', 'false').getOrCreate()\n\
         for name in 'jdk.X509Certificate', 't.SignedFirst', 't.UnsignedFirst', 'jdk.SafepointBegin':\n    \
@@ -158,8 +158,8 @@ fn converting_again_mends_a_folder_that_has_both_kinds_of_column() {
         fs::rename(&file, folder.join(file.file_name().unwrap())).unwrap();
     }
     let kinds = "len({str(pyarrow.parquet.read_schema(f)) for (f,) in sql(\"select * from glob('*.parquet')\")})";
-    assert!(python(&folder, kinds).is_none_or(|found| found == 2));
+    assert_eq!(python(&folder, kinds), 2);
     [false, true].into_iter().for_each(|is_unsigned| drop(convert(&lake, is_unsigned)));
     assert_eq!(files(&folder).len(), 2);
-    assert!(python(&folder, kinds).is_none_or(|found| found == 1));
+    assert_eq!(python(&folder, kinds), 1);
 }

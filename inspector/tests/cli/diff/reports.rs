@@ -76,7 +76,7 @@ fn junit_has_a_failure_for_each_regression() {
 fn the_page_has_the_report_and_a_differential_flame_graph() {
     let scratch = Scratch::new();
     hostile(&["-o", scratch.path("report.html").to_str().unwrap()]);
-    let Some(seen) = explore(&scratch.path("report.html"), "onerror") else { return };
+    let seen = explore(&scratch.path("report.html"), "onerror");
     assert!(
         ["regression", HOSTILE[0], HOSTILE[1]].iter().all(|text| seen["text"].as_str().unwrap().contains(text)),
         "{seen}"

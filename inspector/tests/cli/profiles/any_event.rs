@@ -65,7 +65,7 @@ fn fields_become_root_frames_and_libraries_fold() {
 #[test]
 #[ignore = "needs the tools of .ci/install"]
 fn pprof_has_fields_as_labels_and_finds_the_source() {
-    let (Some(go), scratch) = (jfrkit_fixtures::tool("go/bin/go"), Scratch::new()) else { return };
+    let (go, scratch) = (jfrkit_fixtures::tool("go/bin/go"), Scratch::new());
     let (file, out) = (scratch.file("in.jfr", transfers()), scratch.path("out.pb.gz"));
     jfrkit!("convert", "--events", "Send", "--by", "host", "--lines", "-o", out, file).ok();
     std::fs::create_dir(scratch.path("a")).unwrap();

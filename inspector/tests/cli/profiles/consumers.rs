@@ -84,7 +84,7 @@ fn the_flame_graph_answers_to_keys_and_the_mouse_and_keeps_names_as_text() {
     let scratch = Scratch::new();
     let file = scratch.file("in.jfr", shop().samples(10, &HOSTILE.join(";")).build());
     jfrkit!("convert", "-o", scratch.path("out.html"), "--title", HOSTILE[0], "--exclude", "[no*", file).ok();
-    let Some(seen) = explore(&scratch.path("out.html"), "/pay$/") else { return };
+    let seen = explore(&scratch.path("out.html"), "/pay$/");
     assert!(seen["text"].as_str().unwrap().starts_with(HOSTILE[0]), "{seen}");
     assert_eq!([&seen["names"][1], &seen["names"][2]], HOSTILE[..2]);
     assert_eq!((&seen["foreign"], &seen["painted"]), (&json!(0), &json!(true)));
@@ -107,7 +107,7 @@ fn a_flame_graph_of_100_000_frames_draws_only_what_can_be_seen() {
     });
     let scratch = Scratch::new();
     jfrkit!("convert", "-o", scratch.path("out.html"), scratch.file("in.jfr", recording.build())).ok();
-    let Some(seen) = explore(&scratch.path("out.html"), "n99995") else { return };
+    let seen = explore(&scratch.path("out.html"), "n99995");
     assert_eq!((&seen["boxes"], &seen["redraw"]["boxes"]), (&json!(111_111), &json!(1111)));
     assert!(seen["found"][0].as_str().unwrap().starts_with("a.B.n99995 · 1 sample"), "{seen}");
 }

@@ -54,7 +54,7 @@ fn a_method_costs_the_same_on_the_page_of_a_report() {
     for command in ["convert", "report"] {
         let page = scratch.path(&format!("{command}.html"));
         jfrkit!(command, "-o", page, file).ok();
-        let Some(seen) = browser::explore(&page, "Catalog.validate") else { return };
+        let seen = browser::explore(&page, "Catalog.validate");
         // Its share differs, since a report leaves out the recorder's own work.
         assert!(seen["matches"].as_str().unwrap().starts_with("436 ms ("), "{command}: {seen}");
     }

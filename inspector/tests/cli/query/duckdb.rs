@@ -58,12 +58,12 @@ fn rows(recording: &[u8], query: &str) -> Vec<Vec<Value>> {
 #[ignore = "needs the tools of .ci/install"]
 fn duckdb_gives_the_same_answers() {
     for version in [11, 25] {
-        let (Some(recording), scratch) = (service(version), Scratch::new()) else { return };
+        let (recording, scratch) = (service(version), Scratch::new());
         on(&recording, &format!("convert --to parquet -o {}", scratch.path("lake").display())).ok_with_shortfalls();
         let every = "select count(*), sum(bytes) from requests group by epoch_ns(startTime) // 50000000 order by min(startTime)";
         let questions = Vec::from_iter(QUESTIONS.iter().map(|&(_, sql)| sql).chain([every]));
         let expression = format!("[duckdb.execute({VIEWS:?})] and [sql(it) for it in {questions:?}]");
-        let Some(answers) = python(&scratch.path(""), &expression) else { return };
+        let answers = python(&scratch.path(""), &expression);
 
         for (at, (query, _)) in QUESTIONS.iter().enumerate() {
             let ours = rows(&recording, query);

@@ -26,7 +26,7 @@ fn every_jdk_reads_merged_jvms_as_each_was_alone() {
 #[test]
 #[ignore = "needs the corpus and the tools of .ci/install"]
 fn merge_mends_what_cat_made() {
-    let (Some(jdk), Some(joined)) = (jdk(25), shared("corpus/made/two-jvms.jfr")) else { return };
+    let (jdk, Some(joined)) = (jdk(25), shared("corpus/made/two-jvms.jfr")) else { return };
     let scratch = Scratch::new();
     let out = scratch.path("out.jfr");
     jfrkit!("merge", joined, "-o", out).ok();
@@ -78,7 +78,7 @@ fn assemble_closes_the_chunk_that_a_killed_jvm_left_open() {
 #[test]
 #[ignore = "needs the corpus and the tools of .ci/install"]
 fn the_start_time_moves_to_where_the_jdk_looks_for_it() {
-    let (Some(jdk), Some(file)) = (jdk(25), shared("corpus/public/jmc-pid1.jfr")) else { return };
+    let (jdk, Some(file)) = (jdk(25), shared("corpus/public/jmc-pid1.jfr")) else { return };
     let scratch = Scratch::new();
     jfrkit!("merge", file, "-o", scratch.path("out.jfr")).ok();
     assert_eq!(events_in(&jdk.jfr(&["print", "--json"], scratch.path("out.jfr"))), events_in(&printed(&file)));

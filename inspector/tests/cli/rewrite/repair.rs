@@ -6,7 +6,7 @@ use crate::support::{Scratch, jfrkit};
 #[test]
 #[ignore = "needs the corpus and the tools of .ci/install"]
 fn the_jdk_prints_what_it_refused_before() {
-    let (Some(jdk), Some(corpus)) = (jdk(25), shared("corpus")) else { return };
+    let (jdk, Some(corpus)) = (jdk(25), shared("corpus")) else { return };
     let scratch = Scratch::new();
     let cases =
         [("made/killed-jvm.jfr", 213, "never finished"), ("public/jfrs-profiler-lock.jfr", 75, "empty constant pool")];
@@ -42,7 +42,7 @@ fn the_front_of_a_cut_chunk_is_saved_whole() {
 #[test]
 #[ignore = "needs the corpus and the tools of .ci/install"]
 fn an_unfinished_profiler_chunk_keeps_its_events() {
-    let (Some(jdk), Some(file)) = (jdk(25), shared("corpus/public/jfrs-profiler-lock.jfr")) else { return };
+    let (jdk, Some(file)) = (jdk(25), shared("corpus/public/jfrs-profiler-lock.jfr")) else { return };
     let (scratch, mut bytes) = (Scratch::new(), std::fs::read(file).unwrap());
     let constants = u64::from_be_bytes(bytes[16..24].try_into().unwrap()) as usize;
     bytes[8..32].fill(0);
@@ -93,7 +93,7 @@ fn with_nothing_to_save_no_file_is_written() {
 #[test]
 #[ignore = "needs the tools of .ci/install"]
 fn the_open_chunk_of_a_killed_jdk_11_is_saved_with_the_types_of_the_chunk_before() {
-    let (Some(old), Some(new)) = (jdk(11), jdk(25)) else { return };
+    let (old, new) = (jdk(11), jdk(25));
     let scratch = Scratch::new();
     let (repository, out) = (scratch.path("repository"), scratch.path("out.jfr"));
     let mut java = old.command("java");
