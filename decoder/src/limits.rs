@@ -1,4 +1,4 @@
-//! Bounds on hostile input, far above what real recordings need. `docs/limits.md` lists them.
+//! Bounds on hostile input, far above what real recordings need. `docs/format.md` lists them.
 
 /// A chunk that comes from a pipe or a container is held in memory whole.
 pub const BUFFERED_CHUNK_BYTES: u64 = 2 << 30;

@@ -26,7 +26,7 @@ fn every_shell_block_runs() {
     let mut scripts = 0;
     for page in pages() {
         let (text, scratch) = (std::fs::read_to_string(&page).unwrap(), Scratch::new());
-        let sample = if page.ends_with("locks.md") { "stuck-jdk25.jfr" } else { "shop-jdk25.jfr" };
+        let sample = if page.ends_with("views.md") { "stuck-jdk25.jfr" } else { "shop-jdk25.jfr" };
         scratch.file("recording.jfr", std::fs::read(recording(sample)).unwrap());
         for (language, block) in blocks(&text) {
             let name =
