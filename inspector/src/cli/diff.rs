@@ -18,7 +18,7 @@ Examples:
   jfrkit diff --per shop.Request --config gate.toml before.jfr after.jfr
   jfrkit diff --base-until 5m --head-since -5m production.jfr
 
-Each file is one run, also in a folder. Three runs a side show far smaller changes than one.
+Each file is one run, also in a folder. Three runs of each version show far smaller changes than one.
 Subfolders with the same names on both sides, as JMH leaves them, are judged as separate benchmarks.
 The verdict is pass, regression or inconclusive. The exit code is 1 for a regression."
 )]
@@ -39,7 +39,7 @@ pub(crate) struct Args {
 }
 
 #[derive(clap::Args, Default, PartialEq)]
-#[command(next_help_heading = "Time windows, which one file can have both of")]
+#[command(next_help_heading = "Time windows (both may be in one file)")]
 struct Windows {
     /// As --since, for the base alone
     #[arg(long, value_name = "TIME", allow_hyphen_values = true)]

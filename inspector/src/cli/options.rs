@@ -103,7 +103,7 @@ impl EventOptions {
 
 #[derive(clap::Args)]
 pub(crate) struct ApplicationOption {
-    /// The application's code, such as 'com.example.*' or a Rust crate [default: worked out from the recording]
+    /// The application's code, such as 'com.example.*' or a Rust crate [default: worked out from the recording; for `view`, all code outside the JDK]
     #[arg(long, value_name = "FILTER")]
     app: Vec<String>,
 }

@@ -66,7 +66,7 @@ impl fmt::Display for Doubt {
         match self {
             Self::Unsure(runs) => {
                 let runs = (2 * runs).max(RUNS_THAT_AGREE);
-                write!(f, "record {runs} runs a side, taking turns between base and head on one machine")
+                write!(f, "record {runs} runs each of base and head, taking turns on one machine")
             }
             Self::SamplesFollowTheLoad => f.write_str(
                 "the number of these CPU samples follows the machine's load: record jdk.CPUTimeSample (JDK 25 on \

@@ -33,7 +33,7 @@ impl Condition {
         let (pieces, joints) = split(text);
         let wrong = |cause: &str| Err(Error::new(format!("the condition `{text}` {cause}")));
         if joints.contains(&Joint::And) && joints.contains(&Joint::Or) {
-            return wrong("has both `and` and `or`; give what stands on each side of `and` as a condition of its own");
+            return wrong("has both `and` and `or`; split it at `and` into separate conditions, which must all hold");
         }
         if !joints.is_empty() && !pieces.iter().all(|piece| piece.contains(Operator::SIGNS)) {
             return wrong(

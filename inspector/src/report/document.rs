@@ -70,7 +70,7 @@ impl Report {
     /// What a finding says under its title.
     pub(super) fn details(&self, finding: &Finding, files: &[String]) -> Vec<Item> {
         let mut details = Vec::from_iter(finding.evidence.iter().cloned().map(Item::new));
-        details.extend(finding.consequences.iter().map(|title| Item::new(format!("With it: {title}."))));
+        details.extend(finding.consequences.iter().map(|title| Item::new(format!("As a result: {title}."))));
         let mut methods = finding.methods.iter().take(METHODS_SHOWN);
         let first = methods.next().map(|first| Phrase::from("Code: ").name(first));
         details.extend(first.map(|first| Item::new(methods.fold(first, |all, method| all.words(", ").name(method)))));

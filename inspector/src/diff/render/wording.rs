@@ -130,7 +130,7 @@ fn scope(report: &Report) -> String {
 fn add_notes(report: &Report, document: &mut Document) {
     let mut limits: Vec<String> = report.sensitivity.iter().map(sensitivity).collect();
     if report.totals.iter().any(|total| !total.kind.is_profile() && total.notable && total.detectable.is_some()) {
-        limits.push("events: see Detectable under Totals".to_owned());
+        limits.push("events: see the column Detectable in the table Totals".to_owned());
     } else if limits.is_empty() && report.benchmarks.is_empty() {
         limits.push("not known, since nothing could be compared".to_owned());
     }

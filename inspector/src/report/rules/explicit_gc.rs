@@ -27,12 +27,16 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
     let count = if calls.is_empty() { pauses.count() as f64 } else { contrast.count(&calls).round() };
     let (methods, share) = (contrast.methods(&calls), paused.mean_in(&case.span(window)).unwrap_or(0.0));
     let harmful = if case.is_a_service { HARMFUL_TO_A_SERVICE } else { HARMFUL_TO_A_JOB };
-    let counted = if calls.is_empty() { "Its pauses" } else { "Calls" };
+    let counted = if calls.is_empty() { "Pauses that it caused" } else { "Calls" };
     let finding = Finding::new(Kind::Gc, Depth::Standstill, format!("System.gc() was called{}", in_first(&methods)))
         .problem_if(episode.level >= harmful && count >= REPEATED_CALLS)
         .during(window)
         .saying(format!("{counted}: {}. The program stood still for {} of the time.", number(count), percent(share)))
-        .saying_any(calls.is_empty().then_some("A JVM records the caller from JDK 17 on, in jdk.SystemGC."))
+        .saying_any(
+            calls.is_empty().then_some(
+                "The caller was not recorded. That takes the event jdk.SystemGC, which JDK 17 and later have.",
+            ),
+        )
         .with_figures(&[("calls", count), ("pause_share", share)])
         .blaming(methods, None)
         .advising(

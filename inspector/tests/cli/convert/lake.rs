@@ -94,18 +94,18 @@ fn a_repository_that_grows_and_is_pruned_has_each_row_once() {
         ("run/2.jfr", second.to_vec(), 20),
     ] {
         scratch.file(name, bytes);
-        assert!(rows_after(&[]).is_none_or(|found| found == json!([rows, rows])), "{name}");
+        assert_eq!(rows_after(&[]), json!([rows, rows]), "{name}");
     }
     // A time range leaves the rows outside it alone.
-    assert!(rows_after(&["--since", "1h"]).is_none_or(|found| found == json!([20, 20])));
+    assert_eq!(rows_after(&["--since", "1h"]), json!([20, 20]));
 
     // Version 0.1 gave a folder one file, named as this one is.
     fs::remove_dir_all(&lake).unwrap();
     jfrkit!("convert", "--to", "parquet", "-o", lake, scratch.file("1.jfr", &shop)).ok();
     assert!(lake.join("shop.Request/1-c96d91584fc01f83.parquet").exists());
-    assert!(rows_after(&[]).is_none_or(|found| found == json!([20, 20])));
+    assert_eq!(rows_after(&[]), json!([20, 20]));
     fs::remove_file(run.join("1.jfr")).unwrap();
-    assert!(rows_after(&[]).is_none_or(|found| found == json!([20, 20])));
+    assert_eq!(rows_after(&[]), json!([20, 20]));
 }
 
 #[test]
