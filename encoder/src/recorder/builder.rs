@@ -28,7 +28,6 @@ pub(super) struct Options {
     pub(super) repository: Option<PathBuf>,
     pub(super) panic_dump: Option<PathBuf>,
     pub(super) panic_dump_interval: Duration,
-    #[cfg_attr(not(native), expect(dead_code))]
     pub(super) wall_period: Option<Duration>,
 }
 

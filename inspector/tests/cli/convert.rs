@@ -5,7 +5,7 @@ mod lake;
 use std::path::Path;
 use std::process::Command;
 
-use jfrkit_fixtures::{ChunkBuilder, Payload, jdk, recording, tool};
+use jfrkit_fixtures::{ChunkBuilder, Payload, recording, tool};
 use serde_json::{Value, json};
 
 use crate::support::{Scratch, jfrkit, json_lines, run};
