@@ -4,8 +4,6 @@ mod resources;
 mod service;
 mod waits;
 
-use std::process::Command;
-
 use serde_json::Value;
 
 use self::service::*;
@@ -115,7 +113,8 @@ fn each_command_that_digs_further_runs_on_real_incidents() {
         let report: Value = serde_json::from_str(&jfrkit!("report", "--json", copy).ok()).unwrap();
         for command in report["findings"].as_array().unwrap().iter().map(|it| it["command"].as_str().unwrap()) {
             let script = command.replacen("jfrkit", env!("CARGO_BIN_EXE_jfrkit"), 1);
-            let run = Command::new("sh").args(["-c", &script]).current_dir(scratch.path("")).output().unwrap();
+            let run =
+                std::process::Command::new("sh").args(["-c", &script]).current_dir(scratch.path("")).output().unwrap();
             assert!(run.status.success(), "{command}: {}", String::from_utf8_lossy(&run.stderr));
             commands.insert(command.to_owned());
         }
