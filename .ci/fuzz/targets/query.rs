@@ -9,7 +9,8 @@ use jfrkit::{Filter, Input, Query, Result};
 
 static RECORDING: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let mut modern = Vec::new();
-    jfrkit::rewrite::merge(&mut Input::new(Recording::from_bytes(jfrkit_fixtures::legacy_recording())), &mut modern).unwrap();
+    jfrkit::rewrite::merge(&mut Input::new(Recording::from_bytes(jfrkit_fixtures::legacy_recording())), &mut modern)
+        .unwrap();
     modern
 });
 

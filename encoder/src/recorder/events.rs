@@ -76,7 +76,7 @@ pub(super) struct Panic<'a> {
 
 #[derive(Event)]
 #[jfr(name = "tracing.LongEntry", label = "Long Entry", category = "Tracing", threshold = "10 ms", write_only)]
-#[cfg_attr(not(feature = "tracing"), expect(dead_code))]
+#[cfg_attr(not(feature = "tracing"), allow(dead_code))]
 pub(crate) struct LongEntry<'a> {
     #[jfr(label = "Span")]
     pub(crate) name: &'a str,

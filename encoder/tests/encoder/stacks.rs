@@ -60,7 +60,9 @@ fn a_stack_starts_at_the_commit_and_reaches_the_threads_start() {
         assert_eq!((turns_of(&event), stack.truncated), (0b1010, false));
         let physical = stack.frames.iter().find(|frame| &***frame.frame_type.as_ref().unwrap() == "Native").unwrap();
         let method = physical.method.as_ref().unwrap();
-        assert_eq!((method.class.as_ref().unwrap().name(), method.name()), ("encoder::stacks", "left"));
+        assert_eq!(method.name(), "left");
+        // The portable code takes names from the line tables where there are some, and those have no modules.
+        assert!(method.class.as_ref().unwrap().name() == "encoder::stacks" || !cfg!(native));
         // Tests are built with line tables in the dev profile only.
         if cfg!(debug_assertions) {
             assert_eq!((functions(stack)[0], &***stack.frames[0].frame_type.as_ref().unwrap()), ("descend", "Inlined"));

@@ -17,7 +17,7 @@ const TASKS: [(&str, &[&str]); 6] = [
 ];
 
 /// Ends the process on a mistake, and after `--help`.
-pub(crate) fn parse<Cli: Parser>(arguments: impl Iterator<Item = OsString>) -> Cli {
+pub(crate) fn parse<Cli: Parser>(arguments: Vec<OsString>) -> Cli {
     let command = Cli::command();
     let template = template(&command);
     let mut command = command.help_template(template);

@@ -25,11 +25,12 @@ mod snapshot;
 mod streams;
 mod summary;
 mod view;
+mod wildcards;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::context::Context;
 
@@ -91,11 +92,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    #[cfg(windows)]
-    let arguments = wild::args_os();
-    #[cfg(not(windows))]
-    let arguments = std::env::args_os();
-    let cli: Cli = help::parse(arguments);
+    let cli: Cli = help::parse(wildcards::expand(std::env::args_os().collect(), Cli::command));
     signals::install();
     let mut context = Context::new(cli.threads);
     let outcome = match cli.command {

@@ -84,6 +84,7 @@ fn filters_choose_by_type_thread_and_time() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn duckdb_and_pyarrow_read_json_lines() {
     let scratch = Scratch::new();
     jfrkit!("convert", "--events", "Request", "-o", scratch.path("rows.jsonl"), recording("shop-jdk25.jfr")).ok();
@@ -93,6 +94,7 @@ fn duckdb_and_pyarrow_read_json_lines() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn csv_is_one_type_to_a_table_and_formulas_stay_text() {
     let (scratch, values) = (Scratch::new(), recording("values-jdk25.jfr"));
     jfrkit!("convert", "-o", scratch.path("all.csv"), values).fails(2, "--events");
@@ -105,6 +107,7 @@ fn csv_is_one_type_to_a_table_and_formulas_stay_text() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn separate_processes_fill_one_parquet_data_set() {
     let scratch = Scratch::new();
     let lake = &scratch.path("lake");
@@ -137,7 +140,9 @@ fn a_type_name_cannot_lead_outside_the_folder() {
         let folder = scratch.path(&format!("{format}/out/"));
         run(&["convert", "--to", format, "-o", folder.to_str().unwrap(), "-"], &chunk).ok();
         assert_eq!(std::fs::read_dir(scratch.path(format)).unwrap().count(), 1);
-        assert_eq!(std::fs::read_dir(&folder).unwrap().count(), names.len(), "{format}");
+        // Where the file system does not tell cases apart, `t.E` and `t.e` have their files in one folder.
+        let shared_folders = usize::from(format == "parquet" && folder.join("T.E").exists());
+        assert_eq!(std::fs::read_dir(&folder).unwrap().count() + shared_folders, names.len(), "{format}");
     }
 }
 

@@ -23,7 +23,8 @@ fn unreadable_input_is_exit_2_with_no_output() {
             assert_eq!(with_stdin(command, input).fails(2, cause).stdout, "");
         }
     }
-    jfrkit!("print", "no-such.jfr").fails(2, "no-such.jfr: No such file");
+    jfrkit!("print", "no-such.jfr")
+        .fails(2, &format!("no-such.jfr: {}", std::fs::metadata("no-such.jfr").unwrap_err()));
     jfrkit!("print", "--json", "--xml", "a.jfr").fails(2, "cannot be used with");
     jfrkit!("print", "--threads", "0", "a.jfr").fails(2, "--threads");
 }
@@ -90,4 +91,21 @@ fn cycles_of_constants_are_cut() {
     assert_eq!(json["recording"]["events"][0]["values"]["root"], expected);
     assert_eq!(with_stdin(&["print", "--xml"], &cycle).ok().matches("xsi:nil").count(), 3);
     assert_eq!(with_stdin(&["print"], &cycle).ok().matches("N/A").count(), 3);
+}
+
+#[test]
+fn wildcards_are_expanded_in_paths_and_nowhere_else() {
+    let (scratch, shop) = (Scratch::new(), std::fs::read(recording("shop-jdk25.jfr")).unwrap());
+    let [first, second, _] = ["shop.[1].jfr", "shop.[2].jfr", ".hidden.jfr"].map(|name| scratch.file(name, &shop));
+    let in_folder = |words: &str| {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_jfrkit"));
+        let output = command.args(words.split(' ')).current_dir(scratch.path("")).output().unwrap();
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    };
+    let both = jfrkit!("print", "--events", "shop.*", first, second).ok();
+    assert!(
+        in_folder("print --events shop.* *.jfr") == both && in_folder("print --events shop.* shop.[?].jfr") == both
+    );
+    assert!(in_folder("diff *.jfr").starts_with("Verdict:"));
+    assert!(in_folder("print *.gz").contains("error: *.gz: "));
 }

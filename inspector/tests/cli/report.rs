@@ -36,7 +36,7 @@ fn the_extension_chooses_the_format() {
         jfrkit!("report", recording, "-o", scratch.path(name)).ok();
         let written = std::fs::read_to_string(scratch.path(name)).unwrap();
         assert!(written.starts_with(start) && written.contains("shop.Loop.spin"), "{name}");
-        let has_folder = written.contains(recording.to_str().unwrap());
+        let has_folder = written.replace(r"\\", r"\").contains(recording.to_str().unwrap());
         assert_eq!(has_folder, matches!(name, "a.json" | "a.txt"), "only what stays on this machine has paths: {name}");
     }
     jfrkit!("report", recording, "-o", recording).fails(2, "also an input");

@@ -65,6 +65,7 @@ fn a_contention_site_has_one_row_and_each_monitor_has_its_own() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
 fn revocations_are_told_apart_by_kind_class_and_site() {
     let fields = |more: &[&'static str]| [&USUAL_FIELDS[..], more].concat();
     let single = fields(&["lockClass: java.lang.Class*", "safepointId: int", "previousOwner: java.lang.Thread*"]);

@@ -75,6 +75,7 @@ fn spark_merges_columns_that_are_signed_in_one_jdk_and_unsigned_in_another() {
 }
 
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn a_repository_that_grows_and_is_pruned_has_each_row_once() {
     let (scratch, shop) = (Scratch::new(), fs::read(recording("shop-jdk25.jfr")).unwrap());
     let (first, second) = shop.split_at(u64::from_be_bytes(shop[8..16].try_into().unwrap()) as usize);
@@ -137,12 +138,13 @@ fn waiting_for_the_lock_is_said_while_it_lasts() {
     let (mut waiting, mut said) =
         (start_converting(&scratch.path("lake"), &recording("shop-jdk25.jfr")), String::new());
     BufReader::new(waiting.stderr.as_mut().unwrap()).read_line(&mut said).unwrap();
-    lock.unlock().unwrap();
+    drop(lock);
     assert!(waiting.wait().unwrap().success() && said.contains("waiting for another process to release"), "{said}");
 }
 
 #[cfg(unix)]
 #[test]
+#[ignore = "needs the tools of .ci/install"]
 fn converting_again_mends_a_folder_that_has_both_kinds_of_column() {
     let scratch = Scratch::new();
     // Through a link, the data set has two paths.

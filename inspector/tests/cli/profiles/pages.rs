@@ -35,11 +35,11 @@ fn the_page_finds_the_hottest_method_and_keeps_its_place() {
 #[test]
 fn the_page_names_its_recording_and_filters_and_counts_the_cut_stacks_that_it_shows() {
     let scratch = Scratch::new();
-    let file = scratch.file("a<b.jfr", spread().samples(50, "...;a.App.lost").samples(1, "...;a.App.wide").build());
+    let file = scratch.file("a&b.jfr", spread().samples(50, "...;a.App.lost").samples(1, "...;a.App.wide").build());
     let page = convert(&file, "--to flamegraph --thread main --since 1us --until -1ms --include wide --exclude x*y");
     let page = page.warns(&["no frame matches `x*y`", "3% of the stacks were cut short"]);
     let page = page.replace("&#183;", "·").replace("&#181;", "µ");
-    let source = "<p><code>a&lt;b.jfr</code> · threads <code>main</code> · since <code>1µs</code> · until \
+    let source = "<p><code>a&amp;b.jfr</code> · threads <code>main</code> · since <code>1µs</code> · until \
                   <code>-1ms</code> · stacks with <code>wide</code> · stacks without <code>x*y</code></p>";
     for text in [source, "<li>3% of the stacks", "31 samples from jdk.ExecutionSample · 1 stack cut short"] {
         assert!(page.contains(text), "{text}");
