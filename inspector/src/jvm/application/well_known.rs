@@ -190,7 +190,8 @@ pub(super) fn is_well_known(name: &str) -> bool {
 
 /// Our recorder gives a function its Rust module for a class or, failing that, its shared object or its source file.
 fn is_unowned(name: &str) -> bool {
-    let is_shared_object = (name.starts_with("lib") && name.contains(".so.")) || name.starts_with("ld-linux");
+    let is_shared_object = (name.starts_with("lib") && name.contains(".so."))
+        || ["ld-linux", "linux-vdso"].iter().any(|it| name.starts_with(it));
     // Such a function was inlined, and its file's name does not tell whose it is. The function around it does.
     is_shared_object || rust_file(name).is_some()
 }
@@ -269,6 +270,7 @@ mod tests {
             "<&mut [T] as core::fmt::Debug>.fmt",
             "__rustc.__rust_alloc",
             "libc.so.6.memcpy",
+            "linux-vdso.so.1.0xba0",
             "range.rs.next",
             "shop._start",
         ] {

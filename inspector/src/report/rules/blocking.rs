@@ -2,7 +2,7 @@
 
 use crate::document::Phrase;
 use crate::report::activity::Doing;
-use crate::report::blame::Contrast;
+use crate::report::blame::{Contrast, distinct};
 use crate::report::case::{Case, groups};
 use crate::report::finding::{Finding, Kind};
 use crate::report::fold::Depth;
@@ -20,13 +20,16 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
         let (contrast, span) = (Contrast::new(case, episode.window.as_ref()), case.name(entries[0].subject?));
         let (count, mean) = (contrast.count(entries).round(), contrast.means(entries)[0]?);
         let polls = format!(" was polled {} times for {} on average, without yielding.", number(count), seconds(mean));
+        // In a release build the task's own code is often inlined into the runtime's, and only the span tells of it.
+        let has_own_code = entries.iter().any(|entry| case.code[entry.stack].is_of_the_application);
+        let methods = distinct((!has_own_code).then(|| span.to_owned()).into_iter().chain(contrast.methods(entries)));
         let finding = Finding::new(Kind::Blocking, Depth::Pinning, format!("{span} blocked the async runtime"))
             .problem_if(episode.level >= HARMFUL_SHARE)
             .during(episode.window.as_ref())
             .saying(Phrase::from("The span ").name(span).words(polls))
             .saying(format!("That is {} of a thread's time, in which it ran no other task.", percent(episode.level)))
             .with_figures(&[("blocked_threads", episode.level), ("long_polls", count), ("mean_poll", mean)])
-            .blaming(contrast.methods(entries), Some(Doing::HoldingExecutor));
+            .blaming(methods, Some(Doing::HoldingExecutor));
         Some(finding.advising(
             "Use the async form of the call that blocks, or move it to spawn_blocking.",
             "query LongEntry --by name,site --show count,sum(duration),max(duration)",
