@@ -1,4 +1,6 @@
 //! The value of `JFRKIT_RECORD`.
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &str| _ = jfrkit_encoder::Recorder::builder().accepts_from_env(text));
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    _ = jfrkit_encoder::Recorder::builder().accepts_from_env(text);
+});

@@ -30,4 +30,6 @@ fn run(text: &str) -> Result<()> {
     query.write(&mut Input::new(Recording::from_bytes(&*RECORDING)).threads(1).filter(filter), std::io::sink())
 }
 
-libfuzzer_sys::fuzz_target!(|text: &str| _ = run(text));
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    _ = run(text);
+});
