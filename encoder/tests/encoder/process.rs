@@ -31,7 +31,8 @@ pub(crate) fn child(folder: &Path) -> Command {
 /// Runs `test` in a process of its own, with an empty folder.
 pub(crate) fn alone(test: impl FnOnce(&Path)) {
     if let Some(folder) = child_folder() {
-        thread::spawn(|| {
+        // Without a name it would inherit the test's, and their samples could not be told apart.
+        spawn_named("watchdog", || {
             thread::sleep(Duration::from_secs(600));
             eprintln!("the test hangs");
             std::process::abort();

@@ -26,7 +26,9 @@ impl Process {
     }
 
     fn follower(scratch: &Scratch, command: &[&str]) -> Self {
-        let mut jfrkit = Command::new(env!("CARGO_BIN_EXE_jfrkit"));
+        // Tests that run in the background inherit an ignored SIGINT, and the command would go on ignoring it.
+        let mut jfrkit = Command::new("env");
+        jfrkit.args(["--default-signal=INT", env!("CARGO_BIN_EXE_jfrkit")]);
         Self::start(jfrkit.args(command).args(["--follow", "--events", "Tick"]).arg(scratch.path("")))
     }
 
