@@ -88,6 +88,27 @@ fn two_accounts_of_cpu_time_count_once() {
 }
 
 #[test]
+fn views_use_other_samples_only_where_a_whole_run_lacks_the_jdks() {
+    let usual = shop().objects("jdk.ObjectAllocationSample", 1, "a.Shop.main", "a.Order", 100).build();
+    let others = |second| {
+        MadeUp::jvm()
+            .declare("jdk.ObjectAllocationInNewTLAB", &["objectClass: java.lang.Class*", "tlabSize: long"])
+            .in_second(second)
+            .events("jdk.CPUTimeSample", 1, "a.Shop.rotate", |fields| fields.int(4_000_000))
+            .objects("jdk.ObjectAllocationInNewTLAB", 1, "a.Shop.rotate", "a.Order", 100)
+            .build()
+    };
+    let scratch = Scratch::new();
+    for (second, is_another_run) in [(1, false), (60, true)] {
+        let file = scratch.file("in.jfr", [usual.clone(), others(second)].concat());
+        for view in ["hot-methods", "allocation-by-site"] {
+            let rows = jfrkit!("view", "--format", "csv", view, file).ok_with_shortfalls();
+            assert_eq!(rows.contains("a.Shop.rotate"), is_another_run, "{rows}");
+        }
+    }
+}
+
+#[test]
 fn an_empty_profile_is_an_error_that_names_the_cause() {
     let scratch = Scratch::new();
     let (file, out) = (scratch.file("in.jfr", shop().build()), scratch.file("out.html", "old"));

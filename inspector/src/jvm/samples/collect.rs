@@ -101,6 +101,9 @@ impl Analysis for Samples<'_> {
     fn finish(&self, mut total: Collector, input: &Input) -> Sampled {
         let kinds = self.kinds.iter().filter(|&&kind| kind != Kind::Events);
         kinds.for_each(|&kind| total.drop_second_accounts(kind, input));
+        if self.weights == Weights::AsTheJdk {
+            total.drop_stand_ins();
+        }
         total.borrow_periods();
         let from_before = total.correct_first_allocations(self.weights);
         let mut sets = Vec::from_iter(self.kinds.iter().map(|&kind| total.take(kind, input)));
@@ -148,6 +151,20 @@ impl Collector {
         }
         let addresses = next.batches.iter().flat_map(|batch| &batch.addresses).enumerate();
         self.blocks.extend(addresses.map(|(sample, &address)| ((next.run, address), (self.chunks.len(), sample))));
+    }
+
+    /// A short chunk may by chance lack the events that the JDK's tables count, and have only others that tell of the same
+    /// work. Those stand in only where the whole run lacks them.
+    fn drop_stand_ins(&mut self) {
+        let sources = self.chunks.iter().flat_map(|chunk| chunk.batches.iter().map(|batch| (chunk.run, batch.source)));
+        let present = BTreeSet::from_iter(sources);
+        for chunk in &mut self.chunks {
+            chunk.batches.retain(|batch| match batch.source {
+                Source::CpuTime => !present.contains(&(chunk.run, Source::Java)),
+                Source::NewTlab | Source::OutsideTlab => !present.contains(&(chunk.run, Source::AllocationSample)),
+                _ => true,
+            });
+        }
     }
 
     /// A JVM's chunk may state no period, as when it began before the settings were written. The nearest of its own run
