@@ -42,7 +42,7 @@ impl FromStr for During {
     }
 }
 
-/// One matching event. Its times are ticks: a run's chunks share those, while their clocks differ by microseconds.
+/// One matching event. Its times are ticks: a run's chunks share those, while their clocks drift apart.
 #[derive(Clone, Copy)]
 struct Span {
     start: i64,

@@ -6,7 +6,10 @@ use jfrkit_format_spec::wire::Header;
 
 pub(crate) const NANOS_PER_SECOND: i64 = 1_000_000_000;
 /// A busy JVM can take this long between reading its two clocks, or between two chunks.
-pub(super) const SAME_WRITER_NANOS: u64 = 50_000_000;
+const SAME_WRITER_NANOS: u64 = 50_000_000;
+/// A writer's ticks are off by up to one part in this. A JVM takes their rate from the CPU's name, and a "2.60 GHz" Xeon
+/// runs at 2.594.
+const RATE_PRECISION: u64 = 200;
 
 /// By how many nanoseconds the times of the chunk with `header` are off when read with the clock of `first`.
 pub(crate) fn drift(first: &Header, header: &Header) -> u64 {
@@ -17,16 +20,19 @@ pub(crate) fn drift(first: &Header, header: &Header) -> u64 {
 }
 
 /// Whether `next` has the format of `previous`, and begins when that ends.
-pub(super) fn adjoins(previous: &Header, next: &Header) -> bool {
+fn adjoins(previous: &Header, next: &Header) -> bool {
     let gap = i128::from(next.start_nanos) - i128::from(previous.start_nanos) - i128::from(previous.duration_nanos);
     (previous.major, previous.minor) == (next.major, next.minor)
         && next.start_nanos > previous.start_nanos
         && (-i128::from(SAME_WRITER_NANOS)..NANOS_PER_SECOND.into()).contains(&gap)
 }
 
-/// Whether `next` looks like the chunk that the writer of `previous` wrote after it, and can be read with its clock.
+/// Whether `next` looks like the chunk that the writer of `previous` wrote after it.
 pub(crate) fn follows(previous: &Header, next: &Header) -> bool {
-    adjoins(previous, next) && drift(previous, next) < SAME_WRITER_NANOS
+    // Clocks of one rate drift no further apart during `next`.
+    let while_next = if previous.ticks_per_second == next.ticks_per_second { 0 } else { next.duration_nanos };
+    let drifting = previous.duration_nanos.unsigned_abs().saturating_add(while_next.unsigned_abs());
+    adjoins(previous, next) && drift(previous, next) < SAME_WRITER_NANOS + drifting / RATE_PRECISION
 }
 
 /// Whether `next` begins the moment that `previous` ends. Unlike [`follows`], this tells one process from the next even if

@@ -12,8 +12,6 @@ use crate::input::Part;
 
 /// How many runs may take turns in one input, as the chunks of several processes in a folder do.
 const OPEN_RUNS: usize = 64;
-/// A writer measures the rate of its clock only roughly, so over a long chunk the clock is off by up to one part in this.
-const CLOCK_PRECISION: u64 = 1000;
 
 /// Who wrote a chunk. Where two cover the same time, the first in this order is used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,7 +95,7 @@ impl Runs {
         let (writer, header) = (Writer::of(chunk.schema()), *chunk.header());
         let is_before = |latest: &Latest| match chunk.is_continued() {
             true => latest.header.start_nanos == header.start_nanos,
-            false => latest.writer == writer && continues(&latest.header, &header),
+            false => latest.writer == writer && clock::follows(&latest.header, &header),
         };
         let continued = self.open.iter().position(is_before);
         let latest = match continued.and_then(|at| self.open.remove(at)) {
@@ -120,9 +118,4 @@ impl Runs {
             latest.settings = Some(part.run().settings(part).clone());
         }
     }
-}
-
-fn continues(previous: &Header, next: &Header) -> bool {
-    let length = previous.duration_nanos.unsigned_abs().saturating_add(next.duration_nanos.unsigned_abs());
-    clock::adjoins(previous, next) && clock::drift(previous, next) < clock::SAME_WRITER_NANOS + length / CLOCK_PRECISION
 }

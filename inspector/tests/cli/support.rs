@@ -4,6 +4,9 @@ use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use jfrkit::decoder::Recording;
+use jfrkit_format_spec::wire::HEADER_SIZE;
+
 /// What one run of the command gave.
 #[derive(Debug)]
 pub(crate) struct Run {
@@ -103,6 +106,20 @@ impl Scratch {
 
 pub(crate) fn json_lines(text: &str) -> Vec<serde_json::Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// Sets the clocks of all chunks by the first one's, for readers that know only one clock. It undoes any compression.
+pub(crate) fn on_one_clock(recording: Recording) -> Vec<u8> {
+    let (mut first, mut bytes) = (None, Vec::new());
+    for chunk in recording.chunks().map(Result::unwrap) {
+        let mut header = *chunk.header();
+        let (nanos, ticks) = *first.get_or_insert((header.start_nanos, header.start_ticks));
+        let passed = i128::from(header.start_ticks - ticks) * 1_000_000_000 / i128::from(header.ticks_per_second);
+        header.start_nanos = nanos + passed as i64;
+        bytes.extend(header.to_bytes());
+        bytes.extend(&chunk.bytes()[HEADER_SIZE..]);
+    }
+    bytes
 }
 
 /// A recording of `Service.java` by this JDK, which is made once for all tests.

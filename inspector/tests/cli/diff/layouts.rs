@@ -1,5 +1,6 @@
 //! Runs in folders, as people and JMH leave them.
 
+use jfrkit_format_spec::wire::{HEADER_SIZE, Header};
 use serde_json::Value;
 
 use super::{assert_says, diff, doubled, outcome, profile, report, unchanged};
@@ -55,6 +56,31 @@ fn the_chunks_of_one_process_are_one_run() {
     let found = report(compare(&folders(chunks("base", &[0, 1]).chain(chunks("head", &[9, 10, 20, 21]))), "json"));
     assert_eq!((outcome(&found).as_str(), runs(&found)), ("pass", [1, 2]));
     assert_eq!([&found["totals"][0]["before"], &found["totals"][0]["after"]], [6e9, 6e9]);
+}
+
+#[test]
+fn a_process_whose_ticks_run_slow_is_still_one_run() {
+    let chunk = |start_millis: i64, length_millis: i64, tick_millis: i64| {
+        let mut bytes = unchanged().build();
+        let mut header = Header::parse(&bytes).unwrap();
+        header.start_nanos += start_millis * 1_000_000;
+        header.duration_nanos = length_millis * 1_000_000;
+        header.start_ticks = tick_millis * 1_000_000;
+        bytes[..HEADER_SIZE].copy_from_slice(&header.to_bytes());
+        bytes
+    };
+    let slow = [chunk(0, 600_000, 0), chunk(600_000, 1_000, 598_500)];
+    let restarted = [chunk(0, 1_000, 0), chunk(1_000, 600_000, 0)];
+    let scratch = Scratch::new();
+    for (side, chunks) in [("base", &slow), ("head", &restarted)] {
+        std::fs::create_dir(scratch.path(side)).unwrap();
+        for (number, chunk) in chunks.iter().enumerate() {
+            scratch.file(&format!("{side}/{number}.jfr"), chunk);
+        }
+    }
+    assert_eq!(runs(&report(compare(&scratch, "json"))), [1, 2]);
+    jfrkit!("assemble", scratch.path("base"), scratch.path("whole.jfr")).ok();
+    assert!(std::fs::read(scratch.path("whole.jfr")).unwrap() == slow.concat());
 }
 
 #[test]

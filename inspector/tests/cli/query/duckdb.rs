@@ -1,9 +1,10 @@
 //! The same questions of real recordings, put to `query` and to DuckDB.
 
+use jfrkit::decoder::Recording;
 use serde_json::Value;
 
 use crate::convert::python;
-use crate::support::{Scratch, on, service};
+use crate::support::{Scratch, on, on_one_clock, service};
 
 const VIEWS: &str = "
     create view requests as from 'lake/service.Request/*.parquet';
@@ -58,7 +59,8 @@ fn rows(recording: &[u8], query: &str) -> Vec<Vec<Value>> {
 #[ignore = "needs the tools of .ci/install"]
 fn duckdb_gives_the_same_answers() {
     for version in [11, 25] {
-        let (recording, scratch) = (service(version), Scratch::new());
+        // SQL compares times, not ticks, so it would miss a wait whose request ends in a chunk with another clock.
+        let (recording, scratch) = (on_one_clock(Recording::from_bytes(service(version))), Scratch::new());
         on(&recording, &format!("convert --to parquet -o {}", scratch.path("lake").display())).ok_with_shortfalls();
         let every = "select count(*), sum(bytes) from requests group by epoch_ns(startTime) // 50000000 order by min(startTime)";
         let questions = Vec::from_iter(QUESTIONS.iter().map(|&(_, sql)| sql).chain([every]));

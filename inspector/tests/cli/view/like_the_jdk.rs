@@ -6,11 +6,10 @@ use std::path::Path;
 use jfrkit::decoder::Recording;
 use jfrkit::view::View;
 use jfrkit_fixtures::{Jdk, jdk, program, recording, shared};
-use jfrkit_format_spec::wire::HEADER_SIZE;
 
 use super::invent::invent;
 use super::tables::{Table, parse};
-use crate::support::{Scratch, jfrkit, run};
+use crate::support::{Scratch, jfrkit, on_one_clock, run};
 
 const ROW_LIMIT: usize = 25;
 
@@ -79,20 +78,6 @@ fn without_known_differences(mut table: Table) -> Table {
     table
 }
 
-/// The JDK times all chunks by the first one's clock. This sets the other clocks by it, and undoes any compression.
-fn on_one_clock(file: &Path) -> Vec<u8> {
-    let (mut first, mut bytes) = (None, Vec::new());
-    for chunk in Recording::open(file).unwrap().chunks().map(Result::unwrap) {
-        let mut header = *chunk.header();
-        let (nanos, ticks) = *first.get_or_insert((header.start_nanos, header.start_ticks));
-        let passed = i128::from(header.start_ticks - ticks) * 1_000_000_000 / i128::from(header.ticks_per_second);
-        header.start_nanos = nanos + passed as i64;
-        bytes.extend(header.to_bytes());
-        bytes.extend(&chunk.bytes()[HEADER_SIZE..]);
-    }
-    bytes
-}
-
 /// Two clocks still round differently, which can change the last digit of a time between two chunks.
 fn nearly_equal(ours: &str, theirs: &str) -> bool {
     let number = |text: &str| text.strip_suffix(" ms").or(text.strip_suffix(" s"))?.parse::<f64>().ok();
@@ -155,7 +140,7 @@ fn views_agree_on_a_fresh_recording() {
     java.env_clear().env("SHOP", "open").args(["-XX:+UseG1GC", "-Xmx96m", "-XX:NativeMemoryTracking=summary", "-cp"]);
     let output = java.arg(&classes).arg("Busy").args([&busy, &classes]).output().unwrap();
     assert!(output.status.success(), "{output:?}");
-    let busy = scratch.file("timed.jfr", on_one_clock(&busy));
+    let busy = scratch.file("timed.jfr", on_one_clock(Recording::open(busy).unwrap()));
 
     // Other programs' command lines can hold anything. The invented events cover that view.
     let compared = compare_all(&jdk, "all-views", &busy, true, &["System Processes"]);
@@ -198,7 +183,7 @@ fn views_agree_on_recordings_of_other_jvms_and_profilers() {
         ("jfrs-profiler-multichunk.jfr", &["Java Methods that Execute the Most"], 10),
     ] {
         let Some(file) = shared(&format!("corpus/public/{name}")) else { return };
-        let file = scratch.file(&name.replace(".gz", ""), on_one_clock(&file));
+        let file = scratch.file(&name.replace(".gz", ""), on_one_clock(Recording::open(&file).unwrap()));
         let compared = compare_all(&jdk, "all-views", &file, false, left_out);
         assert!(compared.len() >= least, "{name}: {compared:?}");
         if name.starts_with("jfrs") {
