@@ -1,6 +1,7 @@
 //! The ways in which a thread waits.
 
 use super::application::{Application, is_platform};
+use super::samples::Sample;
 use super::stacks::{Frame, Origin};
 
 pub(crate) const MONITOR_ENTER: &str = "jdk.JavaMonitorEnter";
@@ -80,13 +81,14 @@ pub(crate) fn blocks_in_native(frame: &Frame) -> bool {
     PREFIXES.iter().any(|prefix| frame.name.starts_with(prefix)) || is_waiting_code(&frame.name)
 }
 
-/// Whether a thread that waits for a signal or for time, with these frames from the outermost, has no work to do.
-pub(crate) fn is_idle(frames: &[&Frame], is_cut: bool, application: &Application) -> bool {
+/// Whether the thread of a wait, with these frames from the outermost, has no work to do.
+pub(crate) fn is_idle(frames: &[&Frame], wait: &Sample, application: &Application) -> bool {
     let has = |ending: &str| frames.iter().any(|frame| frame.name.ends_with(ending));
+    // This holds for a lock too: threads without a task contend for that of their queue.
     if frames.iter().any(|frame| awaits_a_task(frame)) {
         return true;
     }
-    if is_cut || frames.iter().all(|frame| frame.origin == Origin::Label) {
+    if !wait.may_be_idle || wait.is_cut || frames.iter().all(|frame| frame.origin == Origin::Label) {
         return false;
     }
     let beyond_the_jdk = frames.iter().filter(|it| it.origin == Origin::Method && !is_platform(&it.name)).count();

@@ -155,9 +155,9 @@ fn drop_idle(set: &mut SampleSet, stacks: &Stacks, application: &Application) ->
     set.samples.retain(|sample| {
         let is_idle = || {
             let frames = Vec::from_iter(stacks.stacks[sample.stack].iter().map(|&frame| &stacks.frames[frame]));
-            waits::is_idle(&frames, sample.is_cut, application)
+            waits::is_idle(&frames, sample, application)
         };
-        !(sample.may_be_idle && *verdicts.entry((sample.stack, sample.is_cut)).or_insert_with(is_idle))
+        !*verdicts.entry((sample.stack, sample.is_cut, sample.may_be_idle)).or_insert_with(is_idle)
     });
     if set.samples.is_empty() {
         let cause = "all recorded waits are those of idle threads; to see them, choose their types with --events";

@@ -218,11 +218,10 @@ impl Classifier<'_> {
         let code = &self.code[sample.stack];
         let has_left_the_runtime = || frames.iter().any(|frame| frame.name.contains("block_in_place"));
         match what {
+            What::MonitorEnter | What::Park if code.awaits_a_task => Doing::Idle,
             What::MonitorEnter => Doing::AwaitingLock,
-            What::Park if waits::is_lock_class(class) && !waits::is_semaphore(class) && !code.awaits_a_task => {
-                Doing::AwaitingLock
-            }
-            _ if sample.may_be_idle && waits::is_idle(&frames, sample.is_cut, self.application) => Doing::Idle,
+            What::Park if waits::is_lock_class(class) && !waits::is_semaphore(class) => Doing::AwaitingLock,
+            _ if sample.may_be_idle && waits::is_idle(&frames, sample, self.application) => Doing::Idle,
             // A virtual thread parks inside its I/O, which has an event of its own.
             What::Park if frames.iter().any(|frame| frame.name.starts_with("sun.nio.ch.")) => Doing::InSystemCall,
             What::Park if class.is_empty() => Doing::Sleeping,

@@ -140,6 +140,18 @@ fn only_threads_without_work_are_idle() {
 }
 
 #[test]
+fn a_wait_for_a_lock_is_idle_only_on_the_way_to_the_next_task() {
+    let (pool, take) = ("java.util.concurrent.ThreadPoolExecutor", "java.util.concurrent.LinkedBlockingQueue.take");
+    let lock = "java.util.concurrent.locks.ReentrantLock$NonfairSync";
+    let (idle, in_library) = (format!("{pool}.getTask;{take}"), format!("org.apache.catalina.Cleaner.run;{take}"));
+    let made = MadeUp::jvm().arguments("a.Shop").objects("jdk.ThreadPark", 1, &idle, lock, 9);
+    let made = made.objects("jdk.JavaMonitorEnter", 1, "java.lang.ref.ReferenceQueue.remove", "java.lang.Object", 9);
+    let made =
+        made.objects("jdk.ThreadPark", 1, &in_library, lock, 9).objects("jdk.ThreadPark", 4, &in_library, CONDITION, 9);
+    assert_eq!(collapse(&made.build(), "--profile wait").ok(), format!("{in_library};{lock} 1\n"));
+}
+
+#[test]
 #[ignore = "needs the tools of .ci/install"]
 fn a_real_service_shows_its_waits_exceptions_and_leak() {
     for version in [11, 17, 25] {
