@@ -65,14 +65,31 @@ fn a_null_on_the_way_differs_from_a_field_that_does_not_exist() {
 
 #[test]
 fn of_duplicate_keys_the_oldest_checkpoint_and_its_last_entry_win() {
-    let entry = |text| (0, Payload::new().text(text));
-    let builder = ChunkBuilder::new()
-        .event_type("t.E", &["text: String*"])
-        .constants("String", [entry("first"), entry("second")])
-        .constants("String", [entry("third")])
-        .event("t.E", 1, Payload::new().int(0));
-    let chunk = only_chunk(builder.build());
-    assert_eq!(chunk.events().next().unwrap().unwrap().get("text").unwrap().as_str().unwrap(), "second");
+    let entry = |key, text| (key, Payload::new().text(text));
+    // Keys that lie close together are indexed in another way than those that lie far apart.
+    for other_key in [1, 1 << 40] {
+        let builder = ChunkBuilder::new()
+            .event_type("t.E", &["text: String*"])
+            .constants("String", [entry(0, "first"), entry(other_key, "other"), entry(0, "second")])
+            .constants("String", [entry(0, "third")])
+            .event("t.E", 1, Payload::new().int(0));
+        let chunk = only_chunk(builder.build());
+        assert_eq!(chunk.events().next().unwrap().unwrap().get("text").unwrap().as_str().unwrap(), "second");
+    }
+}
+
+#[test]
+fn keys_between_and_beside_those_of_a_pool_are_null() {
+    for keys in [[5, 7, 8], [5, 700, 1 << 40], [u64::MAX - 3, u64::MAX - 1, u64::MAX], [0, 2, u64::MAX]] {
+        let entries = keys.map(|key| (key, Payload::new().text(&key.to_string())));
+        let asked = Vec::from_iter(keys.iter().flat_map(|&key| [key.wrapping_sub(1), key, key.wrapping_add(1)]));
+        let builder = ChunkBuilder::new().event_type("t.E", &["text: String*"]).constants("String", entries);
+        let builder = asked.iter().fold(builder, |it, &key| it.event("t.E", 1, Payload::new().int(key as i64)));
+        let chunk = only_chunk(builder.build());
+        let found = chunk.events().map(|event| event.unwrap().get("text").unwrap().as_str().map(String::from));
+        let expected = asked.iter().map(|key| keys.contains(key).then(|| key.to_string()));
+        assert_eq!(Vec::from_iter(found), Vec::from_iter(expected));
+    }
 }
 
 #[test]
