@@ -51,6 +51,18 @@ impl TextCache {
         render: impl FnOnce(&mut Self, &mut Vec<u8>) -> Result<()>,
     ) -> Result<()> {
         let Some(key) = key_of(object, variant, trail) else { return render(self, out) };
+        self.append_by_key(key, trail, out, render)
+    }
+
+    /// As [`append`](Self::append), for a cache whose user gives all keys itself.
+    #[inline(always)]
+    pub(crate) fn append_by_key(
+        &mut self,
+        key: u64,
+        trail: &Trail<'_>,
+        out: &mut Vec<u8>,
+        render: impl FnOnce(&mut Self, &mut Vec<u8>) -> Result<()>,
+    ) -> Result<()> {
         if let Some((range, cost)) = self.entries.get(&key) {
             trail.spend(*cost as usize)?;
             out.extend_from_slice(&self.text[range.start as usize..range.end as usize]);

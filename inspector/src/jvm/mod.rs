@@ -9,6 +9,7 @@ pub(crate) mod frames;
 pub(crate) mod gc;
 pub(crate) mod names;
 pub(crate) mod occurrences;
+mod recent_frames;
 pub(crate) mod resolve;
 mod roles;
 pub(crate) mod run;

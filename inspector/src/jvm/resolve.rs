@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use jfrkit_decoder::{Chunk, Object, Value};
 
 use super::frames::{FrameReader, MethodReader};
+use super::recent_frames::RecentFrames;
 use super::stacks::{ChunkStacks, Frame, FrameId, NO_STACK, Origin, StackId, Thread, ThreadId};
 use super::{names, stable_names};
 
@@ -34,8 +35,8 @@ pub(crate) struct Resolver<'c> {
     labels: HashMap<Vec<String>, StackId>,
     classes: HashMap<usize, FrameId>,
     threads: HashMap<usize, ThreadId>,
-    /// By the key of a method and the line, for frames that are stored as usual, with methods of this type.
-    pooled_methods: (u32, HashMap<(u64, u32), FrameId>),
+    /// For frames that are stored as usual.
+    recent: Option<RecentFrames>,
     /// By the method's identity, and the line.
     methods: HashMap<(usize, u32), FrameId>,
     reader: FrameReader,
@@ -52,7 +53,7 @@ impl<'c> Resolver<'c> {
             labels: HashMap::default(),
             classes: HashMap::default(),
             threads: HashMap::default(),
-            pooled_methods: Default::default(),
+            recent: None,
             methods: HashMap::default(),
             reader: FrameReader::new(),
             method_reader: MethodReader::default(),
@@ -143,19 +144,16 @@ impl<'c> Resolver<'c> {
             }
             return;
         };
-        if std::mem::replace(&mut self.pooled_methods.0, method_type) != method_type {
-            self.pooled_methods.1.clear();
-        }
+        let recent = self.recent.take().filter(|recent| recent.method_type == method_type);
+        let mut recent = recent.unwrap_or_else(|| RecentFrames::new(self.chunk, method_type));
         self.out.stack_frames.reserve(frames.len());
         for (key, line) in frames {
             let line = self.kept_line(line);
-            let id = self.pooled_methods.1.get(&(key, line)).copied().unwrap_or_else(|| {
-                let id = self.method(Value::constant(self.chunk, method_type, key).as_object(), line);
-                self.pooled_methods.1.insert((key, line), id);
-                id
-            });
+            let find = || self.method(Value::constant(self.chunk, method_type, key).as_object(), line);
+            let id = recent.get_or(key, line, find);
             self.out.stack_frames.push(id);
         }
+        self.recent = Some(recent);
     }
 
     fn kept_line(&self, line: i32) -> u32 {

@@ -21,6 +21,10 @@ pub(super) struct JsonWriter<'j> {
     known: PerType<Option<Known>>,
     frames: FrameReader,
     cache: TextCache,
+    /// The starts of frames, by the keys of their methods in the pool of `method_type`. That saves a look-up for each
+    /// frame, and whole stacks cannot push them out.
+    methods: TextCache,
+    method_type: Option<u32>,
 }
 
 impl<'j> JsonWriter<'j> {
@@ -30,12 +34,15 @@ impl<'j> JsonWriter<'j> {
             times: TimeWriter::new(0),
             known: PerType::new(),
             frames: FrameReader::new(),
-            cache: TextCache::new(cache_bytes),
+            cache: TextCache::new(cache_bytes / 2),
+            methods: TextCache::new(cache_bytes / 2),
+            method_type: None,
         }
     }
 
     pub(super) fn start_chunk(&mut self, chunk: &Chunk) {
         self.cache.clear();
+        self.method_type = None;
         self.known.update(chunk, Known::of);
     }
 
@@ -116,13 +123,23 @@ impl<'j> JsonWriter<'j> {
         self.cache.append(&stack, QUOTED_NAME, trail, out, |cache, out| {
             out.push(b'[');
             if let Some((method_type, frames)) = self.frames.keys(stack) {
+                if self.method_type.replace(method_type) != Some(method_type) {
+                    self.methods.clear();
+                }
                 for (key, line) in frames.take(self.job.stack_depth) {
-                    let method = Value::constant(stack.chunk(), method_type, key).as_object();
-                    push_frame(method, Some(line).filter(|&line| line > 0), cache, trail, out)?;
+                    self.methods.append_by_key(key, trail, out, |_, out| {
+                        start_frame(Value::constant(stack.chunk(), method_type, key).as_object(), trail, out)
+                    })?;
+                    end_frame(Some(line).filter(|&line| line > 0), out);
                 }
             } else {
                 for (method, line) in self.frames.frames(stack).take(self.job.stack_depth) {
-                    push_frame(method, line, cache, trail, out)?;
+                    let start = |_: &mut TextCache, out: &mut Vec<u8>| start_frame(method, trail, out);
+                    match &method {
+                        Some(method) => cache.append(method, FRAME_START, trail, out, start)?,
+                        None => start(cache, out)?,
+                    }
+                    end_frame(line, out);
                 }
             }
             close(out, b']');
@@ -131,30 +148,20 @@ impl<'j> JsonWriter<'j> {
     }
 }
 
+fn start_frame(method: Option<Object<'_>>, trail: &Trail<'_>, out: &mut Vec<u8>) -> Result<()> {
+    let start = out.len();
+    push_json_string(out, &names::method_name(method.as_ref()));
+    out.pop();
+    Ok(trail.spend(out.len() - start)?)
+}
+
 #[inline(always)]
-fn push_frame(
-    method: Option<Object<'_>>,
-    line: Option<i32>,
-    cache: &mut TextCache,
-    trail: &Trail<'_>,
-    out: &mut Vec<u8>,
-) -> Result<()> {
-    let start_frame = |_: &mut TextCache, out: &mut Vec<u8>| {
-        let start = out.len();
-        push_json_string(out, &names::method_name(method.as_ref()));
-        out.pop();
-        Ok(trail.spend(out.len() - start)?)
-    };
-    match &method {
-        Some(method) => cache.append(method, FRAME_START, trail, out, start_frame)?,
-        None => start_frame(cache, out)?,
-    }
+fn end_frame(line: Option<i32>, out: &mut Vec<u8>) {
     if let Some(line) = line {
         out.push(b':');
         push_integer(out, line);
     }
     out.extend_from_slice(b"\",");
-    Ok(())
 }
 
 /// Ends an array or object whose members were each written with a comma after them.
