@@ -81,7 +81,7 @@ fn of_duplicate_keys_the_oldest_checkpoint_and_its_last_entry_win() {
 #[test]
 fn keys_between_and_beside_those_of_a_pool_are_null() {
     for keys in [[5, 7, 8], [5, 700, 1 << 40], [u64::MAX - 3, u64::MAX - 1, u64::MAX], [0, 2, u64::MAX]] {
-        let entries = keys.map(|key| (key, Payload::new().text(&key.to_string())));
+        let entries = keys.map(|key| (key as i64, Payload::new().text(&key.to_string())));
         let asked = Vec::from_iter(keys.iter().flat_map(|&key| [key.wrapping_sub(1), key, key.wrapping_add(1)]));
         let builder = ChunkBuilder::new().event_type("t.E", &["text: String*"]).constants("String", entries);
         let builder = asked.iter().fold(builder, |it, &key| it.event("t.E", 1, Payload::new().int(key as i64)));
