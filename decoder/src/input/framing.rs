@@ -17,6 +17,9 @@ const SCAN_WINDOW: usize = 64 << 10;
 /// HotSpot stores a copy of the header at each flush, as the one constant of a pool: key 1, and 68 elements.
 const COPY_PREFIX: [u8; 3] = [1, 1, HEADER_SIZE as u8];
 
+/// A live file has one open chunk, so this is for the whole file. Each reading gives up the CPU, which on a busy machine
+/// takes milliseconds.
+const HEADER_REREADINGS: u32 = 1000;
 /// No chunk is this large.
 const IMPOSSIBLE_SIZE: u64 = 1 << 48;
 const OPEN_PART: &str = "this is the open chunk of a JVM that is still running, or was killed; JDK 8 to 13 make a chunk \
@@ -63,11 +66,14 @@ pub(super) struct Framer {
     resynchronise: bool,
     ended: bool,
     unpacked: bool,
+    rereadings_left: u32,
 }
 
 impl Framer {
     pub(super) fn new(name: Option<Arc<str>>, source: Source, unpacked: bool) -> Self {
-        Self { name, source, resynchronise: false, ended: false, unpacked }
+        // A header in a buffer is a copy, which no JVM rewrites.
+        let rereadings_left = if source.is_buffered() { 0 } else { HEADER_REREADINGS };
+        Self { name, source, resynchronise: false, ended: false, unpacked, rereadings_left }
     }
 
     pub(super) fn next(&mut self, index: usize, cache: &mut MetadataCache) -> Option<Piece> {
@@ -213,10 +219,8 @@ impl Framer {
     /// A live JVM rewrites the header at each flush, so it is read until two readings agree.
     fn settled_header(&mut self) -> Option<Header> {
         let mut header = Header::parse(self.source.peek(HEADER_SIZE))?;
-        for _ in 0..1000 {
-            if header.state == 0 {
-                break;
-            }
+        while header.state != 0 && self.rereadings_left > 0 {
+            self.rereadings_left -= 1;
             std::thread::yield_now();
             let again = Header::parse(self.source.peek(HEADER_SIZE))?;
             if std::mem::replace(&mut header, again) == again && again.state != Header::REWRITING {

@@ -24,6 +24,16 @@ fn linked(nodes: impl Iterator<Item = (i64, [i64; 2])>) -> Result<serde_json::Va
 }
 
 #[test]
+fn headers_that_claim_to_be_under_rewriting_are_not_each_waited_for() {
+    const HEADERS: usize = 200_000;
+    let whole = ChunkBuilder::new().event_type("t.E", &[]).event("t.E", 1, Payload::new()).build();
+    let stuck = [&whole[..64], &[255], &whole[65..68]].concat();
+    let file = [stuck.repeat(HEADERS), whole].concat();
+    let readable = Vec::from_iter(Recording::from_bytes(file).chunks_past_damage().map(|chunk| chunk.is_ok()));
+    assert!(readable == [vec![false; HEADERS], vec![true]].concat());
+}
+
+#[test]
 fn a_reference_that_closes_a_cycle_is_null() {
     let expected = json!({"left": {"left": null, "right": null}, "right": null});
     assert_eq!(linked([(1, [2, 1]), (2, [1, 2])].into_iter()), Ok(expected));
