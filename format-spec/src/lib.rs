@@ -11,6 +11,8 @@
 #[cfg(feature = "derive")]
 mod recorded;
 mod schema;
+#[doc(hidden)]
+pub mod secrets;
 #[cfg(feature = "derive")]
 mod standard;
 mod typed;

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use jfrkit_format_spec::secrets::{is_among, is_path, looks_random};
 
 use super::Hit;
-use super::names::{is_among, is_path, looks_random};
 use crate::error::{Error, Result};
 
 /// A shorter secret could be part of a word by chance, so it is replaced only where it stands alone.

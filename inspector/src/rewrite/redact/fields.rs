@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use jfrkit_decoder::Type;
 use jfrkit_decoder::raw::{Layouts, Meaning, Slot, Stored};
+use jfrkit_format_spec::secrets::{Telling, is_among, words};
 
-use super::names::{Telling, is_among, words};
 use super::{Redactor, identities};
 use crate::jvm::types::{Known, modern_name};
 use crate::rewrite::guarded::{Guard, Guarded, holds_text};

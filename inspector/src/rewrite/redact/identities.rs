@@ -6,10 +6,10 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
+use jfrkit_format_spec::secrets::{is_among, is_path, words};
 
 use super::identity_shapes::{self, Role};
 use super::memo::Memo;
-use super::names::{is_among, is_path, words};
 use super::{Hit, REDACTED, stands_alone};
 use crate::error::{Error, Result};
 

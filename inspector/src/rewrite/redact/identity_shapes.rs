@@ -4,10 +4,10 @@ use std::net::IpAddr;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use jfrkit_format_spec::secrets::is_among;
 use regex::Regex;
 
 use super::any_of::AnyOf;
-use super::names::is_among;
 use super::{regex, stands_alone};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -19,6 +19,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use jfrkit_decoder::raw::Layouts;
+use jfrkit_format_spec::secrets::{REDACTED, is_redacted};
 use regex::Regex;
 
 use self::copies::Copies;
@@ -31,8 +32,6 @@ use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::text::pattern::Patterns;
 
-/// What a secret is replaced with.
-pub(super) const REDACTED: &str = "<redacted>";
 /// An address inside an address is encoded twice.
 const PERCENT_LAYERS: usize = 2;
 
@@ -72,7 +71,7 @@ fn self_evident(names: &Names, text: &str) -> Vec<Hit> {
     let mut hits = Vec::new();
     pairs::find(names, text, &mut hits);
     shapes::find(text, &mut hits);
-    hits.retain(|hit| !hit.range.is_empty() && &text[hit.range.clone()] != REDACTED);
+    hits.retain(|hit| !hit.range.is_empty() && !is_redacted(&text[hit.range.clone()]));
     hits
 }
 
@@ -121,7 +120,7 @@ impl Redactor {
         } else {
             self.find(text, false, PERCENT_LAYERS, &mut hits);
         }
-        hits.retain(|hit| !hit.range.is_empty() && &text[hit.range.clone()] != REDACTED);
+        hits.retain(|hit| !hit.range.is_empty() && !is_redacted(&text[hit.range.clone()]));
         hits.sort_by_key(|hit| (hit.range.start, Reverse(hit.range.end)));
         let mut merged = Vec::<Hit>::new();
         for hit in hits {

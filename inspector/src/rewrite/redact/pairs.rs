@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use jfrkit_format_spec::secrets::{Telling, is_among, looks_random};
 use regex::Regex;
 
-use super::names::{Names, Telling, is_among, looks_random};
+use super::names::Names;
 use super::{Hit, regex};
 
 /// A value is judged by this many bytes, so that a text full of harmless pairs takes linear time.
@@ -161,7 +162,12 @@ impl Named<'_> {
             let is_kind = self.name.eq_ignore_ascii_case("key") && is_among(first, "api access secret private license");
             names.read(&format!("{first} key")).filter(|_| is_kind)
         };
-        let in_a_query = || names.read("apikey").filter(|_| self.name == "key" && self.before.ends_with(['?', '&']));
+        let in_a_query = || match self.name {
+            _ if !self.before.ends_with(['?', '&', '#']) => None,
+            "key" => names.read("apikey"),
+            "code" | "ticket" if is_one_time_code(self.rest) => names.read("authcode"),
+            _ => None,
+        };
         names.read(self.label()).or_else(|| names.read(self.name)).or_else(of_two_words).or_else(in_a_query)
     }
 
@@ -269,6 +275,15 @@ impl Named<'_> {
     }
 }
 
+/// Whether `rest` starts with a code from OAuth or single sign-on. A status or a country is shorter, or has no digit.
+fn is_one_time_code(rest: &str) -> bool {
+    const LEAST_LEN: usize = 12;
+    let code = || rest.bytes().take(JUDGED_BYTES).take_while(|byte| *byte != b'&' && !byte.is_ascii_whitespace());
+    code().count() >= LEAST_LEN
+        && code().any(|byte| byte.is_ascii_digit())
+        && code().any(|byte| byte.is_ascii_alphabetic())
+}
+
 /// Whether the word ends in an HTTP scheme, after which the credential comes.
 fn is_scheme(word: &str) -> bool {
     is_among(word.rsplit(['=', ':']).next().unwrap_or_default(), "bearer basic token digest apikey")
@@ -364,6 +379,8 @@ mod tests {
             "java -Dpassword=«one two» com.example.Main",
             "java -Dpassword= -jar a.jar",
             "/app;jsessionid=«A1»?page=2",
+            "/callback?code=«4%2F0AX4XfWh-2kq»&state=1 /items?code=DE&a=1 /error?code=INVALID_REQUEST",
+            "-Ddb.password=[REDACTED] -DTERM_SESSION_ID=w0t0p0:6A1F",
             "[app, --token, «one», --port, 80]",
             "-Dotlp.headers=«a=b,Authorization=Bearer c» -Dx=1",
         ]);

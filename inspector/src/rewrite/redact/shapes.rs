@@ -8,8 +8,15 @@ use super::{Hit, pairs};
 const CLIENT_FLAG: &str = "a client's password flag";
 
 /// What each is called in a report, and a pattern whose one group is the secret.
-const SHAPES: [(&str, &str); 11] = [
+const SHAPES: [(&str, &str); 14] = [
     ("a password in an address", r"://[^\s/:@]*:([^\s/]+)@"),
+    // Without a scheme, as proxies are given. The host's port tells it from `mailto:` and from Maven's coordinates.
+    (
+        "a password in an address",
+        r#"(?:^|[\s="',])[^\s/:@="',]+:([^\s/]+)@[A-Za-z0-9][A-Za-z0-9.-]*:[0-9]+(?:$|[\s/"',;?])"#,
+    ),
+    ("a password in an address", r"(?:^|[\s=])[^\s/:@=]+:([^\s/]+)@(?:tcp|unix)\("),
+    ("a token in an address", r"(?:/bot|^|[\s=])([0-9]{6,12}:AA[A-Za-z0-9_-]{30,})"),
     ("a token in an address", r"://([A-Za-z0-9_-]{20,})@"),
     ("a password in an address", r"jdbc:oracle:[a-z]+:[^\s/@]+/([^\s]+)@"),
     ("a webhook's address", r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([A-Za-z0-9/_-]+)"),
@@ -83,7 +90,7 @@ mod tests {
 
     #[test]
     fn secrets_are_found_whole() {
-        let cases: [(&str, &[&str]); 16] = [
+        let cases: [(&str, &[&str]); 20] = [
             ("amqp://guest:p@ss@host/vhost and http://host:80/a@b", &["p@ss"]),
             ("jdbc:oracle:thin:scott/tiger@host:1521", &["tiger"]),
             ("wget -u me:one -H 'Authorization: Token two' x", &["Token two", "one"]),
@@ -100,6 +107,10 @@ mod tests {
             ("sqlplus -s scott/tiger@db", &["tiger"]),
             ("redis-cli -u redis://a:one@cache", &["one"]),
             ("Basic information", &[]),
+            ("curl -x bob:o@ne@proxy.example:3128 host", &["o@ne"]),
+            ("shop:one@tcp(db:3306)/orders", &["one"]),
+            ("mailto:bob@example.com git@host:team/a.git nginx:1.25@sha256:12ab", &[]),
+            ("/bot12345678:AAabcdefghijabcdefghijabcdefghijk/get", &["12345678:AAabcdefghijabcdefghijabcdefghijk"]),
         ];
         for (text, secrets) in cases {
             let mut hits = Vec::new();

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use jfrkit_format_spec::secrets::looks_random;
+
 use super::Redactor;
-use super::names::looks_random;
 use crate::text::spell::{counted, terminal_safe_line};
 
 /// Nobody reviews more, and a name can differ in each event.
