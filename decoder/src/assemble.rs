@@ -15,13 +15,27 @@ pub struct Assembler {
     /// The position in `pools` of each type id.
     places: HashMap<u64, usize>,
     pool_bytes: usize,
+    run_mark: u64,
 }
 
 impl Assembler {
     /// A chunk with the version and the clock of `header`. The rest is filled in by [`finish`](Self::finish).
     pub fn new(header: Header) -> Self {
         let header = Header { checkpoint_offset: 0, state: 0, flags: Header::COMPRESSED_INTEGERS, ..header };
-        Self { header, chunk: vec![0; HEADER_SIZE], pools: Vec::new(), places: HashMap::default(), pool_bytes: 0 }
+        Self {
+            header,
+            chunk: vec![0; HEADER_SIZE],
+            pools: Vec::new(),
+            places: HashMap::default(),
+            pool_bytes: 0,
+            run_mark: 0,
+        }
+    }
+
+    /// Numbers the chunk's writer, since a shared clock no longer tells it from others. The number is stored negated
+    /// as the duration of the metadata record, which readers ignore.
+    pub fn mark_run(&mut self, number: u64) {
+        self.run_mark = number;
     }
 
     pub fn reserve(&mut self, bytes: usize) {
@@ -103,7 +117,7 @@ impl Assembler {
             self.end_checkpoint();
         }
         let mut record = Vec::new();
-        for number in [METADATA_TYPE_ID, self.header.start_ticks as u64, 0, metadata_id] {
+        for number in [METADATA_TYPE_ID, self.header.start_ticks as u64, self.run_mark.wrapping_neg(), metadata_id] {
             varint::write(&mut record, number);
         }
         record.extend_from_slice(metadata_body);

@@ -44,6 +44,7 @@ pub struct Chunk {
     pub(crate) lost_in_conversion: Option<Error>,
     /// If it comes from following a repository: where the records begin that were not given before.
     pub(crate) news_from: Option<usize>,
+    pub(crate) is_continued: bool,
     /// Set for a mapped chunk that is too large to stay resident.
     pub(crate) pages: Option<Arc<Pages>>,
 }
@@ -61,6 +62,7 @@ impl Chunk {
             stored_version,
             lost_in_conversion: None,
             news_from: None,
+            is_continued: false,
             pages: None,
         }
     }
@@ -145,6 +147,18 @@ impl Chunk {
         }
     }
 
+    /// The same chunk of the same file with other contents, which an assembler has made with this one's metadata.
+    pub fn with_contents(&self, assembled: Vec<u8>) -> Self {
+        let header = Header::parse(&assembled).expect("an assembler writes a header");
+        Self {
+            bytes: assembled.into(),
+            header: Header { state: self.header.state, flags: self.header.flags, ..header },
+            news_from: self.news_from.map(|_| HEADER_SIZE),
+            pages: None,
+            ..self.again()
+        }
+    }
+
     pub fn header(&self) -> &Header {
         &self.header
     }
@@ -181,7 +195,7 @@ impl Chunk {
 
     /// Whether the chunk was given before, with its earlier events.
     pub fn is_continued(&self) -> bool {
-        self.news_from.is_some_and(|start| start > HEADER_SIZE)
+        self.is_continued
     }
 
     pub fn records(&self) -> Records<'_> {
@@ -203,6 +217,11 @@ impl Chunk {
     pub fn metadata_record(&self) -> (u64, &[u8]) {
         let record = Record::at(&self.bytes, self.header.metadata_offset as usize);
         record.map_or((0, &[]), |record| (record.metadata_id(&self.bytes), record.metadata_body(&self.bytes)))
+    }
+
+    /// Chunks with different numbers are of different writers.
+    pub fn run_mark(&self) -> u64 {
+        Record::at(&self.bytes, self.header.metadata_offset as usize).map_or(0, |record| record.run_mark(&self.bytes))
     }
 
     /// The damage that ended `records` before the end of the chunk, if any did.

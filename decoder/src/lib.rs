@@ -76,7 +76,7 @@ pub mod raw {
     pub use crate::assemble::Assembler;
     pub use crate::checkpoint::{Checkpoint, PoolPart};
     pub use crate::cursor::{Cursor, StoredString};
-    pub use crate::input::{Piece, is_chunk_file, is_filled_in};
+    pub use crate::input::{Piece, holds_several_recordings, is_chunk_file, is_filled_in};
     pub use crate::layout::{Layout, Layouts, Meaning, Slot, Stored};
     pub use crate::path::first_field;
     pub use crate::pools::{Constant, Pools};

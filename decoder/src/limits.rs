@@ -18,3 +18,6 @@ pub const INLINE_FIELDS: usize = 16_384;
 pub const REFERENCE_DEPTH: u32 = 512;
 /// The size of one event with all of its references written out as text, besides what it stores itself.
 pub const EXPANDED_BYTES: usize = 64 << 20;
+
+/// The headers of one entry of a tar archive, with its long name and its attributes.
+pub const TAR_HEADER_BYTES: u64 = 1 << 20;

@@ -71,6 +71,13 @@ impl Record {
         cursor.varint()
     }
 
+    /// For a metadata record, the number that [`Assembler::mark_run`](crate::assemble::Assembler::mark_run) gave, or 0.
+    pub(crate) fn run_mark(&self, chunk: &[u8]) -> u64 {
+        let mut cursor = self.cursor(chunk);
+        cursor.skip_varints(1);
+        (cursor.varint() as i64).min(0).unsigned_abs()
+    }
+
     /// For a metadata record, the string table and elements that follow its time, duration and id.
     pub fn metadata_body<'a>(&self, chunk: &'a [u8]) -> &'a [u8] {
         let mut cursor = self.cursor(chunk);

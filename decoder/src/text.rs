@@ -25,6 +25,12 @@ impl<'a> Text<'a> {
         Self { bytes, encoding }
     }
 
+    /// A string that is in no recording.
+    #[doc(hidden)]
+    pub fn of(text: &'a str) -> Self {
+        Self::new(text.as_bytes(), Encoding::Utf8)
+    }
+
     /// The string. It is borrowed if it is ASCII or stored as UTF-8. What is not valid Unicode becomes U+FFFD.
     #[inline]
     pub fn to_str(self) -> Cow<'a, str> {

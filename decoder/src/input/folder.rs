@@ -42,6 +42,17 @@ pub(super) fn are_pieces(files: &[PathBuf]) -> bool {
     files.iter().enumerate().all(|(number, file)| split(file) == Some((stem.clone(), number)))
 }
 
+/// Whether `path` is a folder whose files are neither the pieces of one recording nor a repository's chunks, which are
+/// named by a time or a number.
+pub fn holds_several_recordings(path: &Path) -> bool {
+    let is_of_a_repository = |file: &PathBuf| {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        name.split('.').next().is_some_and(|stem| stem.chars().all(|c| c.is_ascii_digit() || c == '_'))
+    };
+    let files = path.is_dir().then(|| chunk_files(path).ok()).flatten().unwrap_or_default();
+    files.len() > 1 && !are_pieces(&files) && !files.iter().all(is_of_a_repository)
+}
+
 /// JDK 8 to 13 write a chunk under this ending, and rename it once it is finished.
 pub(super) fn is_open_chunk(name: &str) -> bool {
     name.to_lowercase().ends_with(".part")

@@ -24,7 +24,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 use self::container::Contents;
-pub use self::folder::is_chunk_file;
+pub use self::folder::{holds_several_recordings, is_chunk_file};
 use self::follow::Follower;
 use self::framing::Framer;
 pub use self::framing::{Piece, is_filled_in};

@@ -1,5 +1,6 @@
 //! Tar archives. They can be read only from front to back, so their recordings wait in a temporary file to be sorted.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
@@ -9,6 +10,7 @@ use super::container::{Container, is_recording};
 use super::order::by_start_time;
 use super::source::Source;
 use crate::error::{Error, ErrorKind, Result};
+use crate::limits::TAR_HEADER_BYTES;
 
 const COPY_BYTES: usize = 256 << 10;
 
@@ -51,9 +53,13 @@ struct Spool {
 
 impl Spool {
     fn fill(&mut self, source: Source) -> Result<(), Failure> {
-        let mut archive = tar::Archive::new(source);
+        let limit = Cell::new(TAR_HEADER_BYTES);
+        let mut archive = tar::Archive::new(Limited { source, position: 0, limit: &limit });
         for entry in archive.entries().map_err(Failure::Archive)? {
             let mut entry = entry.map_err(Failure::Archive)?;
+            let is_sparse = entry.header().entry_type().is_gnu_sparse();
+            let stored = if is_sparse { entry.header().entry_size().map_err(Failure::Archive)? } else { entry.size() };
+            limit.set(entry.raw_file_position().saturating_add(stored).saturating_add(TAR_HEADER_BYTES));
             let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
             let mut first_bytes = Vec::new();
             entry
@@ -69,7 +75,7 @@ impl Spool {
             }
         }
         // A compressor's checksum comes after the last entry.
-        io::copy(&mut archive.into_inner(), &mut io::sink()).map(drop).map_err(Failure::Archive)
+        io::copy(&mut archive.into_inner().source, &mut io::sink()).map(drop).map_err(Failure::Archive)
     }
 
     fn append(&mut self, mut entry: impl Read) -> Result<(), Failure> {
@@ -79,6 +85,27 @@ impl Spool {
             self.len += read as u64;
         }
         Ok(())
+    }
+}
+
+/// The `tar` crate holds the long name and the attributes of an entry in memory, whatever their length. So it may read
+/// only so far past the contents of the entry before.
+struct Limited<'l> {
+    source: Source,
+    position: u64,
+    limit: &'l Cell<u64>,
+}
+
+impl Read for Limited<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let room = self.limit.get().saturating_sub(self.position);
+        if room == 0 {
+            let limit = TAR_HEADER_BYTES >> 20;
+            return Err(io::Error::other(format!(
+                "the name and attributes of an entry exceed the limit of {limit} MiB"
+            )));
+        }
+        self.source.by_ref().take(room).read(out).inspect(|&read| self.position += read as u64)
     }
 }
 

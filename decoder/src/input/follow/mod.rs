@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use jfrkit_format_spec::wire::{CHECKPOINT_TYPE_ID, HEADER_SIZE, Header, METADATA_TYPE_ID};
 
-use self::repository::{Repository, check_flushes};
+use self::repository::{Repository, Search, check_flushes};
 use self::watch::{Arrival, NOTICES_EVERY_FILE, Watch};
 use super::framing::{Framer, Piece};
 use super::metadata_cache::MetadataCache;
@@ -36,6 +36,7 @@ const SEAM_NANOS: i64 = 1_000_000;
 pub(super) struct Follower {
     folder: PathBuf,
     should_stop: Box<dyn FnMut() -> bool + Send>,
+    search: Search,
     stage: Stage,
     news: News,
 }
@@ -55,8 +56,9 @@ impl Follower {
             let cause = "only a folder can be followed: a JVM's repository, which `jcmd PID JFR.configure` shows";
             return Err(located(Error::new(ErrorKind::NotARecording, cause)));
         }
-        let stage = Stage::in_folder(folder).map_err(located)?;
-        Ok(Self { folder: folder.to_owned(), should_stop, stage, news: News::default() })
+        let mut search = Search::default();
+        let stage = Stage::in_folder(folder, &mut search).map_err(located)?;
+        Ok(Self { folder: folder.to_owned(), should_stop, search, stage, news: News::default() })
     }
 
     pub(super) fn next(&mut self) -> Option<Piece> {
@@ -82,10 +84,15 @@ impl Follower {
         match &mut self.stage {
             Stage::Searching => {
                 std::thread::sleep(POLL);
-                self.stage = Stage::in_folder(&self.folder)?;
+                self.stage = Stage::in_folder(&self.folder, &mut self.search)?;
             }
             Stage::Following(files) => {
                 if files.step(&mut self.news)? {
+                    return Ok(());
+                }
+                // A JVM makes a folder and deletes it at once, to test the path.
+                if self.news.last.is_none() && !self.news.has_missed && !files.repository.folder.exists() {
+                    self.stage = Stage::Searching;
                     return Ok(());
                 }
                 let may_lack_the_end = self.news.has_missed || !NOTICES_EVERY_FILE;
@@ -116,8 +123,8 @@ impl Follower {
 }
 
 impl Stage {
-    fn in_folder(folder: &Path) -> Result<Self> {
-        let Some(repository) = Repository::find(folder)? else { return Ok(Self::Searching) };
+    fn in_folder(folder: &Path, search: &mut Search) -> Result<Self> {
+        let Some(repository) = search.look_in(folder)? else { return Ok(Self::Searching) };
         let watch = Watch::start(repository.folder.clone())?;
         Ok(Self::Following(Files { repository, watch, current: None, next: None, last_change: Instant::now() }))
     }
@@ -259,7 +266,7 @@ impl News {
             (self.chunks, self.given_until) = (self.chunks + 1, HEADER_SIZE);
         }
         self.last = Some(header);
-        chunk.news_from = Some(self.given_until);
+        (chunk.news_from, chunk.is_continued) = (Some(self.given_until), self.given_until > HEADER_SIZE);
         let events = chunk.records().filter(|record| ![METADATA_TYPE_ID, CHECKPOINT_TYPE_ID].contains(&record.type_id));
         if let Some(last) = events.last() {
             self.given_until = last.end;

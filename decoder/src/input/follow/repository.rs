@@ -1,8 +1,11 @@
 //! Finds the folder that a process records into, and tells whether that process still runs.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
+use super::{SILENCE_OF_THE_DEAD, flushed_header};
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::folder::{is_open_chunk, recordings_in, sorted_entries};
 
@@ -25,23 +28,56 @@ enum Writer {
     Unknown,
 }
 
-impl Repository {
+/// Looks for a repository that is being written, and passes over those that killed processes have left.
+#[derive(Default)]
+pub(super) struct Search {
+    /// When each repository had last been written to, at the first look. `None` before that.
+    at_first: Option<BTreeMap<PathBuf, Option<SystemTime>>>,
+}
+
+impl Search {
     /// The repository that `folder` is or holds; `None` if there is none yet.
-    pub(super) fn find(folder: &Path) -> Result<Option<Self>> {
-        let itself = Self::at(folder.canonicalize()?);
+    pub(super) fn look_in(&mut self, folder: &Path) -> Result<Option<Repository>> {
+        let itself = Repository::at(folder.canonicalize()?);
         if !matches!(itself.writer, Writer::Unknown) {
             return itself.checked().map(Some);
         }
-        let within = sorted_entries(folder)?.into_iter().map(Self::at);
-        let within = within.filter(|it| !matches!(it.writer, Writer::Unknown) && it.folder.is_dir());
-        let (mut running, mut ended): (Vec<_>, Vec<_>) = within.partition(Self::may_be_running);
-        if let [.., _, last] = &running[..] {
-            let (count, example) = (running.len(), last.folder.display());
+        let within = sorted_entries(folder)?.into_iter().map(Repository::at);
+        let mut within =
+            Vec::from_iter(within.filter(|it| !matches!(it.writer, Writer::Unknown) && it.folder.is_dir()));
+        let at_first =
+            self.at_first.get_or_insert_with(|| within.iter().map(|it| (it.folder.clone(), it.last_write())).collect());
+        // A process id proves nothing across containers, but a write does.
+        let was_written = |it: &Repository| it.last_write() > at_first.get(&it.folder).copied().flatten();
+        within.retain(|it| was_written(it) || (it.may_be_running() && !it.is_abandoned()));
+        if let [.., _, last] = &within[..] {
+            let (count, example) = (within.len(), last.folder.display());
             let cause = format!("{count} processes record into this folder; name one's own, such as {example}");
             return Err(Error::new(ErrorKind::NotARecording, cause));
         }
         let has_chunks = !recordings_in(folder)?.is_empty();
-        running.pop().or(ended.pop()).or(has_chunks.then_some(itself)).map(Self::checked).transpose()
+        within.pop().or(has_chunks.then_some(itself)).map(Repository::checked).transpose()
+    }
+}
+
+impl Repository {
+    /// A folder that has gone has none.
+    fn files(&self) -> Vec<PathBuf> {
+        recordings_in(&self.folder).unwrap_or_default()
+    }
+
+    fn last_write(&self) -> Option<SystemTime> {
+        self.files().iter().filter_map(|file| file.metadata().ok()?.modified().ok()).max()
+    }
+
+    /// Whether a JVM has stopped flushing its open chunk. Its process id may be another's by now.
+    fn is_abandoned(&self) -> bool {
+        let is_open =
+            |file: &PathBuf| File::open(file).is_ok_and(|it| flushed_header(&it).is_some_and(|it| it.state != 0));
+        let silence = self.last_write().and_then(|time| time.elapsed().ok());
+        matches!(self.writer, Writer::Jvm { .. })
+            && silence.is_some_and(|silence| silence > SILENCE_OF_THE_DEAD)
+            && self.files().iter().any(is_open)
     }
 
     fn at(folder: PathBuf) -> Self {
@@ -59,7 +95,7 @@ impl Repository {
     }
 
     fn checked(self) -> Result<Self> {
-        recordings_in(&self.folder)?.iter().try_for_each(|file| check_flushes(file)).map(|()| self)
+        self.files().iter().try_for_each(|file| check_flushes(file)).map(|()| self)
     }
 
     /// A JVM in a container has a process id that means nothing here, so this alone proves little either way.
