@@ -24,7 +24,7 @@ def convert(jfrkit: str, is_shipped: bool, lake: str, events: str, recording: st
     """What went wrong, if anything. A task that Spark runs twice writes the same files twice, which is harmless."""
     jfrkit = SparkFiles.get(Path(jfrkit).name) if is_shipped else jfrkit
     # Spark already runs one task on each core.
-    command = [jfrkit, "convert", "--to", "parquet", "--threads", "1", "--events", events, "-o", lake, "--", recording]
+    command = [jfrkit, "convert", "--to", "parquet", "--jobs", "1", "--events", events, "-o", lake, "--", recording]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     return "" if done.returncode == 0 else done.stderr.strip() or f"{recording}: exit code {done.returncode}"
 

@@ -15,7 +15,7 @@ use tempfile::TempPath;
 use crate::error::{Error, Result};
 use crate::input::parallel::lock;
 
-pub(crate) const TEMPORARY_PREFIX: &str = ".jfrkit-";
+const TEMPORARY_PREFIX: &str = ".jfrkit-";
 pub(crate) const TEMPORARY_SUFFIX: &str = ".tmp";
 
 /// The permissions that no file of this process gets.

@@ -28,12 +28,14 @@ pub mod metadata;
 mod print;
 pub mod profile;
 mod query;
+mod redact;
 pub mod report;
 pub mod rewrite;
 mod sheet;
 pub mod table;
 mod text;
 pub mod view;
+mod walk;
 
 pub use ask::Query;
 pub use error::{Error, ErrorKind, Result};
@@ -42,5 +44,7 @@ pub use files::{abandon_pending_files, keep_as_private_as, write_atomically};
 pub use input::{Filter, Input, Moment};
 pub use jfrkit_decoder as decoder;
 pub use print::{Print, Snapshot, Structure, Summary};
+#[doc(hidden)]
+pub use redact::without_secrets;
 #[doc(hidden)]
 pub use text::spell::{terminal_safe, terminal_safe_line};

@@ -27,7 +27,7 @@ fn run(text: &str) -> Result<()> {
             _ => filter = filter.during(value)?,
         }
     }
-    query.write(&mut Input::new(Recording::from_bytes(&*RECORDING)).threads(1).filter(filter), std::io::sink())
+    query.write(&mut Input::new(Recording::from_bytes(&*RECORDING)).jobs(1).filter(filter), std::io::sink())
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use crate::error::{Error, Result};
 use crate::query::{Aggregate, Cell, CellKind};
 use crate::sheet::{Heading, Style, Truncate};
+use crate::text::accuracy::Accuracy;
 use crate::text::pattern::did_you_mean;
 
 const STATISTICS: [&str; 10] = ["count", "rate", "share", "sum", "mean", "min", "max", "distinct", "p50", "p99"];
@@ -120,7 +121,14 @@ pub(super) fn heading(name: &str, kind: CellKind) -> Heading {
     let is_method = matches!(name.rsplit('.').next(), Some("method" | "site"));
     let truncate = if is_method { Truncate::Beginning } else { Truncate::End };
     let style = Style { truncate, milliseconds: kind == CellKind::Time, two_decimals: true, ..Style::default() };
-    Heading { label: name.to_owned(), key: name.to_owned(), origin: String::new(), kind, style }
+    Heading {
+        label: name.to_owned(),
+        key: name.to_owned(),
+        origin: String::new(),
+        kind,
+        accuracy: Accuracy::Exact,
+        style,
+    }
 }
 
 /// As [`heading`], for a field's own values and not a statistic of them.

@@ -14,11 +14,11 @@ use super::{MAX_ROWS, Query, Rows, explain};
 use crate::error::{Error, Result};
 use crate::input::{Input, Window};
 use crate::jvm::clock::NANOS_PER_SECOND;
-use crate::jvm::coverage::Survey;
+use crate::jvm::coverage::{Coverage, Survey, Total};
 use crate::jvm::facts::FindFacts;
-use crate::jvm::samples;
 use crate::query::{self, Aggregate, Cell, CellKind, Groups, Plan, Select, Source, fit};
 use crate::sheet::{Heading, Sheet};
+use crate::text::accuracy::Accuracy;
 use crate::text::pattern::did_you_mean;
 
 /// The most values that all `distinct` columns together hold.
@@ -50,10 +50,10 @@ pub(super) fn table(query: &Query, input: &mut Input) -> Result<(Sheet, Rows)> {
         Ok(())
     };
     let (coverage, facts) = input.analyse_beside((Survey, FindFacts), |part| Ok(query::scan(&plans, part)), merge)?;
-    let why_empty = explain(&coverage, groups.len() > 0, input)?;
-    let headings = shape.headings(input)?;
-    for (_, statistic) in shape.statistics.iter().filter(|(_, it)| it.aggregate == Aggregate::Sum) {
-        statistic.field.iter().for_each(|field| samples::warn_of_raw_weights(&coverage, field, input));
+    let why_empty = explain(&coverage, Total::Count, groups.len() > 0, input)?;
+    let mut headings = shape.headings(input)?;
+    for (heading, (_, statistic)) in headings[shape.keys.len()..].iter_mut().zip(&shape.statistics) {
+        heading.accuracy = accuracy_of(statistic, &coverage);
     }
 
     let (mut rows, recorded) = (groups.finish(&plans[0]), facts.stretches());
@@ -74,6 +74,14 @@ pub(super) fn table(query: &Query, input: &mut Input) -> Result<(Sheet, Rows)> {
     headings.truncate(shape.keys.len() + shape.shown);
     rows.iter_mut().for_each(|row| row.truncate(headings.len()));
     Ok((Sheet { why_empty, ..query.sheet(headings) }, rows))
+}
+
+fn accuracy_of(statistic: &Statistic, coverage: &Coverage) -> Accuracy {
+    // Only a count of events is scaled, and not one of a field's values.
+    let total = statistic.aggregate.total().map(|total| if statistic.field.is_some() { Total::Sum } else { total });
+    let accuracy = total.map_or(Accuracy::Exact, |total| coverage.accuracy(&coverage.chosen(), total));
+    // The whole falls short as much as its parts do.
+    if statistic.divisor == Some(Divisor::AllRows) { accuracy.min(Accuracy::Estimate) } else { accuracy }
 }
 
 fn check_rows(rows: usize) -> Result<()> {
@@ -136,7 +144,7 @@ impl<'q> Shape<'q> {
         let statistics = self
             .statistics
             .iter()
-            .map(|(_, it)| (it.aggregate, it.field.as_deref().map_or(Select::One, Select::Named)));
+            .map(|(_, it)| (it.aggregate, it.field.as_deref().map_or(Select::Occurrences, Select::Named)));
         let (columns, selects): (_, Vec<_>) = keys.map(|key| (Aggregate::Key, key)).chain(statistics).unzip();
         let source = Source { event: "*", conditions: Vec::new(), inputs: selects.into_iter().enumerate().collect() };
         Plan { sources: vec![source], columns, row_per_event: false }

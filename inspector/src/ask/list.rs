@@ -9,9 +9,10 @@ use super::column::{compare, field_heading};
 use super::{MAX_ROWS, Query, Rows, explain};
 use crate::error::{Error, Result};
 use crate::input::{Analysis, Filter, Input, Part};
-use crate::jvm::coverage::Survey;
+use crate::jvm::coverage::{Survey, Total};
+use crate::jvm::samples::WEIGHT;
 use crate::jvm::types::{EventThread, modern_name};
-use crate::query::{Cell, CellKind, Names, Reader, Select, is_structure};
+use crate::query::{Cell, CellKind, Names, RECORDING, Reader, Select, is_structure};
 use crate::sheet::{Book, Encoding, Page, Sheet, frame, frames};
 
 const START: &str = "startTime";
@@ -33,7 +34,7 @@ pub(super) fn book(query: &Query, encoding: &Encoding, input: &mut Input) -> Res
     };
     let add = |encoded: Vec<u8>| frames(&encoded).try_for_each(|row| book.add(0, row, encoding));
     let coverage = input.analyse_beside(Survey, encode, add)?;
-    let why_empty = explain(&coverage, book.pages[0].has_rows, input)?;
+    let why_empty = explain(&coverage, Total::Sum, book.pages[0].has_rows, input)?;
     book.pages[0].sheet = Arc::new(Sheet { why_empty, ..list.sheet });
     Ok(book)
 }
@@ -58,7 +59,7 @@ pub(super) fn table(query: &Query, input: &mut Input) -> Result<(Sheet, Rows)> {
     let coverage = input.analyse_beside(Survey, |part| Ok(list.rows(part).collect()), add)?;
     sort(&mut rows);
     rows.iter_mut().for_each(|row| row.truncate(shown));
-    let why_empty = explain(&coverage, !rows.is_empty(), input)?;
+    let why_empty = explain(&coverage, Total::Sum, !rows.is_empty(), input)?;
     Ok((Sheet { why_empty, ..list.sheet }, rows))
 }
 
@@ -75,6 +76,7 @@ impl<'q> List<'q> {
         let typed = Vec::from_iter(query.show.iter().map(|column| column.typed.as_str()));
         if typed.is_empty() {
             input.will_read("site");
+            input.will_measure(WEIGHT);
         }
         let find = FindColumns { types: Filter::new().events(&query.events), typed: &typed };
         let found = input.first_pass(Some(find))?.unwrap_or_default();
@@ -82,7 +84,7 @@ impl<'q> List<'q> {
             let own = found.fields.iter().find(|(known, _)| known == name).map(|&(_, kind)| kind);
             own.or_else(|| Some(input.kinds_of(name).first()?.0)).unwrap_or(CellKind::Text)
         };
-        let names = if typed.is_empty() { found.names() } else { typed };
+        let names = if typed.is_empty() { found.names(input.has_several_recordings()) } else { typed };
         let sheet = query.sheet(names.into_iter().map(|name| field_heading(name, kind_of(name))).collect());
 
         let mut order = Vec::from_iter(query.sort.iter().map(|sort| (sort.column.typed.as_str(), sort.descending)));
@@ -168,8 +170,8 @@ impl Found {
         }
     }
 
-    /// The common columns first, and the site last.
-    fn names(&self) -> Vec<&str> {
+    /// The common columns first, and the site and the recording last.
+    fn names(&self, of_several_recordings: bool) -> Vec<&str> {
         let first = [START, DURATION, "type", "thread"];
         let mut names = Vec::from_iter(self.fields.iter().map(|(name, _)| name.as_str()));
         if self.types.len() > 1 && !names.contains(&"type") {
@@ -178,6 +180,7 @@ impl Found {
         let place =
             |name: &&str| (name.ends_with("site"), first.iter().position(|it| it == name).unwrap_or(first.len()));
         names.sort_by_key(place);
+        names.extend((of_several_recordings && !names.contains(&RECORDING)).then_some(RECORDING));
         names
     }
 }

@@ -12,7 +12,7 @@ use jiff::tz::TimeZone;
 use self::column::{Column, Measure, Order};
 use crate::error::{Error, Result};
 use crate::input::Input;
-use crate::jvm::coverage::Coverage;
+use crate::jvm::coverage::{Coverage, Total};
 use crate::query::Cell;
 use crate::sheet::{Book, Encoding, Format, Heading, Layout, MAX_WIDTH, Sheet, Table, one_line};
 use crate::text::pattern::items_of;
@@ -24,7 +24,7 @@ const MAX_ROWS: usize = 1_000_000;
 /// Groups, counts and measures events, or lists them. The input's [`Filter`](crate::Filter) chooses among them.
 ///
 /// A field is a path such as `heapSpace.committedSize`, or one of `type`, `thread`, `method` (the top frame), `site` (the
-/// nearest frame of the [application](Input::application)) and [`during.FIELD`](crate::Filter::during).
+/// nearest frame of the [application](Input::application)), `recording` (its path) and [`during.FIELD`](crate::Filter::during).
 ///
 /// ```
 /// use jfrkit::view::Value;
@@ -149,7 +149,10 @@ impl Query {
         let is_field = |column: &Column| matches!(column.measure, Measure::Field(_));
         let is_list = self.by.is_empty() && self.every.is_none() && columns().all(is_field);
         let fields = columns().filter(|column| is_list || !is_field(column)).filter_map(|it| it.measure.field());
-        self.by.iter().map(String::as_str).chain(fields).for_each(|field| input.require(field));
+        self.by.iter().map(String::as_str).chain(fields).for_each(|field| {
+            input.require(field);
+            input.will_measure(field);
+        });
         Ok(is_list)
     }
 
@@ -161,11 +164,11 @@ impl Query {
 }
 
 /// Warns of what the figures lack and, if no event matched, gives the reason.
-fn explain(coverage: &Coverage, any_matched: bool, input: &Input) -> Result<Option<String>> {
+fn explain(coverage: &Coverage, total: Total, any_matched: bool, input: &Input) -> Result<Option<String>> {
     input.check_types_found()?;
     let chosen = coverage.chosen();
     if any_matched {
-        coverage.warn_of_counts(input, &chosen);
+        coverage.warn_of(total, input, &chosen);
         return Ok(None);
     }
     let why = coverage.why_none(input, &chosen);

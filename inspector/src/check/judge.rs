@@ -10,6 +10,7 @@ use super::rules::{Budget, Limit};
 use super::scope::Scope;
 use crate::jvm::coverage::{Coverage, Recorded, Threshold};
 use crate::query::{Aggregate, Amount, Cell, Comparison, Operator};
+use crate::text::accuracy::Accuracy;
 use crate::text::pattern::did_you_mean;
 
 /// The counts behind a budget's statistics.
@@ -20,6 +21,8 @@ pub(super) struct Counts {
     pub(super) with_stack: Option<u64>,
     /// Those that pass the conditions.
     pub(super) matching: u64,
+    /// What those stand for, with the ones that a throttle left out.
+    pub(super) occurrences: u64,
     /// Whether the budget's field is negative in any of them.
     pub(super) any_negative: bool,
 }
@@ -29,6 +32,16 @@ pub(super) struct Seen<'a> {
     pub(super) scope: &'a Scope,
     pub(super) recorded: &'a Recorded,
     pub(super) coverage: &'a Coverage,
+    pub(super) chooses_threads: bool,
+}
+
+/// A count that is scaled up from `n` events is taken to be off by no more than this many times itself over `√n`.
+const STANDARD_ERRORS: f64 = 3.0;
+
+pub(super) fn accuracy(budget: &Budget, limit: &Limit, seen: &Seen<'_>) -> Accuracy {
+    let types = Vec::from_iter(seen.scope.types.iter().map(String::as_str));
+    let total = limit.aggregate.total().filter(|_| !budget.as_recorded);
+    total.map_or(Accuracy::Exact, |total| seen.coverage.accuracy(&types, total))
 }
 
 /// Why nothing can be said about any limit of the budget.
@@ -115,6 +128,9 @@ pub(super) fn judge(
     let (least, most) = match &gap {
         None if measured.is_null() => return (Status::Holds, None),
         None => (measured.clone(), measured.clone()),
+        Some(_) if accuracy(budget, limit, seen) == Accuracy::Estimate => {
+            range_of_estimate(budget, measured, seen, counts)
+        }
         Some(gap) => range(budget, limit.aggregate, measured, gap, counts),
     };
     let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater];
@@ -129,6 +145,16 @@ pub(super) fn judge(
         let cause = gap.map(|gap| format!("{}, or set `as_recorded = true`", gap.cause));
         (Status::Undecided, cause.or_else(|| Some("the result is not a number".to_owned())))
     }
+}
+
+/// The JVM's own count decides a limit on all events. Of a part of them, rare ones may have been missed altogether.
+fn range_of_estimate(budget: &Budget, estimate: &Cell, seen: &Seen<'_>, counts: &Counts) -> (Cell, Cell) {
+    if budget.conditions.is_empty() && budget.by.is_empty() && !seen.chooses_threads && !seen.recorded.was_off {
+        return (estimate.clone(), estimate.clone());
+    }
+    let recorded_share = counts.matching as f64 / counts.occurrences.max(1) as f64;
+    let sure_share = (1.0 - STANDARD_ERRORS / (counts.matching as f64).sqrt()).max(recorded_share);
+    (estimate.with_number(estimate.as_f64().unwrap_or(0.0) * sure_share), Cell::Float(f64::INFINITY, None))
 }
 
 /// The least and the most that a statistic would have been with no event missing.

@@ -16,8 +16,9 @@ const RECORDED: usize = 0;
 const WITH_STACK: usize = 1;
 // The columns of the plan for the matching events. After those of the limits come those of `by`.
 const MATCHING: usize = 0;
-const LEAST: usize = 1;
-const FIRST_LIMIT: usize = 2;
+const OCCURRENCES: usize = 1;
+const LEAST: usize = 2;
+const FIRST_LIMIT: usize = 3;
 
 /// One for all events of the type, and one for those that match.
 pub(super) fn plans(budget: &Budget) -> [Plan<'_>; 2] {
@@ -32,11 +33,17 @@ pub(super) fn plans(budget: &Budget) -> [Plan<'_>; 2] {
 
     let field = budget.field.as_deref().map(Select::Field);
     let has_sum = budget.limits.iter().any(|limit| limit.aggregate == Aggregate::Sum);
-    let mut of_matching = vec![(Aggregate::Count, Some(Select::One)), (Aggregate::Min, field.filter(|_| has_sum))];
+    let mut of_matching = vec![
+        (Aggregate::Count, Some(Select::One)),
+        (Aggregate::Count, Some(Select::Occurrences)),
+        (Aggregate::Min, field.filter(|_| has_sum)),
+    ];
+    let counted = if budget.as_recorded { Select::One } else { Select::Occurrences };
     of_matching.extend(
-        budget.limits.iter().map(|limit| {
-            (limit.aggregate, field.filter(|_| limit.aggregate != Aggregate::Count).or(Some(Select::One)))
-        }),
+        budget
+            .limits
+            .iter()
+            .map(|limit| (limit.aggregate, field.filter(|_| limit.aggregate != Aggregate::Count).or(Some(counted)))),
     );
     of_matching.extend(budget.by.iter().map(|field| (Aggregate::Key, Some(Select::Named(field)))));
     [plan(Vec::new(), of_all), plan(budget.conditions.clone(), of_matching)]
@@ -65,7 +72,8 @@ impl<'a> Measured<'a> {
     ) -> Self {
         let all = all.finish_one(plan_of_all);
         let with_stack = seen.scope.needs_stacks.then(|| count(&all[WITH_STACK]));
-        let of_all = Counts { recorded: count(&all[RECORDED]), with_stack, matching: 0, any_negative: false };
+        let of_all =
+            Counts { recorded: count(&all[RECORDED]), with_stack, matching: 0, occurrences: 0, any_negative: false };
         let crowded = (matching.len() > MAX_GROUPS).then(|| {
             format!(
                 "`by` makes more than {MAX_GROUPS} groups; use a field with fewer values, or narrow it with `where`"
@@ -92,7 +100,12 @@ impl<'a> Measured<'a> {
     fn outcome(&self, recording: &str, length: f64, row: &[Cell], position: usize) -> Outcome {
         let (budget, limit) = (self.budget, &self.budget.limits[position]);
         let any_negative = row[LEAST].as_f64().is_some_and(|least| least < 0.0);
-        let counts = Counts { matching: count(&row[MATCHING]), any_negative, ..self.of_all };
+        let counts = Counts {
+            matching: count(&row[MATCHING]),
+            occurrences: count(&row[OCCURRENCES]),
+            any_negative,
+            ..self.of_all
+        };
         let has_no_length = limit.per.is_some() && length <= 0.0;
         let no_rate = || has_no_length.then(|| "a rate needs a recording that lasts some time".to_owned());
         let obstacle = self.obstacle.clone().or_else(no_rate);
@@ -124,6 +137,7 @@ impl<'a> Measured<'a> {
             typed_limit: limit.typed.clone(),
             near_limit: looks_like(limit, &measured),
             measured,
+            accuracy: judge::accuracy(budget, limit, self.seen),
             events: counts.matching,
             status,
             cause,

@@ -98,6 +98,7 @@ impl Budgets {
     /// ```
     pub fn check(&self, name: &str, input: &mut Input) -> Result<Report> {
         self.0.iter().flat_map(Budget::choosing_fields).for_each(|field| input.will_read(field));
+        self.0.iter().filter_map(|budget| budget.field.as_deref()).for_each(|field| input.will_measure(field));
         let plans = Vec::from_iter(self.0.iter().flat_map(measure::plans));
         let has_rates = self.0.iter().flat_map(|budget| &budget.limits).any(|limit| limit.per.is_some());
         let (tables, scopes, coverage, facts) =
@@ -109,7 +110,7 @@ impl Budgets {
         for (budget, scope) in self.0.iter().zip(&scopes) {
             let Some((all, matching)) = tables.next().zip(tables.next()) else { break };
             let recorded = scope.types.first().and_then(|name| coverage.types.get(name)).unwrap_or(&unknown);
-            let seen = Seen { scope, recorded, coverage: &coverage };
+            let seen = Seen { scope, recorded, coverage: &coverage, chooses_threads: input.chooses_threads() };
             let measured = Measured::new(budget, &seen, all, matching);
             if measured.obstacle.is_none() && !budget.as_recorded && !recorded.was_on && !recorded.was_off {
                 let event = &budget.event;

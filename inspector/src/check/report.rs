@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::document::{Align, Document, Item, Phrase, Table, TestCase, TestResult};
 use crate::error::Result;
 use crate::query::Cell;
+use crate::text::accuracy::Accuracy;
 use crate::text::spell::write_json_report;
 
 /// How a limit fared. The order is from best to worst.
@@ -47,12 +48,22 @@ pub struct Outcome {
     #[serde(skip)]
     pub(super) typed_limit: String,
     pub(super) measured: Cell,
+    #[serde(skip_serializing_if = "is_exact", serialize_with = "by_name")]
+    pub(super) accuracy: Accuracy,
     pub(super) events: u64,
     pub(super) status: Status,
     pub(super) cause: Option<String>,
     /// Whether rounding makes the measured value look like the limit, though it is not.
     #[serde(skip)]
     pub(super) near_limit: bool,
+}
+
+fn is_exact(accuracy: &Accuracy) -> bool {
+    *accuracy == Accuracy::Exact
+}
+
+fn by_name<S: serde::Serializer>(accuracy: &Accuracy, serializer: S) -> Result<S::Ok, S::Error> {
+    accuracy.name().serialize(serializer)
 }
 
 fn as_map<S: serde::Serializer>(entries: &[(String, Cell)], serializer: S) -> Result<S::Ok, S::Error> {
@@ -105,7 +116,7 @@ impl Outcome {
             Cell::Null => return None,
             Cell::Span(nanos) if self.near_limit => format!("{} ns", Cell::Int(*nanos, None).spelled(&TimeZone::UTC)),
             cell if self.near_limit => format!("exactly {}", cell.as_f64().unwrap_or_default()),
-            cell => cell.spelled(&TimeZone::UTC).to_string(),
+            cell => [self.accuracy.prefix(), &cell.spelled(&TimeZone::UTC)].concat(),
         })
     }
 

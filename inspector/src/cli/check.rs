@@ -37,6 +37,7 @@ enum Format {
 }
 
 impl Formats for Format {
+    const TEXT: Self = Self::Text;
     const JSON: Self = Self::Json;
 }
 
@@ -69,6 +70,7 @@ impl Args {
         let inputs = self.files.iter().map(|path| context.open(path)).collect::<Result<Vec<_>>>()?;
         context.also_reads(&self.rules);
         context.protect_inputs(self.output.path())?;
+        let format = self.format.for_output(&self.output)?;
         let check = |(path, input): (&PathBuf, jfrkit::Input)| {
             let mut input = self.application.apply(input.filter(self.scope.narrow(Filter::new())));
             let report = budgets.check(&path.display().to_string(), &mut input);
@@ -79,7 +81,7 @@ impl Args {
         if report.status() != Status::Holds {
             context.fail_check();
         }
-        let written = write_to(self.output.path(), |out| match self.format.chosen().unwrap_or(Format::Text) {
+        let written = write_to(self.output.path(), |out| match format {
             Format::Text => report.write_text(out),
             Format::Json => report.write_json(out),
             Format::Markdown => report.write_markdown(out),

@@ -22,9 +22,10 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
+        let is_json = self.format.for_output(&self.output)? == ReportFormat::Json;
         let mut input = context.open(&self.file)?;
         context.protect_inputs(self.output.path())?;
-        let (structure, is_json) = (Structure::read(&mut input)?, self.format.is_json());
+        let structure = Structure::read(&mut input)?;
         write_to(
             self.output.path(),
             |out| if is_json { structure.write_json(out) } else { structure.write_text(out) },

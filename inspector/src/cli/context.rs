@@ -15,7 +15,9 @@ use jfrkit::{Error, Input, Result, terminal_safe};
 use crate::streams::{self, FileId};
 
 pub(crate) struct Context {
-    threads: Option<NonZeroUsize>,
+    jobs: Option<NonZeroUsize>,
+    /// Whether `--redact` or `--no-redact` was given.
+    pub(crate) redact: Option<bool>,
     stdin_taken: bool,
     inputs: Vec<PathBuf>,
     /// The file that the shell gave as standard input, once that is read.
@@ -25,9 +27,10 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub(crate) fn new(threads: Option<NonZeroUsize>) -> Self {
+    pub(crate) fn new(jobs: Option<NonZeroUsize>) -> Self {
         Self {
-            threads,
+            jobs,
+            redact: None,
             stdin_taken: false,
             inputs: Vec::new(),
             redirected: None,
@@ -51,10 +54,13 @@ impl Context {
             self.reads_stdin();
             Input::new(Recording::from_reader("standard input", io::stdin()))
         };
-        Ok(match self.threads {
-            Some(threads) => input.threads(threads.get()),
-            None => input,
-        })
+        Ok(self.set_up(input))
+    }
+
+    /// Applies the options that hold for every input.
+    pub(crate) fn set_up(&self, input: Input) -> Input {
+        let input = self.jobs.map(NonZeroUsize::get).into_iter().fold(input, Input::jobs);
+        self.redact.into_iter().fold(input, Input::redact)
     }
 
     /// A text file, or `-` for standard input, with its name for messages.

@@ -30,7 +30,7 @@ pub(crate) fn run(
     let [folder] = &events.files[..] else { return Err(Error::new("--follow takes one folder")) };
     let has_begun = Arc::new(AtomicBool::new(false));
     let recording = Recording::follow(folder, should_stop(folder, has_begun.clone()))?;
-    let input = Input::new(recording).on_progress(move |_| has_begun.store(true, Ordering::Relaxed));
+    let input = context.set_up(Input::new(recording)).on_progress(move |_| has_begun.store(true, Ordering::Relaxed));
     let mut input = events.narrow(input.on_loss(|loss| warn(loss)))?;
     write_to(None, |out| write(&mut input, out))?;
     input.warnings().iter().for_each(warn);

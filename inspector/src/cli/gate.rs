@@ -48,12 +48,13 @@ enum Format {
 }
 
 impl Formats for Format {
+    const TEXT: Self = Self::Text;
     const JSON: Self = Self::Json;
-    const HELP: &str = "The format of the report [default: by the output's extension, or else text]";
 }
 
 impl GateOptions {
     pub(crate) fn diff(&self, context: &mut Context) -> Result<Diff> {
+        self.format()?;
         let mut diff = self.config.as_ref().map_or_else(|| Ok(Diff::new()), Diff::load)?;
         self.config.iter().for_each(|config| context.also_reads(config));
         diff = self.per.iter().fold(diff, Diff::per);
@@ -85,16 +86,16 @@ impl GateOptions {
             context.fail_check();
         }
         inputs.iter().for_each(|input| context.report(input));
-        write_to(self.output.path(), |out| report.write(self.format(), out))
+        write_to(self.output.path(), |out| report.write(self.format()?, out))
     }
 
-    fn format(&self) -> diff::Format {
-        match self.format.chosen().or_else(|| self.output.format()).unwrap_or(Format::Text) {
+    fn format(&self) -> Result<diff::Format> {
+        Ok(match self.format.for_output(&self.output)? {
             Format::Text => diff::Format::Text,
             Format::Json => diff::Format::Json,
             Format::Markdown => diff::Format::Markdown,
             Format::Junit => diff::Format::Junit,
             Format::Html => diff::Format::Html,
-        }
+        })
     }
 }

@@ -24,8 +24,9 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
+        let is_json = self.format.for_output(&self.output)? == ReportFormat::Json;
         let mut input = self.events.open(context, self.output.path())?;
-        let (report, is_json) = (Report::read(&mut input)?, self.format.is_json());
+        let report = Report::read(&mut input)?;
         context.report_beside(&input, self.output.path());
         write_to(self.output.path(), |out| if is_json { report.write_json(out) } else { report.write_text(out) })
     }

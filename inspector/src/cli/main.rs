@@ -33,6 +33,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::context::Context;
+use self::options::Redacting;
 
 /// Inspect, convert, compare and rewrite Java Flight Recorder files, without a JVM
 #[derive(Parser)]
@@ -40,9 +41,9 @@ use self::context::Context;
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Use this many threads; the output is the same [default: all cores]
+    /// Do the work on this many threads; the output is the same [default: all cores]
     #[arg(long, global = true, value_name = "N", display_order = 900)]
-    threads: Option<NonZeroUsize>,
+    jobs: Option<NonZeroUsize>,
 }
 
 const AFTER_HELP: &str = "\
@@ -64,28 +65,28 @@ Exit codes:
 
 #[derive(Subcommand)]
 enum Command {
-    Report(report::Args),
-    Print(print::Args),
+    Report(Redacting<report::Args>),
+    Print(Redacting<print::Args>),
     Summary(summary::Args),
     Metadata(metadata::Args),
     Chunks(chunks::Args),
-    Query(query::Args),
-    View(view::Args),
-    Locks(locks::Args),
-    Convert(convert::Args),
-    Diff(diff::Args),
+    Query(Redacting<query::Args>),
+    View(Redacting<view::Args>),
+    Locks(Redacting<locks::Args>),
+    Convert(Redacting<convert::Args>),
+    Diff(Redacting<diff::Args>),
     #[cfg(unix)]
-    Bench(bench::Args),
-    Check(check::Args),
-    Snapshot(snapshot::Args),
-    Scrub(rewrite::scrub::Args),
-    Merge(rewrite::merge::Args),
-    Assemble(rewrite::assemble::Args),
-    Disassemble(rewrite::disassemble::Args),
-    Repair(rewrite::repair::Args),
-    Symbolize(rewrite::symbolize::Args),
+    Bench(Redacting<bench::Args>),
+    Check(Redacting<check::Args>),
+    Snapshot(Redacting<snapshot::Args>),
+    Scrub(Redacting<rewrite::scrub::Args>),
+    Merge(Redacting<rewrite::merge::Args>),
+    Assemble(Redacting<rewrite::assemble::Args>),
+    Disassemble(Redacting<rewrite::disassemble::Args>),
+    Repair(Redacting<rewrite::repair::Args>),
+    Symbolize(Redacting<rewrite::symbolize::Args>),
     Validate(rewrite::validate::Args),
-    Dump(rewrite::dump::Args),
+    Dump(Redacting<rewrite::dump::Args>),
     Encode(rewrite::encode::Args),
     Completions(generate::Completions),
     Man(generate::Man),
@@ -94,30 +95,30 @@ enum Command {
 fn main() -> ExitCode {
     let cli: Cli = help::parse(wildcards::expand(std::env::args_os().collect(), Cli::command));
     signals::install();
-    let mut context = Context::new(cli.threads);
+    let mut context = Context::new(cli.jobs);
     let outcome = match cli.command {
-        Command::Report(args) => args.run(&mut context),
-        Command::Print(args) => args.run(&mut context),
+        Command::Report(args) => args.run(&mut context, report::Args::run),
+        Command::Print(args) => args.run(&mut context, print::Args::run),
         Command::Summary(args) => args.run(&mut context),
         Command::Metadata(args) => args.run(&mut context),
         Command::Chunks(args) => args.run(&mut context),
-        Command::Snapshot(args) => args.run(&mut context),
-        Command::Query(args) => args.run(&mut context),
-        Command::View(args) => args.run(&mut context),
-        Command::Locks(args) => args.run(&mut context),
-        Command::Convert(args) => args.run(&mut context),
-        Command::Diff(args) => args.run(&mut context),
+        Command::Snapshot(args) => args.run(&mut context, snapshot::Args::run),
+        Command::Query(args) => args.run(&mut context, query::Args::run),
+        Command::View(args) => args.run(&mut context, view::Args::run),
+        Command::Locks(args) => args.run(&mut context, locks::Args::run),
+        Command::Convert(args) => args.run(&mut context, convert::Args::run),
+        Command::Diff(args) => args.run(&mut context, diff::Args::run),
         #[cfg(unix)]
-        Command::Bench(args) => args.run(&mut context),
-        Command::Check(args) => args.run(&mut context),
-        Command::Scrub(args) => args.run(&mut context),
-        Command::Merge(args) => args.run(&mut context),
-        Command::Assemble(args) => args.run(&mut context),
-        Command::Disassemble(args) => args.run(&mut context),
-        Command::Repair(args) => args.run(&mut context),
-        Command::Symbolize(args) => args.run(&mut context),
+        Command::Bench(args) => args.run(&mut context, bench::Args::run),
+        Command::Check(args) => args.run(&mut context, check::Args::run),
+        Command::Scrub(args) => args.run(&mut context, rewrite::scrub::Args::run),
+        Command::Merge(args) => args.run(&mut context, rewrite::merge::Args::run),
+        Command::Assemble(args) => args.run(&mut context, rewrite::assemble::Args::run),
+        Command::Disassemble(args) => args.run(&mut context, rewrite::disassemble::Args::run),
+        Command::Repair(args) => args.run(&mut context, rewrite::repair::Args::run),
+        Command::Symbolize(args) => args.run(&mut context, rewrite::symbolize::Args::run),
         Command::Validate(args) => args.run(&mut context),
-        Command::Dump(args) => args.run(&mut context),
+        Command::Dump(args) => args.run(&mut context, rewrite::dump::Args::run),
         Command::Encode(args) => args.run(&mut context),
         Command::Completions(args) => args.run(),
         Command::Man(args) => args.run(),

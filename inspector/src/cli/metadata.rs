@@ -44,16 +44,18 @@ enum Format {
 }
 
 impl Formats for Format {
+    const TEXT: Self = Self::Text;
     const JSON: Self = Self::Json;
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
+        let format = self.toml.then_some(Format::Toml).or(self.sizes.then_some(Format::Sizes));
+        let format = format.map_or_else(|| self.format.for_output(&self.output), Ok)?;
         let mut input = context.open_all(&self.files)?.filter(self.types.filter());
         context.protect_inputs(self.output.path())?;
         let metadata = Metadata::read(&mut input)?;
-        let format = self.format.chosen().or(self.toml.then_some(Format::Toml)).or(self.sizes.then_some(Format::Sizes));
-        write_to(self.output.path(), |out| match format.unwrap_or(Format::Text) {
+        write_to(self.output.path(), |out| match format {
             Format::Text => metadata.write_text(out),
             Format::Json => metadata.write_json(out),
             Format::Toml => metadata.write_toml(out),

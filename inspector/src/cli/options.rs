@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use jfrkit::{Filter, Input, Moment, Result, view};
+use jfrkit::{Error, Filter, Input, Moment, Result, view};
 
 use crate::context::Context;
 
@@ -103,7 +103,7 @@ impl EventOptions {
 
 #[derive(clap::Args)]
 pub(crate) struct ApplicationOption {
-    /// The application's code, such as 'com.example.*' or a Rust crate [default: worked out from the recording; for `view`, all code outside the JDK]
+    /// The application's code, such as 'com.example.*' or a Rust crate [default: worked out from the recording]
     #[arg(long, value_name = "FILTER")]
     app: Vec<String>,
 }
@@ -111,6 +111,27 @@ pub(crate) struct ApplicationOption {
 impl ApplicationOption {
     pub(crate) fn apply(&self, input: Input) -> Input {
         self.app.iter().fold(input, |input, patterns| input.application(patterns))
+    }
+}
+
+/// A command that writes a recording's strings, with the switch for their secrets.
+#[derive(clap::Args)]
+#[group(skip)]
+pub(crate) struct Redacting<Args: clap::Args> {
+    #[command(flatten)]
+    args: Args,
+    /// Replace the passwords, tokens and keys in every string [default: in `scrub`, `snapshot` and `bench --keep`; tables and rows redact variables, properties and command lines]
+    #[arg(long, overrides_with = "no_redact", help_heading = "Secrets")]
+    redact: bool,
+    /// Replace none
+    #[arg(long, help_heading = "Secrets")]
+    no_redact: bool,
+}
+
+impl<Args: clap::Args> Redacting<Args> {
+    pub(crate) fn run(self, context: &mut Context, run: fn(Args, &mut Context) -> Result<()>) -> Result<()> {
+        context.redact = (self.redact || self.no_redact).then_some(self.redact);
+        run(self.args, context)
     }
 }
 
@@ -125,12 +146,11 @@ impl OutputOption {
     pub(crate) fn path(&self) -> Option<&Path> {
         self.output.as_deref().filter(|&path| path != Path::new("-"))
     }
-
-    /// The format that the file's extension names.
-    pub(crate) fn format<Format: Formats>(&self) -> Option<Format> {
-        Format::from_str(self.path()?.extension()?.to_str()?, true).ok()
-    }
 }
+
+/// A file with one of these extensions is expected to hold that format, and never plain text.
+const EXTENSIONS_OF_FORMATS: [&str; 11] =
+    ["json", "jsonl", "ndjson", "csv", "md", "markdown", "xml", "html", "htm", "toml", "parquet"];
 
 /// `--format`, with the formats of one command, and `--json`. Flags that stand for other formats join the group `form`.
 #[derive(clap::Args)]
@@ -144,13 +164,28 @@ pub(crate) struct FormatOption<Format: Formats> {
 }
 
 pub(crate) trait Formats: clap::ValueEnum + Copy + Send + Sync + 'static {
+    const TEXT: Self;
     const JSON: Self;
-    const HELP: &str = "How to write the result [default: text]";
+    const HELP: &str = "How to write the result [default: by the extension of --output, or else text]";
 }
 
 impl<Format: Formats> FormatOption<Format> {
-    pub(crate) fn chosen(&self) -> Option<Format> {
-        self.format.or(self.json.then_some(Format::JSON))
+    /// The one that is asked for, or else the one that the output's extension names, or else text.
+    pub(crate) fn for_output(&self, output: &OutputOption) -> Result<Format> {
+        if let Some(format) = self.format.or(self.json.then_some(Format::JSON)) {
+            return Ok(format);
+        }
+        let Some((path, extension)) = output.path().and_then(|path| Some((path, path.extension()?.to_str()?))) else {
+            return Ok(Format::TEXT);
+        };
+        Format::from_str(extension, true).or_else(|_| {
+            if !EXTENSIONS_OF_FORMATS.iter().any(|known| known.eq_ignore_ascii_case(extension)) {
+                return Ok(Format::TEXT);
+            }
+            let known = Format::value_variants().iter().filter_map(|format| format.to_possible_value());
+            let known = Vec::from_iter(known.map(|format| format.get_name().to_owned())).join(", ");
+            Err(Error::in_file(path, format!("this command writes no {extension}; choose among {known} with --format")))
+        })
     }
 }
 
@@ -162,13 +197,8 @@ pub(crate) enum ReportFormat {
 }
 
 impl Formats for ReportFormat {
+    const TEXT: Self = Self::Text;
     const JSON: Self = Self::Json;
-}
-
-impl FormatOption<ReportFormat> {
-    pub(crate) fn is_json(&self) -> bool {
-        self.chosen() == Some(ReportFormat::Json)
-    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -181,8 +211,10 @@ pub(crate) enum TableFormat {
 }
 
 impl Formats for TableFormat {
+    const TEXT: Self = Self::Text;
     const JSON: Self = Self::Json;
-    const HELP: &str = "How to write the table; JSON and CSV have exact values [default: text]";
+    const HELP: &str =
+        "How to write the table; JSON and CSV have exact values [default: by the extension of --output, or else text]";
 }
 
 impl From<TableFormat> for view::Format {

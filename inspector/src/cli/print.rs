@@ -45,13 +45,14 @@ enum Format {
 }
 
 impl Formats for Format {
+    const TEXT: Self = Self::Text;
     const JSON: Self = Self::Json;
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
-        let format = self.format.chosen().or(self.xml.then_some(Format::Xml)).or(self.exact.then_some(Format::Exact));
-        let print = match format.unwrap_or(Format::Text) {
+        let format = self.xml.then_some(Format::Xml).or(self.exact.then_some(Format::Exact));
+        let print = match format.map_or_else(|| self.format.for_output(&self.output), Ok)? {
             Format::Text => Print::text(),
             Format::Exact => Print::exact(),
             Format::Json => Print::json(),

@@ -48,6 +48,7 @@ Fields:
   route, heapSpace.committedSize   the event's own; `jfrkit metadata FILE` lists them
   type, thread                     its type and its thread
   method, site                     the top frame of its stack, and the nearest frame of the application
+  recording                        the path of its recording
   during.route                     a field of the event that --during found around it
 
 Statistics:
@@ -67,7 +68,7 @@ impl Args {
         let is_for_terminal = self.output.path().is_none() && io::stdout().is_terminal();
         let terminal_width = || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0);
         let width = self.width.or_else(|| terminal_width().filter(|_| is_for_terminal));
-        let format = self.format.chosen().or_else(|| self.output.format()).unwrap_or(TableFormat::Text);
+        let format = self.format.for_output(&self.output)?;
 
         let mut query = Query::new(&self.events).format(format.into()).bars(is_for_terminal);
         query = self.by.iter().fold(query, |query, fields| query.by(fields));

@@ -43,12 +43,13 @@ enum Format {
 }
 
 impl Formats for Format {
+    const TEXT: Self = Self::Text;
     const JSON: Self = Self::Json;
-    const HELP: &str = "The format of the report [default: by the output's extension, or else text]";
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
+        let format = self.format.for_output(&self.output)?;
         let mut input = self.application.apply(context.open_all(&self.files)?.filter(self.time.narrow(Filter::new())));
         context.protect_inputs(self.output.path())?;
         let names = self.files.iter().map(|path| path.to_string_lossy()).filter(|name| name != "-");
@@ -57,7 +58,7 @@ impl Args {
         if self.fail_on_problem && report.has_problem() {
             context.fail_check();
         }
-        let format = match self.format.chosen().or_else(|| self.output.format()).unwrap_or(Format::Text) {
+        let format = match format {
             Format::Text => report::Format::Text,
             Format::Json => report::Format::Json,
             Format::Markdown => report::Format::Markdown,

@@ -1,6 +1,6 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use jfrkit::{Error, Result, Snapshot};
+use jfrkit::{Error, ErrorKind, Result, Snapshot};
 
 use crate::context::{Context, warn, write_to};
 use crate::options::{EventOptions, OutputOption};
@@ -11,15 +11,12 @@ use crate::options::{EventOptions, OutputOption};
 Examples:
   jfrkit snapshot --events 'shop.*' run.jfr --update golden.txt
   jfrkit snapshot --events 'shop.*' run.jfr --check golden.txt
-  jfrkit snapshot --mask 'Request.bytes,*Id' --no-stacks run.jfr")]
+  jfrkit snapshot --mask 'Request.bytes,*Id' --stack-depth 0 run.jfr")]
 pub(crate) struct Args {
     /// Mask these fields too: names or Type.field, with commas between them; * and ? are wildcards
     #[arg(long, value_name = "FIELDS")]
     mask: Vec<String>,
-    /// Leave out stack traces
-    #[arg(long, conflicts_with_all = ["stack_depth", "lines"])]
-    no_stacks: bool,
-    /// Show this many frames of each stack trace [default: all]
+    /// Show this many frames of each stack trace; 0 leaves them out [default: all]
     #[arg(long, value_name = "N")]
     stack_depth: Option<usize>,
     /// Show the line number of each frame
@@ -40,14 +37,25 @@ pub(crate) struct Args {
     events: EventOptions,
 }
 
+fn has_events(golden: &Path) -> bool {
+    Snapshot::compare(golden, "").is_ok_and(|diff| diff.is_some())
+}
+
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
-        let depth = if self.no_stacks { 0 } else { self.stack_depth.unwrap_or(usize::MAX) };
+        let depth = self.stack_depth.unwrap_or(usize::MAX);
         let snapshot = self.mask.iter().fold(Snapshot::new(), |snapshot, fields| snapshot.mask(fields));
         let output = self.update.as_deref().or(self.output.path());
         self.check.iter().for_each(|golden| context.also_reads(golden));
         let mut input = self.events.open(context, output)?;
-        let text = snapshot.stack_depth(depth).lines(self.lines).keep_order(self.keep_order).take(&mut input)?;
+        let text = match snapshot.stack_depth(depth).lines(self.lines).keep_order(self.keep_order).take(&mut input) {
+            // That the golden file's events are gone is a difference.
+            Err(error) if error.kind() == ErrorKind::NoEvents && self.check.as_deref().is_some_and(has_events) => {
+                warn(error);
+                String::new()
+            }
+            taken => taken?,
+        };
         context.report(&input);
         let Some(golden) = &self.check else {
             return write_to(output, |out| Ok(out.write_all(text.as_bytes())?));

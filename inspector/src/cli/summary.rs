@@ -20,9 +20,9 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
+        let is_json = self.format.for_output(&self.output)? == ReportFormat::Json;
         let mut input = self.events.open(context, self.output.path())?;
         let summary = Summary::read(&mut input)?;
-        let is_json = self.format.is_json();
         write_to(self.output.path(), |out| if is_json { summary.write_json(out) } else { summary.write_text(out) })?;
         context.report(&input);
         Ok(())

@@ -60,7 +60,7 @@ fn after_help() -> String {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
-        let format = self.format.chosen().unwrap_or(TableFormat::Text);
+        let format = self.format.for_output(&self.output)?;
         let view = View::new(self.view).verbose(self.verbose).format(format.into());
         let view = match self.truncate {
             Some(Truncate::Beginning) => view.truncate(view::Truncate::Beginning),

@@ -60,6 +60,7 @@ use crate::text::pattern::{Patterns, did_you_mean};
 #[must_use]
 pub struct Diff {
     config: Config,
+    usages: Vec<Usage>,
 }
 
 impl Diff {
@@ -78,7 +79,7 @@ impl Diff {
     /// # Ok::<(), jfrkit::Error>(())
     /// ```
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self { config: crate::files::read_toml(path.as_ref())? })
+        Ok(Self { config: crate::files::read_toml(path.as_ref())?, usages: Vec::new() })
     }
 
     /// Divides the costs of each run by its number of events of this type, for runs of unequal length.
@@ -107,12 +108,6 @@ impl Diff {
         self
     }
 
-    /// Compares two sets of runs. Each input is one run, and has its losses afterwards. If the first
-    /// [names the application](Input::application), that holds for all.
-    pub fn compare(&self, base: &mut [Input], head: &mut [Input]) -> Result<Report> {
-        self.compare_with_usage(base, head, &[])
-    }
-
     /// For one of several comparisons, which together must raise no more false alarms than one.
     #[doc(hidden)]
     pub fn with_part_of_significance(&self, part: f64) -> Self {
@@ -121,9 +116,15 @@ impl Diff {
         diff
     }
 
-    /// `usages` has one for each run, the base's first, or none.
+    /// Also compares what the system measured of each run, the base's first.
     #[doc(hidden)]
-    pub fn compare_with_usage(&self, base: &mut [Input], head: &mut [Input], usages: &[Usage]) -> Result<Report> {
+    pub fn with_usages(self, usages: Vec<Usage>) -> Self {
+        Self { usages, ..self }
+    }
+
+    /// Compares two sets of runs. Each input is one run, and has its losses afterwards. If the first
+    /// [names the application](Input::application), that holds for all.
+    pub fn compare(&self, base: &mut [Input], head: &mut [Input]) -> Result<Report> {
         if base.is_empty() || head.is_empty() {
             return Err(Error::new("each side needs at least one recording"));
         }
@@ -138,7 +139,7 @@ impl Diff {
                 }
                 let ignores_methods = !self.config.ignore.methods.0.is_empty();
                 let is_whole = !(input.chooses_times() || input.chooses_threads() || ignores_methods);
-                run.usage = usages.get(runs.len()).copied().filter(|_| is_whole);
+                run.usage = self.usages.get(runs.len()).copied().filter(|_| is_whole);
                 runs.push(run);
             }
         }

@@ -171,7 +171,7 @@ pub(super) fn comparable(kind: Kind, runs: Runs<'_>, report: &mut Report) -> Com
     let most_lost = runs.all.iter().map(lost).fold(0.0, f64::max);
     if most_lost > NOTABLE_LOSS {
         report.warnings.push(format!(
-            "the sampler lost {:.0}% of a run's {noun} samples, so its total is too low",
+            "the sampler lost {:.0}% of a run's {noun} samples, so its times are rough",
             most_lost * 100.0
         ));
     }

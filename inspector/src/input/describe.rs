@@ -26,7 +26,8 @@ pub(crate) struct Selected {
 impl Selected {
     /// The filter is that of the first input.
     pub(crate) fn of(inputs: &[Input]) -> Self {
-        let mut selected = Self { names: inputs.iter().flat_map(|it| it.names.clone()).collect(), ..Self::default() };
+        let paths = inputs.iter().flat_map(|input| &input.shared.origins).filter_map(|origin| origin.path.as_deref());
+        let mut selected = Self { names: paths.filter_map(name_of).collect(), ..Self::default() };
         inputs.iter().take(1).for_each(|input| input.shared.filter.describe(&mut selected));
         selected
     }
@@ -46,7 +47,7 @@ impl Selected {
         self.add(
             meaning,
             match moment {
-                Moment::At(_) => moment.within(&(0..0), drop).map(spell::rfc3339).unwrap_or_default(),
+                Moment::At(_) => moment.within(&(0..0)).map(spell::rfc3339).unwrap_or_default(),
                 Moment::AfterStart(after) => length(after),
                 Moment::BeforeEnd(before) => format!("-{}", length(before)),
                 Moment::TimeOfDay(time) => jiff::civil::Time::midnight().wrapping_add(time).to_string(),

@@ -195,8 +195,8 @@ impl Filter {
     }
 
     /// The time range, for a recording that covers `span`.
-    pub(super) fn window(&self, span: &Range<i128>, warn: impl Fn(String)) -> Result<Window> {
-        let place = |moment: Option<Moment>, open| moment.map_or(Ok(open), |moment| moment.within(span, &warn));
+    pub(super) fn window(&self, span: &Range<i128>) -> Result<Window> {
+        let place = |moment: Option<Moment>, open| moment.map_or(Ok(open), |moment| moment.within(span));
         Ok(Window { since: place(self.since, Window::ALL.since)?, until: place(self.until, Window::ALL.until)? })
     }
 

@@ -8,12 +8,16 @@ use super::{Analysis, Filter, Input, Shared};
 use crate::error::{Error, Result};
 use crate::jvm::application::{Application, FindApplication};
 use crate::jvm::coverage::Survey;
+use crate::jvm::samples::{FindFirstWeights, FirstWeights, WEIGHT};
 use crate::query::{CellKind, Condition, Select};
+use crate::redact::{Redactor, Wishes};
 
 #[derive(Default)]
 pub(crate) struct Foresight {
     /// Only if something reads `site`.
     pub(crate) application: Option<Arc<Application>>,
+    /// Only if something [measures](Input::will_measure) them.
+    pub(crate) first_weights: FirstWeights,
     pub(super) spans: Arc<Spans>,
 }
 
@@ -21,6 +25,7 @@ pub(crate) struct Foresight {
 #[derive(Default)]
 pub(super) struct Needs {
     site: bool,
+    first_weights: bool,
     during_fields: Vec<String>,
     are_met: bool,
 }
@@ -35,6 +40,11 @@ impl Input {
             }
             _ => {}
         }
+    }
+
+    /// Says that the job will show or add up the values of `field`, and not only choose events by it.
+    pub(crate) fn will_measure(&mut self, field: &str) {
+        self.needs.first_weights |= field == WEIGHT;
     }
 
     /// As [`will_read`](Self::will_read), and the job fails if none of the chosen types has the field.
@@ -58,6 +68,10 @@ impl Input {
         if std::mem::replace(&mut self.needs.are_met, true) {
             return Ok(None);
         }
+        if self.shared.redaction.would_look_ahead() && !self.is_followed() {
+            let redactor = Redactor::new(&Wishes::default(), self)?;
+            self.shared.redaction.use_for_all(redactor);
+        }
         let conditions = self.shared.filter.conditions().to_vec();
         Condition::comparisons(&conditions).for_each(|comparison| self.require(&comparison.field));
         let during = self.shared.filter.spans().cloned();
@@ -65,25 +79,30 @@ impl Input {
         if self.needs.site && !finds_application {
             self.shared.foresight.application = Some(Arc::new(Application::Named(self.application.clone())));
         }
-        if during.is_none() && !finds_application && extra.is_none() {
+        if during.is_none() && !finds_application && !self.needs.first_weights && extra.is_none() {
             return Ok(None);
         }
 
         let fields = std::mem::take(&mut self.needs.during_fields);
         let mut first = self.for_first_pass(during.as_ref(), &fields)?;
         let find_spans = during.as_ref().map(|_| (FindSpans(&fields), Survey));
-        let (spans, evidence, extra) =
-            first.analyse((find_spans, finds_application.then_some(FindApplication), extra))?;
+        let find_weights = self.needs.first_weights.then_some(FindFirstWeights);
+        let (spans, evidence, first_weights, extra) =
+            first.analyse((find_spans, finds_application.then_some(FindApplication), find_weights, extra))?;
+        self.shared.foresight.first_weights = first_weights.unwrap_or_default();
         if let Some(evidence) = evidence {
             self.shared.foresight.application = Some(Arc::new(Application::of(self, &evidence)));
         }
         if let Some((during, (spans, coverage))) = during.zip(spans) {
             first.check_types_found().map_err(|error| Error::new(format!("--during: {error}")))?;
+            let spans = spans?;
             coverage.warn_of_listing(&first);
             if spans.is_empty() {
                 let (events, conditions) = (during.events, Condition::spell_all(&during.conditions));
                 first.warn(format!("there is no event `{events}{conditions}`, so nothing falls within one"));
             }
+            // The job says at its end what both passes replaced.
+            first.shared.redaction = Default::default();
             first.warnings().into_iter().for_each(|warning| self.warn(warning));
             lock(&self.shared.losses).append(&mut lock(&first.shared.losses));
             lock(&self.shared.vocabulary).adopt("during.", std::mem::take(&mut lock(&first.shared.vocabulary)));
@@ -96,12 +115,17 @@ impl Input {
     fn for_first_pass(&mut self, during: Option<&During>, fields: &[String]) -> Result<Self> {
         let filter = during.map_or_else(Filter::new, |it| Filter::new().events(&it.events).all_of(&it.conditions));
         let mut first = Self {
-            names: Vec::new(),
             waiting: self.waiting.iter_mut().map(|waiting| waiting.again()).collect::<Result<_>>()?,
             threads: self.threads,
             application: self.application.clone(),
             needs: Needs::default(),
-            shared: Shared { filter, is_cancelled: self.shared.is_cancelled.clone(), ..Shared::default() },
+            shared: Shared {
+                origins: self.shared.origins.clone(),
+                filter,
+                redaction: self.shared.redaction.clone(),
+                is_cancelled: self.shared.is_cancelled.clone(),
+                ..Shared::default()
+            },
         };
         // An event needs a duration and a thread for others to lie within it.
         let required = ["duration", "thread"].into_iter().chain(fields.iter().map(String::as_str));

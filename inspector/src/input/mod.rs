@@ -9,6 +9,7 @@ mod during;
 mod filter;
 mod first_pass;
 mod order;
+mod origin;
 pub(crate) mod parallel;
 mod part;
 mod per_type;
@@ -35,6 +36,7 @@ pub use self::filter::Filter;
 use self::filter::Names;
 use self::first_pass::{Foresight, Needs};
 pub(crate) use self::order::{Timed, WholeOrder};
+use self::origin::Origin;
 use self::parallel::lock;
 pub(crate) use self::part::Part;
 pub(crate) use self::per_type::PerType;
@@ -46,10 +48,13 @@ use self::vocabulary::Vocabulary;
 use crate::error::{Error, ErrorKind, Result};
 use crate::jvm::coverage::Survey;
 use crate::jvm::run::Runs;
+use crate::redact::Redaction;
 use crate::text::pattern::Patterns;
 
 /// Beyond this many, a report counts losses and does not list them.
 const LOSSES_LISTED: usize = 20;
+
+const MAX_JOBS: usize = 256;
 
 /// Each thread of [`Input::map_chunks`] holds a chunk, so more would cost more memory than they save time.
 const MAX_CHUNKS_AT_ONCE: usize = 16;
@@ -71,8 +76,6 @@ const MAX_CHUNKS_AT_ONCE: usize = 16;
 /// ```
 pub struct Input {
     waiting: VecDeque<Waiting>,
-    /// Of those recordings that are files or folders.
-    names: Vec<String>,
     threads: usize,
     application: Patterns,
     needs: Needs,
@@ -87,7 +90,10 @@ type OnLoss = dyn Fn(&jfrkit_decoder::Error) + Send + Sync;
 /// What every [`Part`] needs.
 #[derive(Default)]
 struct Shared {
+    /// By [`Part::file`].
+    origins: Vec<Origin>,
     filter: Filter,
+    redaction: Redaction,
     losses: Mutex<BTreeMap<LossKey, jfrkit_decoder::Error>>,
     warnings: Mutex<Vec<String>>,
     /// The remarks that the job's own output holds.
@@ -127,27 +133,27 @@ impl Shared {
 impl Input {
     /// A file or a repository folder. It is opened when a job comes to it.
     pub fn open(path: impl AsRef<Path>) -> Self {
-        let names = Vec::from_iter(describe::name_of(path.as_ref()));
-        Self { names, ..Self::of(Waiting::Path(path.as_ref().to_owned())) }
+        Self::of(Waiting::Path(path.as_ref().to_owned()), Origin::at(path.as_ref()))
     }
 
     /// A recording from any source, such as bytes in memory or a stream. Of one that is [followed](Recording::follow),
     /// [`Print`](crate::Print) and JSON Lines write the events as they come.
     pub fn new(recording: Recording) -> Self {
-        Self::of(Waiting::Open(Box::new(recording)))
+        Self::of(Waiting::Open(Box::new(recording)), Origin::default())
     }
 
-    fn of(first: Waiting) -> Self {
+    fn of(first: Waiting, origin: Origin) -> Self {
         let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let (names, application, needs, shared) = Default::default();
-        Self { waiting: [first].into(), names, threads, application, needs, shared }
+        let (application, needs) = Default::default();
+        let shared = Shared { origins: vec![origin], ..Shared::default() };
+        Self { waiting: [first].into(), threads, application, needs, shared }
     }
 
     /// Adds the recordings of `other`, to be read after these and with these settings.
     #[must_use]
     pub fn chain(mut self, other: Self) -> Self {
         self.waiting.extend(other.waiting);
-        self.names.extend(other.names);
+        self.shared.origins.extend(other.shared.origins);
         self
     }
 
@@ -158,10 +164,21 @@ impl Input {
         self
     }
 
-    /// Sets the number of threads, which is all cores by default. It never changes a result.
+    /// Sets the number of threads that do the work, which is all cores by default. It never changes a result.
     #[must_use]
-    pub fn threads(mut self, threads: usize) -> Self {
-        self.threads = threads.clamp(1, 256);
+    pub fn jobs(mut self, jobs: usize) -> Self {
+        self.threads = jobs.clamp(1, MAX_JOBS);
+        self
+    }
+
+    /// Whether passwords, tokens and keys are replaced with `<redacted>` in every string, or in none. The input is then
+    /// read twice, so a stream is held in memory. [`warnings`](Self::warnings) names what was replaced.
+    ///
+    /// Without this, a [`Snapshot`](crate::Snapshot) and a [`Scrub`](crate::rewrite::Scrub) redact every string. Views,
+    /// queries and exported rows redact the variables, properties and command lines of the process.
+    #[must_use]
+    pub fn redact(mut self, redact: bool) -> Self {
+        self.shared.redaction.switch(redact);
         self
     }
 
@@ -235,7 +252,9 @@ impl Input {
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = self.shared.filter.unmatched(&lock(&self.shared.names));
         warnings.extend(self.missed_range());
+        warnings.extend(self.shared.foresight.spans.warning());
         warnings.extend(lock(&self.shared.warnings).iter().cloned());
+        warnings.extend(self.shared.redaction.warning());
         warnings
     }
 
@@ -279,6 +298,10 @@ impl Input {
         &self.application
     }
 
+    pub(crate) fn redaction(&mut self) -> &mut Redaction {
+        &mut self.shared.redaction
+    }
+
     /// Adds a job's own conditions to the filter.
     pub(crate) fn narrow(&mut self, add: impl FnOnce(Filter) -> Filter) {
         self.shared.filter = add(std::mem::take(&mut self.shared.filter));
@@ -306,6 +329,11 @@ impl Input {
     /// Fails if the filter's patterns for event types match none, once the input has been read.
     pub(crate) fn check_types_found(&self) -> Result<()> {
         self.shared.filter.matches_nothing(&lock(&self.shared.names)).map_or(Ok(()), |cause| Err(Error::new(cause)))
+    }
+
+    /// Whether rows need the field `recording` to be told apart.
+    pub(crate) fn has_several_recordings(&self) -> bool {
+        self.shared.origins.len() > 1 || self.shared.origins.iter().any(|origin| origin.is_several)
     }
 
     /// Whether events come as a process flushes them, so that output must not wait for more.
@@ -341,7 +369,10 @@ impl Input {
     pub(crate) fn pieces<'i>(
         &'i mut self,
     ) -> (impl Iterator<Item = Result<Piece>> + Send + use<>, impl FnMut(Chunk) -> Result<Part<'i>> + Send) {
+        // A chunk that has yet to be mended cannot be read ahead.
+        let as_it_comes = std::mem::take(&mut self.shared.redaction);
         let (failure, recordings) = self.take_recordings();
+        self.shared.redaction = as_it_comes;
         let pieces = recordings.into_iter().flat_map(|recording| -> Box<dyn Iterator<Item = _> + Send> {
             match recording.pieces() {
                 Ok(pieces) => Box::new(pieces.map(Ok)),
@@ -351,8 +382,8 @@ impl Input {
         let (shared, mut runs, mut first_window) = (&self.shared, Runs::default(), None);
         (failure.map(Err).into_iter().chain(pieces), move |chunk: Chunk| {
             shared.check_cancelled()?;
-            let window = first_window.map_or_else(|| shared.filter.window(&part::span_of(&chunk), drop), Ok)?;
-            Ok(Part::new(chunk, 0, *first_window.insert(window), &mut runs, shared))
+            let window = first_window.map_or_else(|| shared.filter.window(&part::span_of(&chunk)), Ok)?;
+            Part::new(chunk, 0, *first_window.insert(window), &mut runs, shared)
         })
     }
 

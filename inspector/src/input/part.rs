@@ -1,5 +1,5 @@
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use jfrkit_decoder::{Chunk, Event, Events, Type};
 
@@ -8,16 +8,25 @@ use super::census::Census;
 use super::filter::{EventTest, Selection};
 use super::first_pass::Foresight;
 use super::time::Window;
+use crate::error::Result;
+use crate::jvm::description::describes_the_process;
 use crate::jvm::run::{Run, Runs};
+use crate::jvm::scaling::Scaling;
 use crate::jvm::settings::Settings;
+use crate::redact::Masks;
 
 /// A chunk of an [`Input`](super::Input). Its events are filtered, and damage among them is noted as a loss.
 pub(crate) struct Part<'i> {
     chunk: Chunk,
+    /// If `chunk` is a redacted copy.
+    original: Option<Chunk>,
     file: usize,
     window: Window,
     run: Run,
     census: OnceLock<Census>,
+    scaling: OnceLock<Arc<Scaling>>,
+    masks: OnceLock<Arc<Masks>>,
+    recording: Arc<str>,
     shared: &'i Shared,
 }
 
@@ -28,10 +37,18 @@ pub(super) fn span_of(chunk: &Chunk) -> Range<i128> {
 }
 
 impl<'i> Part<'i> {
-    pub(super) fn new(chunk: Chunk, file: usize, window: Window, runs: &mut Runs, shared: &'i Shared) -> Self {
-        let part = Self { run: runs.place(&chunk), chunk, file, window, census: OnceLock::new(), shared };
+    pub(super) fn new(chunk: Chunk, file: usize, window: Window, runs: &mut Runs, shared: &'i Shared) -> Result<Self> {
+        let (run, recording) = (runs.place(&chunk), shared.origins[file].name_for(&chunk));
+        let copy =
+            shared.redaction.copy(&chunk, |ty| shared.filter.accepts_type(ty), |error| shared.lose(file, error))?;
+        let (chunk, original) = match copy {
+            Some(copy) => (copy, Some(chunk)),
+            None => (chunk, None),
+        };
+        let (census, scaling, masks) = Default::default();
+        let part = Self { chunk, original, file, window, run, census, scaling, masks, recording, shared };
         runs.hand_on_settings(&part);
-        part
+        Ok(part)
     }
 
     #[inline]
@@ -39,9 +56,19 @@ impl<'i> Part<'i> {
         &self.chunk
     }
 
+    /// The chunk as its file has it, with its secrets.
+    pub(crate) fn original(&self) -> &Chunk {
+        self.original.as_ref().unwrap_or(&self.chunk)
+    }
+
     /// The position of the chunk's recording in the input, from 0.
     pub(crate) fn file(&self) -> usize {
         self.file
+    }
+
+    /// The value of the field `recording`.
+    pub(crate) fn recording(&self) -> &Arc<str> {
+        &self.recording
     }
 
     /// The time that the chunk covers, whatever the filter says.
@@ -61,6 +88,15 @@ impl<'i> Part<'i> {
     /// The settings in force.
     pub(crate) fn settings(&self) -> &Settings {
         self.run.settings(self)
+    }
+
+    pub(crate) fn scaling(&self) -> &Arc<Scaling> {
+        self.scaling.get_or_init(|| Arc::new(Scaling::of(self)))
+    }
+
+    pub(crate) fn masks(&self) -> &Arc<Masks> {
+        let offsets = || self.unfiltered_events(describes_the_process).map(|event| event.offset()).collect();
+        self.masks.get_or_init(|| Arc::new(self.shared.redaction.masks(offsets)))
     }
 
     /// What a first pass found, if there was one.
@@ -209,7 +245,7 @@ impl<'p> Iterator for Filtered<'p> {
 impl Drop for Part<'_> {
     fn drop(&mut self) {
         if let Some(report) = &self.shared.on_progress {
-            report(self.chunk.bytes().len() as u64);
+            report(self.original().bytes().len() as u64);
         }
     }
 }

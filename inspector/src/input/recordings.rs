@@ -148,10 +148,10 @@ impl<'i> Parts<'i> {
             lock(&shared.vocabulary).add(&shared.filter, chunk.schema())?;
         }
         let whole = Range { start: span.start, end: open.end.unwrap_or(span.end) };
-        let window = open.window.map_or_else(|| shared.filter.window(&whole, |warning| shared.warn(warning)), Ok)?;
+        let window = open.window.map_or_else(|| shared.filter.window(&whole), Ok)?;
         open.window = Some(window);
         lock(&shared.misses).add(window, span);
-        Ok(Part::new(chunk, open.file, window, &mut self.runs, shared))
+        Part::new(chunk, open.file, window, &mut self.runs, shared)
     }
 }
 

@@ -68,7 +68,7 @@ impl Moment {
     }
 
     /// Nanoseconds since the Unix epoch, for a recording that covers `span`.
-    pub(super) fn within(self, span: &Range<i128>, warn: impl FnOnce(String)) -> Result<i128> {
+    pub(super) fn within(self, span: &Range<i128>) -> Result<i128> {
         let nanos = |length: Duration| length.as_nanos() as i128;
         Ok(match self {
             Self::AfterStart(length) => span.start + nanos(length),
@@ -76,17 +76,12 @@ impl Moment {
             Self::At(time) => {
                 time.duration_since(SystemTime::UNIX_EPOCH).map_or_else(|before| -nanos(before.duration()), nanos)
             }
-            Self::TimeOfDay(since_midnight) => on_the_day_of(span, since_midnight, &TimeZone::system(), warn)?,
+            Self::TimeOfDay(since_midnight) => on_the_day_of(span, since_midnight, &TimeZone::system())?,
         })
     }
 }
 
-fn on_the_day_of(
-    span: &Range<i128>,
-    since_midnight: Duration,
-    zone: &TimeZone,
-    warn: impl FnOnce(String),
-) -> Result<i128> {
+fn on_the_day_of(span: &Range<i128>, since_midnight: Duration, zone: &TimeZone) -> Result<i128> {
     let time = civil::Time::midnight().wrapping_add(since_midnight);
     let start = Timestamp::from_nanosecond(span.start).unwrap_or_default();
     let first_day = zone.to_datetime(start).date();
@@ -103,21 +98,14 @@ fn on_the_day_of(
     let distance = |at: &i128| (span.start - NANOS_PER_SECOND - at).max(at - span.end).max(0);
     let mut readings = Vec::from_iter(readings);
     readings.sort_by_key(distance);
-    let as_offset = span.start + since_midnight.as_nanos() as i128;
     match readings[..] {
         [first, second, ..] if distance(&second) == 0 => Err(Error::new(format!(
             "{time} occurs more than once in the recording; write it in full, as {} or {}",
             spell::rfc3339(first),
             spell::rfc3339(second)
         ))),
-        [nearest, ..] if distance(&nearest) == 0 || as_offset > span.end => Ok(nearest),
-        _ => {
-            let length = spell::duration(as_offset - span.start);
-            warn(format!(
-                "the recording does not cover {time} as a time of day, so it is taken as {length} from the start"
-            ));
-            Ok(as_offset)
-        }
+        [nearest, ..] => Ok(nearest),
+        [] => Err(Error::new(format!("{time} cannot be placed, since the recording has no usable date"))),
     }
 }
 
@@ -195,7 +183,7 @@ mod tests {
     fn resolve(typed: &str, from: &str, to: &str) -> Result<i128> {
         let Moment::TimeOfDay(time) = typed.parse()? else { panic!("{typed}") };
         let zone = TimeZone::posix("CET-1CEST,M3.5.0,M10.5.0/3").unwrap();
-        on_the_day_of(&(nanos(from)..nanos(to)), time, &zone, drop)
+        on_the_day_of(&(nanos(from)..nanos(to)), time, &zone)
     }
 
     #[test]
@@ -206,8 +194,8 @@ mod tests {
             ("0:00:05.5", "2026-12-25T22:59:50Z", "2026-12-25T23:00:10Z", "2026-12-25T23:00:05.5Z"),
             ("23:00", "2026-12-25T00:00:00Z", "2026-12-25T23:00:00Z", "2026-12-25T22:00:00Z"),
             ("02:30", "2026-10-25T01:10:00Z", "2026-10-25T01:50:00Z", "2026-10-25T01:30:00Z"),
-            // Not a time of this recording, but a length within it.
-            ("00:00:10", "2026-12-25T18:17:46Z", "2026-12-25T18:18:10Z", "2026-12-25T18:17:56Z"),
+            // Not a time of this recording, though it could be a length within it.
+            ("00:00:10", "2026-12-25T18:17:46Z", "2026-12-25T18:18:10Z", "2026-12-25T23:00:10Z"),
         ] {
             assert_eq!(resolve(typed, from, to).unwrap(), nanos(expected), "{typed}");
         }

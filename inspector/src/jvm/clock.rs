@@ -19,12 +19,16 @@ pub(crate) fn drift(first: &Header, header: &Header) -> u64 {
     off(header.start_ticks).max(off(end_ticks))
 }
 
+/// The nanoseconds from the end of `previous` to the start of `next`. For a JVM's own chunks that is 0.
+pub(crate) fn gap(previous: &Header, next: &Header) -> i128 {
+    i128::from(next.start_nanos) - i128::from(previous.start_nanos) - i128::from(previous.duration_nanos)
+}
+
 /// Whether `next` has the format of `previous`, and begins when that ends.
 fn adjoins(previous: &Header, next: &Header) -> bool {
-    let gap = i128::from(next.start_nanos) - i128::from(previous.start_nanos) - i128::from(previous.duration_nanos);
     (previous.major, previous.minor) == (next.major, next.minor)
         && next.start_nanos > previous.start_nanos
-        && (-i128::from(SAME_WRITER_NANOS)..NANOS_PER_SECOND.into()).contains(&gap)
+        && (-i128::from(SAME_WRITER_NANOS)..NANOS_PER_SECOND.into()).contains(&gap(previous, next))
 }
 
 /// Whether `next` looks like the chunk that the writer of `previous` wrote after it.

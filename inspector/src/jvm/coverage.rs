@@ -1,27 +1,22 @@
 //! How each event type was recorded, and so what a recording leaves out.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
-use foldhash::HashMap;
 use jfrkit_decoder::{Type, Unit};
 
 use super::run::{RunId, Writer, is_of_our_recorder};
 use super::samples::{Source, profiler};
 use super::settings::{self, Settings};
+use super::throttle::Throttle;
 use super::types::modern_name;
 use super::waits;
 use crate::error::Result;
 use crate::input::{Analysis, Input, Part};
-use crate::text::quantity::Quantity;
+use crate::text::accuracy::Accuracy;
 use crate::text::spell;
 
 const DATA_LOSS: &str = "jdk.DataLoss";
-const LOST_SAMPLES: &str = "jdk.CPUTimeSamplesLost";
-const DATADOG_WALL_ROUNDS: &str = "datadog.WallClockSamplingEpoch";
-
-/// A JVM spends a throttle's allowance in windows of this many nanoseconds, and async-profiler in windows of a second.
-const JVM_THROTTLE_WINDOW: i128 = 200_000_000;
-const PROFILER_THROTTLE_WINDOW: i128 = 1_000_000_000;
 
 /// Events shorter than this were left out.
 #[derive(Clone, Debug)]
@@ -52,6 +47,8 @@ pub(crate) struct Recorded {
     pub(crate) is_fair_sample: bool,
     /// Samples in the time range that were due and not taken.
     pub(crate) lost: u64,
+    /// Whether the events that were throttled or lost are [made up for](super::scaling), in every chunk that has such.
+    pub(crate) is_scaled: bool,
     /// The profiler whose options decide all this, if it is not the JVM's.
     pub(super) profiler: Option<Writer>,
 }
@@ -71,6 +68,8 @@ impl Recorded {
             was_on: is("enabled", "true"),
             was_off: settings.values(name, "enabled").any(|value| value != "true"),
             stacks_off: is("stackTrace", "false"),
+            lost: part.scaling().lost(ty),
+            is_scaled: part.scaling().scales(ty),
             profiler: (writer != Writer::Jvm).then_some(writer),
             ..Self::default()
         };
@@ -84,8 +83,8 @@ impl Recorded {
         }
         if [Source::AllocationSample, Source::CpuTime].iter().any(|source| source.event() == name) {
             recorded.sampling_rate = settings.get(name, "throttle").map(str::to_owned);
-        } else if let Some(rate) = settings.values(name, "throttle").find(|&rate| rate != "off") {
-            recorded.limit(rate.to_owned(), JVM_THROTTLE_WINDOW, ty, part);
+        } else if let Some(throttle) = Throttle::of_the_jvm(ty, part) {
+            recorded.limit(throttle, ty, part);
         }
         if writer != Writer::Jvm {
             recorded.add_profilers_options(ty, settings, part);
@@ -102,28 +101,34 @@ impl Recorded {
             self.throttle = Some(format!("one event for each {}", spell::amount(bytes.into(), Unit::Bytes, false)));
             (self.throttled, self.is_fair_sample) = (self.count > 0, true);
         }
-        if let Some(rate) = settings.number(ty.name(), "ratelimit") {
+        if let Some(throttle) = Throttle::of_the_profiler(ty, part) {
             let was_sampled = std::mem::take(&mut self.throttled);
-            self.limit(format!("{rate}/s"), PROFILER_THROTTLE_WINDOW, ty, part);
+            self.limit(throttle, ty, part);
             self.is_fair_sample &= !self.throttled;
             self.throttled |= was_sampled;
         }
     }
 
-    /// A throttle drops nothing until one of its windows is full. Ours do not line up with its own, so half is enough.
-    fn limit(&mut self, rate: String, window: i128, ty: &Type, part: &Part<'_>) {
-        let allowed = events_per_nanosecond(&rate).unwrap_or(0.0) * window as f64;
-        let mut counts = HashMap::<i128, u64>::default();
-        self.throttled = allowed == 0.0 && self.was_on;
-        if 2.0 * self.count as f64 >= allowed {
-            self.throttled |= part.unfiltered_events(|other| other.index() == ty.index()).any(|event| {
-                let end = event.start_time().unix_nanos().unwrap_or(0) + event.duration().nanos().unwrap_or(0);
-                let count = counts.entry(end / window).or_default();
-                *count += 1;
-                2.0 * *count as f64 >= allowed
-            });
+    fn limit(&mut self, throttle: Throttle, ty: &Type, part: &Part<'_>) {
+        self.throttled = (throttle.allows_none() && self.was_on) || throttle.was_reached(ty, part);
+        self.throttle = Some(throttle.rate);
+    }
+
+    fn lacks_some(&self) -> bool {
+        self.throttled || self.lost > 0
+    }
+
+    fn accuracy(&self, total: Total) -> Accuracy {
+        let (is_short, is_made_up_for) = match total {
+            Total::Count => (self.throttled, self.is_scaled),
+            Total::Sum => (self.lacks_some(), false),
+            Total::Weight => (self.lacks_some() && !self.is_fair_sample, self.is_scaled),
+        };
+        match (is_short, is_made_up_for) {
+            (false, _) => Accuracy::Exact,
+            (true, true) => Accuracy::Estimate,
+            (true, false) => Accuracy::AtLeast,
         }
-        self.throttle = Some(rate);
     }
 
     fn raise_threshold(&mut self, to: Option<Threshold>) {
@@ -133,6 +138,9 @@ impl Recorded {
     }
 
     fn merge(&mut self, later: Self) {
+        if later.lacks_some() {
+            self.is_scaled = later.is_scaled && (self.is_scaled || !self.lacks_some());
+        }
         // A chunk that only declares the type has no say in how it is sampled.
         if later.count > 0 || self.count == 0 && later.was_on {
             self.is_fair_sample = later.is_fair_sample && (self.is_fair_sample || self.count == 0);
@@ -153,10 +161,15 @@ impl Recorded {
     }
 }
 
-/// From `300/s`.
-fn events_per_nanosecond(rate: &str) -> Option<f64> {
-    let (events, unit) = rate.split_once('/')?;
-    Some(events.trim().parse::<f64>().ok()? / format!("1 {unit}").parse::<Quantity>().ok()?.value)
+/// A figure that would be greater with the events that are missing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Total {
+    /// How often something happened.
+    Count,
+    /// Of a field as it was recorded. A greatest value, or a number of different ones, falls short in the same way.
+    Sum,
+    /// What samples stand for.
+    Weight,
 }
 
 /// What a [`Survey`] found.
@@ -168,28 +181,22 @@ pub(crate) struct Coverage {
     pub(crate) dropped_bytes: Option<u64>,
     /// The runs that a JVM wrote.
     pub(crate) jvm_runs: BTreeSet<RunId>,
+    /// The [recording](Part::recording) in which each run begins.
+    pub(crate) recordings: BTreeMap<RunId, Arc<str>>,
     /// Whether our recorder wrote any of it.
     pub(crate) is_of_our_recorder: bool,
 }
 
 impl Coverage {
-    fn lose(&mut self, source: Source, samples: u64) {
-        if let Some(recorded) = self.types.get_mut(source.event()) {
-            recorded.lost = recorded.lost.saturating_add(samples);
-        }
+    /// Of a total over the events of these types that the filter lets through.
+    pub(crate) fn accuracy(&self, types: &[&str], total: Total) -> Accuracy {
+        let dropped = self.dropped_bytes.map(|_| Accuracy::AtLeast);
+        self.among(types).map(|(_, recorded)| recorded.accuracy(total)).chain(dropped).max().unwrap_or_default()
     }
 
-    /// Datadog's wall sampler picks only a few threads in each round. Its epochs are stretches of like rounds.
-    fn count_skipped_threads(&mut self, part: &Part<'_>) {
-        let Some(period) = Source::DatadogWall.period(part.settings(), false, 0) else { return };
-        for epoch in part.unfiltered_events(|ty| ty.name() == DATADOG_WALL_ROUNDS) {
-            let number = |field| epoch.get(field).and_then(|number| number.as_u64()).unwrap_or(0);
-            let skipped = number("samplePoolSize").saturating_sub(number("numSuccessfulSamples"));
-            let start = epoch.start_time().unix_nanos().unwrap_or(0);
-            let span = part.window().clip(&(start..start + epoch.duration().nanos().unwrap_or(0)));
-            let rounds = (span.end - span.start) / i128::from(period.nanos);
-            self.lose(Source::DatadogWall, skipped.saturating_mul(rounds.try_into().unwrap_or(u64::MAX)));
-        }
+    pub(super) fn among<'a>(&'a self, types: &'a [&str]) -> impl Iterator<Item = (&'a str, &'a Recorded)> {
+        let all = self.types.iter().map(|(name, recorded)| (name.as_str(), recorded));
+        all.filter(|(name, recorded)| recorded.chosen && types.contains(name))
     }
 }
 
@@ -206,21 +213,12 @@ impl Analysis for Survey {
             part.chunk().schema().event_types().map(|ty| (modern_name(ty).into_owned(), Recorded::of(ty, part)));
         let jvm_runs = (part.run().writer == Writer::Jvm).then_some(part.run().id).into_iter().collect();
         let is_of_our_recorder = is_of_our_recorder(part.chunk().schema());
-        let mut coverage = Coverage { types: types.collect(), dropped_bytes: None, jvm_runs, is_of_our_recorder };
-        for event in part.unfiltered_events(|ty| matches!(&*modern_name(ty), DATA_LOSS | LOST_SAMPLES)) {
-            let number = |field| event.get(field).and_then(|number| number.as_u64()).unwrap_or(0);
-            let time = event.start_time().unix_nanos().unwrap_or(0);
-            if event.name() != LOST_SAMPLES {
-                // It is written some time after the loss, so no time range can rule it out.
-                coverage.dropped_bytes = Some(coverage.dropped_bytes.unwrap_or(0).saturating_add(number("amount")));
-            } else if part.window().meets(&(time..time)) {
-                coverage.lose(Source::CpuTime, number("lostSamples"));
-            }
-        }
-        if part.run().writer == Writer::Datadog {
-            coverage.count_skipped_threads(part);
-        }
-        Ok(coverage)
+        // It is written some time after the loss, so no time range can rule it out.
+        let losses = part.unfiltered_events(|ty| modern_name(ty) == DATA_LOSS);
+        let dropped_bytes =
+            losses.map(|it| it.get("amount").and_then(|it| it.as_u64()).unwrap_or(0)).reduce(u64::saturating_add);
+        let recordings = [(part.run().id, part.recording().clone())].into();
+        Ok(Coverage { types: types.collect(), dropped_bytes, jvm_runs, recordings, is_of_our_recorder })
     }
 
     fn merge(&self, total: &mut Coverage, later: Coverage) {
@@ -232,6 +230,7 @@ impl Analysis for Survey {
         }
         total.dropped_bytes = total.dropped_bytes.into_iter().chain(later.dropped_bytes).reduce(u64::saturating_add);
         total.jvm_runs.extend(later.jvm_runs);
+        later.recordings.into_iter().for_each(|(run, name)| _ = total.recordings.entry(run).or_insert(name));
         total.is_of_our_recorder |= later.is_of_our_recorder;
     }
 

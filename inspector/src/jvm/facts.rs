@@ -58,6 +58,11 @@ impl Facts {
     }
 }
 
+/// The id of the process, if the chunk states it.
+pub(crate) fn process_id(part: &Part<'_>) -> Option<u64> {
+    part.unfiltered_events(|ty| modern_name(ty) == "jdk.JVMInformation").find_map(|it| it.get("pid")?.as_u64())
+}
+
 pub(crate) struct FindFacts;
 
 impl Analysis for FindFacts {

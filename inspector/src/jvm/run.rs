@@ -60,6 +60,8 @@ pub(crate) struct RunId(pub(crate) usize);
 pub(crate) struct Run {
     pub(crate) id: RunId,
     pub(crate) writer: Writer,
+    /// Whether a chunk of the same run came before this one.
+    pub(crate) is_continued: bool,
     earlier_settings: Option<Arc<Settings>>,
     settings: OnceLock<Arc<Settings>>,
 }
@@ -79,6 +81,7 @@ struct Latest {
     id: RunId,
     writer: Writer,
     header: Header,
+    mark: u64,
     settings: Option<Arc<Settings>>,
 }
 
@@ -92,20 +95,29 @@ pub(crate) struct Runs {
 
 impl Runs {
     pub(crate) fn place(&mut self, chunk: &Chunk) -> Run {
-        let (writer, header) = (Writer::of(chunk.schema()), *chunk.header());
+        let (writer, header, mark) = (Writer::of(chunk.schema()), *chunk.header(), chunk.run_mark());
         let is_before = |latest: &Latest| match chunk.is_continued() {
             true => latest.header.start_nanos == header.start_nanos,
-            false => latest.writer == writer && clock::follows(&latest.header, &header),
+            false => (latest.writer, latest.mark) == (writer, mark) && clock::follows(&latest.header, &header),
         };
-        let continued = self.open.iter().position(is_before);
+        // Processes that were started together have like clocks, and rotate at nearly the same time.
+        let candidates = self.open.iter().enumerate().filter(|(_, latest)| is_before(latest));
+        let continued =
+            candidates.min_by_key(|(_, latest)| clock::gap(&latest.header, &header).abs()).map(|(at, _)| at);
         let latest = match continued.and_then(|at| self.open.remove(at)) {
             Some(latest) => Latest { header, ..latest },
             None => {
                 self.begun += 1;
-                Latest { id: RunId(self.begun - 1), writer, header, settings: None }
+                Latest { id: RunId(self.begun - 1), writer, header, mark, settings: None }
             }
         };
-        let run = Run { id: latest.id, writer, earlier_settings: latest.settings.clone(), settings: OnceLock::new() };
+        let run = Run {
+            id: latest.id,
+            writer,
+            is_continued: continued.is_some(),
+            earlier_settings: latest.settings.clone(),
+            settings: OnceLock::new(),
+        };
         self.open.truncate(OPEN_RUNS - 1);
         self.open.push_front(latest);
         run

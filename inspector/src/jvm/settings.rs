@@ -73,12 +73,19 @@ impl Settings {
         }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
     fn stated(&self, ty: &str, name: &str) -> &[Stated] {
         self.0.get(ty).and_then(|settings| settings.get(name)).map_or(&[], Vec::as_slice)
+    }
+
+    /// Each type's name, and the name and last value of each of its settings.
+    pub(crate) fn all(&self) -> impl Iterator<Item = (&str, &str, &str)> {
+        self.0.iter().flat_map(|(ty, settings)| {
+            settings.iter().filter_map(move |(name, values)| Some((&**ty, &**name, &*values.last()?.value)))
+        })
     }
 
     /// Every value that a setting had.

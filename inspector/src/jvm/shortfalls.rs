@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jfrkit_decoder::Unit;
 
-use super::coverage::{Coverage, Recorded};
+use super::coverage::{Coverage, Recorded, Total};
 use super::run::Writer;
 use super::samples::{Kind, Source};
 use super::waits::PARK;
@@ -41,7 +41,7 @@ impl Coverage {
     /// JDK's settings give one to dozens.
     pub(crate) fn warn_of_listing(&self, input: &Input) {
         let chosen = self.chosen();
-        self.warn_of_rates(input, &chosen);
+        self.warn_of_rates(input, &chosen, Total::Sum);
         if input.chooses_types() && !chosen.is_empty() {
             if chosen.iter().all(|&name| self.types[name].count == 0) {
                 input.warn(self.why_none(input, &chosen));
@@ -51,48 +51,33 @@ impl Coverage {
         }
     }
 
-    /// For a job that counts or adds up events of these types.
-    pub(crate) fn warn_of_counts(&self, input: &Input, types: &[&str]) {
-        self.warn_of_rates(input, types);
-        self.warn_of_thresholds(input, types);
+    /// For a job that gives this total of the events of these types. One that lists them lets its reader make a sum.
+    pub(crate) fn warn_of(&self, total: Total, input: &Input, types: &[&str]) {
+        let short = self.among(types).filter(|(_, recorded)| !(total == Total::Weight && recorded.is_fair_sample));
+        let short = Vec::from_iter(short.map(|(name, _)| name));
+        self.warn_of_rates(input, &short, total);
+        self.warn_of_thresholds(input, &short);
     }
 
-    /// For a job that weighs events of these types as samples.
-    pub(crate) fn warn_of_weights(&self, input: &Input, types: &[&str]) {
-        let short = self.among(types).filter(|(_, recorded)| !recorded.is_fair_sample).map(|(name, _)| name);
-        self.warn_of_counts(input, &Vec::from_iter(short));
-    }
-
-    fn among<'a>(&'a self, types: &'a [&str]) -> impl Iterator<Item = (&'a str, &'a Recorded)> {
-        let all = self.types.iter().map(|(name, recorded)| (name.as_str(), recorded));
-        all.filter(|(name, recorded)| recorded.chosen && types.contains(name))
-    }
-
-    fn warn_of_rates(&self, input: &Input, types: &[&str]) {
+    fn warn_of_rates(&self, input: &Input, types: &[&str], total: Total) {
         for (name, recorded) in self.among(types) {
             if let Some(rate) = recorded.throttle.as_ref().filter(|_| recorded.throttled) {
-                let remedy = match name {
-                    _ if recorded.profiler.is_some() => "",
-                    "jdk.JavaExceptionThrow" => {
-                        "; record it with throttle=off, or see the JVM's own count in `jfrkit view exception-count`"
-                    }
-                    _ => "; record it with throttle=off",
+                let outcome = match recorded.is_scaled && total != Total::Sum {
+                    true => "its counts are estimates, scaled to the JVM's own count",
+                    false => "many of its events may be missing",
                 };
-                input.warn(format!(
-                    "{name} was throttled to {rate}, so its counts and totals may be far too low{remedy}"
-                ));
+                let remedy = if recorded.is_of_a_jvm() { "; record it with throttle=off" } else { "" };
+                input.warn(format!("{name} was throttled to {rate}, so {outcome}{remedy}"));
             }
-            if recorded.lost > 0 && name == Source::DatadogWall.event() {
-                input.warn(format!(
-                    "Datadog's wall sampler takes only some threads in each round, so about {} samples are missing \
-                     beside the {} taken",
-                    recorded.lost, recorded.count
-                ));
-            } else if recorded.lost > 0 {
-                input.warn(format!(
-                    "the sampler lost {} of its samples, so {name} gives too little time",
-                    recorded.lost
-                ));
+            if recorded.lost > 0 {
+                let cause = match name == Source::DatadogWall.event() {
+                    true => format!("Datadog's wall sampler skipped about {} samples of threads", recorded.lost),
+                    false => format!("the sampler lost {} of its samples", recorded.lost),
+                };
+                input.warn(match recorded.is_scaled && total == Total::Weight {
+                    true => format!("{cause}, so the times are estimates, scaled up from the {} taken", recorded.count),
+                    false => format!("{cause}, so {name} gives too little time"),
+                });
             }
         }
     }

@@ -16,6 +16,7 @@ pub(crate) fn modern_name(ty: &Type) -> Cow<'_, str> {
     }
 }
 
+pub(crate) const ACTIVE_SETTING: &str = "jdk.ActiveSetting";
 /// What format 0.9 has in place of `jdk.ActiveSetting`: one event with all settings of the type whose label is `name`.
 pub(crate) const LEGACY_SETTINGS: &str = "hotspot.RecordingsRecordingSetting";
 
@@ -37,6 +38,11 @@ impl EventThread {
 
     pub(crate) fn new() -> Self {
         Self(Self::FIELDS.map(FieldPath::new))
+    }
+
+    /// Whether a field that a user typed is the event's thread.
+    pub(crate) fn goes_by(field: &str) -> bool {
+        field == "thread" || Self::FIELDS.contains(&field)
     }
 
     /// The field that would hold the thread in events of `ty`.

@@ -31,7 +31,7 @@ pub(crate) use self::last_dump::{Deadlock, LastDump, ReadLastDump};
 use crate::error::Result;
 use crate::input::{Analysis, Input, Part};
 use crate::jvm::application::{Application, FindApplication};
-use crate::jvm::coverage::Survey;
+use crate::jvm::coverage::{Survey, Total};
 use crate::jvm::samples::{Kind, Samples};
 use crate::jvm::types::{EventSpan, is_named};
 use crate::jvm::waits;
@@ -73,7 +73,7 @@ impl Report {
             _ => coverage.why_none(input, &waits::FOR_LOCKS),
         });
         if why_none.is_none() {
-            coverage.warn_of_counts(input, &waits::FOR_LOCKS);
+            coverage.warn_of(Total::Sum, input, &waits::FOR_LOCKS);
             application.unmatched(samples.stacks.frames.values().iter()).into_iter().for_each(|it| input.warn(it));
         }
         Ok(Self {

@@ -7,7 +7,7 @@ use std::path::Path;
 use jfrkit_decoder::raw::{Budget, Trail};
 use jfrkit_decoder::{Event, Field, Object, TimeUnit, Type, Unit, Value};
 
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::files;
 use crate::input::{Input, Part};
 use crate::jvm::coverage::Survey;
@@ -82,8 +82,14 @@ impl Snapshot {
         Self { keeps_order, ..self }
     }
 
-    /// The text of the events of `input`.
+    /// The text of the events of `input`, without their secrets unless it [says to keep them](Input::redact).
+    ///
+    /// Having no events is an error of the kind [`NoEvents`](crate::ErrorKind::NoEvents): a mistyped filter would
+    /// otherwise make a golden file that always agrees.
     pub fn take(&self, input: &mut Input) -> Result<String> {
+        if input.redaction().is_on().is_none() {
+            input.redaction().switch(true);
+        }
         let (mut events, mut fields) = (Texts::new(), BTreeSet::new());
         let coverage = input.analyse_beside(
             Survey,
@@ -94,13 +100,21 @@ impl Snapshot {
                 Ok(())
             },
         )?;
+        if events.is_empty() {
+            let why = input
+                .check_types_found()
+                .map_or_else(|error| error.to_string(), |()| coverage.why_none(input, &coverage.chosen()));
+            let cause = if why.is_empty() {
+                "the snapshot has no events".to_owned()
+            } else {
+                format!("the snapshot has no events: {why}")
+            };
+            return Err(Error::of_kind(ErrorKind::NoEvents, cause));
+        }
         coverage.warn_of_listing(input);
         for mask in self.masks.iter().filter(|mask| !fields.iter().any(|(ty, field)| masks(mask, ty, field))) {
             let hint = did_you_mean(mask, fields.iter().map(|(_, field)| field.as_str()));
             input.warn(format!("no field matches the mask `{mask}`{hint}"));
-        }
-        if events.is_empty() {
-            input.warn("the snapshot has no events");
         }
         Ok(events
             .iter()

@@ -10,7 +10,7 @@ use crate::input::{Input, Selected};
 use crate::jvm::application::Application;
 use crate::jvm::resolve::Naming;
 use crate::jvm::samples::{SampleSet, Samples};
-use crate::jvm::stacks::{Frame, FrameId, Stacks};
+use crate::jvm::stacks::{FrameId, Stacks};
 use crate::text::pattern::{Patterns, did_you_mean, items_of};
 
 /// What the event types that a filter chooses can make, in the order in which that is taken.
@@ -33,13 +33,15 @@ pub enum Format {
 }
 
 /// What the number of a stack is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Weight {
     /// How many samples had the stack.
     Samples,
     /// What those samples stand for: nanoseconds or bytes.
     Total,
+    /// The sum of this field, in a profile of the events that the input's filter chooses.
+    Field(String),
 }
 
 /// Writes a profile of an [`Input`].
@@ -60,12 +62,9 @@ pub struct Export {
     format: Format,
     kind: Option<Kind>,
     weight: Option<Weight>,
-    weight_field: Option<String>,
     labels: Vec<String>,
-    marks_cut_stacks: bool,
     folds_libraries: bool,
     naming: Naming,
-    by_thread: bool,
     reverse: bool,
     include: Patterns,
     exclude: Patterns,
@@ -80,12 +79,9 @@ impl Export {
             format,
             kind: None,
             weight: None,
-            weight_field: None,
             labels: Vec::new(),
-            marks_cut_stacks: format == Format::FlameGraph,
             folds_libraries: false,
             naming,
-            by_thread: false,
             reverse: false,
             include,
             exclude,
@@ -99,29 +95,17 @@ impl Export {
         self
     }
 
-    /// Sets the number of a stack. By default it is samples in collapsed stacks, and the total elsewhere. A pprof file
-    /// holds both, and this chooses the one that is shown first.
+    /// Sets the number of a stack. By default it is the total, or in collapsed stacks the samples if each stands for
+    /// the same time. A pprof file holds both, and this chooses the one that is shown first.
     pub fn weight(mut self, weight: Weight) -> Self {
         self.weight = Some(weight);
         self
-    }
-
-    /// Makes a profile of the events that the input's filter chooses, in which each weighs this field.
-    pub fn weigh_by(mut self, field: &str) -> Self {
-        self.weight_field = Some(field.trim().to_owned());
-        self.weight(Weight::Total)
     }
 
     /// Starts each stack with a frame for each of these fields, as in `[route=/cart]`; in pprof they are labels. They are
     /// written as in a [`Query`](crate::Query). Further calls add to them.
     pub fn by(mut self, fields: &str) -> Self {
         self.labels.extend(items_of(fields).map(str::to_owned));
-        self
-    }
-
-    /// Puts the stacks that the recorder cut short under one frame, `[truncated]`. A flame graph does so by default.
-    pub fn mark_truncated(mut self, mark: bool) -> Self {
-        self.marks_cut_stacks = mark;
         self
     }
 
@@ -134,12 +118,6 @@ impl Export {
     /// Leaves out the frames that are not the [application's](Input::application), so that their cost is their caller's.
     pub fn fold_libraries(mut self, fold: bool) -> Self {
         self.folds_libraries = fold;
-        self
-    }
-
-    /// Starts each stack with a frame for its thread.
-    pub fn by_thread(mut self, by_thread: bool) -> Self {
-        self.by_thread = by_thread;
         self
     }
 
@@ -186,10 +164,10 @@ impl Export {
         let samples = Samples {
             kinds: &self.kinds(input)?,
             naming: self.naming,
-            threads: self.by_thread || times,
+            threads: times,
             times,
             labels: &self.labels,
-            weight_field: self.weight_field.as_deref(),
+            weight_field: self.weight_field(),
             ..Samples::default()
         };
         let has_colours = matches!(self.format, Format::FlameGraph | Format::Firefox);
@@ -197,33 +175,26 @@ impl Export {
             Profile::gather(samples, has_colours || self.folds_libraries, input)?;
         let application = application.unwrap_or(Application::Found(Vec::new()));
         self.keep_matching(&stacks, &mut profile, input)?;
-        let weight = self.weight_of(&profile, input);
+        let counts_samples = self.counts_samples(&profile, input);
         warn_of_cut_stacks(&profile, input);
         if self.folds_libraries {
             shape::fold_libraries(&mut stacks, &mut profile, &application);
         }
-        if self.marks_cut_stacks {
-            shape::mark_cut_stacks(&mut stacks, &mut profile);
-        }
+        shape::mark_cut_stacks(&mut stacks, &mut profile);
         let labels_are_frames = self.format != Format::Pprof;
         if labels_are_frames {
             shape::name_labels(&mut stacks, &mut profile, &self.labels);
         }
-        let thread_frames = self.by_thread.then(|| {
-            let names = stacks.threads.values().iter().map(|thread| Frame::label(&format!("[{}]", thread.name)));
-            names.map(|frame| stacks.frames.intern(frame)).collect()
-        });
         let title = self.title.clone().unwrap_or_else(|| title_of(&profile));
         let shaped = Shaped {
             stacks,
             profile,
-            weight,
+            counts_samples,
             title,
             application,
             remarks: input.remarks(false),
-            thread_frames,
             label_keys: if labels_are_frames { Vec::new() } else { self.labels.clone() },
-            weight_field: self.weight_field.clone(),
+            weight_field: self.weight_field().map(str::to_owned),
             reverse: self.reverse,
         };
         match self.format {
@@ -243,7 +214,7 @@ impl Export {
     }
 
     fn kinds(&self, input: &Input) -> Result<Vec<Kind>> {
-        match (self.kind, self.weight_field.as_deref()) {
+        match (self.kind, self.weight_field()) {
             (Some(kind @ Kind::Events), _)
             | (Some(kind), None)
             | (Some(kind @ (Kind::Lock | Kind::Wait)), Some("duration")) => Ok(vec![kind]),
@@ -257,18 +228,23 @@ impl Export {
         }
     }
 
-    fn weight_of(&self, profile: &SampleSet, input: &Input) -> Weight {
-        let usual = if self.format == Format::Collapsed { Weight::Samples } else { Weight::Total };
-        let weight = if profile.has_weights() { self.weight.unwrap_or(usual) } else { Weight::Samples };
-        if self.weight.is_some_and(|wanted| wanted != weight) {
-            input.warn(match profile.kind {
-                Kind::Cpu | Kind::Wall => {
-                    "the recording does not state its sampling period, so the numbers are samples and not time"
-                }
-                _ => "not all of these events have a weight, so they are counted",
-            });
+    fn weight_field(&self) -> Option<&str> {
+        if let Some(Weight::Field(field)) = &self.weight { Some(field.trim()) } else { None }
+    }
+
+    fn counts_samples(&self, profile: &SampleSet, input: &Input) -> bool {
+        match (&self.weight, profile.kind) {
+            (Some(Weight::Samples), _) | (_, Kind::Exceptions) => return true,
+            (None, _) => {
+                return !profile.has_weights() || (self.format == Format::Collapsed && profile.weighs_evenly());
+            }
+            _ if profile.has_weights() => return false,
+            (_, Kind::Cpu | Kind::Wall) => {
+                input.warn("the recording does not state its sampling period, so the numbers are samples and not time");
+            }
+            _ => input.warn("not all of these events have a weight, so they are counted"),
         }
-        weight
+        true
     }
 
     fn keep_matching(&self, stacks: &Stacks, profile: &mut SampleSet, input: &Input) -> Result<()> {

@@ -7,8 +7,8 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use prost::Message;
 
+use super::Kind;
 use super::shape::Shaped;
-use super::{Kind, Weight};
 use crate::ids::{Id, Interner};
 use crate::jvm::stacks::FrameId;
 use crate::text::spell::terminal_safe_line;
@@ -165,7 +165,7 @@ pub(super) fn write(shaped: &Shaped, out: &mut dyn Write) -> io::Result<()> {
         duration_nanos: (span.end - span.start) as i64,
         period_type: sample_types.last().copied(),
         period: profile.period.map_or(0, signed),
-        default_sample_type: sample_types[usize::from(shaped.weight == Weight::Total)].name,
+        default_sample_type: sample_types[usize::from(!shaped.counts_samples)].name,
         sample_types,
     };
     out.write_all(&rest.encode_to_vec())?;

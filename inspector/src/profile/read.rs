@@ -6,7 +6,7 @@ use super::Kind;
 use crate::error::{Error, ErrorKind, Result};
 use crate::input::Input;
 use crate::jvm::application::{Application, FindApplication};
-use crate::jvm::coverage::{Coverage, Survey};
+use crate::jvm::coverage::{Coverage, Survey, Total};
 use crate::jvm::samples::{FREE, Sample, SampleSet, Sampled, Samples, Source, Unit};
 use crate::jvm::stacks::{NO_STACK, Stacks};
 use crate::jvm::waits;
@@ -43,6 +43,7 @@ impl Profile {
     /// The profile of the first of the kinds that has samples, or else the reason why the last has none.
     pub(super) fn gather(samples: Samples<'_>, with_application: bool, input: &mut Input) -> Result<Self> {
         samples.labels.iter().map(String::as_str).chain(samples.weight_field).for_each(|field| input.require(field));
+        samples.weight_field.iter().for_each(|field| input.will_measure(field));
         let with_application = with_application || samples.kinds.contains(&Kind::Wait);
         let (Sampled { stacks, mut sets }, coverage, evidence) =
             input.analyse((samples, Survey, with_application.then_some(FindApplication)))?;
@@ -76,7 +77,8 @@ impl Profile {
                 "the recording has no {FREE} events, so every block counts as live; record without `--nofree`"
             ));
         }
-        coverage.warn_of_weights(input, &set.decisive_events());
+        coverage.warn_of(Total::Weight, input, &set.decisive_events());
+        set.accuracy = set.accuracy.max(coverage.accuracy(&set.decisive_events(), Total::Weight));
         if set.samples.iter().all(|sample| &*stacks.frames[stacks.stacks[sample.stack][0]].name == NO_STACK) {
             let (events, remedy) = (set.events(), "record with -XX:StartFlightRecording");
             let all = events.join(" and ");
@@ -98,6 +100,11 @@ impl Profile {
     /// The unit of a [`Stack::weight`]: `nanoseconds` or `bytes`, or `samples` or `events` if those are only counted.
     pub fn unit(&self) -> &str {
         self.set.unit.name()
+    }
+
+    /// `estimate` or `at least`, if the recording lacks events that would have added to the weights.
+    pub fn accuracy(&self) -> Option<&str> {
+        self.set.accuracy.name()
     }
 
     /// Each distinct stack and class, in the order in which they first came.

@@ -2,11 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::Weight;
-use crate::ids::ById;
 use crate::jvm::application::Application;
 use crate::jvm::samples::{Amount, Sample, SampleSet, Unit};
-use crate::jvm::stacks::{Frame, FrameId, Origin, StackId, Stacks, ThreadId};
+use crate::jvm::stacks::{Frame, FrameId, Origin, StackId, Stacks};
 
 /// The root of the stacks that the recorder cut short.
 pub(crate) const TRUNCATED: &str = "[truncated]";
@@ -56,13 +54,12 @@ pub(super) fn name_labels(stacks: &mut Stacks, profile: &mut SampleSet, fields: 
 pub(super) struct Shaped {
     pub(super) stacks: Stacks,
     pub(super) profile: SampleSet,
-    pub(super) weight: Weight,
+    /// Whether the number of a stack is that of its samples, and not their weight.
+    pub(super) counts_samples: bool,
     pub(super) title: String,
     pub(super) application: Application,
     /// Warnings and losses, for the formats that can hold them.
     pub(super) remarks: Vec<String>,
-    /// If stacks start with their threads.
-    pub(super) thread_frames: Option<ById<ThreadId, FrameId>>,
     /// The fields of the samples' labels, if those are not shown as frames.
     pub(super) label_keys: Vec<String>,
     pub(super) weight_field: Option<String>,
@@ -75,11 +72,10 @@ impl Shaped {
         self.turned_path(sample, self.reverse)
     }
 
-    /// The frames before the stack: the thread and the labels.
+    /// The frames before the stack: the labels.
     pub(super) fn roots(&self, sample: &Sample) -> impl DoubleEndedIterator<Item = FrameId> + Clone {
-        let thread = self.thread_frames.as_ref().map(|frames| frames[sample.thread]);
         let labels = sample.labels.filter(|_| self.label_keys.is_empty()).map_or(&[][..], |it| &self.stacks.stacks[it]);
-        thread.into_iter().chain(labels.iter().copied())
+        labels.iter().copied()
     }
 
     pub(super) fn turned_path(
@@ -96,17 +92,14 @@ impl Shaped {
 
     /// One sample for each distinct path, in the order in which they first came.
     pub(super) fn merged(&self) -> Vec<Sample> {
-        let thread = |sample: &Sample| self.thread_frames.as_ref().map(|frames| frames[sample.thread]);
-        Sample::merged(self.profile.samples.iter().copied(), |sample| {
-            (thread(sample), sample.labels, sample.stack, sample.class)
-        })
+        Sample::merged(self.profile.samples.iter().copied(), |sample| (sample.labels, sample.stack, sample.class))
     }
 
     pub(super) fn unit(&self) -> Unit {
-        if self.weight == Weight::Samples { self.profile.counted_unit() } else { self.profile.unit }
+        if self.counts_samples { self.profile.counted_unit() } else { self.profile.unit }
     }
 
     pub(super) fn value(&self, amount: Amount) -> u64 {
-        if self.weight == Weight::Samples { amount.samples } else { amount.weight }
+        if self.counts_samples { amount.samples } else { amount.weight }
     }
 }

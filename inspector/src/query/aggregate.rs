@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::Cell;
 use super::distribution::Distribution;
 use crate::error::{Error, Result};
+use crate::jvm::coverage::Total;
 
 /// Null values are left out of all but `First` and `Last`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -60,6 +61,15 @@ impl State {
 }
 
 impl Aggregate {
+    /// The kind of total that this is, if missing events can only make it smaller.
+    pub(crate) fn total(self) -> Option<Total> {
+        match self {
+            Self::Count => Some(Total::Count),
+            Self::Sum | Self::Max | Self::CountDistinct => Some(Total::Sum),
+            _ => None,
+        }
+    }
+
     /// The statistic of a budget or a query that has this name, if one does.
     pub(crate) fn named(name: &str) -> Result<Option<Self>> {
         Ok(Some(match (name, Self::percent_in(name)) {
@@ -129,7 +139,7 @@ impl Aggregate {
     pub(super) fn merge(self, state: &mut State, later: State) {
         match (&mut *state, later) {
             (State::Empty, later) => *state = later,
-            (State::Count(count), State::Count(more)) => *count += more,
+            (State::Count(count), State::Count(more)) => *count = count.saturating_add(more),
             (State::Total(sum, count), State::Total(more, added)) => (*sum, *count) = (sum.plus(&more), *count + added),
             (State::Values(values), State::Values(more)) => values.1.merge(more.1),
             (State::Set(set), State::Set(more)) => set.extend(more),

@@ -29,7 +29,7 @@ pub(crate) use self::distribution::Distribution;
 pub(crate) use self::names::Names;
 pub(crate) use self::reader::{Keys, Reader};
 pub(crate) use self::scan::scan;
-pub(crate) use self::select::{CellKind, Select, is_structure, type_label};
+pub(crate) use self::select::{CellKind, RECORDING, Select, is_structure, type_label};
 use crate::error::Result;
 use crate::input::{Analysis, Input, Part};
 

@@ -13,6 +13,7 @@ use crate::jvm::frames::{FrameReader, MethodReader};
 use crate::jvm::names;
 use crate::jvm::run::RunId;
 use crate::jvm::types::Known;
+use crate::redact::Masks;
 
 /// Structures within structures are spelled this deep, as references can form a cycle.
 const NESTING: usize = 2;
@@ -38,6 +39,10 @@ pub(crate) struct Names {
     pub(super) methods: MethodReader,
     stack_depth: usize,
     pub(super) run: RunId,
+    pub(super) recording: Arc<str>,
+    /// By the offsets of their events.
+    pub(super) first_weights: Option<Arc<HashMap<usize, u64>>>,
+    pub(super) masks: Arc<Masks>,
     /// The start of the time range.
     pub(super) since: i128,
     pub(super) application: Option<Arc<Application>>,
@@ -50,6 +55,9 @@ impl Names {
         Self {
             stack_depth,
             run: part.run().id,
+            recording: part.recording().clone(),
+            first_weights: part.foresight().first_weights.of(part).cloned(),
+            masks: part.masks().clone(),
             since: part.window().since,
             application: part.foresight().application.clone(),
             enclosing: Enclosing::new(part),

@@ -65,7 +65,7 @@ impl Plain {
             _ => return None,
         };
         let input = |(column, select): &(usize, Select<'_>)| match (columns[*column], select) {
-            (Aggregate::Count, Select::One) => Some(None),
+            (Aggregate::Count, Select::One | Select::Occurrences) => Some(None),
             (
                 Aggregate::Count
                 | Aggregate::Sum

@@ -6,7 +6,9 @@ use jfrkit_decoder::{Event, FieldPath, Object, Schema, Type, Value};
 use super::names::{Declared, Names};
 use super::{Cell, CellKind, Select, type_label};
 use crate::jvm::application;
+use crate::jvm::description::describes_the_process;
 use crate::jvm::names::{method_name, without_closures};
+use crate::jvm::samples::FirstWeights;
 use crate::jvm::types::modern_name;
 
 /// Stands for a value within one chunk, and is cheaper to get and to hash than its cell.
@@ -33,6 +35,13 @@ impl<'c> Token<'c> {
     }
 }
 
+/// Why a field is not always shown as it is stored. Conditions test what is stored.
+enum Amendment {
+    FirstWeight,
+    /// The field of this name may hold a secret.
+    Mask(String),
+}
+
 /// A [`Select`] that is bound to one event type of one chunk.
 pub(crate) struct Reader<'q> {
     select: Select<'q>,
@@ -40,6 +49,7 @@ pub(crate) struct Reader<'q> {
     declared: Declared,
     /// Whether threads and methods that are spelled alike are one value.
     by_name: bool,
+    amendment: Option<Amendment>,
     /// Whether each method met so far passes the test of [`Select::Frame`].
     passes: HashMap<usize, bool>,
     /// The constant that was chosen from each stack met so far, if any.
@@ -60,7 +70,21 @@ impl<'q> Reader<'q> {
     fn bind(select: Select<'q>, path: &str, schema: &Schema, ty: &Type) -> Self {
         let declared = CellKind::of(schema, ty, path).map(|(field, _)| Declared::of(field)).unwrap_or_default();
         let (passes, chosen) = Default::default();
-        Self { select, path: FieldPath::new(path), declared, by_name: false, passes, chosen }
+        let amendment = match select {
+            Select::Field(_) if FirstWeights::concern(ty, path) => Some(Amendment::FirstWeight),
+            Select::Field(_) if describes_the_process(ty) => Some(Amendment::Mask(path.to_owned())),
+            _ => None,
+        };
+        Self { select, path: FieldPath::new(path), declared, by_name: false, amendment, passes, chosen }
+    }
+
+    /// Whether equal stored values can give different cells.
+    pub(super) fn amends(&self) -> bool {
+        self.amendment.is_some()
+    }
+
+    pub(super) fn counts_occurrences(&self) -> bool {
+        self.select.counts_occurrences()
     }
 
     /// The stored value that decides the cell. A field that the type lacks is null.
@@ -97,7 +121,7 @@ impl<'q> Reader<'q> {
     #[inline]
     pub(super) fn token<'c>(&mut self, event: Event<'c>, names: &mut Names) -> Option<Token<'c>> {
         if !self.select.chooses_a_frame() {
-            return Token::of(&self.value(event, names));
+            return Token::of(&self.value(event, names)).filter(|_| !self.amends());
         }
         let stack = self.path.get(event).and_then(|stack| stack.as_object()?.constant_index());
         if let Some(chosen) = stack.and_then(|stack| self.chosen.get(&stack)) {
@@ -119,14 +143,11 @@ impl<'q> Reader<'q> {
         };
         match self.select {
             Select::Frame(mut test) => first(&mut test),
-            Select::Application(patterns) if patterns.is_empty() => first(&mut application::is_outside_the_jdk),
-            Select::Application(patterns) => {
-                first(&mut |method| application::names(patterns, &method_name(Some(method))))
-                    .or_else(|| names.stacks.methods(stack).find(application::is_outside_the_jdk))
-            }
-            Select::Site => {
+            Select::Site | Select::Application => {
                 let application = names.application.as_deref()?;
-                first(&mut |method| application.holds(&names.methods.frame(Some(*method))))
+                let own = first(&mut |method| application.holds(&names.methods.frame(Some(*method))));
+                let takes_a_library = own.is_none() && matches!(self.select, Select::Application);
+                if takes_a_library { names.stacks.methods(stack).find(application::is_outside_the_jdk) } else { own }
             }
             Select::TopMethod | Select::TopName => names.stacks.methods(stack).next(),
             _ => names.stacks.methods(stack).next()?.get("type")?.as_object(),
@@ -151,6 +172,7 @@ impl<'q> Reader<'q> {
         match (self.select, value) {
             (Select::Literal(text), _) => Cell::text(text),
             (Select::Run, _) => Cell::Int(names.run.0 as i128, None),
+            (Select::Recording, _) => Cell::Text(names.recording.clone()),
             (Select::EndTime, _) => Cell::Time(end_time(event)),
             (Select::TypeName, _) => Cell::text(modern_name(event.ty())),
             (Select::TypeLabel, _) => Cell::text(type_label(event.ty())),
@@ -167,7 +189,15 @@ impl<'q> Reader<'q> {
 
     #[inline]
     pub(crate) fn cell(&mut self, event: Event<'_>, names: &mut Names) -> Cell {
-        let value = self.value(event, names);
+        let value = match &self.amendment {
+            Some(Amendment::FirstWeight)
+                if let Some(&weight) = names.first_weights.as_ref().and_then(|all| all.get(&event.offset())) =>
+            {
+                Value::Unsigned(weight)
+            }
+            Some(Amendment::Mask(field)) if let Some(text) = names.masks.get(event, field) => return Cell::text(text),
+            _ => self.value(event, names),
+        };
         self.resolve(value, event, names)
     }
 }
@@ -191,6 +221,10 @@ impl<'q, 'c> Keys<'q, 'c> {
     pub(crate) fn new(selects: impl IntoIterator<Item = Select<'q>>, schema: &Schema, ty: &Type) -> Self {
         let readers = selects.into_iter().map(|select| Reader::new(select, schema, ty)).collect();
         Self { readers, tokens: Vec::new(), numbers: HashMap::default(), only: None }
+    }
+
+    pub(super) fn amends(&self) -> bool {
+        self.readers.iter().any(Reader::amends)
     }
 
     /// `number` gives one to the cells of a key, which may have been met before in another stored form.

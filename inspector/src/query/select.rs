@@ -4,7 +4,8 @@ use jfrkit_decoder::raw::first_field;
 use jfrkit_decoder::{Field, Object, Primitive, Schema, Type, Unit, limits};
 
 use crate::jvm::types::{EventThread, Known, modern_name};
-use crate::text::pattern::Patterns;
+
+pub(crate) const RECORDING: &str = "recording";
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Select<'q> {
@@ -17,12 +18,18 @@ pub(crate) enum Select<'q> {
     PoolKey(&'q str),
     /// The number 1, for counting events.
     One,
+    /// For a count of what happened: as [`One`](Self::One), and an event counts for those that its throttle left out.
+    Occurrences,
+    /// As [`Occurrences`](Self::Occurrences), with each exception or error once, however many events tell of it.
+    Throwables,
     /// This text, whatever the event.
     Literal(&'q str),
     /// The event's start plus its duration.
     EndTime,
     /// The number of the run. Ids, such as those of collections, hold only within one.
     Run,
+    /// The path of the event's recording.
+    Recording,
     TypeName,
     TypeLabel,
     /// The name of the event type whose id is in this field.
@@ -30,8 +37,8 @@ pub(crate) enum Select<'q> {
     LabelOfId(&'q str),
     /// The first method on the event's stack that passes the test.
     Frame(fn(&Object<'_>) -> bool),
-    /// The first method on the event's stack that these patterns name or, failing that, that is not the JDK's.
-    Application(&'q Patterns),
+    /// The first method on the event's stack that is the application's or, failing that, that is not the JDK's.
+    Application,
     /// The method at the top of the event's stack.
     TopMethod,
     /// The class of the method at the top of the event's stack.
@@ -48,12 +55,13 @@ pub(crate) enum Select<'q> {
 
 impl<'q> Select<'q> {
     /// What users can name beside fields.
-    pub(crate) const NAMES: [&'static str; 4] = ["type", "thread", "method", "site"];
+    pub(crate) const NAMES: [&'static str; 5] = ["type", "thread", "method", "site", RECORDING];
 
     /// What `name` means for a type that has no such field.
     pub(crate) fn called(name: &'q str) -> Option<Self> {
         match name {
             "type" => Some(Self::TypeName),
+            RECORDING => Some(Self::Recording),
             // The longer names reach the stack of an event that has a `method` of its own.
             "method" | "stackTrace.method" => Some(Self::TopName),
             "site" | "stackTrace.site" => Some(Self::Site),
@@ -78,9 +86,13 @@ impl<'q> Select<'q> {
         }
     }
 
+    pub(super) fn counts_occurrences(self) -> bool {
+        matches!(self, Self::Occurrences | Self::Throwables)
+    }
+
     pub(super) fn chooses_a_frame(self) -> bool {
         use Select::{Application, Frame, Site, TopClass, TopMethod, TopName};
-        matches!(self, Frame(_) | Application(_) | TopMethod | TopClass | TopName | Site)
+        matches!(self, Frame(_) | Application | TopMethod | TopClass | TopName | Site)
     }
 
     pub(crate) fn reads_the_stack(self, schema: &Schema, ty: &Type) -> bool {
@@ -94,7 +106,7 @@ impl<'q> Select<'q> {
             select.path().map_or(Some(CellKind::Text), |path| CellKind::of(schema, ty, path).map(|(_, kind)| kind))?;
         Some(match select {
             Self::Field(_) => of_field,
-            Self::One => CellKind::Number(None),
+            Self::One | Self::Occurrences | Self::Throwables => CellKind::Number(None),
             Self::EndTime | Self::Interval(_) => CellKind::Time,
             Self::During(_) => return None,
             _ => CellKind::Text,

@@ -13,15 +13,17 @@ use crate::error::Result;
 use crate::ids::ById;
 use crate::input::Input;
 use crate::jvm::application::{Application, FindApplication};
-use crate::jvm::coverage::{Coverage, Survey};
+use crate::jvm::coverage::{Coverage, Survey, Total};
 use crate::jvm::facts::FindFacts;
 use crate::jvm::occurrences::ReadOccurrences;
 use crate::jvm::resolve::Naming;
-use crate::jvm::samples::{Kind, Sampled, Samples};
+use crate::jvm::samples::{Kind, Sampled, Samples, Source};
 use crate::jvm::stacks::{Frame, FrameId, StackId, Stacks};
 use crate::jvm::vitals::{Bin, ReadVitals, Vital, Vitals};
+use crate::jvm::{throws, waits};
 use crate::locks::{Deadlock, ReadLastDump};
 use crate::profile::TRUNCATED;
+use crate::text::accuracy::Accuracy;
 
 /// This many samples of each kind tell shares to within a percent.
 const SAMPLES_KEPT: usize = 10_000;
@@ -186,9 +188,24 @@ impl Case {
     }
 
     /// Exceptions a second, as counted or else as recorded.
-    pub(super) fn exceptions(&self) -> Signal {
+    pub(super) fn exceptions(&self) -> (Signal, Accuracy) {
         let counted = self.axis.rise(&self.readings(&Vital::Throwables, |bin| bin.greatest));
-        if counted.mean().is_some() { counted } else { self.rate(&self.of_any(&[Doing::Throwing])) }
+        match counted.mean() {
+            Some(_) => (counted, Accuracy::Exact),
+            None => (self.rate(&self.of_any(&[Doing::Throwing])), self.accuracy(&[Doing::Throwing])),
+        }
+    }
+
+    /// Of the totals of these activities.
+    pub(super) fn accuracy(&self, doings: &[Doing]) -> Accuracy {
+        let events = doings.iter().flat_map(|doing| match doing {
+            Doing::Running => vec![Source::CpuTime.event()],
+            Doing::Throwing => vec![throws::EXCEPTION],
+            Doing::AwaitingPeer => vec![waits::SOCKET_READ, waits::SOCKET_WRITE],
+            Doing::AwaitingFile => vec![waits::FILE_READ, waits::FILE_WRITE],
+            _ => Vec::new(),
+        });
+        self.coverage.accuracy(&Vec::from_iter(events), Total::Weight)
     }
 
     pub(super) fn shows_start_up(&self) -> bool {

@@ -45,7 +45,7 @@ pub(super) fn of(case: &Case) -> Vec<Chart> {
         ),
         chart("Allocation", Scale::BytesPerSecond, vec![("heap", case.allocation())]),
         chart("Waiting threads", Scale::Count, waits),
-        chart("Exceptions", Scale::CountPerSecond, vec![("thrown", case.exceptions())]),
+        chart("Exceptions", Scale::CountPerSecond, vec![("thrown", case.exceptions().0)]),
         chart("Threads", Scale::Count, vec![("live", least(Vital::Threads))]),
     ];
     for (event, series) in case.vitals.latencies().into_iter().take(LATENCY_CHARTS) {

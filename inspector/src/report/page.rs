@@ -41,6 +41,7 @@ impl Report {
             label: label.to_owned(),
             note: note.to_owned(),
             unit,
+            accuracy: case.accuracy(doings),
             samples: self.timed_samples(doings, unit),
         });
         let marks = self.findings.iter().map(|finding| {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::error::Result;
 use crate::input::{Analysis, Input, Part};
 use crate::jvm::types::modern_name;
-use crate::rewrite::names_of_secrets;
+use crate::redact::names_of_secrets;
 
 /// Each event with the fields that make up one of its texts, as in `key=value`.
 const TEXTS: [(&str, &[&str]); 5] = [

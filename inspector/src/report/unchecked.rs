@@ -5,8 +5,9 @@ use serde::Serialize;
 use super::case::Case;
 use super::growth::LEAST_READINGS;
 use crate::jvm::facts::THROWABLE_COUNTER;
-use crate::jvm::occurrences::{LONG_ENTRY, PINNED};
+use crate::jvm::occurrences::PINNED;
 use crate::jvm::samples::{Kind, Source};
+use crate::jvm::tracing::LONG_ENTRY;
 use crate::jvm::vitals::{CLASS_COUNTER, CPU_LOAD, HEAP_SUMMARY, OPERATION, RUST_HEAP, THREAD_COUNTER, Vital};
 use crate::jvm::{gc, waits};
 

@@ -7,6 +7,7 @@ use jfrkit_decoder::Chunk;
 use jfrkit_decoder::raw::{Assembler, Checkpoint, PoolPart};
 use jfrkit_format_spec::wire::{CHECKPOINT_TYPE_ID, HEADER_SIZE, Header};
 
+use super::handed_on;
 use super::overwrite::Contents;
 use super::report::Report;
 use super::scrub::merge;
@@ -37,7 +38,7 @@ pub fn assemble(input: &mut Input, mut out: impl Write + Send) -> Result<Report>
     }
     let mut report = Report::default();
     for part in input.parts() {
-        report.events += write_chunk(&part?, &mut out)?;
+        report.events += write_chunk(&part?, false, &mut out)?;
         report.chunks += 1;
     }
     Ok(report)
@@ -109,7 +110,7 @@ impl Disassemble {
                     PendingFile::new(&folder.join(format!("{stem}_")))?
                 }
             };
-            write_chunk(&part, &mut file)?;
+            write_chunk(&part, chunks == 0, &mut file)?;
             (open, chunks, size) = (Some((file, header)), chunks + 1, size + header.size);
         }
         closed.extend(open.map(|(file, _)| file.close()));
@@ -144,25 +145,31 @@ fn pieces_in(folder: &Path, stem: &str) -> Vec<PathBuf> {
 }
 
 /// Writes the chunk as a finished one, and gives the number of its events.
-fn write_chunk(part: &Part<'_>, out: &mut impl Write) -> Result<u64> {
+fn write_chunk(part: &Part<'_>, starts_a_piece: bool, out: &mut impl Write) -> Result<u64> {
     let chunk = part.chunk();
+    let (added, surplus) =
+        if starts_a_piece { (handed_on::lacking(part), 0) } else { (Vec::new(), handed_on::surplus(part)) };
+    let end = chunk.bytes().len() - surplus;
     let (mut count, mut is_damaged) = (0, false);
     for event in chunk.events() {
         match event {
-            Ok(_) => count += 1,
+            Ok(event) => count += u64::from(event.offset() < end),
             Err(error) => {
                 is_damaged = true;
                 part.lose(error);
             }
         }
     }
-    if is_damaged || empty_pools(chunk).next().is_some() {
-        let records = chunk.events().flatten().map(|event| &chunk.bytes()[event.offset()..][..event.size()]);
-        out.write_all(&reassemble(chunk, *chunk.header(), records, |_| true))?;
-    } else {
-        out.write_all(&Header { state: 0, ..*chunk.header() }.to_bytes())?;
-        out.write_all(&chunk.bytes()[HEADER_SIZE..])?;
-    }
+    let mended = (is_damaged || empty_pools(chunk).next().is_some()).then(|| {
+        let events = chunk.events().flatten().filter(|event| event.offset() < end);
+        let records = events.map(|event| &chunk.bytes()[event.offset()..][..event.size()]);
+        chunk.with_contents(reassemble(chunk, *chunk.header(), records, |_| true))
+    });
+    let (header, bytes) =
+        mended.as_ref().map_or((chunk.header(), &chunk.bytes()[..end]), |it| (it.header(), it.bytes()));
+    out.write_all(&Header { state: 0, size: (bytes.len() + added.len()) as u64, ..*header }.to_bytes())?;
+    out.write_all(&bytes[HEADER_SIZE..])?;
+    out.write_all(&added)?;
     Ok(count)
 }
 
@@ -189,6 +196,7 @@ pub(super) fn reassemble<'a>(
     keep: impl Fn(u32) -> bool,
 ) -> Vec<u8> {
     let mut assembler = Assembler::new(header);
+    assembler.mark_run(chunk.run_mark());
     events.for_each(|record| assembler.copy_record(record));
     for (type_index, key, constant, value) in chunk.pools().in_stored_order(chunk) {
         if keep(constant.index) {

@@ -13,10 +13,9 @@
 mod clock;
 mod copy;
 mod cut;
-mod guarded;
+mod handed_on;
 mod overwrite;
 mod rebuild;
-mod redact;
 mod repair;
 mod report;
 mod salvage;
@@ -25,10 +24,8 @@ mod symbolize;
 mod text;
 mod type_shapes;
 mod validate;
-mod walk;
 mod wrappers;
 
-pub(crate) use self::redact::names_of_secrets;
 pub use copy::{Disassemble, assemble};
 #[doc(hidden)]
 pub use overwrite::is_another_recording;

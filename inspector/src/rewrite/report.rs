@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::redact::Tally;
+use crate::redact::Tally;
 use crate::text::spell::{counted, terminal_safe_line};
 
 /// What a job wrote, and what it left out or changed. It displays as lines for people.
@@ -30,6 +30,11 @@ impl Report {
     /// The number of events written.
     pub fn events(&self) -> u64 {
         self.events
+    }
+
+    /// What the secrets that were replaced are called.
+    pub fn redacted(&self) -> Vec<&str> {
+        self.redacted.as_ref().map(Tally::names).unwrap_or_default()
     }
 
     /// What was repaired, lost or may not be as intended, with its place.

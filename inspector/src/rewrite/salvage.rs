@@ -16,9 +16,9 @@ use jfrkit_decoder::{Chunk, Event, Recording};
 use jfrkit_format_spec::wire::{CHECKPOINT_TYPE_ID, HEADER_SIZE, Header, METADATA_TYPE_ID};
 
 use super::copy::reassemble;
-use super::walk::{EachKey, Plans};
 use crate::jvm::clock;
 use crate::jvm::types::Known;
+use crate::walk::{EachKey, Plans};
 
 const FLUSH_MASK: u8 = 1;
 /// Damage can spoil the newest metadata record, but trying every one would take quadratic time.

@@ -3,10 +3,10 @@ use std::sync::atomic::AtomicU64;
 
 use super::cut::{Cut, Excerpt};
 use super::rebuild::Rebuild;
-use super::redact::{Redactor, Wishes};
 use super::report::Report;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::Input;
+use crate::redact::{Redactor, Wishes};
 
 /// Writes the events that the input's [`Filter`](crate::Filter) accepts as a new recording. Constants are rebuilt from
 /// those events, so a string that only the others used is gone from the bytes. A time range leaves the settings
@@ -26,46 +26,47 @@ use crate::input::Input;
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Scrub {
-    redact: bool,
     wishes: Wishes,
 }
 
 impl Scrub {
-    /// Filters, and redacts nothing.
+    /// Replaces the passwords, tokens and keys in environment variables, system properties, command lines and fields
+    /// with `<redacted>`, there and wherever else they occur, unless the input [says not to](Input::redact).
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Replaces the passwords, tokens and keys in environment variables, system properties, command lines and fields
-    /// with `<redacted>`, there and wherever else they occur. The input is read twice, so a stream is held in memory.
-    pub fn redact(mut self) -> Self {
-        self.redact = true;
+    /// Also replaces what this regular expression matches in any string.
+    pub fn redact_pattern(mut self, regex: &str) -> Self {
+        self.wishes.patterns.push(regex.to_owned());
         self
     }
 
-    /// As [`redact`](Self::redact), and also replaces what this regular expression matches in any string.
-    pub fn redact_pattern(mut self, regex: &str) -> Self {
-        self.wishes.patterns.push(regex.to_owned());
-        self.redact()
-    }
-
-    /// As [`redact`](Self::redact), and also takes the variables, properties, options and fields with these names for
+    /// Also takes the variables, properties, options and fields with these names for
     /// secrets. They are given as for a [`Filter`](crate::Filter), but case does not matter.
     pub fn redact_names(mut self, patterns: &str) -> Self {
         self.wishes.names.add(patterns);
-        self.redact()
+        self
     }
 
-    /// As [`redact`](Self::redact), and also gives each user, home folder, host and IP address an alias. Equal values get
+    /// Also gives each user, home folder, host and IP address an alias. Equal values get
     /// equal aliases.
     pub fn anonymise(mut self) -> Self {
         self.wishes.anonymise = true;
-        self.redact()
+        self
     }
 
     /// Writes the new recording.
     pub fn write(&self, input: &mut Input, out: impl Write + Send) -> Result<Report> {
-        let redactor = self.redact.then(|| Redactor::new(&self.wishes, input)).transpose()?;
+        let redacts = input.redaction().is_on().unwrap_or(true);
+        if !redacts && self.wishes.are_any() {
+            return Err(Error::new(
+                "names, patterns and aliases are part of redaction, so it cannot be switched off too",
+            ));
+        }
+        // The constants are rebuilt anyway, so they are redacted on the way.
+        input.redaction().switch(false);
+        let redactor = redacts.then(|| Redactor::new(&self.wishes, input)).transpose()?;
         let rebuild = Rebuild { redactor: redactor.as_ref(), one_clock: false, is_scrubbed: true };
         let threads = input.thread_count();
         if !input.chooses_times() {

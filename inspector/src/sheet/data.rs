@@ -14,7 +14,11 @@ pub struct Table {
 
 impl Table {
     pub(crate) fn new(sheet: &Sheet, rows: Vec<Vec<Cell>>, encoding: &Encoding) -> Self {
-        let column = |heading: &Heading| Column { name: heading.key.clone(), unit: heading.unit() };
+        let column = |heading: &Heading| Column {
+            name: heading.key.clone(),
+            unit: heading.unit(),
+            accuracy: heading.accuracy.name(),
+        };
         let row = |mut cells: Vec<Cell>| {
             encoding.shorten(sheet, &mut cells);
             cells.iter().map(Value::of).collect()
@@ -44,6 +48,7 @@ impl Table {
 pub struct Column {
     name: String,
     unit: Option<&'static str>,
+    accuracy: Option<&'static str>,
 }
 
 impl Column {
@@ -55,6 +60,11 @@ impl Column {
     /// `nanoseconds`, `time`, `bytes`, `bits`, `bytes/s`, `bits/s`, `hertz`, `fraction` or `address`.
     pub fn unit(&self) -> Option<&str> {
         self.unit
+    }
+
+    /// `estimate` or `at least`, if the recording lacks events that would have added to its values.
+    pub fn accuracy(&self) -> Option<&str> {
+        self.accuracy
     }
 }
 

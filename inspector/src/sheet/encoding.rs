@@ -90,7 +90,9 @@ impl Sheet {
     pub(super) fn write_json(&self, rows: Rows<'_>, warnings: &[String], out: &mut dyn Write) -> Result<()> {
         let column = |heading: &Heading| {
             let unit = heading.unit().map_or("null".to_owned(), quoted);
-            format!(r#"{{"name": {}, "label": {}, "unit": {unit}}}"#, quoted(&heading.key), quoted(&heading.label))
+            let accuracy = heading.accuracy.name().map(|name| format!(r#", "accuracy": "{name}""#)).unwrap_or_default();
+            let [name, label] = [&heading.key, &heading.label].map(|text| quoted(text));
+            format!(r#"{{"name": {name}, "label": {label}, "unit": {unit}{accuracy}}}"#)
         };
         let columns: Vec<_> = self.headings.iter().map(column).collect();
         write!(out, "{{\n  \"view\": {},\n  \"title\": {},\n", quoted(&self.name), quoted(&self.title))?;

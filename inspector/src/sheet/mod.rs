@@ -17,6 +17,7 @@ pub(crate) use self::encoding::Encoding;
 pub(crate) use self::spool::{frame, frames};
 pub(crate) use self::text::{Layout, MAX_WIDTH, one_line};
 use crate::query::{Cell, CellKind};
+use crate::text::accuracy::Accuracy;
 use crate::text::spell;
 
 /// How a table is written.
@@ -68,6 +69,7 @@ pub(crate) struct Heading {
     pub(crate) key: String,
     pub(crate) origin: String,
     pub(crate) kind: CellKind,
+    pub(crate) accuracy: Accuracy,
     pub(crate) style: Style,
 }
 
@@ -92,6 +94,15 @@ impl Heading {
 
     /// A cell for people to read.
     pub(crate) fn spell(&self, cell: &Cell, zone: &TimeZone) -> String {
+        let figure = self.spell_figure(cell, zone);
+        if self.accuracy == Accuracy::Exact || cell.is_null() {
+            figure
+        } else {
+            [self.accuracy.prefix(), &figure].concat()
+        }
+    }
+
+    fn spell_figure(&self, cell: &Cell, zone: &TimeZone) -> String {
         match (cell, self.style.missing) {
             (Cell::Null, Some(missing)) => missing.to_owned(),
             (&Cell::Span(nanos), _) if self.style.milliseconds && nanos != 0 => {

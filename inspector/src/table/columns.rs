@@ -1,10 +1,13 @@
 //! The columns of an event type.
 
 use foldhash::HashSet;
-use jfrkit_decoder::{Field, Object, Primitive, Schema, Type, Unit, Value, limits};
+use jfrkit_decoder::{Event, Field, Primitive, Schema, Text, Type, Unit, Value, limits};
 
 use crate::error::Result;
+use crate::jvm::description::describes_the_process;
 use crate::jvm::types::Known;
+use crate::query::RECORDING;
+use crate::redact::Masks;
 
 /// Values nested deeper than this, or past this many columns, stay whole in one JSON column.
 const FLATTENED_LEVELS: usize = 2;
@@ -47,45 +50,70 @@ pub(super) struct Columns {
     pub(super) list: Vec<Column>,
     /// Empty if each field is one column.
     nodes: Vec<Node>,
+    may_hold_secrets: bool,
+    /// Whether the last column names the recording. Its value is not [visited](Self::visit).
+    has_recording: bool,
+}
+
+impl Column {
+    pub(super) fn of_recordings() -> Self {
+        Self { name: RECORDING.to_owned(), kind: ColumnKind::Text, unit: None }
+    }
+}
+
+/// Gives each column a name of its own. JSON Lines takes `type` for itself, and SQL engines do not tell cases apart.
+pub(super) fn tell_apart<'n>(names: impl Iterator<Item = &'n mut String>) {
+    let mut taken = HashSet::from_iter(["type".to_owned()]);
+    for (index, name) in names.enumerate() {
+        let mut suffix = "_".to_owned();
+        while name.is_empty() || !taken.insert(name.to_lowercase()) {
+            *name += &std::mem::replace(&mut suffix, index.to_string());
+        }
+    }
 }
 
 impl Columns {
-    pub(super) fn of(schema: &Schema, ty: &Type) -> Self {
+    pub(super) fn of(schema: &Schema, ty: &Type, has_recording: bool) -> Self {
         let mut list = Vec::new();
         let mut nodes = flatten(schema, ty, "", 0, &mut list);
         if nodes.iter().all(|node| matches!(node, Node::Column)) {
             nodes.clear();
         }
-        // JSON Lines takes `type` for itself, and SQL engines do not tell cases apart.
-        let mut taken = HashSet::from_iter(["type".to_owned()]);
-        for (index, column) in list.iter_mut().enumerate() {
-            let mut suffix = "_".to_owned();
-            while column.name.is_empty() || !taken.insert(column.name.to_lowercase()) {
-                column.name += &std::mem::replace(&mut suffix, index.to_string());
-            }
-        }
-        Self { list, nodes }
+        list.extend(has_recording.then(Column::of_recordings));
+        tell_apart(list.iter_mut().map(|column| &mut column.name));
+        Self { list, nodes, may_hold_secrets: describes_the_process(ty), has_recording }
     }
 
-    /// Whether no field is flattened.
+    /// Whether each field is one column, with the value that is stored.
     pub(super) fn are_the_fields(&self) -> bool {
-        self.nodes.is_empty()
+        self.nodes.is_empty() && !self.may_hold_secrets
+    }
+
+    pub(super) fn recording(&self) -> Option<&Column> {
+        self.list.last().filter(|_| self.has_recording)
     }
 
     /// Calls `visit` with the index and the value of each column.
     #[inline(always)]
     pub(super) fn visit<'a>(
         &self,
-        event: Object<'a>,
+        event: Event<'a>,
+        masks: &'a Masks,
         mut visit: impl FnMut(usize, Value<'a>) -> Result<()>,
     ) -> Result<()> {
-        if self.nodes.is_empty() {
-            return event.try_for_each_field(visit);
+        if self.are_the_fields() {
+            return event.object().try_for_each_field(visit);
         }
+        let mut visit = |index: usize, value| {
+            let mask = self.may_hold_secrets.then(|| masks.get(event, &self.list[index].name)).flatten();
+            visit(index, mask.map_or(value, |text| Value::Text(Text::of(text))))
+        };
         let mut index = 0;
+        let nodes = self.nodes.iter().chain(std::iter::repeat(&Node::Column));
         event
+            .object()
             .fields()
-            .zip(&self.nodes)
+            .zip(nodes)
             .try_for_each(|((_, value), node)| visit_nested(node, value, &mut index, &mut visit))
     }
 }

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::io::{BufWriter, Write};
 use std::path::Path;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::HashMap;
 use jfrkit_decoder::raw::{Budget, Trail};
@@ -21,6 +21,7 @@ use crate::files::PendingFile;
 use crate::input::parallel::lock;
 use crate::input::{Input, Part, PerType, Render};
 use crate::jvm::coverage::Survey;
+use crate::redact::Masks;
 use crate::text::spell::push_csv_text;
 
 #[derive(Clone, PartialEq)]
@@ -30,8 +31,8 @@ struct Table {
 }
 
 impl Table {
-    fn new(schema: &Schema, ty: &Type) -> (Self, Columns) {
-        let (columns, mut header) = (Columns::of(schema, ty), Vec::new());
+    fn new(schema: &Schema, ty: &Type, job: &Job) -> (Self, Columns) {
+        let (columns, mut header) = (Columns::of(schema, ty, job.names_recordings), Vec::new());
         for column in &columns.list {
             push_csv_text(&mut header, &column.name);
             header.push(b',');
@@ -117,6 +118,8 @@ fn rows(
         types: PerType::new(),
         json: Vec::new(),
         line: Line::new(),
+        masks: Arc::default(),
+        recording: Vec::new(),
         run: 0,
     };
     let coverage = input.render(Survey, renderer, |mut stream| {
@@ -149,6 +152,9 @@ struct Csv<'j> {
     types: PerType<Option<Template>>,
     json: Vec<u8>,
     line: Line,
+    masks: Arc<Masks>,
+    /// As a cell.
+    recording: Vec<u8>,
     /// Where the tag of the last run of rows is in the output, unless that is empty.
     run: usize,
 }
@@ -160,8 +166,9 @@ struct Template {
 }
 
 impl Template {
-    fn new(event: &Event<'_>, tables: &Tables) -> Self {
-        let ((new, columns), mut list) = (Table::new(event.object().chunk().schema(), event.ty()), lock(&tables.list));
+    fn new(event: &Event<'_>, tables: &Tables, job: &Job) -> Self {
+        let ((new, columns), mut list) =
+            (Table::new(event.object().chunk().schema(), event.ty(), job), lock(&tables.list));
         let table = list.iter().position(|known| *known == new).unwrap_or_else(|| {
             list.push(new);
             list.len() - 1
@@ -174,13 +181,15 @@ impl Template {
 impl Render for Csv<'_> {
     fn start_chunk(&mut self, part: &Part<'_>) -> Result<()> {
         self.writer.start_chunk(part.chunk());
+        (self.masks, self.recording) = (part.masks().clone(), Vec::new());
+        push_csv_text(&mut self.recording, part.recording());
         self.types.update(part.chunk(), |_| None);
         let quick = self.types.entries_mut().iter_mut().flatten().filter_map(|template| template.quick.as_mut());
         quick.flatten().for_each(QuickField::forget);
         let (Some(fallback), schema) = (&self.tables.single, part.chunk().schema()) else { return Ok(()) };
         let mut chosen = schema.event_types().filter(|ty| part.accepts(ty));
         if let (Some(only), None) = (chosen.next(), chosen.next()) {
-            fallback.get_or_init(|| Table::new(schema, only).0);
+            fallback.get_or_init(|| Table::new(schema, only, self.writer.job).0);
             return Ok(());
         }
         if schema.event_types().filter(|ty| part.accepts(ty) && part.count(ty) > 0).count() < 2 {
@@ -193,7 +202,7 @@ impl Render for Csv<'_> {
 
     fn event(&mut self, event: Event<'_>, out: &mut Vec<u8>) -> Result<()> {
         let Template { table, columns, quick } = self.types.entries_mut()[event.object().type_index()]
-            .get_or_insert_with(|| Template::new(&event, self.tables));
+            .get_or_insert_with(|| Template::new(&event, self.tables, self.writer.job));
         let last_tag = out.get(self.run..).and_then(|run| run.first_chunk());
         if last_tag.is_none_or(|tag| untag(*tag)[0] != *table) {
             self.run = out.len();
@@ -205,11 +214,15 @@ impl Render for Csv<'_> {
         };
         if let Some(fields) = quick {
             self.line.push_fields::<false>(fields, event.object(), out, cell)?;
-            out.push(b'\n');
+            out.push(b',');
         } else {
-            columns.visit(event.object(), |index, value| cell(index, value, out).map(|()| out.push(b',')))?;
-            end_row(out, start);
+            columns.visit(event, &self.masks, |index, value| cell(index, value, out).map(|()| out.push(b',')))?;
         }
+        if columns.recording().is_some() {
+            out.extend_from_slice(&self.recording);
+            out.push(b',');
+        }
+        end_row(out, start);
         let tag = tag(*table, out.len() - self.run - TAG_LEN);
         out[self.run..][..TAG_LEN].copy_from_slice(&tag);
         Ok(())

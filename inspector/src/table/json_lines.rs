@@ -1,5 +1,7 @@
 //! One JSON object for each event.
 
+use std::sync::Arc;
+
 use jfrkit_decoder::Event;
 use jfrkit_decoder::raw::Budget;
 
@@ -9,12 +11,16 @@ use super::json::JsonWriter;
 use super::quick_fields::{Line, QuickField};
 use crate::error::Result;
 use crate::input::{Part, PerType, Render};
+use crate::redact::Masks;
 use crate::text::spell::{Snippet, push_json_string};
 
 pub(super) struct JsonLines<'j> {
     writer: JsonWriter<'j>,
     templates: PerType<Option<Template>>,
     line: Line,
+    masks: Arc<Masks>,
+    /// In JSON.
+    recording: Vec<u8>,
 }
 
 /// The text between the values of one event type.
@@ -28,13 +34,13 @@ struct Template {
 }
 
 impl Template {
-    fn new(event: &Event<'_>) -> Self {
+    fn new(event: &Event<'_>, job: &Job) -> Self {
         let around = |before: &str, text: &str, after: &str| {
             let mut out = before.as_bytes().to_vec();
             push_json_string(&mut out, text);
             [&out, after.as_bytes()].concat()
         };
-        let columns = Columns::of(event.object().chunk().schema(), event.ty());
+        let columns = Columns::of(event.object().chunk().schema(), event.ty(), job.names_recordings);
         let keys: Vec<_> = columns.list.iter().map(|column| around(",", &column.name, ":")).collect();
 
         Self {
@@ -48,13 +54,21 @@ impl Template {
 
 impl<'j> JsonLines<'j> {
     pub(super) fn new(job: &'j Job, cache_bytes: usize) -> Self {
-        Self { writer: JsonWriter::new(job, cache_bytes), templates: PerType::new(), line: Line::new() }
+        Self {
+            writer: JsonWriter::new(job, cache_bytes),
+            templates: PerType::new(),
+            line: Line::new(),
+            masks: Arc::default(),
+            recording: Vec::new(),
+        }
     }
 }
 
 impl Render for JsonLines<'_> {
     fn start_chunk(&mut self, part: &Part<'_>) -> Result<()> {
         self.writer.start_chunk(part.chunk());
+        (self.masks, self.recording) = (part.masks().clone(), Vec::new());
+        push_json_string(&mut self.recording, part.recording());
         self.templates.update(part.chunk(), |_| None);
         let quick = self.templates.entries_mut().iter_mut().flatten().filter_map(|template| template.quick.as_mut());
         quick.flatten().for_each(QuickField::forget);
@@ -62,8 +76,8 @@ impl Render for JsonLines<'_> {
     }
 
     fn event(&mut self, event: Event<'_>, out: &mut Vec<u8>) -> Result<()> {
-        let template =
-            self.templates.entries_mut()[event.object().type_index()].get_or_insert_with(|| Template::new(&event));
+        let template = self.templates.entries_mut()[event.object().type_index()]
+            .get_or_insert_with(|| Template::new(&event, self.writer.job));
         let budget = Budget::for_event(&event);
         let mut value = |value, out: &mut Vec<u8>| self.writer.value(value, &budget.trail(), out);
         template.start.push(out);
@@ -71,10 +85,14 @@ impl Render for JsonLines<'_> {
             Some(fields) => {
                 self.line.push_fields::<true>(fields, event.object(), out, |_, found, out| value(found, out))?
             }
-            None => template.columns.visit(event.object(), |index, found| {
+            None => template.columns.visit(event, &self.masks, |index, found| {
                 template.keys[index].push(out);
                 value(found, out)
             })?,
+        }
+        if let Some(key) = template.columns.recording().and(template.keys.last()) {
+            key.push(out);
+            out.extend_from_slice(&self.recording);
         }
         out.extend_from_slice(b"}\n");
         Ok(())

@@ -1,7 +1,8 @@
 //! Events as rows, for analysts' tools: JSON Lines, CSV and Parquet.
 //!
 //! All three have the same columns. Threads, classes and methods are given by name, and the fields of other nested
-//! values become columns of their own, such as `heapSpace.committedSize`.
+//! values become columns of their own, such as `heapSpace.committedSize`. In Parquet, and in the rows of several
+//! recordings, the last column is `recording`.
 //!
 //! ```
 //! use jfrkit::{Filter, Input, table::Export};
@@ -36,11 +37,12 @@ use crate::jvm::coverage::Survey;
 #[must_use]
 pub struct Export {
     stack_depth: usize,
+    on_wait: fn(&Path),
 }
 
 impl Default for Export {
     fn default() -> Self {
-        Self { stack_depth: usize::MAX }
+        Self { stack_depth: usize::MAX, on_wait: |_| {} }
     }
 }
 
@@ -52,7 +54,12 @@ impl Export {
 
     /// Keeps only this many frames of each stack, innermost first.
     pub fn stack_depth(self, stack_depth: usize) -> Self {
-        Self { stack_depth }
+        Self { stack_depth, ..self }
+    }
+
+    /// Calls `report` with the lock file of a Parquet data set, if another process holds that for long.
+    pub fn on_wait(self, report: fn(&Path)) -> Self {
+        Self { on_wait: report, ..self }
     }
 
     /// Writes one JSON object on each line: `"type"`, and then the event's columns.
@@ -83,23 +90,15 @@ impl Export {
     /// Several processes can do so at once.
     #[cfg(feature = "parquet")]
     pub fn write_parquet(self, input: &mut Input, folder: impl AsRef<Path>) -> Result<()> {
-        self.write_parquet_telling(input, folder.as_ref(), &|_| {})
-    }
-
-    /// As [`write_parquet`](Self::write_parquet). `on_wait` gets the lock file if another process holds it for long.
-    #[cfg(feature = "parquet")]
-    #[doc(hidden)]
-    pub fn write_parquet_telling(
-        self,
-        input: &mut Input,
-        folder: &Path,
-        on_wait: &(dyn Fn(&Path) + Sync),
-    ) -> Result<()> {
-        self.run(input, |input, job| parquet::write(input, job, folder, on_wait))
+        self.run(input, |input, job| parquet::write(input, job, folder.as_ref(), self.on_wait))
     }
 
     fn run(self, input: &mut Input, write: impl FnOnce(&mut Input, &Job) -> Result<()>) -> Result<()> {
-        let job = Job { stack_depth: self.stack_depth, far_times: AtomicBool::new(false) };
+        let job = Job {
+            stack_depth: self.stack_depth,
+            names_recordings: input.has_several_recordings(),
+            far_times: AtomicBool::new(false),
+        };
         write(input, &job)?;
         if job.far_times.into_inner() {
             input.warn("times outside the years 1 to 9999 were written as null");
@@ -111,6 +110,8 @@ impl Export {
 /// What the threads of one export share.
 struct Job {
     stack_depth: usize,
+    /// Whether JSON Lines and CSV have the column `recording`. Parquet always has.
+    names_recordings: bool,
     far_times: AtomicBool,
 }
 

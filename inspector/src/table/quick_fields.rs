@@ -57,7 +57,7 @@ impl QuickField {
     /// `None` unless each field of the event is one column, and its key with its punctuation is short.
     pub(super) fn all(columns: &Columns, keys: &[Vec<u8>], event: Object<'_>) -> Option<Vec<Self>> {
         let fields = keys.iter().zip(&event.layout().slots).map(|(key, &slot)| Self::new(key, slot));
-        fields.collect::<Option<_>>().filter(|_| columns.are_the_fields())
+        fields.collect::<Option<_>>().filter(|fields: &Vec<_>| columns.are_the_fields() && !fields.is_empty())
     }
 
     fn new(key: &[u8], slot: Slot) -> Option<Self> {

@@ -10,8 +10,6 @@ impl Patterns {
         self.0.extend(items_of(list).map(str::to_owned));
     }
 
-    pub(crate) const NONE: &Self = &Self(Vec::new());
-
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -3,7 +3,6 @@
 use crate::jvm::samples::Kind;
 use crate::query::{Aggregate, Condition, Operator, Plan, Select, Source};
 use crate::sheet::{Style, Truncate};
-use crate::text::pattern::Patterns;
 
 pub(super) type Input = Select<'static>;
 
@@ -109,13 +108,13 @@ impl Declaration {
         self.columns(fields.iter().map(|&(label, field)| last(label, field)))
     }
 
-    /// Keeps the rows of the last time that a periodic event was emitted. All events of one emission share their time.
-    pub(super) fn latest_emission(mut self) -> Self {
-        self.columns.push(Column { selects: true, ..max("", Select::EndTime) });
-        self
+    /// Keeps the rows of the last time in each run that a periodic event was emitted. All events of one emission share
+    /// their time.
+    pub(super) fn latest_emission(self) -> Self {
+        self.columns([Column { selects: true, ..max("", Select::EndTime) }]).for_each_run()
     }
 
-    /// Keeps apart the rows of different runs, for a view that joins events by an id.
+    /// Keeps apart the rows of different runs, for a view that joins events by an id or follows a counter.
     pub(super) fn for_each_run(self) -> Self {
         self.columns([key("", Select::Run)])
     }
@@ -141,13 +140,12 @@ impl Declaration {
 
     /// Whether a column shows the application's method.
     pub(super) fn blames(&self) -> bool {
-        self.columns.iter().any(|column| matches!(column.inputs[0].1, Select::Application(_)))
+        self.columns.iter().any(|column| matches!(column.inputs[0].1, Select::Application))
     }
 
-    /// Whether it follows a counter or a state from event to event, which only one process has.
-    pub(super) fn needs_one_process(&self) -> bool {
-        let follows = |column: &Column| column.selects || column.aggregate == Aggregate::Change;
-        self.columns.iter().any(follows) && !self.columns.iter().any(|column| matches!(column.inputs[0].1, Select::Run))
+    /// The position of the column that keeps runs apart.
+    pub(super) fn run_column(&self) -> Option<usize> {
+        self.columns.iter().position(|column| matches!(column.inputs[0].1, Select::Run))
     }
 
     pub(super) fn only(self, field: &'static str, value: &'static str) -> Self {
@@ -178,10 +176,9 @@ impl Declaration {
         self.only.into_iter().chain(column.when).map(equal).collect()
     }
 
-    /// `application` has the patterns that name the application's methods, if there are any.
-    pub(super) fn query<'q>(&self, application: &'q Patterns) -> Plan<'q> {
+    pub(super) fn query(&self) -> Plan<'static> {
         // There is a source for each event type and condition, and each reads the key.
-        let mut sources: Vec<(_, Source<'q>)> = Vec::new();
+        let mut sources: Vec<(_, Source<'static>)> = Vec::new();
         let only_keys = self.columns.iter().all(|column| column.aggregate == Aggregate::Key);
         for column in self.columns.iter().filter(|column| only_keys || column.aggregate != Aggregate::Key) {
             for (event, _) in self.inputs_of(column) {
@@ -199,11 +196,6 @@ impl Declaration {
                 } else if column.when == *when {
                     source.inputs.extend(inputs.map(|(_, input)| (at, input)));
                 }
-            }
-        }
-        for (_, input) in sources.iter_mut().flat_map(|(_, source)| &mut source.inputs) {
-            if let Select::Application(patterns) = input {
-                *patterns = application;
             }
         }
         sources.retain(|_| self.samples.is_none());

@@ -4,14 +4,17 @@ use std::cmp::Ordering;
 
 use jfrkit_decoder::{Schema, Unit};
 
-use super::declaration::{Column, Declaration, Shape};
+use super::declaration::{Column, Declaration, Shape, key};
+use super::runs::{keep_greatest_of_each_run, name_runs};
 use super::{caveats, events, sampled};
 use crate::error::Result;
 use crate::input::{Analysis, Input, Part};
-use crate::jvm::coverage::Survey;
+use crate::jvm::coverage::{Coverage, Survey, Total};
+use crate::jvm::samples::SampleSet;
 use crate::jvm::types::is_named;
 use crate::query::{self, Aggregate, Cell, CellKind, Condition, Groups, Plan, Select};
 use crate::sheet::{Heading, Sheet};
+use crate::text::accuracy::Accuracy;
 
 pub(super) type Rows = Vec<Vec<Cell>>;
 
@@ -60,16 +63,19 @@ pub(super) fn run(views: &[Declaration], input: &mut Input) -> Result<Vec<(Sheet
     fn with_fallback(view: &Declaration) -> impl Iterator<Item = &Declaration> {
         std::iter::successors(Some(view), |view| view.fallback.as_deref())
     }
-    let application = input.named_application().clone();
+    if views.iter().any(Declaration::blames) {
+        input.will_read("site");
+    }
     let all: Vec<&Declaration> = views.iter().flat_map(with_fallback).collect();
-    let queries: Vec<Plan<'_>> = all.iter().map(|view| view.query(&application)).collect();
+    let queries: Vec<Plan<'_>> = all.iter().map(|view| view.query()).collect();
     let kinds = sampled::kinds(views);
     let (gathered, samples, coverage) =
         input.analyse((Gather { views: &all, queries: &queries }, sampled::analysis(views, &kinds), Survey))?;
 
     let mut finished = gathered.into_iter().enumerate().map(|(at, mut gathered)| {
         gathered.listed.extend(samples.iter().flat_map(|samples| sampled::rows(all[at], samples)));
-        gathered.finish(all[at], &queries[at])
+        let set = samples.as_ref().and_then(|samples| sampled::set_of(all[at], samples));
+        gathered.finish(all[at], &queries[at], set, &coverage)
     });
     let choose = |view| {
         let candidates = finished.by_ref().take(with_fallback(view).count());
@@ -111,7 +117,13 @@ impl Gathered {
         self.kinds.iter_mut().zip(later.kinds).for_each(|(kind, later)| *kind = kind.or(later));
     }
 
-    fn finish(self, view: &Declaration, query: &Plan<'_>) -> (Sheet, Rows) {
+    fn finish(
+        self,
+        view: &Declaration,
+        query: &Plan<'_>,
+        set: Option<&SampleSet>,
+        coverage: &Coverage,
+    ) -> (Sheet, Rows) {
         let mut rows = self.listed;
         rows.extend(self.groups.finish(query));
         for (at, column) in view.columns.iter().enumerate() {
@@ -119,8 +131,7 @@ impl Gathered {
                 rows.iter_mut().filter(|row| row[shown].is_null()).for_each(|row| row.swap(shown, at));
             }
             if column.selects {
-                let greatest = rows.iter().map(|row| &row[at]).max().cloned();
-                rows.retain(|row| Some(&row[at]) == greatest.as_ref());
+                keep_greatest_of_each_run(&mut rows, at, view.run_column());
             }
         }
         for at in (0..view.columns.len()).filter(|&at| view.columns[at].share) {
@@ -131,24 +142,45 @@ impl Gathered {
             }
         }
         keep_first(view, &mut rows);
+        let runs = view.run_column().and_then(|at| name_runs(&rows, at, coverage));
         for row in &mut rows {
             let mut columns = view.columns.iter();
             row.retain(|_| columns.next().is_some_and(|column| !column.label.is_empty()));
         }
         let shown = view.columns.iter().zip(self.kinds).filter(|(column, _)| !column.label.is_empty());
+        let heading =
+            |(column, kind)| Heading { accuracy: accuracy(view, column, set, coverage), ..heading(view, column, kind) };
+        let mut headings = Vec::from_iter(shown.map(heading));
+        let has_several_runs = runs.is_some();
+        if let Some(names) = runs {
+            headings.push(self::heading(view, &key("Recording", Select::Recording).keep_ends(), None));
+            rows.iter_mut().zip(names).for_each(|(row, name)| row.push(name));
+        }
         let sheet = Sheet {
             name: view.name.to_owned(),
             title: view.title.to_owned(),
-            is_form: view.shape == Shape::Form,
+            is_form: view.shape == Shape::Form && !has_several_runs,
             is_wide: view.is_wide,
             is_snug: false,
-            headings: shown.map(|(column, kind)| heading(view, column, kind)).collect(),
+            headings,
             is_experimental: self.is_experimental && view.shape != Shape::Form,
             explanation: explanation(view),
             why_empty: None,
         };
         (sheet, rows)
     }
+}
+
+fn accuracy(view: &Declaration, column: &Column, set: Option<&SampleSet>, coverage: &Coverage) -> Accuracy {
+    let accuracy = match (column.aggregate.total(), set) {
+        (None, _) | (Some(Total::Count), Some(_)) => Accuracy::Exact,
+        (Some(_), Some(set)) => coverage.accuracy(&set.decisive_events(), Total::Weight),
+        (Some(total), None) => {
+            coverage.accuracy(&Vec::from_iter(view.inputs_of(column).map(|(event, _)| event)), total)
+        }
+    };
+    // The whole falls short as much as its parts do.
+    if column.share { accuracy.min(Accuracy::Estimate) } else { accuracy }
 }
 
 /// Sorts the rows, and applies the view's limit. Rows that tie go by their keys.
@@ -189,19 +221,19 @@ fn heading(view: &Declaration, column: &Column, read: Option<CellKind>) -> Headi
         (_, None, _) => CellKind::Text,
     };
     let label = column.label.to_owned();
-    Heading { key: label.clone(), label, origin: origin(view, column), kind, style }
+    Heading { key: label.clone(), label, origin: origin(view, column), kind, accuracy: Accuracy::Exact, style }
 }
 
 /// Where a column's values come from, in a few words.
 fn origin(view: &Declaration, column: &Column) -> String {
     let input = match column.inputs[0].1 {
         Select::Field(path) => path,
-        Select::One => "events",
+        Select::One | Select::Throwables => "events",
         Select::EndTime => "end time",
         Select::TopMethod => "top method",
         Select::Frame(_) => "chosen method",
-        Select::Application(_) => "application's method",
-        Select::Run => "run",
+        Select::Application => "application's method",
+        Select::Run | Select::Recording => "run",
         Select::TopClass => "top class",
         _ => "event type",
     };

@@ -9,10 +9,11 @@ use super::{SPECIAL_NAMES, View};
 use crate::error::{Error, Result};
 use crate::input::parallel::lock;
 use crate::input::{Input, Part, Render};
-use crate::jvm::coverage::{Coverage, Survey};
+use crate::jvm::coverage::{Coverage, Survey, Total};
 use crate::jvm::types::{is_named, modern_name};
 use crate::query::{self, Cell, CellKind, Names, Reader, Select, is_structure};
 use crate::sheet::{Book, Encoding, Heading, Page, Sheet, Style, frame, frames};
+use crate::text::accuracy::Accuracy;
 use crate::text::pattern::did_you_mean;
 
 /// The sheets met so far. A type has one for each set of fields that the chunks declare it with.
@@ -41,7 +42,7 @@ impl Sheets {
         let mut shown: foldhash::HashSet<_> =
             order.iter().filter(|&&table| has_rows(table)).map(|&it| type_of(it)).collect();
         match name {
-            Some(_) => coverage.warn_of_counts(input, &Vec::from_iter(shown.iter().copied())),
+            Some(_) => coverage.warn_of(Total::Sum, input, &Vec::from_iter(shown.iter().copied())),
             None => coverage.warn_of_listing(input),
         }
         order.retain(|&table| has_rows(table) || shown.insert(type_of(table)));
@@ -209,7 +210,17 @@ fn sheet_of(schema: &Schema, ty: &Type) -> (Sheet, Vec<Reader<'static>>) {
                     Reader::of_field(&path, schema, ty),
                 )
             };
-            (Heading { label, origin: path.clone(), key: path, kind, style: Style::default() }, reader)
+            (
+                Heading {
+                    label,
+                    origin: path.clone(),
+                    key: path,
+                    kind,
+                    accuracy: Accuracy::Exact,
+                    style: Style::default(),
+                },
+                reader,
+            )
         })
         .unzip();
     let title = query::type_label(ty).trim_end_matches(" (Experimental)").to_owned();

@@ -16,6 +16,7 @@ mod caveats;
 mod declaration;
 mod declared;
 mod events;
+mod runs;
 mod sampled;
 mod types;
 

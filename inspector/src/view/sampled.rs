@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::declaration::{Declaration, Grouping};
 use super::declared::Rows;
 use crate::jvm::resolve::Naming;
-use crate::jvm::samples::{Amount, Kind, Sample, SampleSet, Sampled, Samples, Weights};
+use crate::jvm::samples::{Amount, Kind, Sample, SampleSet, Sampled, Samples, Source};
 use crate::jvm::stacks::{Origin, Stacks};
 use crate::query::{Aggregate, Cell};
 
@@ -17,12 +17,13 @@ pub(super) fn kinds(views: &[Declaration]) -> Vec<Kind> {
 pub(super) fn analysis<'k>(views: &[Declaration], kinds: &'k [Kind]) -> Option<Samples<'k>> {
     let threads = views.iter().any(|view| matches!(view.samples, Some((_, Grouping::Thread))));
     let naming = Naming { top_signature: true, ..Naming::default() };
-    (!kinds.is_empty()).then_some(Samples { kinds, naming, threads, weights: Weights::AsTheJdk, ..Samples::default() })
+    (!kinds.is_empty()).then_some(Samples { kinds, naming, threads, ..Samples::default() })
 }
 
-/// The samples that a view shows, if it shows any.
+/// The samples that a view shows, if it shows any. A view of the CPU-time sampler needs that to have run.
 pub(super) fn set_of<'s>(view: &Declaration, sampled: &'s Sampled) -> Option<&'s SampleSet> {
-    sampled.sets.iter().find(|set| view.samples.is_some_and(|(kind, _)| kind == set.kind))
+    let set = sampled.sets.iter().find(|set| view.samples.is_some_and(|(kind, _)| kind == set.kind))?;
+    (view.event_types() != [Source::CpuTime.event()] || set.sources.contains(&Source::CpuTime)).then_some(set)
 }
 
 pub(super) fn rows(view: &Declaration, sampled: &Sampled) -> Rows {

@@ -8,6 +8,7 @@ use crate::input::Input;
 use crate::jvm::coverage::Survey;
 use crate::query::{Aggregate, Cell, CellKind, Plan, Plans, Select, Source};
 use crate::sheet::{Heading, Sheet, Style, one_line};
+use crate::text::accuracy::Accuracy;
 
 /// The number of events of each declared type, by its full name.
 pub(super) fn count(input: &mut Input) -> Result<BTreeMap<String, i128>> {
@@ -23,6 +24,7 @@ pub(super) fn count(input: &mut Input) -> Result<BTreeMap<String, i128>> {
 
 pub(super) fn as_table(counts: BTreeMap<String, i128>) -> (Sheet, Vec<Vec<Cell>>) {
     let heading = |label: &str, kind| Heading {
+        accuracy: Accuracy::Exact,
         label: label.into(),
         key: label.into(),
         origin: String::new(),

@@ -39,7 +39,7 @@ def the_reverse_view_starts_at_the_running_method(tab: Tab) -> None:
 
     tab.open("reverse.html")
     page.keyboard.press("ArrowDown")
-    same(tab.text("#status"), "[main] · 1 s (100.00%)")
+    same(tab.text("#status"), "[thread=main] · 1 s (100.00%)")
     page.keyboard.press("ArrowDown")
     same(tab.text("#status"), hottest)
     same(tab.rows()[0], ["Map.get", "400 ms 40%", "400 ms 40%"])

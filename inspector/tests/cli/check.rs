@@ -43,7 +43,7 @@ fn statistics_are_exact_across_chunks_and_threads() {
                  mean = '1 s'\nmax = '1 s'\np50 = '500 ms'\np99.9 = '< 1 s'";
     let rules = scratch.file("budgets.toml", rules);
     let report = jfrkit!("check", "--rules", rules, "--format", "json", file).ok();
-    assert_eq!(report, jfrkit!("check", "--rules", rules, "--format", "json", "--threads", "1", file).ok());
+    assert_eq!(report, jfrkit!("check", "--rules", rules, "--format", "json", "--jobs", "1", file).ok());
     let report: Value = serde_json::from_str(&report).unwrap();
     assert_eq!(report["status"], "holds");
     let measured = |statistic: &str| {

@@ -60,7 +60,7 @@ fn flat_events_are_spelled_as_all_others_are() {
         (0..100).fold(builder, event).build()
     };
     let rows = |last| {
-        run(&["convert", "--to", "jsonl", "--threads", "1", "-"], &[chunk("a", last), chunk("b", last)].concat()).ok()
+        run(&["convert", "--to", "jsonl", "--jobs", "1", "-"], &[chunk("a", last), chunk("b", last)].concat()).ok()
     };
     let flat = rows(&[]);
     assert!(flat.lines().count() == 200 && flat == rows(&["inner: Inner"]).replace(r#","inner.x":7"#, ""));
@@ -142,7 +142,8 @@ fn a_type_name_cannot_lead_outside_the_folder() {
         assert_eq!(std::fs::read_dir(scratch.path(format)).unwrap().count(), 1);
         // Where the file system does not tell cases apart, `t.E` and `t.e` have their files in one folder.
         let shared_folders = usize::from(format == "parquet" && folder.join("T.E").exists());
-        assert_eq!(std::fs::read_dir(&folder).unwrap().count() + shared_folders, names.len(), "{format}");
+        let stacks = usize::from(format == "parquet");
+        assert_eq!(std::fs::read_dir(&folder).unwrap().count() + shared_folders, names.len() + stacks, "{format}");
     }
 }
 

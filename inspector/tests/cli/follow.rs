@@ -154,3 +154,41 @@ fn what_cannot_be_followed_is_refused() {
     old.file("2026_03_01_12_00_00.part", "");
     jfrkit!("print", "--follow", old.path("")).fails(2, "JDK 14 or later");
 }
+
+#[test]
+#[ignore = "needs the tools of .ci/install"]
+fn what_a_killed_jvm_left_is_passed_over_for_the_next_one() {
+    let scratch = Scratch::new();
+    let (mut killed, mut witness) = (Process::jvm(25, &scratch), Process::follower(&scratch, &JSON_LINES));
+    killed.order(&["tick 2"]);
+    assert_eq!(witness.ticks(2), [0, 1]);
+    drop((killed, witness));
+    // In a container, the next JVM has the same process id.
+    let left = scratch.path("").read_dir().unwrap().next().unwrap().unwrap().path();
+    let reused = scratch.path(&format!("2026_03_01_12_00_00_{}", std::process::id()));
+    std::fs::create_dir(&reused).unwrap();
+    for chunk in left.read_dir().unwrap().map(|entry| entry.unwrap()) {
+        std::fs::copy(chunk.path(), reused.join(chunk.file_name())).unwrap();
+        let copy = std::fs::File::options().write(true).open(reused.join(chunk.file_name())).unwrap();
+        copy.set_modified(std::time::SystemTime::UNIX_EPOCH).unwrap();
+    }
+
+    let mut follower = Process::follower(&scratch, &JSON_LINES);
+    let mut jvm = Process::jvm(25, &scratch);
+    jvm.order(&["tick 5"]);
+    assert_eq!(follower.ticks(5), [0, 1, 2, 3, 4]);
+}
+
+#[test]
+fn a_folder_that_goes_before_its_first_chunk_does_not_end_the_following() {
+    use jfrkit::decoder::Recording;
+
+    let scratch = Scratch::new();
+    let [probe, real] =
+        [0, 1].map(|second| scratch.path(&format!("2026_03_01_12_00_0{second}_{}", std::process::id())));
+    std::fs::create_dir(&probe).unwrap();
+    let mut chunks = Recording::follow(scratch.path(""), || false).unwrap().chunks_past_damage();
+    std::fs::remove_dir(probe).and_then(|()| std::fs::create_dir(&real)).unwrap();
+    std::fs::copy(recording("shop-jdk25.jfr"), real.join("2026_03_01_12_00_01.jfr")).unwrap();
+    assert_eq!(chunks.next().unwrap().unwrap().events_named("shop.Request").count(), 10);
+}

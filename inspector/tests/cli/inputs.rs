@@ -26,7 +26,7 @@ fn unreadable_input_is_exit_2_with_no_output() {
     jfrkit!("print", "no-such.jfr")
         .fails(2, &format!("no-such.jfr: {}", std::fs::metadata("no-such.jfr").unwrap_err()));
     jfrkit!("print", "--json", "--xml", "a.jfr").fails(2, "cannot be used with");
-    jfrkit!("print", "--threads", "0", "a.jfr").fails(2, "--threads");
+    jfrkit!("print", "--jobs", "0", "a.jfr").fails(2, "--jobs");
 }
 
 #[test]

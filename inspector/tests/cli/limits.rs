@@ -11,7 +11,7 @@ use crate::support::{Run, Scratch};
 
 /// With 1 GiB of address space and 60 s of processor time, which is room for a debug build.
 fn capped(command: &str, input: &Path, scratch: &Scratch) -> Run {
-    let script = format!("ulimit -v 1048576 -t 60; exec \"$0\" {command} --threads 1 \"$1\" >/dev/null");
+    let script = format!("ulimit -v 1048576 -t 60; exec \"$0\" {command} --jobs 1 \"$1\" >/dev/null");
     let mut shell = Command::new("bash");
     let output = shell
         .args(["-c", &script, env!("CARGO_BIN_EXE_jfrkit")])
@@ -122,4 +122,23 @@ fn an_interrupted_command_leaves_no_file() {
     assert_eq!(files(), 1);
     assert!(Command::new("bash").args(["-c", &format!("kill -TERM {}", child.id())]).status().unwrap().success());
     assert_eq!((child.wait().unwrap().code(), files()), (None, 0));
+}
+
+#[test]
+fn a_tar_header_cannot_ask_for_memory() {
+    let scratch = Scratch::new();
+    // A long name, a long link, and extended attributes, each said to have 3 GiB.
+    for kind in *b"LKx" {
+        let mut header = [0; 512];
+        for (at, text) in [(0, "a"), (124, "30000000000"), (148, "        "), (257, "ustar  ")] {
+            header[at..at + text.len()].copy_from_slice(text.as_bytes());
+        }
+        header[156] = kind;
+        let checksum = format!("{:06o}\0", header.iter().map(|&byte| u32::from(byte)).sum::<u32>());
+        header[148..155].copy_from_slice(checksum.as_bytes());
+        let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        packed.write_all(&[&header[..], &[b'A'; 2 << 20]].concat()).unwrap();
+        capped("summary", &scratch.file("a.tar.gz", packed.finish().unwrap()), &scratch)
+            .fails(2, "exceed the limit of 1 MiB");
+    }
 }

@@ -25,6 +25,8 @@ mod query;
 mod recorder;
 mod report;
 mod rewrite;
+mod secrets;
+mod several;
 mod shortfalls;
 mod snapshot;
 mod support;

@@ -155,7 +155,7 @@ fn a_scan_reports_progress_and_can_be_cancelled() {
 
     let done = Arc::default();
     let seen = Arc::clone(&done);
-    let mut input = watched(&done).threads(1).cancel_when(move || seen.load(Ordering::Relaxed) > 0);
+    let mut input = watched(&done).jobs(1).cancel_when(move || seen.load(Ordering::Relaxed) > 0);
     assert_eq!(Summary::read(&mut input).unwrap_err().kind(), ErrorKind::Cancelled);
     assert!(done.load(Ordering::Relaxed) < bytes.len() as u64 / 20);
 }
@@ -195,4 +195,36 @@ fn as_json(value: &Value) -> serde_json::Value {
 fn a_recording_in_the_place_of_a_command_gets_a_suggestion() {
     jfrkit!("my app.JFR").fails(2, "\n  jfrkit report \"my app.JFR\"\n");
     jfrkit!("reprot").fails(2, "'report'");
+}
+
+#[test]
+fn the_extension_of_the_output_chooses_the_format() {
+    let (scratch, shop) = (Scratch::new(), recording("shop-jdk25.jfr"));
+    let rules = scratch.file("rules.toml", "[[budget]]\nevent = 'shop.Request'\ncount = 99\nas_recorded = true");
+    let written = |command: &str, name: &str| {
+        let (out, words) =
+            (scratch.path(name), command.split(' ').map(|word| word.replace("RULES", rules.to_str().unwrap())));
+        let paths = ["-o", out.to_str().unwrap(), shop.to_str().unwrap()].map(str::to_owned);
+        let run = crate::support::run(&Vec::from_iter(words.chain(paths)), &[]);
+        std::fs::read_to_string(out).map_err(|_| run.stderr)
+    };
+    let commands =
+        ["report", "print", "summary", "metadata", "chunks", "query Request", "view types", "locks", "validate"];
+    for command in commands.into_iter().chain(["check --rules RULES"]) {
+        serde_json::from_str::<serde_json::Value>(&written(command, "out.JSON").unwrap()).expect(command);
+        assert!(!written(command, "out.txt").unwrap().starts_with('{'), "{command}");
+        assert!(written(command, "out.parquet").unwrap_err().contains("writes no parquet"), "{command}");
+    }
+    assert!(written("check --rules RULES", "out.xml").unwrap().contains("<testsuite"));
+    assert!(written("print", "out.xml").unwrap().starts_with("<?xml"));
+    assert!(written("view --format csv types", "out.json").unwrap().contains(",20\n"));
+}
+
+#[test]
+fn a_time_of_day_is_never_read_as_a_length() {
+    let made = crate::profiles::made_up::MadeUp::jvm().at(700).samples(1, "a.B.c").build();
+    let mut summary = assert_cmd::Command::new(env!("CARGO_BIN_EXE_jfrkit"));
+    let output =
+        summary.args(["print", "--since", "00:00:00.5", "-"]).env("TZ", "UTC").write_stdin(made).output().unwrap();
+    assert!(output.stdout.is_empty() && String::from_utf8_lossy(&output.stderr).contains("misses the recording"));
 }

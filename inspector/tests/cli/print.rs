@@ -120,7 +120,7 @@ fn the_number_of_threads_never_changes_the_output() {
     };
     let chunk = (0..20_000).fold(builder, event).build();
     let input = [&chunk[..], &std::fs::read(recording("shop-jdk11.jfr")).unwrap(), &chunk].concat();
-    let print = |threads| run(&["print", "--json", "--threads", threads, "-"], &input).ok();
+    let print = |threads| run(&["print", "--json", "--jobs", threads, "-"], &input).ok();
     let json = print("1");
     assert!(json == print("2") && json == print("9"));
     let document: serde_json::Value = serde_json::from_str(&json).unwrap();

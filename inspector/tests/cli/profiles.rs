@@ -13,7 +13,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 
 use self::made_up::{HOSTILE, MadeUp};
-use crate::support::{Run, Scratch, jfrkit, run};
+use crate::support::{Run, Scratch, jfrkit, on, run};
 
 /// Converts a file, with options that have spaces between them.
 fn convert(file: &Path, options: &str) -> Run {
@@ -55,14 +55,14 @@ fn options_shape_the_stacks() {
         ("--include Shop.main --exclude java.*", "a.Shop.main;a.Shop.pay 4\n".into()),
         ("--thread *-1", format!("{adds} 5\n")),
         ("--since 4us --until 6us", format!("{adds} 2\n")),
-        ("--by-thread --reverse --include pay", "[worker-2];a.Shop.pay;a.Shop.main 4\n".into()),
+        ("--by thread --reverse --include pay", "[thread=worker-2];a.Shop.pay;a.Shop.main 4\n".into()),
         ("--lines --include pay", "a.Shop.main:5;a.Shop.pay:20 4\n".into()),
         (
-            "--by-thread --normalise --include add",
-            "[worker-N];a.Shop.main;a.Shop.lambda$main;java.util.List.add 5\n".into(),
+            "--by thread --normalise --include add",
+            "[thread=worker-N];a.Shop.main;a.Shop.lambda$main;java.util.List.add 5\n".into(),
         ),
-        ("--profile alloc", "a.Shop.main;byte[] 2\n".into()),
-        ("--profile alloc --weight total --reverse", "byte[];a.Shop.main 2000\n".into()),
+        ("--profile alloc", "a.Shop.main;byte[] 2000\n".into()),
+        ("--profile alloc --weight samples --reverse", "byte[];a.Shop.main 2\n".into()),
         (
             "--profile lock --weight total",
             "a.Shop.pay;a.Ledger 3000000\na.Shop.take;java.util.concurrent.locks.ReentrantLock$NonfairSync 700\n"
@@ -81,31 +81,49 @@ fn chunks_add_up_each_with_its_own_keys_and_period() {
 }
 
 #[test]
-fn two_accounts_of_cpu_time_count_once() {
-    let both = shop().events("jdk.CPUTimeSample", 2, "a.Shop.main", |fields| fields.int(4_000_000)).build();
-    assert_eq!(collapse(&both, "--weight total").ok(), "a.Shop.main 8000000\n");
+fn one_sampler_gives_the_cpu_time_and_the_other_says_where_it_went() {
+    let time = |made: MadeUp, nanos| made.events("jdk.CPUTimeSample", 2, "a.Shop.main", |fields| fields.int(nanos));
+    let both = time(time(shop(), 1_000_000).thread("worker-1"), 4_000_000).build();
+    assert_eq!(
+        collapse(&both, "--weight total --exclude add").ok(),
+        "a.Shop.main;a.Shop.pay 4000000\n[no stack trace] 1000000\n"
+    );
+    assert_eq!(collapse(&both, "--by thread --include pay").ok(), "[thread=worker-2];a.Shop.main;a.Shop.pay 4\n");
+    let by_thread = collapse(&both, "--by thread --weight total --include pay").ok();
+    assert_eq!(by_thread, "[thread=worker-2];a.Shop.main;a.Shop.pay 1600000\n");
+    for view in ["hot-methods", "cpu-time-hot-methods"] {
+        let rows = on(&both, &format!("view --format csv {view}")).ok();
+        assert_eq!(rows, "Method,Samples,Percent\njava.util.List.add(),5,0.5\na.Shop.pay(),4,0.4\n,1,0.1\n");
+    }
+    assert_eq!(collapse(&both, "--events CPUTimeSample").ok(), "a.Shop.main 10000000\n");
     assert_eq!(collapse(&both, "--events ExecutionSample --include pay").ok(), "a.Shop.main;a.Shop.pay 4\n");
 }
 
 #[test]
-fn views_use_other_samples_only_where_a_whole_run_lacks_the_jdks() {
+fn tlab_events_count_only_where_a_whole_run_lacks_allocation_samples() {
     let usual = shop().objects("jdk.ObjectAllocationSample", 1, "a.Shop.main", "a.Order", 100).build();
     let others = |second| {
         MadeUp::jvm()
             .declare("jdk.ObjectAllocationInNewTLAB", &["objectClass: java.lang.Class*", "tlabSize: long"])
             .in_second(second)
-            .events("jdk.CPUTimeSample", 1, "a.Shop.rotate", |fields| fields.int(4_000_000))
             .objects("jdk.ObjectAllocationInNewTLAB", 1, "a.Shop.rotate", "a.Order", 100)
             .build()
     };
-    let scratch = Scratch::new();
     for (second, is_another_run) in [(1, false), (60, true)] {
-        let file = scratch.file("in.jfr", [usual.clone(), others(second)].concat());
-        for view in ["hot-methods", "allocation-by-site"] {
-            let rows = jfrkit!("view", "--format", "csv", view, file).ok_with_shortfalls();
+        let joined = [usual.clone(), others(second)].concat();
+        for command in ["view allocation-by-site", "convert --to collapsed --profile alloc"] {
+            let rows = on(&joined, command).ok();
             assert_eq!(rows.contains("a.Shop.rotate"), is_another_run, "{rows}");
         }
     }
+}
+
+#[test]
+fn collapsed_stacks_count_samples_only_if_all_stand_for_the_same_time() {
+    let sample = |made: MadeUp, count, stack, nanos| made.events("jdk.CPUTimeSample", count, stack, |it| it.int(nanos));
+    let often = || sample(MadeUp::jvm(), 4, "a.B.often", 10);
+    assert_eq!(collapse(&sample(often(), 1, "a.B.long", 10).build(), "").ok(), "a.B.often 4\na.B.long 1\n");
+    assert_eq!(collapse(&sample(often(), 1, "a.B.long", 90).build(), "").ok(), "a.B.often 40\na.B.long 90\n");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `query`, and `--where` and `--during` on the other commands.
 
 mod duckdb;
+mod during;
 
 use jfrkit_fixtures::{ChunkBuilder, Payload, shared};
 use serde_json::{Value, json};
@@ -40,7 +41,7 @@ fn shop() -> Vec<u8> {
 /// The rows in CSV, with a space between them.
 fn rows(query: &str) -> String {
     let text = on(&shop(), &format!("query {query} --format csv")).ok();
-    assert_eq!(text, on(&shop(), &format!("query {query} --format csv --threads 1")).ok());
+    assert_eq!(text, on(&shop(), &format!("query {query} --format csv --jobs 1")).ok());
     Vec::from_iter(text.lines().skip(1)).join(" ")
 }
 
@@ -136,7 +137,8 @@ fn a_condition_does_not_make_a_later_allocation_sample_the_first() {
     let made = (0..9).fold(sample(made, "a.Large", 9000), |made, _| sample(made, "a.Large", 10)).build();
     let large = on(&made, "convert --to collapsed --profile alloc --weight total --where objectClass=a.Large").ok();
     assert_eq!(large, "a.Shop.main;a.Large 9090\n");
-    on(&made, "query ObjectAllocationSample --show sum(weight)").warns(&["before the recording"]);
+    let queried = on(&made, "query ObjectAllocationSample --format csv --show sum(weight) --where objectClass=a.Large");
+    assert_eq!(queried.ok(), "sum(weight)\n9090\n");
 }
 
 #[test]

@@ -97,7 +97,7 @@ fn a_long_recording_is_thinned_and_keeps_its_figures_on_any_number_of_threads() 
         let ratio = found["figures"][figure].as_f64().unwrap() / MEGABYTE as f64 / megabytes;
         assert!((0.99..1.01).contains(&ratio), "{figure}: {ratio}");
     }
-    assert_eq!(on(&recording, "report --json --threads 1").ok(), on(&recording, "report --json --threads 5").ok());
+    assert_eq!(on(&recording, "report --json --jobs 1").ok(), on(&recording, "report --json --jobs 5").ok());
 }
 
 /// The commands are run as a shell reads them, on files whose names need quoting.

@@ -1,5 +1,7 @@
 //! Every command says when its figures are short, and why it has none.
 
+use serde_json::{Value, json};
+
 use crate::profiles::made_up::MadeUp;
 use crate::support::{Scratch, jfrkit, on};
 
@@ -99,8 +101,89 @@ fn lost_samples_are_reported_within_the_range() {
         made.declare("datadog.WallClockSamplingEpoch", &rounds)
             .events("datadog.MethodSample", 160, "a.B.c", |it| it.int(1));
     let recording = made.events("datadog.WallClockSamplingEpoch", 1, "", |it| it.int(500).int(20).int(16)).build();
-    on(&recording, "convert --to collapsed --profile wall")
-        .warns(&["about 40 samples are missing beside the 160 taken"]);
+    let stacks = on(&recording, "convert --to collapsed --profile wall --weight total");
+    assert_eq!(
+        stacks.warns(&["skipped about 40 samples of threads, so the times are estimates"]),
+        "a.B.c 10000000000\n"
+    );
+}
+
+#[test]
+fn a_threads_samples_stand_for_those_that_it_lost() {
+    let sample = |made: MadeUp, stack| made.events("jdk.CPUTimeSample", 4, stack, |fields| fields.int(1000));
+    let made = sample(sample(MadeUp::jvm(), "a.B.whole").thread("hasty"), "a.B.short");
+    let made = made.declare("jdk.CPUTimeSamplesLost", &["lostSamples: int"]);
+    let recording = made.events("jdk.CPUTimeSamplesLost", 1, "", |fields| fields.int(2)).build();
+    assert_eq!(on(&recording, "convert --to collapsed").warns(&["estimates"]), "a.B.whole 4000\na.B.short 6000\n");
+    assert!(on(&recording, "convert --to flamegraph").warns(&["estimates"]).contains(r#""prefix":"about ""#));
+}
+
+/// 10 exceptions that are all recorded, and then 9,000 of which 30 are.
+fn storm(has_counter: bool) -> Vec<u8> {
+    let made = MadeUp::jvm().declare(THROW, &["thrownClass: java.lang.Class*", "code: int"]);
+    let made = made.setting(THROW, "enabled", "true").setting(THROW, "throttle", "100/s");
+    let count = |made: MadeUp, at, count| {
+        made.at(at).events("jdk.ExceptionStatistics", has_counter.into(), "", |fields| fields.int(count))
+    };
+    let made = count(made.declare("jdk.ExceptionStatistics", &["throwables: long"]), 0, 500);
+    let made = count(made.at(100).objects(THROW, 10, "a.B.calm", "a.Rare", 0), 400, 510);
+    let made = made.at(500).objects(THROW, 20, "a.B.wild", "a.Common", 0).objects(THROW, 10, "a.B.wild", "a.Other", 0);
+    count(made, 900, 9510).build()
+}
+
+#[test]
+fn throttled_exceptions_are_scaled_to_the_jvms_count() {
+    let run = |command: &str| on(&storm(true), command).warns(&["its counts are estimates"]);
+    let stacks = run("convert --to collapsed --profile exceptions");
+    assert_eq!(stacks, "a.B.calm;a.Rare 10\na.B.wild;a.Common 6000\na.B.wild;a.Other 3000\n");
+    assert_eq!(run("convert --to collapsed --events JavaExceptionThrow"), "a.B.calm 10\na.B.wild 9000\n");
+    assert_eq!(run("view --format csv exception-by-type"), "Class,Count\na.Common,6000\na.Other,3000\na.Rare,10\n");
+    assert!(run("view exception-by-site").contains("about 9,000"));
+    assert!(run("query JavaExceptionThrow --show count --until 400ms").ends_with("about 10\n"));
+    let table: Value = serde_json::from_str(&run("query JavaExceptionThrow --show count --json")).unwrap();
+    assert_eq!((&table["rows"][0]["count"], &table["columns"][0]["accuracy"]), (&json!(9010), &json!("estimate")));
+
+    let scratch = Scratch::new();
+    let file = scratch.file("storm.jfr", storm(true));
+    for (keys, code, text) in [
+        ("count = 5000", 1, "is about 9,010"),
+        ("count = 10000", 0, "is about 9,010"),
+        ("count = 5000\nas_recorded = true", 0, "is 40 "),
+        ("count = 100\nwhere = 'thrownClass = a.Common'", 1, "is about 6,000"),
+        ("count = 5000\nwhere = 'thrownClass = a.Common'", 2, "UNDECIDED"),
+        ("count = 0\nwhere = 'thrownClass = a.Unseen'", 2, "UNDECIDED"),
+    ] {
+        let rules = scratch.file("rules.toml", format!("[[budget]]\nevent = '{THROW}'\n{keys}"));
+        assert!(jfrkit!("check", "--rules", rules, file).fails(code, "").stdout.contains(text), "{keys}");
+    }
+}
+
+#[test]
+fn without_a_counter_a_throttled_figure_says_at_least() {
+    for (command, figure) in [
+        ("query JavaExceptionThrow --show count", "at least 40"),
+        ("query JavaExceptionThrow --show count --json", r#""accuracy": "at least""#),
+        ("view exception-by-site", "at least 30"),
+        ("view --format markdown exception-by-type", "| at least 20 |"),
+        ("convert --to flamegraph --profile exceptions", r#""prefix":"at least ""#),
+    ] {
+        let text = on(&storm(false), command).warns(&["many of its events may be missing"]);
+        assert!(text.contains(figure), "{command}: {text}");
+    }
+}
+
+#[test]
+fn an_error_counts_once_in_the_views_of_exceptions() {
+    let fields = ["thrownClass: java.lang.Class*", "code: int"];
+    let made = MadeUp::jvm().declare(THROW, &fields).declare("jdk.JavaErrorThrow", &fields);
+    let errors = |made: MadeUp| made.objects("jdk.JavaErrorThrow", 2, "a.B.c;java.lang.Error.<init>", "a.Bad", 0);
+    let all = ["Error", "Throwable"].iter().fold(errors(made), |made, class| {
+        made.objects(THROW, 2, &format!("a.B.c;java.lang.{class}.<init>"), "a.Bad", 0)
+    });
+    let only_errors = errors(MadeUp::jvm().declare("jdk.JavaErrorThrow", &fields));
+    for made in [all, only_errors] {
+        assert_eq!(on(&made.build(), "view --format csv exception-by-type").ok(), "Class,Count\na.Bad,2\n");
+    }
 }
 
 #[test]

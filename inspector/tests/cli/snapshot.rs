@@ -49,7 +49,8 @@ fn a_long_diff_is_cut() {
 #[test]
 fn fields_are_masked_and_stacks_dropped_on_request() {
     let shop = recording("shop-jdk25.jfr");
-    let text = jfrkit!("snapshot", "--events", "Request", "--mask", "Request.bytes,ro*", "--no-stacks", shop).ok();
+    let text =
+        jfrkit!("snapshot", "--events", "Request", "--mask", "Request.bytes,ro*", "--stack-depth", "0", shop).ok();
     assert_eq!((text.matches("= [masked]").count(), text.contains("stackTrace")), (40, false));
     jfrkit!("snapshot", "--mask", "byets", shop).fails(0, "did you mean `bytes`?");
 }
@@ -75,4 +76,18 @@ fn the_order_of_commits_can_be_kept() {
     };
     assert_eq!(names("snapshot --keep-order"), "pick pack pick order");
     assert_eq!(names("snapshot"), "order pack pick pick");
+}
+
+#[test]
+fn a_snapshot_of_nothing_is_no_golden_file() {
+    let (scratch, shop) = (Scratch::new(), recording("shop-jdk25.jfr"));
+    let golden = scratch.path("golden.txt");
+    jfrkit!("snapshot", "--events", "shopp.*", shop, "--update", golden).fails(2, "no event type matches `shopp.*`");
+    jfrkit!("snapshot", "--thread", "nobody", shop, "--update", golden).fails(2, "the snapshot has no events");
+    assert!(!golden.exists());
+    jfrkit!("snapshot", "--thread", "nobody", shop, "--check", scratch.file("empty.txt", "\n"))
+        .fails(2, "has no events");
+    jfrkit!("snapshot", "--events", "shop.*", shop, "--update", golden).ok();
+    let gone = jfrkit!("snapshot", "--thread", "nobody", shop, "--check", golden).fails(1, "has no events");
+    assert!(gone.stdout.contains("\n-shop.Request {"));
 }

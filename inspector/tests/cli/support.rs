@@ -41,14 +41,7 @@ impl Run {
     /// leaves out.
     #[track_caller]
     pub(crate) fn ok_with_shortfalls(self) -> String {
-        let shortfalls = [
-            "a threshold left out",
-            "was throttled",
-            "jdk.DataLoss",
-            "sampler lost",
-            "from before the recording",
-            "stalls in which",
-        ];
+        let shortfalls = ["a threshold left out", "was throttled", "jdk.DataLoss", "sampler lost", "stalls in which"];
         let is_shortfall =
             |line: &str| line.starts_with("jfrkit: warning: ") && shortfalls.iter().any(|it| line.contains(it));
         assert!(self.code == 0 && self.stderr.lines().all(is_shortfall), "exit {}: {}", self.code, self.stderr);

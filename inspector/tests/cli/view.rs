@@ -193,9 +193,8 @@ fn every_writer_has_views_and_threads_change_nothing() {
         let Some(file) = shared(&format!("corpus/{name}")) else { return };
         assert!(!rows(view, &file).is_empty(), "{name}");
         for all in ["all-views", "all-events"] {
-            let [one, four] = ["1", "4"].map(|threads| {
-                jfrkit!("view", "--format", "json", "--threads", threads, all, file).ok_with_shortfalls()
-            });
+            let [one, four] = ["1", "4"]
+                .map(|threads| jfrkit!("view", "--format", "json", "--jobs", threads, all, file).ok_with_shortfalls());
             assert!(one == four && serde_json::from_str::<Value>(&one).unwrap().is_array(), "{name} {all}");
         }
     }

@@ -8,7 +8,7 @@ use jfrkit::rewrite::{self, Scrub};
 use jfrkit::{Filter, Input, Print, Query, Snapshot, Structure, Summary, locks, profile, report, table, view};
 
 fn input(bytes: &[u8]) -> Input {
-    Input::new(Recording::from_bytes(bytes.to_vec())).threads(1)
+    Input::new(Recording::from_bytes(bytes.to_vec())).jobs(1)
 }
 
 /// The number of events, after checking that the recording reads without a loss.
@@ -58,7 +58,8 @@ pub(crate) fn rewrite_in_every_way(bytes: &[u8]) {
     check(&|out| rewrite::repair(&mut input(bytes), out));
     check(&|out| rewrite::merge(&mut input(bytes), out));
     check(&|out| rewrite::assemble(&mut input(bytes), out));
-    check(&|out| Scrub::new().redact().write(&mut input(bytes), out));
+    check(&|out| rewrite::assemble(&mut input(bytes).redact(true), out));
+    check(&|out| Scrub::new().write(&mut input(bytes), out));
     let mut text = Vec::new();
     if rewrite::dump(&mut input(bytes), &mut text).is_ok() {
         check(&|out| rewrite::encode("dump", &text[..], out));

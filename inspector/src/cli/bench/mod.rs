@@ -3,10 +3,12 @@ mod record;
 
 use std::io::Write;
 use std::num::NonZeroUsize;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use jfrkit::diff::Usage;
-use jfrkit::{Error, Result};
+use jfrkit::rewrite::Scrub;
+use jfrkit::{Error, Input, Result};
 
 use crate::context::Context;
 use crate::gate::GateOptions;
@@ -40,7 +42,7 @@ pub(crate) struct Args {
     /// Add runs while the result is inconclusive, up to this many a side [default: 9]
     #[arg(long, value_name = "N")]
     max_runs: Option<NonZeroUsize>,
-    /// Keep the recordings, in DIR/base and DIR/head
+    /// Keep the recordings without their secrets, in DIR/base and DIR/head
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
     /// Record JVMs with this .jfc file [default: jfrkit's preset for CI]
@@ -55,11 +57,13 @@ impl Args {
         let (diff, looks) = (self.gate.diff(context)?, self.looks()?);
         let settings = self.settings.as_deref().map(|path| path.canonicalize().map_err(|error| Error::io(path, error)));
         let settings = settings.transpose()?;
+        let redacts = context.redact.unwrap_or(true);
         // Declared first, so that it is dropped after the folder.
         let _signals = Deferred::begin();
-        let scratch = tempfile::Builder::new().prefix("jfrkit-bench-").tempdir()?;
-        let folder = self.keep.as_deref().unwrap_or(scratch.path());
-        SIDES.iter().try_for_each(|side| make_empty_folder(&folder.join(side)))?;
+        let scratch = record::private_scratch("jfrkit-bench-")?;
+        for folder in self.keep.as_deref().into_iter().chain([scratch.path()]) {
+            SIDES.iter().try_for_each(|side| make_empty_folder(&folder.join(side)))?;
+        }
         self.gate.check_output(context)?;
 
         let mut sides: [Vec<(PathBuf, Usage)>; 2] = Default::default();
@@ -68,8 +72,11 @@ impl Args {
                 // Each side goes first in turn, so that a drift of the machine meets both alike.
                 for side in [(number + 1) % 2, number % 2] {
                     let (name, script) = (format!("{} run {number}", SIDES[side]), [&self.base, &self.head][side]);
-                    let file = folder.join(SIDES[side]).join(format!("run-{number}.jfr"));
-                    let usage @ Usage { cpu, wall } = record::record(&name, script, settings.as_deref(), &file)?;
+                    let place = Path::new(SIDES[side]).join(format!("run-{number}.jfr"));
+                    let file = scratch.path().join(&place);
+                    let usage @ Usage { cpu, wall } =
+                        record::record(&name, script, settings.as_deref(), &file, redacts)?;
+                    self.keep.iter().try_for_each(|kept| keep(&file, &kept.join(&place), redacts))?;
                     show(&format!("{name} of {runs}: {wall:.2?}, with {cpu:.2?} of CPU time"));
                     sides[side].push((file, usage));
                 }
@@ -81,7 +88,7 @@ impl Args {
             let usages = Vec::from_iter(sides.iter().flatten().map(|&(_, usage)| usage));
             let (base, head) = inputs.split_at_mut(runs);
             let diff = diff.with_part_of_significance(part_of_significance(look, looks.len()));
-            let report = diff.compare_with_usage(base, head, &usages)?;
+            let report = diff.with_usages(usages).compare(base, head)?;
             if look + 1 == looks.len() || !report.needs_more_runs() {
                 return self.gate.write(&report, &inputs, context);
             }
@@ -113,9 +120,30 @@ fn part_of_significance(look: usize, looks: usize) -> f64 {
     }
 }
 
+/// The command line and the environment of a run are in its recording.
+fn keep(recording: &Path, copy: &Path, redacts: bool) -> Result<()> {
+    if !redacts {
+        return jfrkit::write_atomically(copy, |out| {
+            Ok(std::io::copy(&mut std::fs::File::open(recording)?, out).map(drop)?)
+        });
+    }
+    let mut input = Input::open(recording).cancel_when(is_interrupted);
+    let report = jfrkit::write_atomically(copy, |out| Scrub::new().write(&mut input, out))?;
+    if let names @ [_, ..] = &report.redacted()[..] {
+        show(&jfrkit::terminal_safe_line(&format!("redacted in {}: {}", copy.display(), names.join(", "))));
+    }
+    Ok(())
+}
+
 /// Runs from another time would be compared along with these.
 fn make_empty_folder(folder: &Path) -> Result<()> {
-    match std::fs::create_dir_all(folder).and_then(|()| folder.read_dir()).map(|mut entries| entries.next()) {
+    match std::fs::DirBuilder::new()
+        .recursive(true)
+        .mode(record::PRIVATE)
+        .create(folder)
+        .and_then(|()| folder.read_dir())
+        .map(|mut entries| entries.next())
+    {
         Ok(None) => Ok(()),
         Ok(Some(_)) => Err(Error::in_file(folder, "this folder is not empty; remove it, or keep the runs elsewhere")),
         Err(error) => Err(Error::io(folder, error)),

@@ -1,12 +1,14 @@
 //! One run of a command, with recording switched on from outside.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Seek, SeekFrom};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use jfrkit::diff::Usage;
 use jfrkit::{Error, Result};
+use tempfile::TempDir;
 
 use super::process;
 
@@ -15,9 +17,16 @@ const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 /// How much of a failed command's output is shown.
 const OUTPUT_SHOWN: u64 = 4096;
 
+/// The mode of a folder for recordings, which hold the command line and the environment.
+pub(super) const PRIVATE: u32 = 0o700;
+
+pub(super) fn private_scratch(prefix: &str) -> io::Result<TempDir> {
+    tempfile::Builder::new().prefix(prefix).permissions(Permissions::from_mode(PRIVATE)).tempdir()
+}
+
 /// Writes the recordings of all the command's processes to `file`, one after the other. `name` is for messages.
-pub(super) fn record(name: &str, script: &str, settings: Option<&Path>, file: &Path) -> Result<Usage> {
-    let scratch = tempfile::Builder::new().prefix("jfrkit-run-").tempdir()?;
+pub(super) fn record(name: &str, script: &str, settings: Option<&Path>, file: &Path, redacts: bool) -> Result<Usage> {
+    let scratch = private_scratch("jfrkit-run-")?;
     let [recordings, repository, preset] = ["recordings", "repository", "ci.jfc"].map(|name| scratch.path().join(name));
     fs::create_dir(&recordings)?;
     fs::write(&preset, PRESET)?;
@@ -47,7 +56,15 @@ pub(super) fn record(name: &str, script: &str, settings: Option<&Path>, file: &P
             });
         }
     };
-    Err(Error::new(format!("{name} (`{script}`) {fault}{}", end_of(&mut output)?)))
+    let shown =
+        |text: &str| if redacts { jfrkit::without_secrets(text, given_to(script)) } else { Ok(text.to_owned()) };
+    Err(Error::new(format!("{name} (`{}`) {fault}{}", shown(script)?, shown(&end_of(&mut output)?)?)))
+}
+
+/// What a command may repeat in its output.
+fn given_to(script: &str) -> impl Iterator<Item = String> {
+    let variables = std::env::vars_os().map(|(name, value)| format!("{}={}", name.display(), value.display()));
+    variables.chain([script.to_owned()])
 }
 
 /// Given a folder, each JVM names its own file. `maxsize=0` keeps a long run's beginning. The user's options come last,
@@ -68,7 +85,10 @@ fn end_of(output: &mut File) -> io::Result<String> {
     output.take(OUTPUT_SHOWN).read_to_end(&mut bytes)?;
     Ok(match String::from_utf8_lossy(&bytes).trim_end() {
         "" => "; it wrote no output".to_owned(),
-        text if length > OUTPUT_SHOWN => format!("; its output ends:\n{text}"),
+        // A secret whose name is cut off would not be known.
+        text if length > OUTPUT_SHOWN => {
+            format!("; its output ends:\n{}", text.split_once('\n').map_or(text, |it| it.1))
+        }
         text => format!("; its output:\n{text}"),
     })
 }

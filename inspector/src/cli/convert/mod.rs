@@ -112,9 +112,10 @@ impl Args {
             (Format::Jsonl, _) => write_to(output, |out| export.write_json_lines(input, out)),
             (Format::Csv, Some(folder)) if is_folder(folder) => export.write_csv_folder(input, folder),
             (Format::Csv, _) => write_to(output, |out| export.write_csv(input, out)),
-            (Format::Parquet, Some(folder)) => export.write_parquet_telling(input, folder, &|lock| {
-                warn(format!("waiting for another process to release {}", lock.display()));
-            }),
+            (Format::Parquet, Some(folder)) => {
+                let say = |lock: &Path| warn(format!("waiting for another process to release {}", lock.display()));
+                export.on_wait(say).write_parquet(input, folder)
+            }
             (Format::Parquet, None) => Err(Error::new("Parquet is written to a folder; name it with -o")),
             (Format::Pprof, None) if std::io::IsTerminal::is_terminal(&std::io::stdout()) => {
                 Err(Error::new("pprof is a binary format; name a file with -o"))

@@ -11,22 +11,16 @@ pub(super) struct Options {
     /// What to measure [default: cpu, or the events that --events chooses]
     #[arg(long, value_enum, ignore_case = true, value_name = "KIND")]
     profile: Option<Profile>,
-    /// The number of a stack: samples (or count), total, or a field of the events, such as duration [default: samples
-    /// for collapsed, and otherwise total]
+    /// The number of a stack: samples (or count), total, or a field of the events, such as duration [default: total,
+    /// or for collapsed samples if each stands for the same time]
     #[arg(long)]
     weight: Option<String>,
-    /// Start each stack with a frame for each of these fields, as in `jfrkit query`; in pprof they are labels
+    /// Start each stack with a frame for each of these fields, such as thread, as in `jfrkit query`; in pprof they are labels
     #[arg(long, value_name = "FIELDS")]
     by: Vec<String>,
-    /// Put the stacks that the recorder cut short under one frame, as a flame graph always does
-    #[arg(long)]
-    mark_truncated: bool,
     /// Leave out these frames, so that their cost is their caller's
     #[arg(long, value_enum, value_name = "FRAMES", value_delimiter = ',')]
     fold: Vec<Fold>,
-    /// Start each stack with a frame for its thread
-    #[arg(long)]
-    by_thread: bool,
     /// Keep the lines of a method apart
     #[arg(long)]
     lines: bool,
@@ -100,16 +94,14 @@ impl Options {
         export = match self.weight.as_deref() {
             Some("samples" | "count") => export.weight(profile::Weight::Samples),
             Some("total") => export.weight(profile::Weight::Total),
-            Some(field) => export.weigh_by(field),
+            Some(field) => export.weight(profile::Weight::Field(field.to_owned())),
             None => export,
         };
         export = self.by.iter().fold(export, |export, fields| export.by(fields));
-        export = if self.mark_truncated { export.mark_truncated(true) } else { export };
         export = self.include.iter().fold(export, |export, patterns| export.include(patterns));
         export = self.exclude.iter().fold(export, |export, patterns| export.exclude(patterns));
         export = self.title.iter().fold(export, Export::title);
         export
-            .by_thread(self.by_thread)
             .lines(self.lines)
             .normalise(self.normalise)
             .reverse(self.reverse)

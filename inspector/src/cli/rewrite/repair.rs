@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use jfrkit::Result;
 
-use crate::context::Context;
+use crate::context::{Context, warn};
 
 /// Save what can be saved of an unfinished or damaged recording
 #[derive(clap::Args)]
@@ -23,6 +23,9 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
         let mut input = context.open(&self.file)?;
-        super::write_recording(context, &self.output, "Repaired", |out| jfrkit::rewrite::repair(&mut input, out))
+        super::write_recording(context, &self.output, "Repaired", |out| jfrkit::rewrite::repair(&mut input, out))?;
+        // Its losses are in its report.
+        input.warnings().iter().for_each(warn);
+        Ok(())
     }
 }

@@ -7,11 +7,11 @@ use crate::context::Context;
 use crate::options::TimeOptions;
 use crate::progress::Progress;
 
-/// Write a copy of a recording without some events, or without its secrets
+/// Write a copy of a recording without its secrets, and without some events
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  jfrkit scrub --redact recording.jfr
+  jfrkit scrub recording.jfr
   jfrkit scrub --anonymise recording.jfr for-the-vendor.jfr
   jfrkit scrub --exclude-events 'InitialEnvironmentVariable,SystemProcess' recording.jfr shared.jfr
   jfrkit scrub --include-threads 'http-*' --since 1m --until 2m recording.jfr minute.jfr
@@ -39,16 +39,13 @@ pub(crate) struct Args {
     exclude_threads: Vec<String>,
     #[command(flatten)]
     time: TimeOptions,
-    /// Replace the secrets in environment variables, properties, command lines and fields, wherever they are stored
-    #[arg(long)]
-    redact: bool,
-    /// As --redact, and also replace what this regular expression matches in any string
+    /// Also replace what this regular expression matches in any string
     #[arg(long, value_name = "REGEX")]
     redact_pattern: Vec<String>,
-    /// As --redact, and also treat the variables, properties, options and fields with these names as secrets
+    /// Also treat the variables, properties, options and fields with these names as secrets
     #[arg(long, value_name = "FILTER")]
     redact_names: Vec<String>,
-    /// As --redact, and also give each user, home folder, host and IP address an alias
+    /// Also give each user, home folder, host and IP address an alias
     #[arg(long, alias = "anonymize")]
     anonymise: bool,
     /// Replace OUT even if it is another recording
@@ -78,8 +75,7 @@ impl Args {
     }
 
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
-        let scrub = if self.redact { Scrub::new().redact() } else { Scrub::new() };
-        let scrub = self.redact_pattern.iter().fold(scrub, |scrub, regex| scrub.redact_pattern(regex));
+        let scrub = self.redact_pattern.iter().fold(Scrub::new(), |scrub, regex| scrub.redact_pattern(regex));
         let scrub = self.redact_names.iter().fold(scrub, |scrub, names| scrub.redact_names(names));
         let scrub = if self.anonymise { scrub.anonymise() } else { scrub };
         let output = match self.output.clone().or(self.out.clone()) {

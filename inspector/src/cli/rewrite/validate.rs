@@ -24,9 +24,10 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
+        let is_json = self.format.for_output(&self.output)? == ReportFormat::Json;
         let mut input = context.open(&self.file)?;
         context.protect_inputs(self.output.path())?;
-        let (validation, is_json) = (jfrkit::rewrite::validate(&mut input)?, self.format.is_json());
+        let validation = jfrkit::rewrite::validate(&mut input)?;
         if !validation.passed() {
             context.fail_check();
         }

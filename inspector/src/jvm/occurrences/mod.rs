@@ -10,6 +10,7 @@ use jfrkit_decoder::{Event, FieldPath, Object, Type};
 use super::resolve::{Naming, Resolver};
 use super::samples::{Amount, Sample, Source, Thinner};
 use super::stacks::{ChunkStacks, FrameId, Stacks};
+use super::tracing::LONG_ENTRY;
 use super::types::{EventThread, modern_name};
 use super::vitals::span;
 use super::{gc, names, stable_names, waits};
@@ -17,7 +18,6 @@ use crate::error::Result;
 use crate::input::{Analysis, Input, Part};
 
 pub(crate) const PINNED: &str = "jdk.VirtualThreadPinned";
-pub(crate) const LONG_ENTRY: &str = "tracing.LongEntry";
 const THREAD_START: &str = "jdk.ThreadStart";
 
 /// A chunk with more events of a type than this has those that are alike merged over [`TIME_STEPS`] steps of its time.

@@ -9,12 +9,13 @@ use super::first_allocations::Firsts;
 use super::live::Liveness;
 use super::read::{Batch, ChunkSamples, Piece};
 use super::source::{Period, Source};
-use super::{Amount, Kind, Sample, SampleSet, Thinner};
+use super::{Amount, Kind, SampleSet, Thinner};
 use crate::error::Result;
 use crate::input::{Analysis, Input, Part};
 use crate::jvm::resolve::Naming;
 use crate::jvm::run::{RunId, Writer};
 use crate::jvm::stacks::Stacks;
+use crate::text::accuracy::Accuracy;
 use crate::text::spell;
 
 /// Two writers rotate some milliseconds apart, so neighbouring chunks always touch. An overlap is real beyond this
@@ -29,9 +30,7 @@ pub(crate) enum Weights {
     /// The best estimate of what happened during the recording.
     #[default]
     Corrected,
-    /// For the JDK's tables: `jdk.ExecutionSample` before `jdk.CPUTimeSample`, and allocation as recorded.
-    AsTheJdk,
-    /// For comparisons: corrected, with the luck taken out of allocation, and CPU time placed by the better stacks.
+    /// For comparisons: corrected, and with the luck taken out of allocation.
     Steadied,
 }
 
@@ -73,6 +72,8 @@ pub(crate) struct Collector {
     listings: HashMap<(RunId, Source), usize>,
     /// The number of samples that came since the last thinning.
     unthinned: usize,
+    /// The kinds that lost a part of their time to [`drop_second_accounts`](Self::drop_second_accounts).
+    with_gaps: Vec<Kind>,
 }
 
 impl Analysis for Samples<'_> {
@@ -101,13 +102,10 @@ impl Analysis for Samples<'_> {
     fn finish(&self, mut total: Collector, input: &Input) -> Sampled {
         let kinds = self.kinds.iter().filter(|&&kind| kind != Kind::Events);
         kinds.for_each(|&kind| total.drop_second_accounts(kind, input));
-        if self.weights == Weights::AsTheJdk {
-            total.drop_stand_ins();
-        }
+        total.drop_stand_ins();
         total.borrow_periods();
-        let from_before = total.correct_first_allocations(self.weights);
-        let mut sets = Vec::from_iter(self.kinds.iter().map(|&kind| total.take(kind, input)));
-        sets.iter_mut().filter(|set| set.kind == Kind::Allocation).for_each(|set| set.from_before = from_before);
+        total.correct_first_allocations();
+        let sets = Vec::from_iter(self.kinds.iter().map(|&kind| total.take(kind, input)));
         Sampled { stacks: total.stacks, sets }
     }
 }
@@ -153,14 +151,13 @@ impl Collector {
         self.blocks.extend(addresses.map(|(sample, &address)| ((next.run, address), (self.chunks.len(), sample))));
     }
 
-    /// A short chunk may by chance lack the events that the JDK's tables count, and have only others that tell of the same
-    /// work. Those stand in only where the whole run lacks them.
+    /// A short chunk may by chance lack allocation samples, and have only TLAB events, whose bytes the next sample weighs
+    /// too. So those stand in only where the whole run lacks them.
     fn drop_stand_ins(&mut self) {
         let sources = self.chunks.iter().flat_map(|chunk| chunk.batches.iter().map(|batch| (chunk.run, batch.source)));
         let present = BTreeSet::from_iter(sources);
         for chunk in &mut self.chunks {
             chunk.batches.retain(|batch| match batch.source {
-                Source::CpuTime => !present.contains(&(chunk.run, Source::Java)),
                 Source::NewTlab | Source::OutsideTlab => !present.contains(&(chunk.run, Source::AllocationSample)),
                 _ => true,
             });
@@ -187,23 +184,21 @@ impl Collector {
         }
     }
 
-    /// Gives the bytes that were allocated before the recording.
-    fn correct_first_allocations(&mut self, weights: Weights) -> u64 {
-        let mut from_before = 0u64;
+    fn correct_first_allocations(&mut self) {
         for (position, weight) in self.firsts.corrected() {
             let mut batches = self.chunks[position.chunk].batches.iter_mut();
-            let Some(batch) = batches.find(|batch| batch.source == Source::AllocationSample) else { continue };
-            let Some(Sample { amount, .. }) = batch.firsts.get_mut(&position.sample) else { continue };
-            from_before = from_before.saturating_add(amount.weight.saturating_sub(weight));
-            if weights != Weights::AsTheJdk {
-                *amount = Amount::one(weight);
+            let batch = batches.find(|batch| batch.source == Source::AllocationSample);
+            if let Some(first) = batch.and_then(|batch| batch.firsts.get_mut(&position.sample)) {
+                first.amount = Amount::one(weight);
             }
         }
-        from_before
     }
 
     fn take(&mut self, kind: Kind, input: &Input) -> SampleSet {
         let (mut set, mut all_weighed) = (SampleSet::empty(kind), true);
+        if self.with_gaps.contains(&kind) {
+            set.accuracy = Accuracy::AtLeast;
+        }
         for chunk in &mut self.chunks {
             set.was_filtered |= chunk.was_filtered;
             for (name, weighs) in chunk.chosen.iter().filter(|_| kind == Kind::Events) {
@@ -215,9 +210,10 @@ impl Collector {
                     !batch.source.is_only_counted() && (batch.period.is_some() || !batch.source.is_periodic());
                 set.period = set.period.or(batch.period.map(|period| period.nanos));
                 if let Some(assumed) = batch.period.filter(|period| period.is_assumed) {
+                    set.accuracy = set.accuracy.max(Accuracy::Estimate);
                     input.warn(format!(
                         "the recording does not state async-profiler's interval, which only the first chunk of a run \
-                         holds, so times assume its default of {}",
+                         holds, so times are estimates from its default of {}",
                         spell::duration(assumed.nanos.into())
                     ));
                 }
@@ -267,6 +263,7 @@ impl Collector {
             if covered > 0 {
                 chunk.batches.retain(|batch| !is_told_twice(batch));
                 if (covered as f64) < FULL_COVER * length(&chunk.span) as f64 {
+                    self.with_gaps.push(kind);
                     input.warn(format!(
                         "{event} events are left out where a profiler sampled too; it did not cover {} of their time",
                         spell::duration(length(&chunk.span) - covered)

@@ -136,7 +136,7 @@ struct Reading {
     bytes: u64,
 }
 
-pub(super) struct ChunkFirsts {
+pub(crate) struct ChunkFirsts {
     histories: Vec<(Allocator, History<usize>)>,
     started: Vec<i64>,
     readings: Vec<(i64, Reading)>,
@@ -151,7 +151,7 @@ pub(super) struct Position {
 
 /// The first samples of all chunks so far.
 #[derive(Default)]
-pub(super) struct Firsts {
+pub(crate) struct Firsts {
     histories: BTreeMap<(RunId, Allocator), History<Position>>,
     started: HashSet<(RunId, i64)>,
     /// The earliest, if it came before the thread's first sample.

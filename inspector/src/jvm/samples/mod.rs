@@ -7,8 +7,10 @@
 mod collect;
 mod even_out;
 mod first_allocations;
+mod first_weights;
 mod live;
 mod model;
+mod placed_time;
 pub(super) mod profiler;
 mod read;
 mod source;
@@ -16,25 +18,9 @@ mod thin;
 mod weigh;
 
 pub(crate) use self::collect::{Sampled, Samples, Weights};
+pub(crate) use self::first_weights::{FindFirstWeights, FirstWeights, WEIGHT};
 pub(crate) use self::live::FREE;
 pub use self::model::Kind;
 pub(crate) use self::model::{Amount, Sample, SampleSet, Unit};
 pub(crate) use self::source::Source;
 pub(crate) use self::thin::Thinner;
-
-use super::coverage::Coverage;
-use crate::input::Input;
-
-/// For a job that adds up `field` as it was recorded.
-pub(crate) fn warn_of_raw_weights(coverage: &Coverage, field: &str, input: &Input) {
-    let event = Source::AllocationSample.event();
-    if field == "weight"
-        && !coverage.is_of_our_recorder
-        && coverage.types.get(event).is_some_and(|recorded| recorded.chosen && recorded.count > 0)
-    {
-        input.warn(format!(
-            "a thread's first {event} also weighs all that it allocated before the recording, so the totals may be too \
-             high; `jfrkit convert --profile alloc` corrects for that"
-        ));
-    }
-}

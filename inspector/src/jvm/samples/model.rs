@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::source::Source;
 use crate::jvm::run::Writer;
 use crate::jvm::stacks::{FrameId, Renumbering, StackId, ThreadId};
+use crate::text::accuracy::Accuracy;
 use crate::text::spell;
 
 /// What a profile measures.
@@ -183,8 +184,8 @@ pub(crate) struct SampleSet {
     /// Nanoseconds since the Unix epoch.
     pub(crate) span: Option<Range<i128>>,
     pub(crate) samples: Vec<Sample>,
-    /// The bytes that samples carry from before the recording. Only the JDK's weights include them.
-    pub(crate) from_before: u64,
+    /// As far as the samples tell. The [`Coverage`](crate::jvm::coverage::Coverage) knows what else is missing.
+    pub(crate) accuracy: Accuracy,
     /// Who cut the stacks that are cut.
     pub(crate) cut_by: Writer,
     /// Whether the input's filter took out events that would have been samples.
@@ -204,7 +205,7 @@ impl SampleSet {
             period: None,
             span: None,
             samples,
-            from_before: 0,
+            accuracy: Accuracy::Exact,
             cut_by: Writer::Jvm,
             was_filtered: false,
         }
@@ -218,6 +219,20 @@ impl SampleSet {
     /// Whether its samples weigh more than their number.
     pub(crate) fn has_weights(&self) -> bool {
         self.unit != self.counted_unit()
+    }
+
+    /// Whether each sample stands for the same time, so that their numbers rank stacks as the time does.
+    pub(crate) fn weighs_evenly(&self) -> bool {
+        const ROUNDING: f64 = 1.0 + 1e-9;
+        let first = self.samples.first().map(|it| it.amount);
+        let times = |a: Amount, b: Amount| u128::from(a.weight) * u128::from(b.samples);
+        // Periodic samples that were added up had one period. Others were alike if their variance is the least.
+        let are_periodic = self.sources.iter().all(|source| source.is_periodic());
+        let is_even = |&Sample { amount, .. }: &Sample| {
+            first.is_none_or(|first| times(amount, first) == times(first, amount))
+                && (are_periodic || amount.squares * amount.samples as f64 <= (amount.weight as f64).powi(2) * ROUNDING)
+        };
+        matches!(self.kind, Kind::Cpu | Kind::Wall) && self.samples.iter().all(is_even)
     }
 
     pub(crate) fn drop_weights(&mut self) {

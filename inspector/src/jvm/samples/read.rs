@@ -9,6 +9,7 @@ use jfrkit_decoder::{Event, FieldPath, Object, Type};
 use super::even_out::{Allocation, even_out};
 use super::first_allocations::{ChunkFirsts, Finder, First};
 use super::live::Liveness;
+use super::placed_time::place_cpu_time;
 use super::source::{Period, Source, recipes};
 use super::thin::RunningThinner;
 use super::weigh::{Conditions, Scale};
@@ -18,6 +19,7 @@ use crate::input::Part;
 use crate::jvm::clock::NANOS_PER_SECOND;
 use crate::jvm::resolve::{Resolver, identity};
 use crate::jvm::run::{RunId, Writer};
+use crate::jvm::stable_names;
 use crate::jvm::stacks::ChunkStacks;
 use crate::jvm::types::{EventThread, modern_name};
 use crate::query::{Cell, Keys, Names, Select};
@@ -74,17 +76,17 @@ pub(crate) struct Piece {
 }
 
 /// Events that share a stack, a class, a period, and perhaps a thread, labels, a time and an address.
-struct Group<'c> {
-    source: Source,
-    trace: Option<Object<'c>>,
+pub(super) struct Group<'c> {
+    pub(super) source: Source,
+    pub(super) trace: Option<Object<'c>>,
     class: Option<Object<'c>>,
-    thread: Option<Object<'c>>,
-    labels: Option<u32>,
+    pub(super) thread: Option<Object<'c>>,
+    pub(super) labels: Option<u32>,
     address: u64,
     time: i64,
-    /// Set only if the period changes within the chunk.
-    period: Option<u64>,
-    amount: Amount,
+    /// Set only if it is not the chunk's period.
+    pub(super) period: Option<u64>,
+    pub(super) amount: Amount,
 }
 
 impl<'c> Group<'c> {
@@ -95,7 +97,7 @@ impl<'c> Group<'c> {
             may_be_idle: self.source.may_be_idle(),
             class: self.class.map(|class| resolver.class(class)),
             thread: resolver.thread(self.thread),
-            labels: self.labels.map(|it| resolver.labels(labels.values[it].iter().map(Cell::as_key))),
+            labels: self.labels.map(|it| resolver.labels(labels.spelled(it))),
             time: self.time,
             amount: self.amount.times(self.period.or(period.map(|period| period.nanos)).unwrap_or(1)),
         }
@@ -105,12 +107,22 @@ impl<'c> Group<'c> {
 /// The values of the fields that keep samples apart, in one chunk.
 struct Labels<'q, 'c> {
     fields: &'q [String],
+    normalises_threads: bool,
     by_type: HashMap<usize, Keys<'q, 'c>>,
     names: Names,
     values: Interner<u32, Vec<Cell>>,
 }
 
 impl<'c> Labels<'_, 'c> {
+    fn spelled(&self, number: u32) -> impl Iterator<Item = String> {
+        self.fields.iter().zip(&self.values[number]).map(|(field, value)| match value.as_key() {
+            name if self.normalises_threads && EventThread::goes_by(field) => {
+                stable_names::thread_name(&name).into_owned()
+            }
+            text => text,
+        })
+    }
+
     #[inline]
     fn of(&mut self, event: Event<'c>) -> Option<u32> {
         if self.fields.is_empty() {
@@ -137,13 +149,22 @@ impl<'q> Samples<'q> {
     pub(super) fn read_chunk(&self, part: &Part<'_>) -> Piece {
         let (conditions, span) = (Conditions::of(part, self.times || self.cpu_steps.is_some()), part.span());
         let (by_type, values, chosen) = Default::default();
-        let labels = Labels { fields: self.labels, by_type, names: Names::of(part, usize::MAX), values };
+        let labels = Labels {
+            fields: self.labels,
+            normalises_threads: self.naming.normalise,
+            by_type,
+            names: Names::of(part, usize::MAX),
+            values,
+        };
         let liveness = if self.kinds.contains(&Kind::Live) { Liveness::of(part) } else { Liveness::default() };
         let mut notes = Notes { finder: Finder::new(), labels, liveness, chosen };
         let (mut groups, present) = self.group(part, conditions, &mut notes);
         let (Notes { finder, labels, liveness, chosen }, mut resolver) =
             (notes, Resolver::new(part.chunk(), self.naming));
-        let present = self.settle_cpu_sources(part, &mut groups, present);
+        // Our recorder's two kinds of sample have the same stacks.
+        if present.contains(&Source::CpuTime) && !conditions.is_of_our_recorder {
+            place_cpu_time(&mut groups);
+        }
 
         let period = |source: Source| source.period(conditions.settings, conditions.wall_mode, span.start);
         let mut batches = Vec::new();
@@ -197,24 +218,6 @@ impl<'q> Samples<'q> {
             batches,
         };
         Piece { chunk, stacks: resolver.finish(), firsts, liveness }
-    }
-
-    /// Where a JVM ran both of its CPU samplers, the recipes would choose `jdk.CPUTimeSample`.
-    fn settle_cpu_sources(
-        &self,
-        part: &Part<'_>,
-        groups: &mut Vec<Group<'_>>,
-        mut present: BTreeSet<Source>,
-    ) -> BTreeSet<Source> {
-        match self.weights {
-            Weights::AsTheJdk if present.contains(&Source::Java) => _ = present.remove(&Source::CpuTime),
-            // Our recorder writes both kinds of sample too, with the same stacks. Only a JVM declares this type.
-            Weights::Steadied if part.chunk().schema().type_named(Source::Native.event()).is_some() => {
-                place_cpu_time(groups)
-            }
-            _ => {}
-        }
-        present
     }
 
     /// The groups in the time range, and their sources.
@@ -284,7 +287,7 @@ impl<'q> Samples<'q> {
                 class: weighed.class,
                 thread: self.threads.then(|| thread_of.get(&event)).flatten(),
                 time: time - time % step,
-                period: period.flatten().map(|period| period.nanos),
+                period: weighed.period.or(period.flatten().map(|period| period.nanos)),
                 amount: weighed.amount,
             });
             if source == Source::Chosen && is_kept {
@@ -312,22 +315,5 @@ impl<'q> Samples<'q> {
         let mut present = BTreeSet::from_iter(any_allocation.then_some(Source::AllocationSample));
         present.extend(groups.iter().map(|group| group.source));
         (groups, present)
-    }
-}
-
-/// `jdk.CPUTimeSample` has the right total, but a JVM often takes its stack at the next safepoint, in another method.
-/// `jdk.ExecutionSample` has the right stacks and no reliable total. Where there are both, the time that the first saw in
-/// Java code is shared out among the second.
-fn place_cpu_time(groups: &mut Vec<Group<'_>>) {
-    let in_java = |group: &Group<'_>| {
-        let top = || group.trace?.get("frames")?.as_array()?.iter().next()?.as_object()?.get("type");
-        group.source == Source::CpuTime && top().is_some_and(|kind| kind.as_str().as_deref() != Some("Native"))
-    };
-    let time: Amount = groups.iter().filter(|group| in_java(group)).map(|group| group.amount).sum();
-    let placed: Amount = groups.iter().filter(|group| group.source == Source::Java).map(|group| group.amount).sum();
-    let Some(each) = time.weight.checked_div(placed.samples).filter(|&each| each > 0) else { return };
-    groups.retain(|group| !in_java(group));
-    for group in groups.iter_mut().filter(|group| group.source == Source::Java) {
-        (group.source, group.period, group.amount) = (Source::CpuTime, None, group.amount.times(each));
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Kind, profiler};
 use crate::jvm::settings::Settings;
-use crate::jvm::waits;
+use crate::jvm::{throws, waits};
 
 /// Events that mean the same thing and are weighed alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -144,6 +144,11 @@ impl Source {
         kinds.into_iter().flat_map(recipes).copied().flatten().any(|source| source.event() == event)
     }
 
+    /// Whether the type is one of the two in which our recorder, like a JVM, writes a CPU sample.
+    pub(crate) fn is_cpu_sample_of_a_jvm(event: &str) -> bool {
+        event == CpuTime.event() || event == Java.event()
+    }
+
     pub(crate) fn event(self) -> &'static str {
         match self {
             CpuTime => "jdk.CPUTimeSample",
@@ -168,8 +173,8 @@ impl Source {
             FileRead => waits::FILE_READ,
             FileWrite => waits::FILE_WRITE,
             FileForce => waits::FILE_FORCE,
-            Exception => "jdk.JavaExceptionThrow",
-            Error => "jdk.JavaErrorThrow",
+            Exception => throws::EXCEPTION,
+            Error => throws::ERROR,
             OldObject => "jdk.OldObjectSample",
             LiveObject => "profiler.LiveObject",
             DatadogLiveObject => "datadog.HeapLiveObject",

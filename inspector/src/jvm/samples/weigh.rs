@@ -2,27 +2,29 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
 use jfrkit_decoder::{Event, FieldPath, Object, Type, Value};
 
 use super::source::Source::{self, *};
 use super::source::recipes;
-use super::{Amount, Kind, Samples, profiler};
+use super::{Amount, FirstWeights, Kind, Samples, profiler};
 use crate::input::{Part, Window};
 use crate::jvm::frames::FrameReader;
-use crate::jvm::names::method_name;
 use crate::jvm::run::{Writer, is_of_our_recorder};
+use crate::jvm::scaling::Scaling;
 use crate::jvm::settings::Settings;
+use crate::jvm::throws;
 use crate::jvm::types::{EventSpan, modern_name};
 use crate::jvm::waits::is_lock_class;
 
-/// An error is recorded from the constructor of `Throwable`, as all exceptions are, and once more from this one.
-const SECOND_ACCOUNT_OF_AN_ERROR: &str = "java.lang.Error.<init>";
 const SLEEPING: &str = "STATE_SLEEPING";
 
 /// What holds for all events of a chunk.
 #[derive(Clone, Copy)]
 pub(super) struct Conditions<'p> {
     pub(super) settings: &'p Settings,
+    scaling: &'p Scaling,
+    first_weights: Option<&'p HashMap<usize, u64>>,
     pub(super) writer: Writer,
     pub(super) is_of_our_recorder: bool,
     /// Whether async-profiler sampled all threads, running or not.
@@ -44,7 +46,8 @@ impl<'p> Conditions<'p> {
         let wall_mode =
             writer == Writer::AsyncProfiler && profiler::asks_for_wall(settings).unwrap_or_else(any_thread_sleeps);
         let is_of_our_recorder = is_of_our_recorder(part.chunk().schema());
-        Self { settings, writer, is_of_our_recorder, wall_mode, window: part.window(), times }
+        let (scaling, first_weights) = (&**part.scaling(), part.foresight().first_weights.of(part).map(|it| &**it));
+        Self { settings, scaling, first_weights, writer, is_of_our_recorder, wall_mode, window: part.window(), times }
     }
 }
 
@@ -52,6 +55,8 @@ impl<'p> Conditions<'p> {
 pub(super) struct Weighed<'c> {
     pub(super) source: Source,
     pub(super) amount: Amount,
+    /// The nanoseconds of each period, if it stands for more than the settings say.
+    pub(super) period: Option<u64>,
     /// Of the object that was allocated or locked.
     pub(super) class: Option<Object<'c>>,
     /// When its part within the time range begins. It may be 0 if nothing depends on it.
@@ -68,6 +73,9 @@ pub(super) struct Scale<'p> {
     /// Whether an event weighs its duration.
     lasts: bool,
     keeps_other_parks: bool,
+    is_scaled: bool,
+    /// Set if the field that an event weighs is that of allocation samples.
+    first_weights: Option<&'p HashMap<usize, u64>>,
     /// The least that an event stands for, where a profiler keeps one for each interval.
     least: u64,
     span: EventSpan,
@@ -88,7 +96,7 @@ impl<'p> Scale<'p> {
         };
         let source = *sources.find(is_of_type)?;
         let weight_field = wanted.weight_field.filter(|&field| field != "duration");
-        let (class, count, size) = match source {
+        let (class, count, size_field) = match source {
             CpuTime | RustWall => ("", "", "samplingPeriod"),
             RustAllocation => ("", "", "weight"),
             RustLive => ("", "samples", "weight"),
@@ -117,13 +125,17 @@ impl<'p> Scale<'p> {
             _ => None,
         };
         let needs_time = conditions.times || conditions.window.is_set() || settings.changes(source.event(), "period");
-        let [class, state, count, size] = [class, "state", count, size].map(FieldPath::new);
+        let [class, state, count, size] = [class, "state", count, size_field].map(FieldPath::new);
         Some(Self {
             source,
             conditions,
             needs_time,
             lasts: source.is_wait() || (source == Chosen && weight_field.is_none()),
             keeps_other_parks: wanted.kinds.contains(&Kind::Wait),
+            is_scaled: conditions.scaling.scales(ty),
+            first_weights: conditions
+                .first_weights
+                .filter(|_| source == Chosen && FirstWeights::concern(ty, size_field)),
             least: least.unwrap_or(0),
             span: EventSpan::new(),
             stacks: FrameReader::new(),
@@ -152,14 +164,16 @@ impl<'p> Scale<'p> {
             },
             WallRunning if state() == SLEEPING => WallSleeping,
             Park if !is_lock(class) => self.keeps_other_parks.then_some(OtherPark)?,
-            Exception => {
-                self.top_method(event).is_none_or(|top| top != SECOND_ACCOUNT_OF_AN_ERROR).then_some(Exception)?
-            }
+            Exception if throws::is_second_account(event, &mut self.stacks) => return None,
             // An empty listing has one event, which stands for nothing.
             RustLive if self.size.get(event)?.as_u64() == Some(0) => return None,
             source => source,
         };
-        let weighed = Weighed { source, amount: self.amount(source, event), class, time: 0, is_in_range: true };
+        let amount = self.amount(source, event);
+        let mut weighed = Weighed { source, amount, period: None, class, time: 0, is_in_range: true };
+        if self.is_scaled {
+            self.scale_up(&mut weighed, event);
+        }
         if !self.needs_time {
             return Some(weighed);
         }
@@ -167,9 +181,17 @@ impl<'p> Scale<'p> {
         Some(self.cut_to_range(weighed, span))
     }
 
-    fn top_method(&mut self, event: Event<'_>) -> Option<String> {
-        let top = self.stacks.methods(event.get("stackTrace")?.as_object()?).next()?;
-        Some(method_name(Some(&top)))
+    /// Adds the event's part of those that were left out.
+    fn scale_up(&self, weighed: &mut Weighed<'_>, event: Event<'_>) {
+        let Conditions { scaling, settings, .. } = self.conditions;
+        let scaled = |nanos: u64| (nanos as f64 * scaling.factor(event)).round() as u64;
+        match weighed.source {
+            DatadogWall => weighed.period = DatadogWall.period(settings, false, 0).map(|period| scaled(period.nanos)),
+            _ => {
+                weighed.amount =
+                    Amount { samples: scaling.occurrences(event), ..Amount::one(scaled(weighed.amount.weight)) }
+            }
+        }
     }
 
     fn amount(&mut self, source: Source, event: Event<'_>) -> Amount {
@@ -180,6 +202,7 @@ impl<'p> Scale<'p> {
             RustLive => return Amount { samples: whole(count).unwrap_or(1), ..Amount::one(whole(size).unwrap_or(0)) },
             CpuTime | RustWall => nanos(size.and_then(|period| period.as_timespan()?.nanos())),
             _ if self.lasts => nanos(event.duration().nanos()),
+            Chosen if let Some(&corrected) = self.first_weights.and_then(|it| it.get(&event.offset())) => corrected,
             Chosen => match size {
                 Some(Value::Timespan(span)) => nanos(span.nanos()),
                 _ => whole(size).or_else(|| Some(size?.as_f64()?.round() as u64)).unwrap_or(0),

@@ -11,7 +11,7 @@ use jfrkit_decoder::{Event, Type, Value};
 pub(crate) use self::series::{Bin, Series};
 use super::facts::THROWABLE_COUNTER;
 use super::gc::{self, Collection, HeldUp};
-use super::occurrences::LONG_ENTRY;
+use super::tracing::LONG_ENTRY;
 use super::types::{is_built_in, modern_name};
 use crate::error::Result;
 use crate::input::{Analysis, Input, Part};

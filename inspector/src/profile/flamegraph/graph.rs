@@ -41,6 +41,8 @@ pub(crate) struct Graph {
     label: String,
     note: String,
     unit: &'static str,
+    /// What stands before each figure, such as `at least `.
+    pub(super) prefix: &'static str,
     /// Whether the page opens on the reverse view.
     pub(super) reversed: bool,
     /// The rows after the root, such as threads, that stay where they are in the reverse view.
@@ -98,7 +100,7 @@ impl Graph {
         };
         let own = by_box(|path| path.value);
         let comparison = blames.map(|blames| Comparison { before: by_box(|path| path.before), blames });
-        Self { label, note, unit: unit.name(), reversed: false, pinned: 0, tree, own, comparison }
+        Self { label, note, unit: unit.name(), prefix: "", reversed: false, pinned: 0, tree, own, comparison }
     }
 
     pub(super) fn is_comparison(&self) -> bool {

@@ -38,6 +38,7 @@ pub(super) fn write(shaped: &Shaped, source: Phrase, out: &mut dyn Write) -> io:
     let (frames, paths) = (shaped.stacks.frames.values(), samples.iter().map(path).collect());
     let is_application = |frame: &Frame| shaped.application.holds(frame);
     let mut graph = Graph::new(shaped.title.clone(), note, shaped.unit(), frames, &is_application, paths, None);
+    graph.prefix = profile.accuracy.prefix();
     graph.reversed = shaped.reverse;
     graph.pinned = samples.iter().map(|sample| shaped.roots(sample).count()).min().unwrap_or(0);
     let mut report = Document::default();

@@ -38,6 +38,7 @@ fn page(labels: &[&str]) -> Vec<u8> {
     let allocation = samples((70..80).collect(), &["a.App.main", HOSTILE, "byte[]"], 1024);
     let profiles = [(Unit::Nanoseconds, cpu.into_iter().flatten().collect()), (Unit::Bytes, allocation)];
     let profile = |((unit, samples), label): (_, &&str)| TimedProfile {
+        accuracy: Default::default(),
         label: (*label).to_owned(),
         note: HOSTILE.into(),
         unit,

@@ -13,6 +13,7 @@ use crate::document::{Document, markup};
 use crate::ids::ById;
 use crate::jvm::samples::Unit;
 use crate::jvm::stacks::{Frame, FrameId};
+use crate::text::accuracy::Accuracy;
 use crate::text::spell;
 
 /// What the profiles may take together, which leaves ample room for all else in a page of 10 MB.
@@ -84,6 +85,7 @@ pub(crate) struct TimedProfile {
     pub(crate) label: String,
     pub(crate) note: String,
     pub(crate) unit: Unit,
+    pub(crate) accuracy: Accuracy,
     pub(crate) samples: Vec<TimedSample>,
 }
 
@@ -125,6 +127,7 @@ struct PackedGraph {
     label: String,
     note: String,
     unit: &'static str,
+    prefix: &'static str,
     packed: String,
 }
 
@@ -144,11 +147,11 @@ pub(crate) fn write_page(
 
     let slots = ((length / step).ceil() as usize).max(1);
     let (ranking, room) = (Ranking::new(frames, is_application), MAX_PROFILE_BYTES / profiles.len().max(1));
-    let graph = |TimedProfile { label, note, unit, samples }| {
+    let graph = |TimedProfile { label, note, unit, accuracy, samples }| {
         let Packed { text, remarks } = pack(samples, slots, &ranking, room)?;
         let notes = Vec::from_iter([note].into_iter().chain(remarks).filter(|note| !note.is_empty()));
         let note = spell::terminal_safe_line(&notes.join(" · ")).into_owned();
-        Ok(PackedGraph { label, note, unit: Unit::name(unit), packed: text })
+        Ok(PackedGraph { label, note, unit: Unit::name(unit), prefix: Accuracy::prefix(accuracy), packed: text })
     };
     let graphs = profiles.into_iter().map(graph).collect::<io::Result<_>>()?;
     let band =

@@ -34,7 +34,8 @@ fn sightings<'c>(case: &'c Case, contrast: &Contrast<'_>) -> (Vec<&'c Activity>,
 }
 
 pub(super) fn find(case: &Case) -> Vec<Finding> {
-    let Some(episode) = case.exceptions().episode(NOTABLE_RATE, SURGE_FACTOR) else { return Vec::new() };
+    let (rate, accuracy) = case.exceptions();
+    let Some(episode) = rate.episode(NOTABLE_RATE, SURGE_FACTOR) else { return Vec::new() };
     let window = episode.window.as_ref();
     if case.is_start_up(window) {
         return Vec::new();
@@ -58,7 +59,12 @@ pub(super) fn find(case: &Case) -> Vec<Finding> {
     let finding = Finding::new(Kind::Exceptions, depth, format!("Many exceptions were thrown{}", in_first(&methods)))
         .problem_if(if window.is_some() { episode.excess() >= HARMFUL_RISE } else { is_storm && case.is_a_service })
         .during(window)
-        .saying(format!("There were {} a second{}.", number(episode.level), against(&episode, number)))
+        .saying(format!(
+            "There were {}{} a second{}.",
+            accuracy.prefix(),
+            number(episode.level),
+            against(&episode, number)
+        ))
         .saying_any(class.map(|class| Phrase::from("Most were of the class ").name(class).words(".")))
         .saying_any(basis)
         .with_figures(&[("per_second", episode.level), ("usual_per_second", episode.usual)])

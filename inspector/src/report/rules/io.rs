@@ -8,6 +8,7 @@ use crate::report::finding::{Finding, Kind};
 use crate::report::fold::Depth;
 use crate::report::signal::Episode;
 use crate::report::words::{self, against, in_first, number, seconds};
+use crate::text::accuracy::Accuracy;
 
 /// The mean number of waiting threads that is worth a note.
 const NOTABLE_THREADS: f64 = 0.4;
@@ -60,12 +61,17 @@ fn describe(case: &Case, waits: &[&Activity], episode: &Episode) -> Option<Findi
     let site = Vec::from_iter(waits[0].site.map(|site| case.name(site).to_owned()));
     let target = contrast.subjects(waits).first().copied().unwrap_or(what);
     let usually = usual_mean.map(|usual| format!(", against {} otherwise", seconds(usual))).unwrap_or_default();
-    let threads = Phrase::from(format!("On average {} waited for ", words::threads(episode.level)));
+    let accuracy = case.accuracy(&[doing]);
+    let throttled = (accuracy == Accuracy::AtLeast)
+        .then_some("The recorder left out some of the waits, so there may have been far more.");
+    let threads =
+        Phrase::from(format!("On average {}{} waited for ", accuracy.prefix(), words::threads(episode.level)));
     let finding = Finding::new(Kind::Io, Depth::Io, format!("Threads waited for {what}{}", in_first(&site)))
         .problem_if(is_problem)
         .during(window)
         .saying(threads.name(target).words(against(episode, number) + "."))
         .saying(format!("A recorded wait took {}{usually}.", seconds(mean)))
+        .saying_any(throttled)
         .with_figures(&[
             ("waiting_threads", episode.level),
             ("usual_waiting_threads", episode.usual),

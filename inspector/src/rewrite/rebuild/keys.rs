@@ -6,7 +6,7 @@ use jfrkit_decoder::raw::{Assembler, Constant};
 use super::reach::{Reached, Reference, Turn};
 use super::transcribe::{Changes, Transcriber};
 use super::types::{Keying, Renumbered};
-use crate::rewrite::redact::Tally;
+use crate::redact::Tally;
 
 /// In [`ChunkKeys::new`]: no key so far.
 const UNSET: u64 = u64::MAX;

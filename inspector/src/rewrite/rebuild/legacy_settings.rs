@@ -6,9 +6,8 @@ use jfrkit_format_spec::wire::{self, varint};
 
 use super::types::ChunkTypes;
 use crate::input::Part;
-use crate::jvm::types::{LEGACY_SETTINGS, modern_name};
+use crate::jvm::types::{ACTIVE_SETTING, LEGACY_SETTINGS, modern_name};
 
-pub(super) const ACTIVE_SETTING: &str = "jdk.ActiveSetting";
 const SETTINGS: [&str; 4] = ["enabled", "stackTrace", "threshold", "period"];
 
 /// The old type, if the schema needs the modern one.

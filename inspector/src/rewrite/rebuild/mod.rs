@@ -27,11 +27,11 @@ use self::types::{ChunkTypes, FileTypes};
 use super::clock::{FileClock, Retime};
 use super::cut::Excerpt;
 use super::overwrite::SCRUBBED_METADATA_IDS;
-use super::redact::Redactor;
 use super::report::Report;
 use crate::error::Result;
 use crate::input::parallel;
 use crate::jvm::clock;
+use crate::redact::Redactor;
 
 /// Giving keys and writing take about a quarter of the time, so more threads would only hold more chunks.
 const MAX_THREADS: usize = 4;
@@ -95,6 +95,7 @@ impl Rebuild<'_> {
                     file_keys.new_writer();
                 }
                 let mut assembler = Assembler::new(placed.header);
+                assembler.mark_run(placed.excerpt.part.run().id.0 as u64);
                 Ok((file_keys.assign(placed.changes(self.redactor), reached, &mut assembler), placed, assembler))
             });
             let work = |(): &mut (), (keys, placed, assembler), emit: &mut dyn FnMut(_) -> Result<()>| {

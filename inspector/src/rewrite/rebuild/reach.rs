@@ -8,8 +8,7 @@ use jfrkit_decoder::raw::{Constant, Pools};
 
 use super::transcribe::Changes;
 use super::types::Keying;
-use crate::rewrite::guarded::Guarded;
-use crate::rewrite::walk::Visit;
+use crate::walk::{Guarded, Visit};
 
 #[derive(Clone, Copy)]
 pub(super) struct Reference {

@@ -8,11 +8,11 @@ use jfrkit_decoder::{Annotation, Type};
 use jfrkit_format_spec::wire::{self, CHECKPOINT_TYPE_ID, Region};
 
 use super::{field_order, legacy_settings};
-use crate::jvm::types::modern_name;
-use crate::rewrite::redact::{Redactor, Tally};
+use crate::jvm::types::{ACTIVE_SETTING, modern_name};
+use crate::redact::{Redactor, Tally};
 use crate::rewrite::type_shapes::type_shapes;
-use crate::rewrite::walk::Plans;
 use crate::rewrite::wrappers;
+use crate::walk::Plans;
 
 /// What async-profiler's converter can read.
 const USABLE_IDS: std::ops::Range<u64> = CHECKPOINT_TYPE_ID + 1..1 << 31;
@@ -85,7 +85,7 @@ impl FileTypes {
         let ids = self.ids_of(types, &type_shapes(&layouts.schema));
         let mut declared = with_ids(layouts, &ids, redactor, &mut self.redacted);
         let restated_settings = legacy_settings::old_type(&layouts.schema).map(|old| {
-            let id = self.id_or_next((legacy_settings::ACTIVE_SETTING.into(), None, 0));
+            let id = self.id_or_next((ACTIVE_SETTING.into(), None, 0));
             declared.push(legacy_settings::declare(id, old, &declared));
             id
         });
@@ -156,9 +156,7 @@ fn keying(layouts: &Layouts, ty: &Type) -> Keying {
 fn with_ids(layouts: &Layouts, ids: &[u64], redactor: Option<&Redactor>, tally: &mut Tally) -> Vec<Type> {
     let renumber = |id: &mut u64| layouts.schema.type_with_id(*id).map(|ty| *id = ids[ty.index()]).is_some();
     let mut redact = |text: &mut Arc<str>| {
-        let mut count = |name: &str| tally.count(name, 1);
-        if let Some(redacted) = redactor.and_then(|redactor| redactor.redact(text, false, &mut count)) {
-            tally.strings += 1;
+        if let Some(redacted) = redactor.and_then(|redactor| redactor.redact_and_count(text, false, tally)) {
             *text = redacted.into();
         }
     };

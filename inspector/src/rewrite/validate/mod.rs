@@ -13,10 +13,10 @@ use jfrkit_decoder::{Chunk, ErrorKind};
 use serde::Serialize;
 
 use self::neighbours::Neighbours;
-use super::walk::LatestPlans;
 use crate::error::Result;
 use crate::input::{Input, parallel};
 use crate::text::spell::{self, counted, terminal_safe_line};
+use crate::walk::LatestPlans;
 
 /// Checks every header, record and constant of `input`. It fails only if that is no recording at all.
 ///

@@ -10,7 +10,7 @@ use jfrkit_format_spec::wire::{CHECKPOINT_TYPE_ID, Header};
 use super::{Finding, Findings};
 use crate::jvm::types::{Known, modern_name};
 use crate::rewrite::copy::empty_pools;
-use crate::rewrite::walk::{EachKey, Plans, Visit};
+use crate::walk::{EachKey, Plans, Visit};
 
 /// Gives the number of events.
 pub(super) fn check(plans: &Plans, found: &mut Findings<'_>) -> u64 {

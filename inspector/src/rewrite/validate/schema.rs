@@ -35,7 +35,7 @@ pub(super) fn check_chunk(found: &mut Findings<'_>) {
 }
 
 /// What is wrong with the ids of the simple types that are stored inline.
-pub(in crate::rewrite) fn wrapper_fault(schema: &Schema) -> Option<String> {
+pub(crate) fn wrapper_fault(schema: &Schema) -> Option<String> {
     Some(format!(
         "{} is a simple type that is stored inline, and with these type ids the JDK takes it for a primitive and \
          fails; `jfrkit merge` mends this",
@@ -44,7 +44,7 @@ pub(in crate::rewrite) fn wrapper_fault(schema: &Schema) -> Option<String> {
 }
 
 /// What is wrong with one declaration.
-pub(in crate::rewrite) fn faults(schema: &Schema, ty: &Type) -> Vec<String> {
+pub(crate) fn faults(schema: &Schema, ty: &Type) -> Vec<String> {
     let mut faults = Vec::new();
     if ty.is_event() {
         faults.extend(rules::check_java_name(ty.name()).err());

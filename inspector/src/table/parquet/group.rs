@@ -4,7 +4,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use jfrkit_decoder::{Object, Value};
+use jfrkit_decoder::{Event, Value};
 use parquet::column::writer::{ColumnCloseResult, ColumnWriterImpl};
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DoubleType, FloatType, Int64Type};
 use parquet::errors::Result;
@@ -13,6 +13,7 @@ use parquet::file::writer::SerializedFileWriter;
 
 use super::schema::Table;
 use super::strings::Strings;
+use crate::redact::Masks;
 use crate::table::columns::ColumnKind;
 
 pub(super) enum Cell {
@@ -37,6 +38,7 @@ pub(super) struct Rows {
     table: Arc<Table>,
     /// For each column, the values that are not null, and 1 or 0 for each row as it has one or not.
     columns: Vec<(Values, Vec<i16>)>,
+    len: usize,
 }
 
 impl Rows {
@@ -55,6 +57,7 @@ impl Rows {
         Self {
             columns: table.columns.list.iter().map(|column| (values(column.kind), Vec::new())).collect(),
             table: Arc::new(table),
+            len: 0,
         }
     }
 
@@ -62,11 +65,13 @@ impl Rows {
     #[inline]
     pub(super) fn add<'a>(
         &mut self,
-        event: Object<'a>,
+        event: Event<'a>,
+        masks: &'a Masks,
         mut cell: impl FnMut(ColumnKind, Value<'a>) -> crate::Result<Cell>,
     ) -> crate::Result<usize> {
         self.table.columns.visit(
             event,
+            masks,
             #[inline(always)]
             |index, value| {
                 let (values, present) = &mut self.columns[index];
@@ -83,10 +88,15 @@ impl Rows {
                 Ok(())
             },
         )?;
+        self.len += 1;
         Ok(10 * self.columns.len())
     }
 
-    pub(super) fn encode(self, strings: &Strings) -> Result<EncodedGroup> {
+    /// `recording` is the number of its name among the `strings`.
+    pub(super) fn encode(mut self, strings: &Strings, recording: u32) -> Result<EncodedGroup> {
+        if let Some(last) = self.columns.last_mut() {
+            *last = (Values::Text(vec![recording; self.len]), vec![1; self.len]);
+        }
         let mut file = self.table.writer(Vec::new())?;
         let mut group = file.next_row_group()?;
         for (values, present) in self.columns {

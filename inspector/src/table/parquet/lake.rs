@@ -12,21 +12,17 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
-use crate::files::{PendingFile, TEMPORARY_PREFIX, TEMPORARY_SUFFIX};
+use crate::files::{PendingFile, TEMPORARY_SUFFIX};
 use crate::table::file_name::{create_folder, escape};
 
 const OWNER_PREFIX: &str = ".jfrkit-owner_";
 /// Turns are short, so a wait is worth a word only beyond this.
 const SILENT_WAIT: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(20);
-/// Version 0.1 names no owner, so its files are left until nobody can still be waiting to publish them.
-const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 60 * 60);
-
-pub(super) type OnWait<'w> = &'w (dyn Fn(&Path) + Sync);
 
 pub(super) struct Lake<'l> {
-    folder: &'l Path,
-    on_wait: OnWait<'l>,
+    pub(super) folder: &'l Path,
+    on_wait: fn(&Path),
     /// The locked file, and the start of the temporary names. Made with the first file.
     owner: Option<(PendingFile, String)>,
 }
@@ -38,12 +34,8 @@ pub(super) fn entries(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
-fn age(file: &Path) -> Option<Duration> {
-    file.metadata().ok()?.modified().ok()?.elapsed().ok()
-}
-
 impl<'l> Lake<'l> {
-    pub(super) fn new(folder: &'l Path, on_wait: OnWait<'l>) -> Self {
+    pub(super) fn new(folder: &'l Path, on_wait: fn(&Path)) -> Self {
         Self { folder, on_wait, owner: None }
     }
 
@@ -84,18 +76,14 @@ impl<'l> Lake<'l> {
         let top = entries(self.folder);
         for path in top.iter().flat_map(|folder| entries(folder)).chain(top.iter().cloned()) {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let Some(stem) = name.strip_suffix(TEMPORARY_SUFFIX).filter(|stem| stem.starts_with(TEMPORARY_PREFIX))
-            else {
-                continue;
-            };
-            let owner = stem.strip_prefix(OWNER_PREFIX).and_then(|ids| ids.split('-').next());
-            let owner = owner.map(|id| self.folder.join(format!("{OWNER_PREFIX}{id}{TEMPORARY_SUFFIX}")));
+            let ids = name.strip_suffix(TEMPORARY_SUFFIX).and_then(|stem| stem.strip_prefix(OWNER_PREFIX));
+            let Some(id) = ids.and_then(|ids| ids.split('-').next()) else { continue };
             // The owner's lock, if it is to be had, is held until the file is gone.
-            let opened = owner.map(|owner| File::options().write(true).open(owner));
+            let opened =
+                File::options().write(true).open(self.folder.join(format!("{OWNER_PREFIX}{id}{TEMPORARY_SUFFIX}")));
             let is_abandoned = match &opened {
-                Some(Ok(owner)) => owner.try_lock().is_ok(),
-                Some(Err(error)) => error.kind() == std::io::ErrorKind::NotFound,
-                None => age(&path).is_some_and(|age| age > ABANDONED_AFTER),
+                Ok(owner) => owner.try_lock().is_ok(),
+                Err(error) => error.kind() == std::io::ErrorKind::NotFound,
             };
             if is_abandoned {
                 let _ = fs::remove_file(&path);

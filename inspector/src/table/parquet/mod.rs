@@ -10,6 +10,7 @@ mod schema;
 mod signs;
 mod stacks;
 mod strings;
+mod upgrade;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -21,7 +22,7 @@ use parquet::errors::ParquetError;
 use parquet::file::writer::SerializedFileWriter;
 
 use self::group::{Cell, EncodedGroup, Rows};
-use self::lake::{Lake, OnWait};
+use self::lake::Lake;
 use self::naming::{Fingerprint, Naming};
 use self::schema::Table;
 use self::signs::Signs;
@@ -56,7 +57,7 @@ struct Finished {
     file: ClosedFile,
 }
 
-pub(super) fn write(input: &mut Input, job: &Job, folder: &Path, on_wait: OnWait<'_>) -> Result<()> {
+pub(super) fn write(input: &mut Input, job: &Job, folder: &Path, on_wait: fn(&Path)) -> Result<()> {
     let (mut lake, mut stacks) = (Lake::new(folder, on_wait), StackStore::default());
     let mut files = EventFiles { is_excerpt: input.chooses_times(), ..EventFiles::default() };
     let merge = |chunk: EncodedChunk| {
@@ -71,6 +72,9 @@ pub(super) fn write(input: &mut Input, job: &Job, folder: &Path, on_wait: OnWait
     }
     // Stacks first, so that a reader never sees an id without its stack.
     stacks.flush(&mut lake)?;
+    if !files.finished.is_empty() {
+        upgrade::older_files(&mut lake, input)?;
+    }
     files.publish(&mut lake, input)
 }
 
@@ -151,7 +155,7 @@ impl EventFiles {
 }
 
 fn encode(part: &Part<'_>, job: &Job) -> Result<EncodedChunk> {
-    let chunk = part.chunk();
+    let (chunk, masks) = (part.chunk(), &**part.masks());
     let mut cells = Cells {
         json: JsonWriter::new(job, CACHE_BYTES),
         strings: Strings::default(),
@@ -160,10 +164,11 @@ fn encode(part: &Part<'_>, job: &Job) -> Result<EncodedChunk> {
     cells.json.start_chunk(chunk);
     let mut rows: Vec<Option<Rows>> = chunk.schema().types().iter().map(|_| None).collect();
     let (mut groups, mut buffered) = (Vec::new(), 0);
-    let mut flush = |rows: &mut [Option<Rows>], strings: Strings| {
+    let mut flush = |rows: &mut [Option<Rows>], mut strings: Strings| {
+        let recording = strings.number(part.recording().as_bytes());
         rows.iter_mut()
             .filter_map(Option::take)
-            .try_for_each(|rows| rows.encode(&strings).map(|group| groups.push(group)))
+            .try_for_each(|rows| rows.encode(&strings, recording).map(|group| groups.push(group)))
             .map_err(failed)
     };
     for event in part.events() {
@@ -171,7 +176,8 @@ fn encode(part: &Part<'_>, job: &Job) -> Result<EncodedChunk> {
             rows[event.object().type_index()].get_or_insert_with(|| Rows::new(Table::new(chunk.schema(), event.ty())));
         let budget = Budget::for_event(&event);
         let added = table.add(
-            event.object(),
+            event,
+            masks,
             #[inline(always)]
             |kind, value| cells.cell(kind, value, &budget.trail()),
         );
@@ -184,7 +190,7 @@ fn encode(part: &Part<'_>, job: &Job) -> Result<EncodedChunk> {
     flush(&mut rows, cells.strings)?;
     Ok(EncodedChunk {
         recording: part.file(),
-        fingerprint: Fingerprint::of(chunk),
+        fingerprint: Fingerprint::of(part.original()),
         groups,
         stacks: cells.stacks.finish(),
     })

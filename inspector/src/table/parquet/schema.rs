@@ -13,6 +13,11 @@ use parquet::schema::types::{ColumnPath, Type as Node};
 
 use crate::table::columns::{Column, ColumnKind, Columns};
 
+/// The key in a file's metadata that names its event type.
+pub(super) const TYPE_KEY: &str = "jfrkit.type";
+/// The key that names its column of recordings, which is the last.
+pub(super) const RECORDING_KEY: &str = "jfrkit.recording";
+
 pub(super) struct Table {
     pub(super) name: String,
     pub(super) columns: Columns,
@@ -33,7 +38,7 @@ pub(super) fn properties() -> WriterPropertiesBuilder {
 
 impl Table {
     pub(super) fn new(schema: &Schema, ty: &Type) -> Self {
-        Self { name: ty.name().to_owned(), columns: Columns::of(schema, ty) }
+        Self { name: ty.name().to_owned(), columns: Columns::of(schema, ty, true) }
     }
 
     pub(super) fn writer<W: Write + Send>(&self, out: W) -> Result<SerializedFileWriter<W>> {
@@ -45,8 +50,11 @@ pub(super) fn writer<W: Write + Send>(name: &str, columns: &[Column], out: W) ->
     let schema =
         Node::group_type_builder("event").with_fields(columns.iter().map(node).collect::<Result<_>>()?).build()?;
     let units = columns.iter().filter_map(|column| Some((column.name.clone(), unit_name(column)?.into())));
-    let metadata =
-        [("jfrkit.type", name.to_owned()), ("jfrkit.units", serde_json::Value::Object(units.collect()).to_string())];
+    let metadata = [
+        (TYPE_KEY, name.to_owned()),
+        ("jfrkit.units", serde_json::Value::Object(units.collect()).to_string()),
+        (RECORDING_KEY, columns.last().map(|column| column.name.clone()).unwrap_or_default()),
+    ];
     let metadata = metadata.map(|(key, value)| KeyValue::new(key.to_owned(), value));
     let mut properties = properties().set_key_value_metadata(Some(metadata.into()));
     // Measurements rarely repeat, so a dictionary would only cost time.
@@ -61,7 +69,7 @@ pub(super) fn writer<W: Write + Send>(name: &str, columns: &[Column], out: W) ->
     SerializedFileWriter::new(out, Arc::new(schema), Arc::new(properties.build()))
 }
 
-fn node(column: &Column) -> Result<Arc<Node>> {
+pub(super) fn node(column: &Column) -> Result<Arc<Node>> {
     let (physical, logical) = match column.kind {
         ColumnKind::Boolean => (Physical::BOOLEAN, None),
         ColumnKind::Integer | ColumnKind::Duration | ColumnKind::Stack => (Physical::INT64, None),

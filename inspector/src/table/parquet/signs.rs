@@ -28,7 +28,7 @@ pub(super) fn is_integer(column: &Column) -> bool {
     matches!(column.kind, ColumnKind::Integer | ColumnKind::Unsigned)
 }
 
-fn footer(path: &Path) -> ParquetResult<(File, ParquetMetaData)> {
+pub(super) fn footer(path: &Path) -> ParquetResult<(File, ParquetMetaData)> {
     let file = File::open(path)?;
     ParquetMetaDataReader::new().parse_and_finish(&file).map(|footer| (file, footer))
 }

@@ -2,7 +2,7 @@
 
 use super::{APPLICATION_METHOD, THROWING_METHOD};
 use crate::jvm::samples::Kind;
-use crate::jvm::waits;
+use crate::jvm::{throws, waits};
 use crate::query::{Aggregate, Select};
 use crate::view::declaration::{
     Declaration, Grouping, change, column, count, form, groups, key, last, list, max, mean, percentile, sum,
@@ -17,14 +17,14 @@ fn methods() -> Vec<Declaration> {
         groups(name, title, events)
             .columns([
                 key("Method", Select::TopMethod),
-                count("Samples").descending().stretched(),
-                count("Percent").share().stretched(),
+                count("Samples").stretched(),
+                sum("Percent", "weight").share().descending().stretched(),
             ])
+            .of_samples(Kind::Cpu, Grouping::Method)
             .limit(25)
     };
     vec![
-        hottest("hot-methods", "Java Methods that Execute the Most", &["jdk.ExecutionSample"])
-            .of_samples(Kind::Cpu, Grouping::Method),
+        hottest("hot-methods", "Java Methods that Execute the Most", &["jdk.ExecutionSample"]),
         hottest(
             "cpu-time-hot-methods",
             "Java Methods that Execute the Most from CPU Time Sampler",
@@ -149,14 +149,15 @@ fn locks() -> Vec<Declaration> {
 }
 
 fn exceptions() -> Vec<Declaration> {
-    let by = |name, title| groups(name, title, &["jdk.JavaErrorThrow", "jdk.JavaExceptionThrow"]);
-    let most = || count("Count").descending();
+    let by = |name, title| groups(name, title, &[throws::ERROR, throws::EXCEPTION]);
+    let most = || column("Count", Aggregate::Count, Select::Throwables).descending();
     vec![
         by("exception-by-type", "Exceptions by Type").columns([key("Class", "thrownClass"), most().stretched()]),
         by("exception-by-message", "Exceptions by Message").columns([key("Message", "message"), most().stretched()]),
         by("exception-by-site", "Exceptions by Site").columns([key("Method", THROWING_METHOD), most()]),
         form("exception-count", "Exception Statistics", &["jdk.ExceptionStatistics"])
-            .columns([change("Exceptions Thrown", "throwables")]),
+            .columns([change("Exceptions Thrown", "throwables")])
+            .for_each_run(),
     ]
 }
 
@@ -214,11 +215,13 @@ fn threads() -> Vec<Declaration> {
             last("System", "system"),
             last("User", "user").descending(),
         ]),
-        groups("thread-start", "Platform Thread Start by Method", &["jdk.ThreadStart"]).columns([
-            last("Start Time", "startTime"),
-            last("Stack Trace", "stackTrace"),
-            key("Thread", "eventThread"),
-            change("Duration", "startTime").and(&["jdk.ThreadEnd"], "startTime").descending(),
-        ]),
+        groups("thread-start", "Platform Thread Start by Method", &["jdk.ThreadStart"])
+            .columns([
+                last("Start Time", "startTime"),
+                last("Stack Trace", "stackTrace"),
+                key("Thread", "eventThread"),
+                change("Duration", "startTime").and(&["jdk.ThreadEnd"], "startTime").descending(),
+            ])
+            .for_each_run(),
     ]
 }

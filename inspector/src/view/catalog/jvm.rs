@@ -85,13 +85,15 @@ fn collector() -> Vec<Declaration> {
                 sum("Total Count", "count"),
             ])
             .for_each_run(),
-        form("gc-cpu-time", "GC CPU Time", &["jdk.GCCPUTime"]).columns([
-            sum("GC User Time", "userTime"),
-            sum("GC System Time", "systemTime"),
-            sum("GC Wall Clock Time", "realTime"),
-            change("Total Time", "startTime"),
-            count("GC Count"),
-        ]),
+        form("gc-cpu-time", "GC CPU Time", &["jdk.GCCPUTime"])
+            .columns([
+                sum("GC User Time", "userTime"),
+                sum("GC System Time", "systemTime"),
+                sum("GC Wall Clock Time", "realTime"),
+                change("Total Time", "startTime"),
+                count("GC Count"),
+            ])
+            .for_each_run(),
         form("gc-configuration", "GC Configuration", &["jdk.GCConfiguration"]).fields(&[
             ("Young GC", "youngCollector"),
             ("Old GC", "oldCollector"),

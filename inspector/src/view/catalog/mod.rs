@@ -6,7 +6,6 @@ mod jvm;
 
 use super::declaration::{Declaration, Input};
 use crate::query::Select;
-use crate::text::pattern::Patterns;
 
 /// The views under their headings.
 pub(super) fn sections() -> [(&'static str, Vec<Declaration>); 3] {
@@ -24,7 +23,7 @@ pub(super) fn all() -> Vec<Declaration> {
     views
 }
 
-const APPLICATION_METHOD: Input = Select::Application(Patterns::NONE);
+const APPLICATION_METHOD: Input = Select::Application;
 
 /// The stack of an exception starts in its own constructors.
 const THROWING_METHOD: Input =

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use jfrkit_fixtures::{ChunkBuilder, Payload, recording, tool};
 use serde_json::json;
@@ -23,7 +23,7 @@ fn temporary_files(lake: &Path) -> Vec<PathBuf> {
 
 fn start_converting(lake: &Path, input: &Path) -> Child {
     let mut command = Command::new(env!("CARGO_BIN_EXE_jfrkit"));
-    command.args(["convert", "--to", "parquet", "--threads", "1", "-o"]).args([lake, input]);
+    command.args(["convert", "--to", "parquet", "--jobs", "1", "-o"]).args([lake, input]);
     command.stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
@@ -122,11 +122,8 @@ fn the_temporary_files_of_a_killed_conversion_go_and_those_of_a_running_one_stay
     assert!(running.iter().all(|file| file.exists()));
 
     stalled.kill().and_then(|()| stalled.wait()).unwrap();
-    let [old, recent] = ["aaaaaa", "bbbbbb"].map(|id| scratch.file(&format!("lake/stacks/.jfrkit-{id}.tmp"), "PAR1"));
-    let last_week = SystemTime::now() - Duration::from_secs(7 * 24 * 60 * 60);
-    File::options().write(true).open(old).unwrap().set_modified(last_week).unwrap();
     jfrkit!("convert", "--to", "parquet", "-o", lake, shop).ok();
-    assert_eq!(temporary_files(&lake), [recent]);
+    assert_eq!(temporary_files(&lake), [] as [PathBuf; 0]);
 }
 
 #[test]
@@ -164,4 +161,30 @@ fn converting_again_mends_a_folder_that_has_both_kinds_of_column() {
     [false, true].into_iter().for_each(|is_unsigned| drop(convert(&lake, is_unsigned)));
     assert_eq!(files(&folder).len(), 2);
     assert_eq!(python(&folder, kinds), 1);
+}
+
+#[test]
+#[ignore = "needs the tools of .ci/install"]
+fn an_older_data_set_gains_the_column_of_recordings() {
+    let (scratch, released) = (Scratch::new(), recording("../written/lake-0.1"));
+    let lake = scratch.path("lake");
+    for file in files(&released) {
+        let copy = lake.join(file.strip_prefix(&released).unwrap());
+        fs::create_dir_all(copy.parent().unwrap()).and_then(|()| fs::copy(file, copy)).unwrap();
+    }
+    let rows = |columns: &str, condition: &str| {
+        let tables = "'shop.Request/*.parquet' join 'stacks/*.parquet' on stackTrace = id";
+        python(&lake, &format!("sql(\"select {columns} from {tables} where {condition} order by startTime\")"))
+    };
+    let old_columns = "epoch_us(startTime), duration, eventThread, route, status, bytes, cached, frames";
+    let before = rows(old_columns, "true");
+    assert_eq!(before.as_array().unwrap().len(), 20);
+
+    // Its file comes first, and so gives DuckDB the columns that all must have.
+    let new = scratch.file("a.jfr", fs::read(recording("shop-jdk11.jfr")).unwrap());
+    jfrkit!("convert", "--to", "parquet", "--events", "shop.Request", "-o", lake, new).ok();
+    assert_eq!(rows(old_columns, "recording is null"), before);
+    assert_eq!(rows("recording", "recording is not null"), json!(vec![[&new]; 20]));
+    let tables = "[pyarrow.parquet.read_table(f) for (f,) in sql(\"from glob('shop.Request/*')\")]";
+    assert_eq!(python(&lake, &format!("pyarrow.concat_tables({tables}).num_rows")), 40);
 }

@@ -27,8 +27,8 @@ fn any_event_with_a_stack_is_weighed_by_count_duration_or_a_field() {
         Vec::from_iter(collapse(&transfers(), options).ok().lines().map(|line| line.rsplit(' ').next().unwrap()))
             .join(" ")
     };
-    assert_eq!(numbers("--events Send"), "2 1");
-    assert_eq!(numbers("--events Send --weight total"), "20000 500000");
+    assert_eq!(numbers("--events Send"), "20000 500000");
+    assert_eq!(numbers("--events Send --weight samples"), "2 1");
     assert_eq!(numbers("--events Send --weight duration --until 100us"), "20000 97000");
     assert_eq!(numbers("--events Send --weight size"), "20 500");
     assert_eq!(numbers("--events Send --weight rows"), "4 2");
@@ -55,10 +55,11 @@ fn any_event_with_a_stack_is_weighed_by_count_duration_or_a_field() {
 
 #[test]
 fn fields_become_root_frames_and_libraries_fold() {
-    let stacks = collapse(&transfers(), "--events Send --by host,rows --by-thread --fold library").ok();
+    let stacks = collapse(&transfers(), "--events Send --by thread,host,rows --fold library").ok();
     assert_eq!(
         stacks,
-        "[main];[host=bank];[rows=2];a.Shop.main;a.Shop.pay 2\n[main];[host=logs];[rows=2];a.Shop.main;a.Shop.log 1\n"
+        "[thread=main];[host=bank];[rows=2];a.Shop.main;a.Shop.pay 20000\n\
+         [thread=main];[host=logs];[rows=2];a.Shop.main;a.Shop.log 500000\n"
     );
 }
 
@@ -87,8 +88,7 @@ fn cut_stacks_get_one_root_and_a_warning() {
     let made = MadeUp::jvm().setting("jdk.ExecutionSample", "period", "10 ms");
     let made = made.samples(3, "...;a.B.c;a.B.d").samples(1, "a.B.c;a.B.d").build();
     let warning = ["75% of the stacks were cut short, so they lack their outer callers; start a JVM with -XX:Flight"];
-    assert_eq!(collapse(&made, "").warns(&warning), "a.B.c;a.B.d 4\n");
-    assert_eq!(collapse(&made, "--mark-truncated").warns(&warning), "[truncated];a.B.c;a.B.d 3\na.B.c;a.B.d 1\n");
+    assert_eq!(collapse(&made, "").warns(&warning), "[truncated];a.B.c;a.B.d 3\na.B.c;a.B.d 1\n");
     assert!(on(&made, "convert --to flamegraph").warns(&warning).contains("\"[truncated]\""));
 }
 
@@ -148,7 +148,7 @@ fn a_wait_for_a_lock_is_idle_only_on_the_way_to_the_next_task() {
     let made = made.objects("jdk.JavaMonitorEnter", 1, "java.lang.ref.ReferenceQueue.remove", "java.lang.Object", 9);
     let made =
         made.objects("jdk.ThreadPark", 1, &in_library, lock, 9).objects("jdk.ThreadPark", 4, &in_library, CONDITION, 9);
-    assert_eq!(collapse(&made.build(), "--profile wait").ok(), format!("{in_library};{lock} 1\n"));
+    assert_eq!(collapse(&made.build(), "--profile wait").ok(), format!("{in_library};{lock} 9\n"));
 }
 
 #[test]
@@ -158,7 +158,7 @@ fn a_real_service_shows_its_waits_exceptions_and_leak() {
         let recording = service(version);
         let profile = |options: &str| collapse(&recording, options).ok_with_shortfalls();
         assert!(profile("--events ThreadPark").contains("getTask"));
-        let waits = profile("--profile wait --fold library");
+        let waits = profile("--profile wait --fold library --weight samples");
         assert_eq!((leaves(&waits)["Service.charge"], waits.contains("[libraries]")), (40, false), "{waits}");
         let thrown = profile("--profile exceptions --include Service.fail");
         assert_eq!(leaves(&thrown), [("java.lang.AssertionError", 6), ("java.lang.IllegalStateException", 6)].into());

@@ -151,3 +151,14 @@ fn the_application_can_be_named_and_every_report_says_what_was_taken() {
     on(&waiting, "convert --to flamegraph --app shpo")
         .warns(&["no method matches the application `shpo`; did you mean `shop`?"]);
 }
+
+#[test]
+fn a_view_blames_the_application_and_not_its_libraries() {
+    let made =
+        MadeUp::jvm().arguments("shop.Main").declare("jdk.VirtualThreadPinned", &["duration: long @Timespan(TICKS)"]);
+    let pin = |made: MadeUp, stack, nanos| made.events("jdk.VirtualThreadPinned", 1, stack, |fields| fields.int(nanos));
+    let made = pin(made, "shop.Main.main;shop.Orders.save;org.postgresql.Query.run;java.lang.Thread.sleep", 9);
+    let made = pin(made, "java.lang.Thread.run;com.zaxxer.hikari.Keeper.run;java.lang.Thread.sleep", 5);
+    let rows = on(&made.build(), "view --format csv pinned-threads").ok();
+    assert!(rows.ends_with("\nshop.Orders.save(),1,9,9\ncom.zaxxer.hikari.Keeper.run(),1,5,5\n"), "{rows}");
+}

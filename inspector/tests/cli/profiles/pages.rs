@@ -25,7 +25,7 @@ fn spread() -> MadeUp {
 fn the_page_finds_the_hottest_method_and_keeps_its_place() {
     let scratch = Scratch::new();
     let file = scratch.file("in.jfr", spread().build());
-    for (name, options) in [("cpu", ""), ("alloc", "--profile alloc"), ("reverse", "--reverse --by-thread")] {
+    for (name, options) in [("cpu", ""), ("alloc", "--profile alloc"), ("reverse", "--reverse --by thread")] {
         scratch.file(&format!("{name}.html"), convert(&file, &format!("--to flamegraph {options}")).ok());
     }
     scratch.file("hot-methods.txt", jfrkit!("view", "hot-methods", file).ok());

@@ -4,7 +4,7 @@ use jfrkit_fixtures::Payload;
 
 use super::collapse;
 use super::made_up::MadeUp;
-use crate::support::{json_lines, on};
+use crate::support::{Scratch, jfrkit, json_lines, on};
 
 const MILLISECOND: i64 = 1_000_000;
 const MEGABYTE: i64 = 1 << 20;
@@ -67,10 +67,29 @@ fn virtual_threads_keep_the_weights_of_their_only_samples() {
 }
 
 #[test]
-fn the_jdks_allocation_table_stays_and_warns() {
-    let table = on(&late_start().build(), "view --format csv allocation-by-site")
-        .warns(&["100% of the allocation (2.0 GB) is from before"]);
-    assert!(table.contains("\na.B.first(),0.995"), "{table}");
+fn every_command_that_adds_up_allocation_gives_the_profiles_figure() {
+    // The thread's second chunk begins with a sample that is not its first.
+    let recording = [late_start().build(), allocating(MadeUp::jvm().in_second(1), 10, "a.B.later", 1).build()].concat();
+    assert_eq!(total(&recording, "--profile alloc"), 20 * MEGABYTE);
+    let shares = on(&recording, "view --format csv allocation-by-site").ok();
+    assert_eq!(shares, "Method,Allocation Pressure\na.B.later(),0.95\na.B.first(),0.05\n");
+    for (command, megabytes) in [
+        ("query ObjectAllocationSample --format csv --show sum(weight)", 20),
+        ("query ObjectAllocationSample --format csv --show sum(weight) --since 200ms", 19),
+        ("query ObjectAllocationSample --format csv --show max(weight) --where method=a.B.first", 1),
+        ("query ObjectAllocationSample --format csv --show weight --sort weight --top 1", 1),
+        ("convert --to collapsed --events ObjectAllocationSample --weight weight --include first", 1),
+    ] {
+        let text = on(&recording, command).ok();
+        assert_eq!(text.split_whitespace().last(), Some(&*(megabytes * MEGABYTE).to_string()), "{command}");
+    }
+    let scratch = Scratch::new();
+    let rules = format!(
+        "[[budget]]\nevent = '{ALLOCATION}'\nfield = 'weight'\nsum = '= {}'\nas_recorded = true",
+        20 * MEGABYTE
+    );
+    jfrkit!("check", "--rules", scratch.file("rules.toml", rules), scratch.file("in.jfr", &recording)).ok();
+    assert!(on(&recording, "print --events ObjectAllocationSample").ok().contains(&(2001 * MEGABYTE).to_string()));
 }
 
 fn wall(settings: &[(&str, &str, &str)]) -> MadeUp {
@@ -202,7 +221,7 @@ fn settings_hold_within_their_run_and_no_further() {
     let bare = |second| timer(MadeUp::async_profiler().in_second(second), "a.B.next").build();
     assert_eq!(total(&[first.clone(), bare(1)].concat(), "--include next"), MILLISECOND);
     let joined = collapse(&[first.clone(), bare(60)].concat(), "--weight total --include next");
-    assert_eq!(joined.warns(&["assume its default of 10.0 ms"]), "a.B.next 10000000\n");
+    assert_eq!(joined.warns(&["estimates from its default of 10.0 ms"]), "a.B.next 10000000\n");
 
     // A run that starts as the last one ends states all of its own.
     let counters = wall(&[(GENERAL, "event", "cache-misses"), (SAMPLE, "wall", "7000000")]).build();
@@ -236,7 +255,7 @@ fn virtual_threads_without_names_go_by_their_ids() {
     let recording = many_virtual_threads(2);
     let rows = json_lines(&on(&recording, "convert --to jsonl --events ExecutionSample").ok());
     assert_eq!(Vec::from_iter(rows.iter().map(|row| &row["eventThread"])), ["main", "virtual#100", "virtual#101"]);
-    assert_eq!(collapse(&recording, "--by-thread --thread *#101").ok(), "[virtual#101];a.B.serve 1\n");
+    assert_eq!(collapse(&recording, "--by thread --thread *#101").ok(), "[thread=virtual#101];a.B.serve 1\n");
     // Golden files and the JDK's own output have no such names.
     for command in ["snapshot", "print"] {
         assert!(!on(&recording, command).ok().contains("virtual#"), "{command}");
@@ -270,4 +289,20 @@ fn every_firefox_track_shows_its_activity() {
     for (kind, microseconds) in [("wall", 300_000), ("lock", 200_000), ("alloc", 10_000)] {
         assert_eq!(column_sum(&firefox_threads(&recording, kind)[0], "threadCPUDelta"), microseconds, "{kind}");
     }
+}
+
+#[test]
+fn each_piece_of_a_profilers_recording_keeps_its_interval() {
+    let timer = |made: MadeUp| made.events(SAMPLE, 3, "a.B.c", |fields| fields.text("STATE_DEFAULT")).build();
+    let first = timer(wall(&[(GENERAL, "event", "cpu"), (SAMPLE, "interval", "1000000")]));
+    let whole =
+        [first, timer(MadeUp::async_profiler().in_second(1)), timer(MadeUp::async_profiler().in_second(2))].concat();
+    let scratch = Scratch::new();
+    let (pieces, joined) = (scratch.path("pieces"), scratch.path("joined.jfr"));
+    jfrkit!("disassemble", "--max-chunks", "1", "-o", pieces, scratch.file("a.jfr", &whole)).ok();
+    for number in 0..3 {
+        assert_eq!(total(&std::fs::read(pieces.join(format!("a_{number}.jfr"))).unwrap(), ""), 3 * MILLISECOND);
+    }
+    jfrkit!("assemble", pieces, joined).ok();
+    assert!(std::fs::read(joined).unwrap() == whole);
 }

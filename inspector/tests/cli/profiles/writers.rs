@@ -13,7 +13,8 @@ fn sum(collapsed: &str) -> u64 {
 #[ignore = "needs the corpus"]
 fn each_writers_events_are_chosen_and_weighed() {
     let cases: [(&str, &str, u64, u64, &str); 16] = [
-        ("made/cpu-time-jdk25.jfr", "cpu", 70, 700_000_000, "Modern.main;Modern.spin 47\n"),
+        // The 47 samples of `main` share the 10 ms of one that was lost, each rounded to a nanosecond.
+        ("made/cpu-time-jdk25.jfr", "cpu", 70, 710_000_002, "Modern.main;Modern.spin 47\n"),
         // Both ways of sampling allocations were on.
         ("public/grafana-uint64-ref-id.jfr.gz", "alloc", 373, 175_195_696, "Matcher.<init>;int[] 54\n"),
         // async-profiler: versions 2 to 4, and inside an IDE.

@@ -132,3 +132,16 @@ fn waits_that_never_end_are_taken_from_the_last_thread_dump() {
     diagnose(&recording, "lock", Some(10..24), &["shop.Stock.reserve"]);
     assert!(!on(&recording, "report").ok().contains("deadlock"));
 }
+
+#[test]
+fn threads_that_wait_on_throttled_sockets_are_at_least_so_many() {
+    for (throttle, figure) in [("off", "On average 12 threads"), ("100/s", "On average at least 12 threads")] {
+        let recording = service(|second| {
+            second.in_fault(|second| {
+                let second = reads_a_socket(second, 12, &format!("{REQUEST};shop.Bank.charge"));
+                second.with(|made| made.setting("jdk.SocketRead", "throttle", throttle))
+            })
+        });
+        says(&diagnose(&recording, "io", Some(FAULT), &["shop.Bank.charge"]), figure);
+    }
+}

@@ -46,7 +46,12 @@ fn what_only_removed_events_used_is_gone_from_the_bytes() {
     let (scratch, shop) = (Scratch::new(), recording("shop-jdk25.jfr"));
     let out = scratch.path("out.jfr");
     let said = jfrkit!("scrub", "--exclude-threads", "clerk", shop, out).ok();
-    assert!(said.ends_with("Removed events:\n  jdk.JavaMonitorEnter 1/1\nWrote 23 events in 2 chunks.\n"), "{said}");
+    assert!(
+        said.ends_with(
+            "Removed events:\n  jdk.JavaMonitorEnter 1/1\nRedacted 0 strings.\nWrote 23 events in 2 chunks.\n"
+        ),
+        "{said}"
+    );
     for gone in ["clerk", "Shop$Ledger"] {
         assert!(holds(&fixture("shop-jdk25.jfr"), gone) && !holds(&std::fs::read(&out).unwrap(), gone), "{gone}");
     }
@@ -60,7 +65,7 @@ fn a_time_range_drops_the_chunks_outside_it_but_never_all() {
     assert!(jfrkit!("scrub", "--since", since, shop, out).ok().ends_with("Wrote 12 events in 1 chunk.\n"));
     assert!(events_in(&printed(&out)) == all[12..]);
     let missed = jfrkit!("scrub", "--since", "1h", shop, "-o", out).fails(0, "the time range misses the recording");
-    assert!(missed.stdout.ends_with("Removed 24 of 24 events.\nWrote 0 events in 1 chunk.\n"));
+    assert!(missed.stdout.ends_with("Removed 24 of 24 events.\nRedacted 0 strings.\nWrote 0 events in 1 chunk.\n"));
     assert!(events_in(&printed(&out)).is_empty());
 }
 

@@ -15,6 +15,7 @@
  * @property {string} label
  * @property {string} note
  * @property {string} unit
+ * @property {string} prefix What stands before each figure, such as "at least ".
  * @property {boolean} reversed Whether it opens on the reverse view.
  * @property {number} pinned The rows after the root, such as threads, that stay where they are in the reverse view.
  * @property {string[]} names
@@ -26,7 +27,7 @@
  *
  * As `tree.rs`, `graph.rs`, `pack.rs` and `timeline.rs` write them.
  * @typedef {{names: string[], colours: number[], depths: number[], frames: number[]}} StoredTree
- * @typedef {{label: string, note: string, unit: string}} Heading
+ * @typedef {{label: string, note: string, unit: string, prefix: string}} Heading
  * @typedef {{before: number[], blames: {name: string | null, grew: boolean}[]}} StoredComparison
  * @typedef {Heading & StoredTree & {reversed: boolean, pinned: number, own: number[], comparison: StoredComparison | null}} Graph
  * @typedef {Heading & {packed: string}} PackedGraph
@@ -51,11 +52,11 @@ function shapeOf(depths, frames) {
 }
 
 /** @param {Heading} heading @param {StoredTree} tree @param {Float64Array} own @returns {Profile} */
-function profileOf({ label, note, unit }, { names, colours, depths, frames }, own) {
+function profileOf({ label, note, unit, prefix }, { names, colours, depths, frames }, own) {
   // Threads and remarks are labels too, but in brackets.
   const isClass = names.map((name, at) => at !== ROOT && colours[at] === LABEL && !(name.startsWith("[") && name.endsWith("]")));
   const weights = { own, before: null, blames: new Map(), isRate: false };
-  return { label, note, unit, reversed: false, pinned: 0, names, colours, isClass, shape: shapeOf(depths, frames), weights, samples: null };
+  return { label, note, unit, prefix, reversed: false, pinned: 0, names, colours, isClass, shape: shapeOf(depths, frames), weights, samples: null };
 }
 
 /** @param {Graph} graph @returns {Profile} */

@@ -34,7 +34,7 @@ function spellChange(tree, before, after) {
 }
 
 /** @type {(tree: Tree, value: number) => string} */
-const spellCost = (tree, value) => spell(value, tree.profile.unit) + (tree.weights.isRate ? "/s" : "");
+const spellCost = (tree, value) => tree.profile.prefix + spell(value, tree.profile.unit) + (tree.weights.isRate ? "/s" : "");
 
 /** A time from the start, as in "8.1 s" or "12:30". @param {number} seconds @param {number} grain The least step that must show. */
 function spellOffset(seconds, grain) {

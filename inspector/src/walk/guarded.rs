@@ -8,27 +8,27 @@ use jfrkit_decoder::{Chunk, Type, Value};
 
 /// Fields are given by their positions in the type.
 #[derive(Clone, Debug)]
-pub(super) struct Guard {
-    pub(super) field: usize,
+pub(crate) struct Guard {
+    pub(crate) field: usize,
     /// If it is the value of a pair, the fields that may hold its name.
-    pub(super) name_fields: Vec<usize>,
+    pub(crate) name_fields: Vec<usize>,
 }
 
-pub(super) struct Guarded<'c> {
-    pub(super) chunk: &'c Chunk,
-    pub(super) ty: &'c Type,
-    pub(super) field: usize,
-    pub(super) name_fields: &'c [usize],
-    pub(super) slot: Slot,
+pub(crate) struct Guarded<'c> {
+    pub(crate) chunk: &'c Chunk,
+    pub(crate) ty: &'c Type,
+    pub(crate) field: usize,
+    pub(crate) name_fields: &'c [usize],
+    pub(crate) slot: Slot,
     /// Its bytes in the chunk.
-    pub(super) at: Range<usize>,
+    pub(crate) at: Range<usize>,
     /// Where the type's first field is.
     value_start: usize,
 }
 
 impl<'c> Guarded<'c> {
     /// `cursor` is at the field.
-    pub(super) fn new(
+    pub(crate) fn new(
         chunk: &'c Chunk,
         type_index: u32,
         guard: &'c Guard,
@@ -54,17 +54,17 @@ impl<'c> Guarded<'c> {
     }
 
     /// Whether any text can be stored in its place.
-    pub(super) fn is_string(&self) -> bool {
+    pub(crate) fn is_string(&self) -> bool {
         !self.slot.array && self.slot.stored == Stored::String
     }
 
     /// Whether it is a text, or an array of them.
-    pub(super) fn holds_texts(&self) -> bool {
+    pub(crate) fn holds_texts(&self) -> bool {
         holds_text(self.chunk.layouts(), Slot { array: false, ..self.slot })
     }
 
     /// The text in this or another field of the same value.
-    pub(super) fn text_of(&self, field: usize) -> Option<Cow<'c, str>> {
+    pub(crate) fn text_of(&self, field: usize) -> Option<Cow<'c, str>> {
         let layouts = self.chunk.layouts();
         let (slots, mut cursor) =
             (&layouts.types[self.ty.index()].slots, Cursor::new(self.chunk.bytes(), self.value_start));
@@ -73,13 +73,13 @@ impl<'c> Guarded<'c> {
     }
 
     /// What it refers to.
-    pub(super) fn constant(&self) -> Option<Value<'c>> {
+    pub(crate) fn constant(&self) -> Option<Value<'c>> {
         let Slot { stored: Stored::Pooled(pool), array: false } = self.slot else { return None };
         Some(Value::constant(self.chunk, pool, self.cursor().varint()))
     }
 
     /// Its texts, or its number as a text. Empty if it holds nothing, and `None` for any other value.
-    pub(super) fn spelled(&self) -> Option<Vec<Cow<'c, str>>> {
+    pub(crate) fn spelled(&self) -> Option<Vec<Cow<'c, str>>> {
         let mut cursor = self.cursor();
         if self.holds_texts() {
             let count = if self.slot.array { cursor.count() } else { 1 };
@@ -97,7 +97,7 @@ impl<'c> Guarded<'c> {
 }
 
 /// Whether the field is a string, or a wrapper around one.
-pub(super) fn holds_text(layouts: &Layouts, slot: Slot) -> bool {
+pub(crate) fn holds_text(layouts: &Layouts, slot: Slot) -> bool {
     let is_wrapper = |index: u32| layouts.schema.types()[index as usize].is_simple();
     !slot.array
         && match slot.stored {

@@ -6,9 +6,9 @@ use jfrkit_decoder::Type;
 use jfrkit_decoder::raw::{Layouts, Meaning, Slot, Stored};
 use jfrkit_format_spec::secrets::{Telling, is_among, words};
 
-use super::{Redactor, identities};
+use super::{Redactor, Tally, identities};
 use crate::jvm::types::{Known, modern_name};
-use crate::rewrite::guarded::{Guard, Guarded, holds_text};
+use crate::walk::{Guard, Guarded, holds_text};
 
 /// Readers depend on these.
 const STANDARD_FIELDS: &str = "startTime duration eventThread stackTrace";
@@ -17,11 +17,20 @@ const NAME_FIELDS: &str = "key name header property parameter param variable att
 const VALUE_FIELDS: &str = "value values val";
 
 /// What takes the place of a field's value.
-pub(in crate::rewrite) struct Replacement<'c> {
+pub(crate) struct Replacement<'c> {
     /// What the report calls it.
-    pub(in crate::rewrite) label: Option<Cow<'c, str>>,
+    pub(super) label: Option<Cow<'c, str>>,
     /// For a string. Any other value becomes zero, null or empty.
-    pub(in crate::rewrite) text: Cow<'static, str>,
+    pub(crate) text: Cow<'static, str>,
+}
+
+impl Replacement<'_> {
+    pub(crate) fn count_in(&self, tally: &mut Tally) {
+        if let Some(label) = &self.label {
+            tally.strings += 1;
+            tally.count(label, 1);
+        }
+    }
 }
 
 fn ends_in(name: &str, list: &str) -> bool {
@@ -83,7 +92,7 @@ impl Redactor {
     }
 
     /// `None` if the value stays, but for the secrets inside its strings.
-    pub(in crate::rewrite) fn replacement<'c>(&self, guarded: &Guarded<'c>) -> Option<Replacement<'c>> {
+    pub(crate) fn replacement<'c>(&self, guarded: &Guarded<'c>) -> Option<Replacement<'c>> {
         if is_package_of_class(guarded.ty, guarded.field) {
             return self.loses_its_package(guarded).then_some(Replacement { label: None, text: "".into() });
         }

@@ -2,14 +2,17 @@
 
 mod any_of;
 mod copies;
+mod copy;
 mod fields;
 mod identities;
 mod identity_shapes;
 mod learn;
+mod masks;
 mod memo;
 mod names;
 mod pairs;
 mod percent;
+mod redaction;
 mod shapes;
 mod tally;
 
@@ -24,23 +27,32 @@ use regex::Regex;
 
 use self::copies::Copies;
 use self::identities::Identities;
+use self::learn::Found;
+pub(crate) use self::masks::Masks;
 use self::names::Names;
 use self::percent::Decoded;
-pub(super) use self::tally::Tally;
-use super::walk::Plans;
+pub(crate) use self::redaction::Redaction;
+pub(crate) use self::tally::Tally;
 use crate::error::{Error, Result};
 use crate::input::Input;
 use crate::text::pattern::Patterns;
+use crate::walk::Plans;
 
 /// An address inside an address is encoded twice.
 const PERCENT_LAYERS: usize = 2;
 
 /// What is to be redacted, besides the secrets that are known without being told.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Wishes {
-    pub(super) patterns: Vec<String>,
-    pub(super) names: Patterns,
-    pub(super) anonymise: bool,
+pub(crate) struct Wishes {
+    pub(crate) patterns: Vec<String>,
+    pub(crate) names: Patterns,
+    pub(crate) anonymise: bool,
+}
+
+impl Wishes {
+    pub(crate) fn are_any(&self) -> bool {
+        self.anonymise || !self.patterns.is_empty() || !self.names.is_empty()
+    }
 }
 
 /// A part of a text that is to go.
@@ -82,7 +94,15 @@ pub(crate) fn names_of_secrets<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<
     Vec::from_iter(BTreeSet::from_iter(labels))
 }
 
-pub(super) struct Redactor {
+/// `text` without its own secrets, and without copies of those in the texts of `sources`.
+#[doc(hidden)]
+pub fn without_secrets(text: &str, sources: impl IntoIterator<Item = String>) -> Result<String> {
+    let (plain, mut found) = (Redactor::plain(), Found::default());
+    sources.into_iter().chain([text.to_owned()]).for_each(|source| found.search(&plain, &source, true));
+    Ok(plain.knowing(&found)?.redact(text, false, &mut |_| {}).unwrap_or_else(|| text.to_owned()))
+}
+
+pub(crate) struct Redactor {
     names: Names,
     patterns: Vec<Regex>,
     copies: Copies,
@@ -91,7 +111,7 @@ pub(super) struct Redactor {
 
 impl Redactor {
     /// Reads `input` once ahead, so that a secret is known wherever else it turns up.
-    pub(super) fn new(wishes: &Wishes, input: &mut Input) -> Result<Self> {
+    pub(crate) fn new(wishes: &Wishes, input: &mut Input) -> Result<Self> {
         let compile = |pattern: &String| {
             Regex::new(pattern).map_err(|error| Error::new(format!("the pattern `{pattern}` is not valid: {error}")))
         };
@@ -101,19 +121,39 @@ impl Redactor {
             copies: Copies::default(),
             identities: wishes.anonymise.then(Identities::default),
         };
-        let found = learn::look_ahead(&unlearned, input)?;
-        found.warnings.into_iter().for_each(|warning| input.warn(warning));
-        let identities = wishes.anonymise.then(|| Identities::of(found.sightings)).transpose()?;
-        Ok(Self { copies: Copies::of(&found.secrets)?, identities, ..unlearned })
+        let mut found = Found::default();
+        input.look_ahead(|chunk| found.read_chunk(&unlearned, chunk))?;
+        found.warnings().for_each(|warning| input.warn(warning));
+        let learned = unlearned.knowing(&found)?;
+        Ok(Self { identities: wishes.anonymise.then(|| Identities::of(found.sightings)).transpose()?, ..learned })
+    }
+
+    /// With no wishes, and knowing no secret yet.
+    fn plain() -> Self {
+        Self {
+            names: Names::new(&Patterns::default()),
+            patterns: Vec::new(),
+            copies: Copies::default(),
+            identities: None,
+        }
+    }
+
+    fn knowing(self, found: &Found) -> Result<Self> {
+        Ok(Self { copies: Copies::of(&found.secrets)?, ..self })
     }
 
     /// A walk that stops at the fields which may have to be replaced whole.
-    pub(super) fn plans(&self, layouts: &Layouts) -> Plans {
+    pub(crate) fn plans(&self, layouts: &Layouts) -> Plans {
         Plans::guarding(layouts, &|ty, field| self.guard(layouts, ty, field))
     }
 
+    /// `text` without its secrets; `None` if it has none.
+    pub(crate) fn redact_and_count(&self, text: &str, in_symbol: bool, tally: &mut Tally) -> Option<String> {
+        self.redact(text, in_symbol, &mut |name| tally.count(name, 1)).inspect(|_| tally.strings += 1)
+    }
+
     /// `text` without its secrets; `None` if it has none. `count` gets what each is called.
-    pub(super) fn redact(&self, text: &str, in_symbol: bool, count: &mut dyn FnMut(&str)) -> Option<String> {
+    fn redact(&self, text: &str, in_symbol: bool, count: &mut dyn FnMut(&str)) -> Option<String> {
         let mut hits = Vec::new();
         if in_symbol {
             self.find_in_symbol(text, &mut hits);
@@ -207,12 +247,8 @@ mod tests {
             let (mut secrets, mut seen) = (Secrets::default(), Sightings::default());
             secrets.add(SECRET, "name", true);
             seen.read_text(&text, in_symbol);
-            let redactor = Redactor {
-                names: Names::new(&Patterns::default()),
-                patterns: Vec::new(),
-                copies: Copies::of(&secrets).unwrap(),
-                identities: Some(Identities::of(seen).unwrap()),
-            };
+            let (copies, identities) = (Copies::of(&secrets).unwrap(), Some(Identities::of(seen).unwrap()));
+            let redactor = Redactor { copies, identities, ..Redactor::plain() };
             let redacted = redactor.redact(&text, in_symbol, &mut |_| {}).unwrap();
             prop_assert!(!redacted.contains("kn0wn") && !redacted.contains("cret-1"), "{redacted}");
         }

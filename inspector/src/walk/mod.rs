@@ -1,23 +1,27 @@
 //! One walk over stored values, which stops only at the parts that a rewrite may have to change.
 
+mod guarded;
+mod splice;
+
 use std::ops::Range;
 
 use jfrkit_decoder::raw::{Cursor, Layouts, Meaning, Stored, StoredString};
 use jfrkit_decoder::{Chunk, Text, TimeUnit, Type};
 
-use super::guarded::{Guard, Guarded};
+pub(crate) use self::guarded::{Guard, Guarded, holds_text};
+pub(crate) use self::splice::{Splice, write_blank};
 use crate::jvm::types::modern_name;
 
 /// A stored number that means something only within its chunk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Number {
+pub(crate) enum Number {
     Timestamp,
     Timespan,
     TypeId,
 }
 
 /// Each method gets the range of the chunk that holds the part.
-pub(super) trait Visit {
+pub(crate) trait Visit {
     /// A key into the pool of the type with this index.
     fn key(&mut self, at: Range<usize>, type_index: u32, key: u64);
 
@@ -47,15 +51,15 @@ enum Op {
 type Guards<'g> = &'g dyn Fn(&Type, usize) -> Option<Guard>;
 
 /// The steps of the walk, for each type of a schema.
-pub(super) struct Plans(Vec<Option<Vec<Op>>>);
+pub(crate) struct Plans(Vec<Option<Vec<Op>>>);
 
 impl Plans {
-    pub(super) fn new(layouts: &Layouts) -> Self {
+    pub(crate) fn new(layouts: &Layouts) -> Self {
         Self::guarding(layouts, &|_, _| None)
     }
 
     /// Plans that offer the chosen fields to [`Visit::replaces`].
-    pub(super) fn guarding(layouts: &Layouts, guards: Guards<'_>) -> Self {
+    pub(crate) fn guarding(layouts: &Layouts, guards: Guards<'_>) -> Self {
         let mut plans = Self(vec![None; layouts.types.len()]);
         (0..layouts.types.len()).for_each(|index| plans.compile(layouts, index, guards));
         plans
@@ -127,12 +131,12 @@ impl Plans {
     }
 
     /// Whether values of the type, or the structs inside them, have guarded fields.
-    pub(super) fn has_guards(&self, type_index: u32) -> bool {
+    pub(crate) fn has_guards(&self, type_index: u32) -> bool {
         self.any(self.ops(type_index), &|op| matches!(op, Op::Guard { .. }))
     }
 
     /// Whether a walk over a value of the type stops only at keys, and only at those of types that have not changed.
-    pub(super) fn leaves_as_it_is(&self, type_index: u32, has_changed: &[bool]) -> bool {
+    pub(crate) fn leaves_as_it_is(&self, type_index: u32, has_changed: &[bool]) -> bool {
         !self.any(self.ops(type_index), &|op| match op {
             Op::Key(pool) => has_changed[*pool as usize],
             op => !matches!(op, Op::Bytes(_) | Op::Varints(_)),
@@ -149,7 +153,7 @@ impl Plans {
 
     /// Walks the value at `offset`, which the decoder has checked, and gives the offset of its end.
     #[inline]
-    pub(super) fn walk(&self, chunk: &Chunk, type_index: u32, offset: usize, visit: &mut impl Visit) -> usize {
+    pub(crate) fn walk(&self, chunk: &Chunk, type_index: u32, offset: usize, visit: &mut impl Visit) -> usize {
         self.run(chunk, self.ops(type_index), 1, Cursor::new(chunk.bytes(), offset), visit).position()
     }
 
@@ -207,7 +211,7 @@ fn is_small_and_flat(ops: &[Op]) -> bool {
 }
 
 /// A visit that looks only at keys.
-pub(super) struct EachKey<F>(pub(super) F);
+pub(crate) struct EachKey<F>(pub(crate) F);
 
 impl<F: FnMut(u32, u64)> Visit for EachKey<F> {
     #[inline]
@@ -218,10 +222,10 @@ impl<F: FnMut(u32, u64)> Visit for EachKey<F> {
 
 /// The plans of the latest schema. Neighbouring chunks mostly share theirs.
 #[derive(Default)]
-pub(super) struct LatestPlans(Option<(u64, Plans)>);
+pub(crate) struct LatestPlans(Option<(u64, Plans)>);
 
 impl LatestPlans {
-    pub(super) fn of(&mut self, chunk: &Chunk) -> &Plans {
+    pub(crate) fn of(&mut self, chunk: &Chunk) -> &Plans {
         let layouts = chunk.layouts();
         self.0.take_if(|(identity, _)| *identity != layouts.identity);
         &self.0.get_or_insert_with(|| (layouts.identity, Plans::new(layouts))).1

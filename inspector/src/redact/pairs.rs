@@ -157,6 +157,8 @@ impl Named<'_> {
     }
 
     fn telling(&self, names: &Names) -> Option<Telling> {
+        // In `-DSN`, the D may be part of the name.
+        let with_its_d = || names.read(self.name).filter(|_| !self.name.contains(['_', '.']));
         let of_two_words = || {
             let first = self.before.strip_suffix(' ')?.rsplit(|c: char| !c.is_ascii_alphabetic()).next()?;
             let is_kind = self.name.eq_ignore_ascii_case("key") && is_among(first, "api access secret private license");
@@ -168,7 +170,7 @@ impl Named<'_> {
             "code" | "ticket" if is_one_time_code(self.rest) => names.read("authcode"),
             _ => None,
         };
-        names.read(self.label()).or_else(|| names.read(self.name)).or_else(of_two_words).or_else(in_a_query)
+        names.read(self.label()).or_else(with_its_d).or_else(of_two_words).or_else(in_a_query)
     }
 
     fn is_secret(&self, telling: Telling) -> bool {

@@ -14,14 +14,14 @@ const LONGEST_NAME: usize = 120;
 const OTHERS: &str = "other names";
 
 #[derive(Debug, Default)]
-pub(in crate::rewrite) struct Tally {
+pub(crate) struct Tally {
     /// The strings and fields that were changed. One string can hold several secrets.
-    pub(in crate::rewrite) strings: u64,
+    pub(super) strings: u64,
     by_name: BTreeMap<String, u64>,
 }
 
 impl Tally {
-    pub(in crate::rewrite) fn count(&mut self, name: &str, times: u64) {
+    pub(super) fn count(&mut self, name: &str, times: u64) {
         if let Some(count) = self.by_name.get_mut(name) {
             *count += times;
             return;
@@ -31,13 +31,23 @@ impl Tally {
         *self.by_name.entry(if is_unfit { OTHERS } else { name }.to_owned()).or_default() += times;
     }
 
-    pub(in crate::rewrite) fn add(&mut self, other: Self) {
+    pub(crate) fn add(&mut self, other: Self) {
         self.strings += other.strings;
         other.by_name.into_iter().for_each(|(name, times)| self.count(&name, times));
     }
 
+    pub(crate) fn names(&self) -> Vec<&str> {
+        self.by_name.keys().map(String::as_str).collect()
+    }
+
+    /// For a job whose output is no recording, and has no report of its own.
+    pub(crate) fn warning(&self) -> Option<String> {
+        let names = self.names();
+        (!names.is_empty()).then(|| format!("secrets were redacted: {}; --no-redact keeps them", names.join(", ")))
+    }
+
     /// The names come from the recording, so they too can hold what is to go.
-    pub(in crate::rewrite) fn redact_names(&mut self, redactor: &Redactor) {
+    pub(crate) fn redact_names(&mut self, redactor: &Redactor) {
         for (name, times) in std::mem::take(&mut self.by_name) {
             self.count(&redactor.redact(&name, false, &mut |_| {}).unwrap_or(name), times);
         }

@@ -1,21 +1,18 @@
-//! Reads a recording ahead, to gather the secrets and the identities that may turn up elsewhere in it.
+//! Gathers the secrets and the identities that may turn up elsewhere in a recording.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use jfrkit_decoder::{Chunk, Text, Type, Value};
+use jfrkit_decoder::{Chunk, Event, Text, Type, Value};
 
 use super::copies::Secrets;
 use super::identities::Sightings;
 use super::percent::Decoded;
 use super::{Redactor, fields};
-use crate::error::Result;
-use crate::input::Input;
+use crate::jvm::description::COMMAND_FIELDS;
 use crate::jvm::types::{Known, is_built_in, modern_name};
-use crate::rewrite::guarded::Guarded;
-use crate::rewrite::walk::{Plans, Visit};
+use crate::walk::{Guarded, Plans, Visit};
 
-const COMMAND_FIELDS: [&str; 6] = ["jvmArguments", "jvmFlags", "javaArguments", "commandLine", "command", "options"];
 /// A list of headers also holds values such as `gzip` and `application/json`.
 const LEAST_HEADER_LEN: usize = 8;
 
@@ -23,25 +20,52 @@ const LEAST_HEADER_LEN: usize = 8;
 pub(super) struct Found {
     pub(super) secrets: Secrets,
     pub(super) sightings: Sightings,
-    pub(super) warnings: BTreeSet<String>,
+    warnings: BTreeSet<String>,
+    /// Of the latest schema.
+    plans: Option<(u64, Plans)>,
 }
 
-pub(super) fn look_ahead(redactor: &Redactor, input: &mut Input) -> Result<Found> {
-    let (mut found, mut latest) = (Found::default(), None::<(u64, Plans)>);
-    input.look_ahead(|chunk| {
-        latest.take_if(|(identity, _)| *identity != chunk.layouts().identity);
-        let (_, plans) = latest.get_or_insert_with(|| {
-            found.warnings.extend(chunk.schema().types().iter().filter_map(|ty| name_that_matches(redactor, ty)));
-            (chunk.layouts().identity, redactor.plans(chunk.layouts()))
+impl Found {
+    pub(super) fn read_chunk(&mut self, redactor: &Redactor, chunk: &Chunk) {
+        let identity = chunk.layouts().identity;
+        let plans = self.plans.take().filter(|(known, _)| *known == identity).unwrap_or_else(|| {
+            self.warnings.extend(chunk.schema().types().iter().filter_map(|ty| name_that_matches(redactor, ty)));
+            (identity, redactor.plans(chunk.layouts()))
         });
-        Learner { chunk, redactor, found: &mut found, is_setting: false, searches: false }.read(plans);
-    })?;
-    if found.secrets.overflowed {
-        let warning = "the fields with telling names hold too many secrets to look for copies of each; they are all \
-                       replaced in those fields";
-        found.warnings.insert(warning.to_owned());
+        Learner { chunk, redactor, found: self, is_setting: false, searches: false }.read(&plans.1);
+        self.plans = Some(plans);
     }
-    Ok(found)
+
+    /// Reads one of the events in which a JVM describes its process. `guarded` are its fields that may go whole.
+    pub(super) fn read_setting(&mut self, redactor: &Redactor, event: Event<'_>, guarded: &[Guarded<'_>]) {
+        let mut learner =
+            Learner { chunk: event.object().chunk(), redactor, found: self, is_setting: true, searches: true };
+        guarded.iter().for_each(|field| _ = learner.replaces(field));
+        learner.read_jvm_arguments(event);
+        event
+            .object()
+            .fields()
+            .filter_map(|(_, value)| value.as_str())
+            .for_each(|text| self.search(redactor, &text, true));
+    }
+
+    pub(super) fn search(&mut self, redactor: &Redactor, text: &str, is_setting: bool) {
+        for hit in super::self_evident(&redactor.names, text) {
+            let secret = &text[hit.range];
+            // Where a value with spaces ends is a guess.
+            let first_word = secret.split(' ').next();
+            let decoded = Decoded::of(secret).map(|decoded| decoded.text);
+            for secret in [Some(secret), first_word, decoded.as_deref()].into_iter().flatten() {
+                self.secrets.add(secret, &hit.label, is_setting);
+            }
+        }
+    }
+
+    pub(super) fn warnings(&self) -> impl Iterator<Item = &str> {
+        let overflow = "the fields with telling names hold too many secrets to look for copies of each; they are all \
+                        replaced in those fields";
+        self.warnings.iter().map(String::as_str).chain(self.secrets.overflowed.then_some(overflow))
+    }
 }
 
 /// Readers find types and fields by name, so those are not changed.
@@ -72,8 +96,8 @@ impl Learner<'_> {
             let index = event.ty().index();
             (self.is_setting, self.searches) = (is_setting[index], searches[index]);
             plans.walk(chunk, index as u32, event.object().cursor().position(), self);
-            if let Some(arguments) = event.get("jvmArguments").filter(|_| self.searches).and_then(|it| it.as_str()) {
-                self.read_jvm_arguments(&arguments);
+            if self.searches {
+                self.read_jvm_arguments(event);
             }
         }
         (self.is_setting, self.searches) = (false, false);
@@ -88,23 +112,12 @@ impl Learner<'_> {
     }
 
     /// The JVM joins its arguments with spaces and no quotes, but each of them starts with a dash.
-    fn read_jvm_arguments(&mut self, arguments: &str) {
+    fn read_jvm_arguments(&mut self, event: Event<'_>) {
+        let arguments = event.get("jvmArguments").and_then(|arguments| arguments.as_str()).unwrap_or_default();
         for (name, value) in arguments.split(" -").filter_map(|argument| argument.split_once('=')) {
             let name = name.trim_start_matches('-').strip_prefix('D').unwrap_or(name);
             if self.redactor.names.read(name).is_some_and(|telling| telling.hides(value)) {
                 self.found.secrets.add(value, name, true);
-            }
-        }
-    }
-
-    fn search(&mut self, text: &str) {
-        for hit in super::self_evident(&self.redactor.names, text) {
-            let secret = &text[hit.range];
-            // Where a value with spaces ends is a guess.
-            let first_word = secret.split(' ').next();
-            let decoded = Decoded::of(secret).map(|decoded| decoded.text);
-            for secret in [Some(secret), first_word, decoded.as_deref()].into_iter().flatten() {
-                self.found.secrets.add(secret, &hit.label, self.is_setting);
             }
         }
     }
@@ -126,14 +139,14 @@ impl Visit for Learner<'_> {
         if self.searches
             && let Some(text) = Value::constant(self.chunk, type_index, key).as_str()
         {
-            self.search(&text);
+            self.found.search(self.redactor, &text, self.is_setting);
         }
     }
 
     fn text(&mut self, _: Range<usize>, text: Text<'_>, in_symbol: bool) {
         let text = text.to_str();
         if self.searches {
-            self.search(&text);
+            self.found.search(self.redactor, &text, self.is_setting);
         }
         if self.redactor.identities.is_some() {
             self.found.sightings.read_text(&text, in_symbol);

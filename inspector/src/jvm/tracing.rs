@@ -1,0 +1,30 @@
+//! The events of our recorder's `tracing` layer. A span is known by its fields, since each callsite can have its own type.
+
+use jfrkit_decoder::{Event, Type};
+
+pub(crate) const LONG_ENTRY: &str = "tracing.LongEntry";
+/// Names the span of the CPU sample that has the same thread and time.
+pub(crate) const SPAN_SAMPLE: &str = "jfrkit.SpanSample";
+pub(crate) const SPAN_ID: &str = "spanId";
+pub(crate) const PARENT_ID: &str = "parentId";
+const BUSY: &str = "busy";
+const ENTRIES: &str = "entries";
+
+/// A future that is ready at once is entered to be polled, and again to be dropped.
+const ENTRIES_WITHOUT_AN_AWAIT: u64 = 2;
+/// Making, entering and closing a span takes no longer than this, or than this part of its time.
+const HANDLING_NANOS: i128 = 1_000_000;
+const HANDLING_SHARE: f64 = 0.05;
+
+pub(crate) fn is_span(ty: &Type) -> bool {
+    [SPAN_ID, PARENT_ID, BUSY, ENTRIES].iter().all(|field| ty.field(field).is_some())
+}
+
+/// Whether the span's thread did nothing else from its start to its end.
+pub(crate) fn kept_its_thread(span: Event<'_>) -> bool {
+    let entries = span.get(ENTRIES).and_then(|entries| entries.as_u64()).unwrap_or(0);
+    let busy = span.get(BUSY).and_then(|busy| busy.as_timespan()?.nanos()).unwrap_or(0);
+    let whole = span.duration().nanos().unwrap_or(0);
+    (1..=ENTRIES_WITHOUT_AN_AWAIT).contains(&entries)
+        && whole - busy <= HANDLING_NANOS.max((whole as f64 * HANDLING_SHARE) as i128)
+}
