@@ -47,12 +47,12 @@ def faults(jfrkit: Path, jfr: Path, recording: Path, out: Path) -> Iterator[str]
     if printed(out) != original:
         yield "dump and encode change it"
 
-    run(jfrkit, "scrub", recording, out)
+    run(jfrkit, "scrub", "--no-redact", recording, out)
     if (scrubbed := printed(out)) != original and events(scrubbed, has_settings) != events(original, has_settings):
         yield "scrub changes it"
     run(jfrkit, "validate", out)
 
-    for flags in (["--anonymise"], ["--since", "100ms"]):
+    for flags in ([], ["--anonymise"], ["--since", "100ms"]):
         run(jfrkit, "scrub", *flags, recording, out)
         run(jfrkit, "validate", out)
 
