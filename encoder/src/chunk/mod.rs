@@ -1,6 +1,7 @@
 //! The parts of a chunk, shared by the writer and the recorder: header, events, one checkpoint, then the metadata.
 
 mod constants;
+mod expected_types;
 pub(crate) mod record;
 mod types;
 
@@ -71,7 +72,9 @@ impl Envelope {
         }
 
         let mut schema = Vec::new();
-        write_metadata(&mut schema, declared.into_values(), &Region::default());
+        let declared = Vec::from_iter(declared.into_values());
+        let stand_ins = expected_types::stand_ins(&declared);
+        write_metadata(&mut schema, declared.into_iter().chain(&stand_ins), &Region::default());
         let mut metadata = record_start(METADATA_TYPE_ID);
         varint::write(&mut metadata, metadata_id(&schema));
         metadata.extend(schema);

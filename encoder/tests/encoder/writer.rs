@@ -63,7 +63,7 @@ fn a_chunk_has_only_what_it_uses_and_that_once() {
     let chunks = chunks(&writer.finish().unwrap());
     assert_eq!(contains(chunks[0].bytes(), "a pooled text"), 1);
     assert_eq!(contains(chunks[0].bytes(), "equal thread"), 2, "as the two names of one constant");
-    for absent in ["a pooled text", "ignored", "test.Note", "java.lang.Thread"] {
+    for absent in ["a pooled text", "ignored", "test.Note", "osThreadId"] {
         assert_eq!(contains(chunks[1].bytes(), absent), 0, "{absent}");
     }
 }

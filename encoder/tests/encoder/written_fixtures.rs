@@ -114,5 +114,5 @@ fn the_writers_recording() {
 #[test]
 fn the_writer_still_gives_those_bytes() {
     let now = std::fs::read(run_example("custom_events", &[]).0).unwrap();
-    assert!(now == std::fs::read(fixture("writer-0.1.jfr")).unwrap());
+    assert!(now == std::fs::read(fixture("writer-0.2.jfr")).unwrap());
 }
