@@ -9,6 +9,7 @@ use serde::de::value::{BorrowedStrDeserializer, SeqDeserializer};
 use serde::de::{self, DeserializeSeed, Error as _, IntoDeserializer, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, forward_to_deserialize_any};
 
+use crate::companion::completed;
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::Event;
 use crate::object::{Elements, Fields};
@@ -18,7 +19,7 @@ use crate::value::Value;
 impl<'a> Event<'a> {
     /// Reads the event into a struct of your own, by field name. Fields that the struct lacks are not expanded.
     ///
-    /// Times read as `Duration` and `SystemTime`, or as integer nanoseconds. Use an `Option` for a field that can be
+    /// Times read as `Duration` and `SystemTime`, or as integer nanoseconds; "forever" is the greatest value. Use an `Option` for a field that can be
     /// absent, null or not available, and a `String` or a `Cow<str>` for text: a `&str` takes only what can be borrowed.
     ///
     /// ```
@@ -64,8 +65,9 @@ impl<'a> Deserializer<'a> for Source<'a, '_> {
             Value::Unsigned(value) => visitor.visit_u64(value),
             Value::Float(value) => visitor.visit_f32(value),
             Value::Double(value) => visitor.visit_f64(value),
-            Value::Timestamp(time) => visit_nanos(time.unix_nanos(), visitor),
-            Value::Timespan(span) => visit_nanos(span.nanos(), visitor),
+            Value::Timestamp(time) => visit_nanos(time.exact_unix_nanos(), visitor),
+            Value::Timespan(span) if span.exact().is_forever() => visitor.visit_i64(i64::MAX),
+            Value::Timespan(span) => visit_nanos(span.exact().nanos(), visitor),
             Value::Text(text) => {
                 self.1.spend(text.stored().len())?;
                 match text.to_str() {
@@ -84,8 +86,8 @@ impl<'a> Deserializer<'a> for Source<'a, '_> {
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         let absent = match self.0 {
             Value::Null => true,
-            Value::Timestamp(time) => time.unix_nanos().is_none(),
-            Value::Timespan(span) => span.nanos().is_none(),
+            Value::Timestamp(time) => time.exact_unix_nanos().is_none(),
+            Value::Timespan(span) => span.exact().nanos().is_none() && !span.exact().is_forever(),
             Value::Object(object) => self.1.closes_cycle(&object),
             _ => false,
         };
@@ -166,6 +168,7 @@ impl<'a> MapAccess<'a> for Map<'a, '_> {
     fn next_value_seed<V: DeserializeSeed<'a>>(&mut self, seed: V) -> Result<V::Value> {
         let (field, value) =
             self.current.take().ok_or_else(|| Error::custom("a value was asked for before its key"))?;
+        let value = completed(value, self.fields.clone());
         seed.deserialize(Source(value, self.trail)).map_err(|error| error.in_field(field.name()))
     }
 }

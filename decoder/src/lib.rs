@@ -32,6 +32,7 @@ mod assemble;
 #[doc(hidden)]
 mod checkpoint;
 mod chunk;
+mod companion;
 #[doc(hidden)]
 mod cursor;
 mod de;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::iter::FusedIterator;
 
-use jfrkit_format_spec::{Field, Type};
+use jfrkit_format_spec::{Companion, Field, Type};
 
 use crate::chunk::Chunk;
 use crate::cursor::Cursor;
@@ -70,7 +70,17 @@ impl<'a> Object<'a> {
     /// Each field with its value, in declared order.
     #[inline]
     pub fn fields(&self) -> Fields<'a> {
-        Fields { chunk: self.chunk, cursor: self.cursor(), fields: self.ty().fields().iter().zip(&self.layout().slots) }
+        self.fields_from(0, self.cursor())
+    }
+
+    /// The fields from the one with this index, which is at `cursor`.
+    #[inline]
+    pub(crate) fn fields_from(&self, index: usize, cursor: Cursor<'a>) -> Fields<'a> {
+        Fields {
+            chunk: self.chunk,
+            cursor,
+            fields: self.ty().fields()[index..].iter().zip(&self.layout().slots[index..]),
+        }
     }
 }
 
@@ -148,6 +158,15 @@ pub struct Fields<'a> {
     chunk: &'a Chunk,
     cursor: Cursor<'a>,
     fields: std::iter::Zip<std::slice::Iter<'a, Field>, std::slice::Iter<'a, Slot>>,
+}
+
+impl<'a> Fields<'a> {
+    /// The next field, if it is a companion.
+    #[inline]
+    pub(crate) fn next_companion(&mut self) -> Option<(Companion, Value<'a>)> {
+        let companion = self.fields.clone().next()?.0.companion()?;
+        Some((companion, self.next()?.1))
+    }
 }
 
 impl<'a> Iterator for Fields<'a> {

@@ -41,8 +41,8 @@ impl Serialize for Guarded<'_, '_> {
             Value::Unsigned(value) => serializer.serialize_u64(value),
             Value::Float(value) => serializer.serialize_f32(value),
             Value::Double(value) => serializer.serialize_f64(value),
-            Value::Timestamp(time) => nanos(time.unix_nanos(), serializer),
-            Value::Timespan(span) => nanos(span.nanos(), serializer),
+            Value::Timestamp(time) => nanos(time.exact_unix_nanos(), serializer),
+            Value::Timespan(span) => nanos(span.exact().nanos(), serializer),
             Value::Text(text) => {
                 trail.spend(text.stored().len()).map_err(S::Error::custom)?;
                 serializer.serialize_str(&text.to_str())

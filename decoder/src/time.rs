@@ -12,6 +12,8 @@ const NANOS_PER_SECOND: i128 = 1_000_000_000;
 struct Scaled {
     amount: i64,
     nanos_per_unit: u32,
+    /// The nanoseconds that the JDK does not see: what its conversion of ticks rounds away, or those in a companion.
+    unseen_nanos: i32,
 }
 
 impl Scaled {
@@ -23,7 +25,22 @@ impl Scaled {
             TimeUnit::Seconds => 1_000_000_000,
             _ => 1,
         };
-        Self { amount, nanos_per_unit }
+        Self { amount, nanos_per_unit, unseen_nanos: 0 }
+    }
+
+    #[inline]
+    const fn of_nanos(amount: i64, unseen_nanos: i32) -> Self {
+        Self { amount, nanos_per_unit: 1, unseen_nanos }
+    }
+
+    /// Without the JDK's rounding, which may have carried the number past the end of its range.
+    #[inline]
+    fn unrounded(self) -> Self {
+        if self.nanos_per_unit == 1 {
+            Self::of_nanos(self.amount.wrapping_add(self.unseen_nanos.into()), 0)
+        } else {
+            self
+        }
     }
 
     #[inline]
@@ -45,7 +62,7 @@ impl Timestamp {
 
     #[inline]
     pub(crate) const fn from_nanos(amount: i64) -> Self {
-        Self(Scaled { amount, nanos_per_unit: 1 })
+        Self(Scaled::of_nanos(amount, 0))
     }
 
     /// Nanoseconds since the Unix epoch; `None` if not available.
@@ -54,9 +71,20 @@ impl Timestamp {
         self.0.nanos()
     }
 
+    pub(crate) fn with_nanos_past(self, unseen_nanos: i32) -> Self {
+        Self(Scaled { unseen_nanos, ..self.0 })
+    }
+
+    /// As it was written, where [`unix_nanos`](Self::unix_nanos) is as the JDK reads it.
+    #[inline]
+    pub(crate) fn exact_unix_nanos(self) -> Option<i128> {
+        let unrounded = self.0.unrounded();
+        unrounded.nanos().map(|nanos| nanos + i128::from(unrounded.unseen_nanos))
+    }
+
     /// `None` if not available, or out of the platform's range.
     pub fn to_system_time(self) -> Option<SystemTime> {
-        match self.unix_nanos()? {
+        match self.exact_unix_nanos()? {
             nanos @ 0.. => SystemTime::UNIX_EPOCH.checked_add(duration(nanos)),
             nanos => SystemTime::UNIX_EPOCH.checked_sub(duration(-nanos)),
         }
@@ -70,7 +98,13 @@ pub struct Timespan(Scaled);
 impl Timespan {
     #[inline]
     pub(crate) const fn from_nanos(amount: i64) -> Self {
-        Self(Scaled { amount, nanos_per_unit: 1 })
+        Self(Scaled::of_nanos(amount, 0))
+    }
+
+    /// As it was written, without the JDK's rounding.
+    #[inline]
+    pub(crate) fn exact(self) -> Self {
+        Self(self.0.unrounded())
     }
 
     /// Nanoseconds; `None` if not available or forever.
@@ -87,7 +121,8 @@ impl Timespan {
 
     /// `None` if not available or negative. Forever is [`Duration::MAX`].
     pub fn to_duration(self) -> Option<Duration> {
-        if self.is_forever() { Some(Duration::MAX) } else { self.nanos().filter(|&nanos| nanos >= 0).map(duration) }
+        let exact = self.exact();
+        if exact.is_forever() { Some(Duration::MAX) } else { exact.nanos().filter(|&nanos| nanos >= 0).map(duration) }
     }
 }
 
@@ -121,6 +156,12 @@ impl Clock {
         (ticks as f64 / ticks_per_nano) as i64
     }
 
+    /// What [`nanos`](Self::nanos) rounds away from over 104 days, if ticks are nanoseconds. It is at most 512.
+    #[inline]
+    fn rounded_away(&self, ticks: i64) -> i32 {
+        if self.exact_below == 0 { 0 } else { ticks.wrapping_sub(self.nanos(ticks)) as i32 }
+    }
+
     #[inline]
     pub fn unix_nanos(&self, ticks: i64) -> i64 {
         self.start_nanos.wrapping_add(self.nanos(ticks.wrapping_sub(self.start_ticks)))
@@ -129,7 +170,8 @@ impl Clock {
     #[inline]
     pub fn timestamp(&self, stored: i64, unit: TimeUnit) -> Timestamp {
         if unit == TimeUnit::Ticks && stored != i64::MIN {
-            return Timestamp::from_nanos(self.unix_nanos(stored));
+            let rounded_away = self.rounded_away(stored.wrapping_sub(self.start_ticks));
+            return Timestamp(Scaled::of_nanos(self.unix_nanos(stored), rounded_away));
         }
         Timestamp(Scaled::new(stored, unit))
     }
@@ -137,7 +179,7 @@ impl Clock {
     #[inline]
     pub fn timespan(&self, stored: i64, unit: TimeUnit) -> Timespan {
         if unit == TimeUnit::Ticks && stored != i64::MIN && stored != i64::MAX {
-            return Timespan::from_nanos(self.nanos(stored));
+            return Timespan(Scaled::of_nanos(self.nanos(stored), self.rounded_away(stored)));
         }
         Timespan(Scaled::new(stored, unit))
     }

@@ -6,6 +6,7 @@ use jfrkit_format_spec::__private::{Binding, Decoded, Mismatch, Reader, Record, 
 use jfrkit_format_spec::FromEvent;
 
 use crate::chunk::Chunk;
+use crate::companion::completed;
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::Event;
 use crate::input::Recording;
@@ -107,9 +108,9 @@ impl Source for Stored<'_> {
             Value::Unsigned(value) => Scalar::Integer(value.into()),
             Value::Float(value) => Scalar::Real(value.into()),
             Value::Double(value) => Scalar::Real(value),
-            Value::Timespan(span) if span.is_forever() => Scalar::Forever,
-            Value::Timespan(span) => span.nanos().map_or(Scalar::NotAvailable, Scalar::Nanos),
-            Value::Timestamp(time) => time.unix_nanos().map_or(Scalar::NotAvailable, Scalar::Nanos),
+            Value::Timespan(span) if span.exact().is_forever() => Scalar::Forever,
+            Value::Timespan(span) => span.exact().nanos().map_or(Scalar::NotAvailable, Scalar::Nanos),
+            Value::Timestamp(time) => time.exact_unix_nanos().map_or(Scalar::NotAvailable, Scalar::Nanos),
             Value::Text(_) | Value::Object(_) | Value::Array(_) => Scalar::Other,
         }
     }
@@ -128,10 +129,16 @@ impl Source for Stored<'_> {
     #[inline]
     fn push_fields(self, wanted: &[bool], out: &mut Vec<Self>) {
         let Some(object) = self.0.as_object() else { return };
-        let (chunk, mut cursor) = (object.chunk(), object.cursor());
+        let (chunk, fields, mut cursor) = (object.chunk(), object.ty().fields(), object.cursor());
         for (index, (&slot, &is_wanted)) in object.layout().slots.iter().zip(wanted).enumerate() {
             if is_wanted {
-                out.push(Self(value::read(chunk, &slot, &mut cursor, index + 1 < wanted.len(), 0)));
+                let has_companion = fields.get(index + 1).is_some_and(|next| next.companion().is_some());
+                let value = value::read(chunk, &slot, &mut cursor, index + 1 < wanted.len() || has_companion, 0);
+                out.push(Self(if has_companion {
+                    completed(value, object.fields_from(index + 1, cursor))
+                } else {
+                    value
+                }));
             } else {
                 chunk.layouts().skip_slot(slot, &mut cursor);
             }

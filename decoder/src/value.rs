@@ -1,5 +1,7 @@
 use std::borrow::Cow;
 
+use jfrkit_format_spec::wire::{NULL_DOUBLE, NULL_FLOAT};
+
 use crate::chunk::Chunk;
 use crate::cursor::{Cursor, StoredString};
 use crate::layout::{Meaning, Slot, Stored};
@@ -13,7 +15,7 @@ use crate::time::{Timespan, Timestamp};
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Value<'a> {
-    /// A null string, or a reference to a constant that the chunk does not have.
+    /// A null string, a reference to a constant that the chunk does not have, or a number that jfrkit wrote as `None`.
     Null,
     /// A `boolean`.
     Bool(bool),
@@ -158,8 +160,14 @@ pub(crate) fn read_into<'a, R>(
         Stored::Inline(type_index) => step_over(inline(chunk, Object::inline(chunk, type_index, start), hops)),
         Stored::Boolean => return then(Value::Bool(cursor.byte() != 0)),
         Stored::Char => Value::Char(cursor.varint() as u16),
-        Stored::Float => Value::Float(f32::from_be_bytes(cursor.fixed())),
-        Stored::Double => Value::Double(f64::from_be_bytes(cursor.fixed())),
+        Stored::Float => match cursor.fixed() {
+            NULL_FLOAT => Value::Null,
+            bytes => Value::Float(f32::from_be_bytes(bytes)),
+        },
+        Stored::Double => match cursor.fixed() {
+            NULL_DOUBLE => Value::Null,
+            bytes => Value::Double(f64::from_be_bytes(bytes)),
+        },
         Stored::Integer { bits, unsigned, meaning } => {
             let spare = 64 - u32::from(bits);
             let high = if bits == 8 { cursor.byte().into() } else { cursor.varint() } << spare;

@@ -43,6 +43,8 @@ pub mod jdk {
 pub use jfrkit_derive::{Event, ValueType};
 #[cfg(feature = "derive")]
 pub use recorded::Recorded;
+#[doc(hidden)]
+pub use schema::Companion;
 pub use schema::{Annotation, Field, Primitive, Schema, Setting, TimeUnit, Type, Unit};
 #[cfg(feature = "derive")]
 pub use standard::{

@@ -52,12 +52,25 @@ pub(crate) struct Constants {
     earlier: HashMap<TypeSource, HashMap<Box<[u8]>, u64>>,
     spare_buffers: Vec<Vec<u8>>,
     size: usize,
+    /// How many values were not stored whole, since this was last taken.
+    pub(crate) cut_values: u64,
 }
 
 impl Constants {
     pub(crate) fn new(keys: Keys, origin: i64) -> Self {
         let (pools, positions, shared, earlier, spare_buffers) = Default::default();
-        Self { keys, origin, pools, positions, shared, recent: [(0, 0); RECENT], earlier, spare_buffers, size: 0 }
+        Self {
+            keys,
+            origin,
+            pools,
+            positions,
+            shared,
+            recent: [(0, 0); RECENT],
+            earlier,
+            spare_buffers,
+            size: 0,
+            cut_values: 0,
+        }
     }
 
     /// The bytes that the entries take.
@@ -67,7 +80,7 @@ impl Constants {
     }
 
     pub(crate) fn clear(&mut self) {
-        *self = Self::new(self.keys.clone(), self.origin);
+        *self = Self { cut_values: self.cut_values, ..Self::new(self.keys.clone(), self.origin) };
     }
 
     /// As [`clear`](Self::clear), but a value that comes again gets its old key. The JDK's views take a method under a
@@ -167,5 +180,9 @@ impl Pools for Constants {
             self.recent.fill((0, 0));
         }
         self.shared.insert(address, (key, owner));
+    }
+
+    fn count_cut(&mut self) {
+        self.cut_values += 1;
     }
 }

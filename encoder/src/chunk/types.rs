@@ -9,12 +9,13 @@ use jfrkit_format_spec::__private::{
     Encode, EventInfo, FieldInfo, Layout, MAX_LENGTH_ANNOTATIONS, MAX_TYPE_ID, TypeInfo, TypeRef,
 };
 use jfrkit_format_spec::wire::CHECKPOINT_TYPE_ID;
-use jfrkit_format_spec::{Annotation, Field, Setting, StackTrace, Thread, TimeUnit, Type, Unit};
+use jfrkit_format_spec::{Annotation, Companion, Field, Setting, StackTrace, Thread, TimeUnit, Type, Unit};
 
 use crate::error::{Error, ErrorKind, Result};
 
 const FIRST_ID: u64 = CHECKPOINT_TYPE_ID + 1;
 const CONTENT_TYPE: Option<&str> = Some("jdk.jfr.ContentType");
+const DESCRIPTIVE: [&str; 3] = ["jdk.jfr.Label", "jdk.jfr.Description", "jdk.jfr.Experimental"];
 
 /// A type as its user knows it, without a look at the table.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -94,7 +95,6 @@ impl Types {
             // Before the fields, which may lead back here.
             types.by_source.insert(source, ty.id);
             types.new_sources.push(source);
-            ty.simple = info.simple;
             ty.annotations = types.descriptive(info.label, info.description, info.experimental)?;
             if !info.category.is_empty() {
                 ty.annotations.push(types.annotation("jdk.jfr.Category", Member::List(info.category), None)?);
@@ -103,8 +103,21 @@ impl Types {
                 types.make_event(ty, event)?;
             }
             for field in info.fields {
-                ty.fields.push(types.field(field)?);
+                ty.fields.push(types.field(&field.as_stored())?);
+                for (companion, stored) in field.companions() {
+                    let mut name = format!("{}{}", field.name, companion.suffix());
+                    while info.fields.iter().any(|other| other.name == name) {
+                        name.push('_');
+                    }
+                    let mut added =
+                        types.field(&FieldInfo { name: &name, experimental: field.experimental, ..stored })?;
+                    let suffix = Member::Text(companion.suffix());
+                    added.annotations.push(types.annotation(Companion::ANNOTATION, suffix, None)?);
+                    ty.fields.push(added);
+                }
             }
+            // Readers take a simple type for its value, so a null inside it would pass for a null in its place.
+            ty.simple = info.simple && ty.fields.len() == 1 && !info.fields[0].shape.optional;
             Ok(())
         })
     }
@@ -203,16 +216,33 @@ impl Types {
         for (name, limit) in MAX_LENGTH_ANNOTATIONS.into_iter().zip([info.layout.max_len, info.layout.max_item_len]) {
             limit.map(|limit| add(name, Member::Text(&limit.to_string()), None)).transpose()?;
         }
-        Ok(field)
+        Ok(self.without_inline_wrapper(field))
+    }
+
+    /// The JDK fails on a simple type that is not pooled, for some type ids. The field inside has the same bytes.
+    fn without_inline_wrapper(&self, mut field: Field) -> Field {
+        let ty = &self.types[(field.type_id - FIRST_ID) as usize];
+        let Some(inner) = ty.fields.first().filter(|_| ty.simple && !field.pooled) else { return field };
+        // There are no arrays of arrays, and what is said of one value may not hold for an array.
+        if field.array && (inner.array || inner.annotations.iter().any(|it| !self.is_descriptive(it))) {
+            return field;
+        }
+        (field.type_id, field.pooled, field.array) = (inner.type_id, inner.pooled, field.array || inner.array);
+        field.annotations.extend(inner.annotations.iter().filter(|it| !self.is_descriptive(it)).cloned());
+        field
+    }
+
+    fn is_descriptive(&self, annotation: &Annotation) -> bool {
+        DESCRIPTIVE.iter().any(|&name| self.by_name.get(name) == Some(&annotation.type_id))
     }
 
     fn descriptive(&mut self, label: Option<&str>, about: Option<&str>, experimental: bool) -> Result<Vec<Annotation>> {
-        let members = [
-            ("jdk.jfr.Label", label.map(Member::Text)),
-            ("jdk.jfr.Description", about.map(Member::Text)),
-            ("jdk.jfr.Experimental", experimental.then_some(Member::None)),
-        ];
-        members.into_iter().filter_map(|(name, member)| Some(self.annotation(name, member?, None))).collect()
+        let members = [label.map(Member::Text), about.map(Member::Text), experimental.then_some(Member::None)];
+        DESCRIPTIVE
+            .into_iter()
+            .zip(members)
+            .filter_map(|(name, member)| Some(self.annotation(name, member?, None)))
+            .collect()
     }
 
     /// `role` is an annotation on the annotation's own type.

@@ -91,6 +91,11 @@ impl Capture {
         }
     }
 
+    /// How many values were [not stored whole](Writer::cut_values) so far.
+    pub fn cut_values(&self) -> u64 {
+        unpoisoned(&self.0).as_ref().map_or(0, |open| open.writer.cut_values())
+    }
+
     /// The recording. What the clones are given afterwards is dropped.
     pub fn finish(self) -> Result<Vec<u8>> {
         let open =

@@ -1,7 +1,6 @@
 //! The events that the recorder writes itself. Those named `jdk.` have the JDK's fields, so that its views find them.
 
 use std::sync::Arc;
-use std::time::SystemTime;
 
 use jfrkit_format_spec::{Class, Event, Thread};
 
@@ -31,7 +30,8 @@ pub(super) struct ActiveRecording {
     pub(super) flush_interval: i64,
     #[jfr(unit = "bytes")]
     pub(super) max_size: i64,
-    pub(super) recording_start: SystemTime,
+    #[jfr(unit = "epoch_milliseconds")]
+    pub(super) recording_start: i64,
     #[jfr(unit = "milliseconds")]
     pub(super) recording_duration: i64,
 }

@@ -375,7 +375,7 @@ fn describe(session: &Session, destination: Option<&Path>) -> ActiveRecording {
         max_age: millis(session.options.max_age),
         flush_interval: millis(Some(session.options.flush_interval)),
         max_size: session.options.max_size.map_or(0, |size| size.try_into().unwrap_or(i64::MAX)),
-        recording_start: SystemTime::now(),
+        recording_start: millis(SystemTime::UNIX_EPOCH.elapsed().ok()),
         recording_duration: i64::MAX,
     }
 }

@@ -5,8 +5,8 @@ use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use foldhash::HashSet;
-use jfrkit_format_spec::__private::{Encode, Record};
-use jfrkit_format_spec::{Event, StackTrace, Thread, ThreadState};
+use jfrkit_format_spec::__private::Record;
+use jfrkit_format_spec::{Event, StackTrace};
 
 use super::backlog::Pending;
 use super::events::{ActiveSetting, DataLoss};
@@ -14,7 +14,7 @@ use super::producer::NoPools;
 use super::session::{Pools, Session};
 use super::symbols::Symbols;
 use crate::chunk::record::{self, Prefix};
-use crate::chunk::{Constants, Envelope, Span, Types};
+use crate::chunk::{Constants, Envelope, Span};
 use crate::sync::unpoisoned;
 
 pub(super) struct OpenChunk {
@@ -96,7 +96,7 @@ impl OpenChunk {
         let (Ok(type_id), Some(capacity)) = (self.session.declare(E::info()), record::capacity(event)) else { return };
         let (at, prefix) = (self.events.len(), Prefix { type_id, start, duration: 0, thread: 0, stack_trace: 0 });
         self.events.resize(at + capacity, 0);
-        let size = record::encode(&mut self.events[at..], prefix, event, &mut NoPools);
+        let size = record::encode(&mut self.events[at..], prefix, event, &mut NoPools(&self.session.cut_values));
         self.events.truncate(at + size);
     }
 
@@ -128,9 +128,10 @@ impl OpenChunk {
         self.append(&DataLoss { amount: total - self.saved_loss, total }, start_ticks);
         let type_id = self.session.declare(<DataLoss as Record>::info()).ok();
         let span = Span { origin: self.session.origin, start_ticks, end_ticks: start_ticks + 1 };
-        let mut catalogue = unpoisoned(&self.session.catalogue);
-        let types = Vec::from_iter(type_id.into_iter().chain(declare_standard_types(&mut catalogue.types)));
-        (Envelope::new(span, self.events.len(), &catalogue.types, types, &[]), span.end_ticks)
+        (
+            Envelope::new(span, self.events.len(), &unpoisoned(&self.session.catalogue).types, type_id, &[]),
+            span.end_ticks,
+        )
     }
 
     pub(super) fn note_as_saved(&mut self) {
@@ -155,9 +156,8 @@ impl OpenChunk {
             self.constants.define(session.overflow_stack, &unknown);
         }
         let span = Span { origin: session.origin, start_ticks: self.start_ticks, end_ticks };
-        let mut catalogue = unpoisoned(&session.catalogue);
-        let standard = declare_standard_types(&mut catalogue.types);
-        let event_types = catalogue.settings.iter().map(|setting| setting.type_id).chain(standard);
+        let catalogue = unpoisoned(&session.catalogue);
+        let event_types = catalogue.settings.iter().map(|setting| setting.type_id);
         let constants = [&self.constants, &*unpoisoned(&pools.constants)];
         (Envelope::new(span, self.events.len(), &catalogue.types, event_types, &constants), end_ticks)
     }
@@ -174,17 +174,4 @@ impl OpenChunk {
         self.defined.clear();
         (self.generation, self.start_ticks, self.started) = (self.generation + 1, start_ticks, Instant::now());
     }
-}
-
-/// Grafana's parser, and so Pyroscope, refuses a chunk that does not declare these, whether it uses them or not.
-fn declare_standard_types(types: &mut Types) -> impl Iterator<Item = u64> + use<> {
-    let standard = [
-        i16::info(),
-        f32::info(),
-        <Thread as Encode>::info(),
-        <ThreadState as Encode>::info(),
-        <StackTrace as Encode>::info(),
-    ];
-    // A type of the program's that has one of these names stands in for ours.
-    standard.map(|info| types.declare_static(info).ok()).into_iter().flatten()
 }

@@ -5,6 +5,7 @@ use std::borrow::Borrow;
 use std::cell::{Cell, RefCell};
 use std::mem::MaybeUninit;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use jfrkit_format_spec::__private::{MAX_RECORD_SIZE, Pools, TypeInfo};
 use jfrkit_format_spec::Event;
@@ -128,7 +129,8 @@ impl Producer {
         if let (false, Stack::None, Some(block)) = (E::FIELDS.uses_pools, stack, &mut self.buffer.block)
             && block.has_room(capacity)
         {
-            block.append(capacity, |space| record::encode(space, prefix, event, &mut NoPools));
+            block
+                .append(capacity, |space| record::encode(space, prefix, event, &mut NoPools(&self.session.cut_values)));
         } else {
             self.write_pinned::<E, _>(|_| event, prefix, capacity, stack);
         }
@@ -173,7 +175,7 @@ impl Producer {
         };
         let pinned = session.generations.pin(&self.committer.pin);
         let Some(block) = self.buffer.block_for(capacity, pinned.generation, session, &self.committer) else {
-            session.count_dropped(1, encode(&mut vec![0; capacity], prefix, &mut NoPools));
+            session.count_dropped(1, encode(&mut vec![0; capacity], prefix, &mut NoPools(&AtomicU64::new(0))));
             return false;
         };
         let Some(pools) = session.pools(&pinned) else { return false };
@@ -183,10 +185,13 @@ impl Producer {
             let before = constants.size();
             block.append(capacity, |space| encode(space, prefix, &mut *constants));
             let added = constants.size() - before;
+            if constants.cut_values > 0 {
+                session.cut_values.fetch_add(std::mem::take(&mut constants.cut_values), Ordering::Relaxed);
+            }
             drop(constants);
             self.buffer.count_pooled(added, session);
         } else {
-            block.append(capacity, |space| encode(space, prefix, &mut NoPools));
+            block.append(capacity, |space| encode(space, prefix, &mut NoPools(&session.cut_values)));
         }
         // The writer thread may be waiting for the pin, so it goes before any wait for the writer thread.
         let generation = pinned.generation;
@@ -265,10 +270,10 @@ impl Buffer {
     }
 }
 
-/// For events without pooled fields, and for measuring those that are dropped.
-pub(super) struct NoPools;
+/// For events without pooled fields, and for measuring those that are dropped. It counts the values that are cut.
+pub(super) struct NoPools<'a>(pub(super) &'a AtomicU64);
 
-impl Pools for NoPools {
+impl Pools for NoPools<'_> {
     fn origin(&self) -> i64 {
         0
     }
@@ -282,4 +287,8 @@ impl Pools for NoPools {
     }
 
     fn share(&mut self, _: usize, _: u64, _: Box<dyn Any + Send>) {}
+
+    fn count_cut(&mut self) {
+        self.0.fetch_add(1, Ordering::Relaxed);
+    }
 }

@@ -44,6 +44,7 @@ pub(super) struct Session {
     pub(super) dropped_events: AtomicU64,
     pub(super) dropped_bytes: AtomicU64,
     pub(super) lost_samples: AtomicU64,
+    pub(super) cut_values: AtomicU64,
     failure: Mutex<Option<Error>>,
     /// What went wrong without costing the recording anything that a dump should have.
     failure_at_the_stop: Mutex<Option<Error>>,
@@ -126,6 +127,7 @@ impl Session {
             dropped_events: AtomicU64::new(0),
             dropped_bytes: AtomicU64::new(0),
             lost_samples: AtomicU64::new(0),
+            cut_values: AtomicU64::new(0),
             failure: Mutex::default(),
             failure_at_the_stop: Mutex::default(),
             panics: Mutex::default(),

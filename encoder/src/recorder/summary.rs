@@ -8,13 +8,14 @@ pub struct Summary {
     dropped_events: u64,
     dropped_bytes: u64,
     lost_samples: u64,
+    cut_values: u64,
 }
 
 impl Summary {
     pub(super) fn of(session: &Session) -> Self {
         let counts = [&session.dropped_events, &session.dropped_bytes, &session.lost_samples];
         let [dropped_events, dropped_bytes, lost_samples] = counts.map(|count| count.load(Ordering::Relaxed));
-        Self { dropped_events, dropped_bytes, lost_samples }
+        Self { dropped_events, dropped_bytes, lost_samples, cut_values: session.cut_values.load(Ordering::Relaxed) }
     }
 
     /// The events that found the buffer full.
@@ -30,5 +31,10 @@ impl Summary {
     /// The samples of time or of the heap that found a queue or the buffer full.
     pub fn lost_samples(&self) -> u64 {
         self.lost_samples
+    }
+
+    /// The values that were [not stored whole](crate::Writer::cut_values), such as strings past their `max_len`.
+    pub fn cut_values(&self) -> u64 {
+        self.cut_values
     }
 }

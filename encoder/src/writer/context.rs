@@ -3,6 +3,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use jfrkit_format_spec::{Recorded, StackTrace, Thread};
 
+use crate::error::{Error, ErrorKind, Result};
+
 /// When and where an event happened. What its type omits is ignored.
 ///
 /// The writer knows a thread or stack trace that it has seen by its `Arc`, so keep and reuse them.
@@ -20,6 +22,8 @@ use jfrkit_format_spec::{Recorded, StackTrace, Thread};
 pub struct Context<'a> {
     pub(super) start_nanos: i64,
     pub(super) duration_nanos: i64,
+    /// The duration is stored as "forever", and is not `Duration::MAX`.
+    pub(super) is_duration_cut: bool,
     pub(super) thread: Option<&'a Arc<Thread>>,
     pub(super) stack_trace: Option<&'a Arc<StackTrace>>,
 }
@@ -35,7 +39,14 @@ pub(crate) fn unix_nanos(time: SystemTime) -> i64 {
 }
 
 impl<'a> Context<'a> {
-    /// An instant, with no thread or stack trace. The format holds the years 1678 to 2261.
+    /// A time outside the range has been moved to one of its ends.
+    #[inline(always)]
+    pub(super) fn check(self) -> Result<()> {
+        let fits = self.start_nanos.unsigned_abs() < i64::MAX as u64;
+        if fits { Ok(()) } else { Err(Error::new(ErrorKind::Limit, "an event must start in the years 1678 to 2261")) }
+    }
+
+    /// An instant, with no thread or stack trace. The writer refuses a time outside the years 1678 to 2261.
     #[inline]
     pub fn at(start: SystemTime) -> Self {
         Self::at_unix_nanos(unix_nanos(start))
@@ -44,13 +55,14 @@ impl<'a> Context<'a> {
     /// The same as [`at`](Self::at), from nanoseconds since the Unix epoch.
     #[inline]
     pub fn at_unix_nanos(start: i64) -> Self {
-        Self { start_nanos: start, duration_nanos: 0, thread: None, stack_trace: None }
+        Self { start_nanos: start, duration_nanos: 0, is_duration_cut: false, thread: None, stack_trace: None }
     }
 
     /// How long the event lasted.
     #[inline]
     pub fn duration(self, duration: Duration) -> Self {
-        Self { duration_nanos: nanos(duration), ..self }
+        let duration_nanos = nanos(duration);
+        Self { duration_nanos, is_duration_cut: duration_nanos == i64::MAX && duration != Duration::MAX, ..self }
     }
 
     /// The thread on which it happened.

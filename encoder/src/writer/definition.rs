@@ -8,7 +8,7 @@ use jfrkit_codegen::rules;
 use jfrkit_format_spec::__private::{
     Encode, EventInfo, FieldInfo, Layout, Omitted, Shape, TypeInfo, TypeRef, unit_name,
 };
-use jfrkit_format_spec::{Class, StackTrace, Thread, TimeUnit, Unit};
+use jfrkit_format_spec::{Class, StackTrace, Thread, Unit};
 
 use crate::chunk::{TypeSource, Types};
 use crate::error::{Error, Result};
@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 pub enum FieldType {
     /// Java's `boolean`.
     Bool,
-    /// Java's `char`: one UTF-16 unit.
+    /// Any character, stored as a string.
     Char,
     /// Java's `byte`.
     I8,
@@ -54,6 +54,10 @@ pub enum FieldType {
 }
 
 impl FieldType {
+    pub(super) fn shape(&self) -> Shape {
+        self.built_in().map_or(Shape::STRUCT, |(.., shape)| shape)
+    }
+
     /// The name in the metadata model, the description and the shape; `Err` for a struct.
     fn built_in(&self) -> Result<(&'static str, TypeRef, Shape), &TypeHandle> {
         fn of<T: Encode>(name: &'static str) -> (&'static str, TypeRef, Shape) {
@@ -136,15 +140,24 @@ impl FieldDefinition {
         self
     }
 
-    /// Cuts a longer string, in bytes, or a longer array.
+    /// Takes [`Value::Null`](crate::Value::Null) too, and is stored as an `Option` of its type is.
+    pub fn optional(mut self) -> Self {
+        self.decl.optional = true;
+        self
+    }
+
+    /// Cuts a longer string, in bytes, or a longer array. The cut is marked and counted.
     pub fn max_len(mut self, len: usize) -> Self {
         self.decl.max_len = Some(len);
         self
     }
 
     pub(super) fn layout(&self) -> Layout {
-        let ticks = self.unit == Some(Unit::Timestamp(TimeUnit::Ticks));
-        Layout { pooled: self.decl.pooled, max_len: self.decl.max_len, max_item_len: None, ticks }
+        Layout { pooled: self.decl.pooled, max_len: self.decl.max_len, unit: self.unit, ..Layout::INLINE }
+    }
+
+    pub(super) fn shape(&self) -> Shape {
+        Shape { array: self.decl.array, optional: self.decl.optional, ..self.ty.shape() }
     }
 
     fn check(&self, omitted: Option<Omit>) -> Result<(), String> {
@@ -289,16 +302,15 @@ impl TypeHandle {
         }
         let mut fields = Vec::new();
         for field in self.fields() {
-            let (ty, shape) = match field.ty.built_in() {
-                Ok((_, ty, shape)) => (ty, shape),
-                Err(handle) => (TypeRef::Declared(handle.declare(types)?), Shape::STRUCT),
+            let ty = match field.ty.built_in() {
+                Ok((_, ty, _)) => ty,
+                Err(handle) => TypeRef::Declared(handle.declare(types)?),
             };
-            let shape = Shape { array: field.decl.array, ..shape };
             let (label, description) = (field.decl.label.as_deref(), field.decl.description.as_deref());
             fields.push(FieldInfo {
                 label,
                 description,
-                ..FieldInfo::new(&field.decl.name, ty, shape, field.layout(), field.unit)
+                ..FieldInfo::new(&field.decl.name, ty, field.shape(), field.layout(), field.unit)
             });
         }
         let decl = &self.definition.decl;

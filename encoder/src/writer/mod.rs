@@ -82,6 +82,9 @@ impl OpenChunk {
     fn prefix(&mut self, type_id: u64, context: Context<'_>, omitted: Omitted) -> Prefix {
         let start = context.start_nanos.wrapping_sub(self.constants.origin);
         let duration = if omitted.duration { 0 } else { context.duration_nanos };
+        if context.is_duration_cut && !omitted.duration {
+            self.constants.cut_values += 1;
+        }
         self.first_ticks = self.first_ticks.min(start);
         self.last_ticks = self.last_ticks.max(start.saturating_add(duration));
         let thread = self.constants.key_of(context.thread.filter(|_| !omitted.thread));
@@ -150,7 +153,31 @@ impl<W: Write> Writer<W> {
         self
     }
 
-    /// Adds an event. A string or array that is longer than its `max_len` is cut.
+    /// How many values were not stored whole: strings and arrays past their `max_len`, and times past what the format
+    /// holds. Each is marked in the recording.
+    ///
+    /// ```
+    /// use jfrkit_encoder::{Context, Event, Writer};
+    ///
+    /// #[derive(Event)]
+    /// struct Login {
+    ///     #[jfr(max_len = 8)]
+    ///     user: String,
+    /// }
+    ///
+    /// let mut writer = Writer::new(Vec::new());
+    /// writer.write(&Login { user: "Bartholomew".into() }, Context::at_unix_nanos(0))?;
+    /// assert_eq!(writer.cut_values(), 1);
+    ///
+    /// let mut logins = jfrkit_decoder::Recording::from_bytes(writer.finish()?).typed::<Login>();
+    /// assert_eq!(logins.next().unwrap()?.user, "Barth…");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn cut_values(&self) -> u64 {
+        self.chunk.constants.cut_values
+    }
+
+    /// Adds an event. A string or array that is longer than its `max_len` is [cut](Self::cut_values).
     #[inline]
     pub fn write<E: Event>(&mut self, event: &E, context: Context<'_>) -> Result<()> {
         self.write_as(E::info(), event, context)
@@ -164,6 +191,7 @@ impl<W: Write> Writer<W> {
         event: &E,
         context: Context<'_>,
     ) -> Result<()> {
+        context.check()?;
         let capacity = record::capacity(event).ok_or_else(|| record::too_large(info.name))?;
         if self.chunk.latest_type.0 != info.address() {
             self.switch_type(info, context)?;
@@ -214,6 +242,7 @@ impl<W: Write> Writer<W> {
     /// ```
     pub fn write_values(&mut self, ty: &TypeHandle, values: &[Value<'_>], context: Context<'_>) -> Result<()> {
         self.check()?;
+        context.check()?;
         let omitted = ty.omitted().ok_or_else(|| Error::invalid(format!("{} is not an event type", ty.name())))?;
         values::check(ty, values).map_err(|cause| Error::invalid(format!("{}{cause}", ty.name())))?;
         let type_id = ty.declare(&mut self.types)?;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use jfrkit_format_spec::__private::{Encode, Layout, Output};
+use jfrkit_format_spec::__private::{Encode, Layout, Output, encode_array, encode_option};
 use jfrkit_format_spec::{Class, StackTrace, Thread};
 
 use super::definition::{FieldType, TypeHandle};
@@ -14,15 +14,15 @@ use crate::chunk::Constants;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value<'a> {
-    /// For a string, or any pooled field.
+    /// For a string, and any pooled or [optional](crate::FieldDefinition::optional) field.
     Null,
     /// For [`FieldType::Bool`].
     Bool(bool),
-    /// For [`FieldType::Char`]. One beyond U+FFFF is written as U+FFFD.
+    /// For [`FieldType::Char`].
     Char(char),
     /// For any integer type that it fits.
     Integer(i128),
-    /// For [`FieldType::F64`], or rounded for [`FieldType::F32`].
+    /// For [`FieldType::F64`], or for [`FieldType::F32`] if it came from an `f32`.
     Real(f64),
     /// For [`FieldType::String`].
     Text(Cow<'a, str>),
@@ -67,6 +67,7 @@ pub(super) fn check(ty: &TypeHandle, values: &[Value<'_>]) -> Result<(), String>
     ty.fields().iter().zip(values).try_for_each(|(field, value)| {
         let check_one = |value| check_item(&field.ty, field.decl.pooled, value);
         let checked = match (field.decl.array, value) {
+            (_, Value::Null) if field.decl.optional => Ok(()),
             (true, Value::Array(items)) => items.iter().try_for_each(check_one),
             (true, _) => Err(": expected an array".into()),
             (false, _) => check_one(value),
@@ -78,7 +79,11 @@ pub(super) fn check(ty: &TypeHandle, values: &[Value<'_>]) -> Result<(), String>
 fn check_item(ty: &FieldType, pooled: bool, value: &Value<'_>) -> Result<(), String> {
     let fits = match (ty, value) {
         (FieldType::Struct(ty), Value::Struct(values)) => return check(ty, values),
-        (_, Value::Null) => pooled || matches!(ty, FieldType::String),
+        (_, Value::Null) if pooled || matches!(ty, FieldType::String) => true,
+        (_, Value::Null) => return Err(": Null does not fit: make the field optional".into()),
+        (FieldType::F32, &Value::Real(value)) if f64::from(value as f32) != value && !value.is_nan() => {
+            return Err(format!(": {value} does not fit the type F32: round it with `as f32`"));
+        }
         (_, Value::Integer(value)) => integer_range(ty).is_some_and(|(min, max)| (min..=max).contains(value)),
         (FieldType::Bool, Value::Bool(_))
         | (FieldType::Char, Value::Char(_))
@@ -115,18 +120,29 @@ fn integer_range(ty: &FieldType) -> Option<(i128, i128)> {
 /// Appends values that passed [`check`].
 pub(super) fn encode(ty: &TypeHandle, values: &[Value<'_>], out: &mut Vec<u8>, constants: &mut Constants) {
     for (field, value) in ty.fields().iter().zip(values) {
-        encode_value(&field.ty, field.layout(), value, out, constants);
+        if field.decl.optional {
+            let given = Some(value).filter(|value| **value != Value::Null);
+            encode_option(given, field.shape(), field.layout(), out, |value, out, layout| {
+                encode_value(&field.ty, layout, value, out, constants);
+            });
+        } else {
+            encode_value(&field.ty, field.layout(), value, out, constants);
+        }
     }
 }
 
 fn encode_value(ty: &FieldType, layout: Layout, value: &Value<'_>, out: &mut Vec<u8>, constants: &mut Constants) {
     match (value, ty) {
-        (Value::Null, _) => str::encode_absent(out, layout),
+        (Value::Null, _) => encode_option(None, ty.shape(), layout, out, |(), _, _| {}),
         (Value::Bool(value), _) => value.encode(out, constants, layout),
         (Value::Char(value), _) => value.encode(out, constants, layout),
-        (&Value::Integer(value), FieldType::I8 | FieldType::U8) => (value as u8).encode(out, constants, layout),
-        (&Value::Integer(value), FieldType::I16 | FieldType::U16) => (value as u16).encode(out, constants, layout),
-        (&Value::Integer(value), FieldType::I32 | FieldType::U32) => (value as u32).encode(out, constants, layout),
+        (&Value::Integer(value), FieldType::I8) => (value as i8).encode(out, constants, layout),
+        (&Value::Integer(value), FieldType::U8) => (value as u8).encode(out, constants, layout),
+        (&Value::Integer(value), FieldType::I16) => (value as i16).encode(out, constants, layout),
+        (&Value::Integer(value), FieldType::U16) => (value as u16).encode(out, constants, layout),
+        (&Value::Integer(value), FieldType::I32) => (value as i32).encode(out, constants, layout),
+        (&Value::Integer(value), FieldType::U32) => (value as u32).encode(out, constants, layout),
+        (&Value::Integer(value), FieldType::I64) => (value as i64).encode(out, constants, layout),
         (&Value::Integer(value), _) => (value as u64).encode(out, constants, layout),
         (&Value::Real(value), FieldType::F32) => (value as f32).encode(out, constants, layout),
         (Value::Real(value), _) => value.encode(out, constants, layout),
@@ -141,10 +157,8 @@ fn encode_value(ty: &FieldType, layout: Layout, value: &Value<'_>, out: &mut Vec
         }
         (Value::Struct(values), FieldType::Struct(ty)) => encode(ty, values, out, constants),
         (Value::Struct(_), _) => unreachable!("values are checked first"),
-        (Value::Array(items), _) => {
-            let items = &items[..items.len().min(layout.max_len.unwrap_or(usize::MAX))];
-            out.varint(items.len() as u64);
-            items.iter().for_each(|item| encode_value(ty, layout.item(), item, out, constants));
-        }
+        (Value::Array(items), _) => encode_array(items, out, constants, layout, |item, out, constants, layout| {
+            encode_value(ty, layout, item, out, constants);
+        }),
     }
 }

@@ -41,7 +41,7 @@ struct From127 {
     b: Bytes24,
     c: Bytes24,
     d: Bytes24,
-    e: Option<Bytes24>,
+    e: Bytes24,
     f: f32,
 }
 
@@ -77,7 +77,7 @@ struct Mixed {
 
 /// Writes the event with its time at nine bytes and its type id at two, if `widest`. Gives the record's size and
 /// what reads back.
-fn measure<E: Event + FromEvent>(event: &E, widest: bool) -> (usize, E) {
+pub(crate) fn measure<E: Event + FromEvent>(event: &E, widest: bool) -> (usize, E) {
     let mut writer = Writer::new(Vec::new());
     for index in 0..if widest { 130 } else { 0 } {
         let filler = jfrkit_encoder::TypeDefinition::event(format!("Filler{index}")).build().unwrap();
@@ -128,7 +128,8 @@ fn every_length_around_the_edge_reads_back() {
 }
 
 fn cut(text: &str, len: usize) -> String {
-    text.char_indices().take_while(|(at, c)| at + c.len_utf8() <= len).map(|(_, c)| c).collect()
+    let before_the_mark = text.char_indices().take_while(|(at, c)| at + c.len_utf8() + "…".len() <= len);
+    if text.len() <= len { text.into() } else { before_the_mark.map(|(_, c)| c).chain(['…']).collect() }
 }
 
 proptest! {
@@ -148,7 +149,7 @@ proptest! {
             words: words.iter().take(3).map(|word| cut(word, 4)).collect(),
             numbers: numbers.iter().take(4).copied().collect(),
             pooled: cut(&pooled, 5),
-            letter: if letter > '\u{ffff}' { char::REPLACEMENT_CHARACTER } else { letter },
+            letter,
             short,
             int,
         };

@@ -156,6 +156,88 @@ pub(crate) fn arrays() -> [Arrays; 2] {
     [Arrays::default(), full]
 }
 
+/// What the format has no plain place for.
+#[derive(Clone, Debug, Default, PartialEq, Event)]
+#[jfr(name = "test.Optionals")]
+pub(crate) struct Optionals {
+    flag: Option<bool>,
+    letter: Option<char>,
+    byte: Option<i8>,
+    count: Option<u32>,
+    #[jfr(unit = "bytes")]
+    size: Option<u64>,
+    #[jfr(unit = "hertz")]
+    rate: Option<u16>,
+    #[jfr(unit = "milliseconds")]
+    wait: Option<u32>,
+    float: Option<f32>,
+    double: Option<f64>,
+    at: Option<SystemTime>,
+    extent: Option<Extent>,
+    id: OrderId,
+    #[jfr(max_len = 8)]
+    note: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, ValueType)]
+#[jfr(name = "test.Extent")]
+struct Extent {
+    width: Option<i32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, ValueType)]
+#[jfr(name = "test.OrderId", simple)]
+struct OrderId {
+    id: i64,
+}
+
+/// Nothing, zeros, and other values.
+pub(crate) fn optionals() -> [Optionals; 3] {
+    let zeros = Optionals {
+        flag: Some(false),
+        letter: Some('\0'),
+        byte: Some(0),
+        count: Some(0),
+        size: Some(0),
+        rate: Some(0),
+        wait: Some(0),
+        float: Some(0.0),
+        double: Some(0.0),
+        at: Some(UNIX_EPOCH),
+        extent: Some(Extent { width: None }),
+        ..Optionals::default()
+    };
+    let others = Optionals {
+        flag: Some(true),
+        letter: Some('😀'),
+        byte: Some(-128),
+        count: Some(u32::MAX),
+        size: Some(2048),
+        rate: Some(50),
+        wait: Some(1500),
+        float: Some(0.25),
+        double: Some(-1.5),
+        // The last instant of the year 9999 that Windows has too.
+        at: Some(UNIX_EPOCH + Duration::new(253_402_300_799, 999_999_900)),
+        extent: Some(Extent { width: Some(3) }),
+        id: OrderId { id: 7 },
+        note: "fragile".into(),
+    };
+    [Optionals::default(), zeros, others]
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Event)]
+#[jfr(name = "test.OptionalArrays")]
+pub(crate) struct OptionalArrays {
+    #[jfr(max_len = 2)]
+    pub(crate) stops: Option<Vec<Option<i32>>>,
+    pub(crate) loads: Vec<Option<f64>>,
+}
+
+pub(crate) fn optional_arrays() -> [OptionalArrays; 2] {
+    [OptionalArrays::default(), OptionalArrays { stops: Some(vec![None, Some(0)]), loads: vec![None, Some(0.5)] }]
+}
+
 #[test]
 fn every_type_reads_back_as_written() {
     assert_eq!(read::<Scalars>(&written(&scalars())), scalars());

@@ -6,7 +6,7 @@ use jfrkit_encoder::{Context, Event, Method, StackFrame, StackTrace, Thread, Wri
 use jfrkit_fixtures::{Jdk, jdk};
 use serde_json::{Value, json};
 
-use crate::every_type::{AWKWARD, arrays, scalars};
+use crate::every_type::{AWKWARD, OptionalArrays, arrays, optional_arrays, optionals, scalars};
 use crate::support::{JDKS, START, printed_by, run_example, saved, written};
 
 fn each_jdk(test: impl Fn(u32, &Jdk)) {
@@ -88,6 +88,55 @@ fn arrays_of_every_type() {
         });
         assert_has(version, &events[1], &full);
         assert!(full.as_object().unwrap().keys().all(|name| events[0][name] == json!([])));
+    });
+}
+
+#[test]
+#[ignore = "needs the tools of .ci/install"]
+fn none_is_null_and_zero_is_zero() {
+    // A chunk for each event, and then again, since the JDK carries constants from one chunk to the next.
+    let mut writer = Writer::new(Vec::new()).max_chunk_size(1);
+    optionals().iter().cycle().take(6).for_each(|event| writer.write(event, Context::at_unix_nanos(START)).unwrap());
+    let path = saved(&writer.finish().unwrap());
+    let nothing = json!({
+        "flag": null, "letter": null, "byte": null, "count": null, "size": null, "rate": null, "float": null,
+        "double": null, "extent": null, "wait": "PT-2562047788015215H-30M-8S", "at": "-999999999-01-01T00:00+18:00",
+    });
+    let zeros = json!({
+        "flag": false, "letter": "\0", "byte": 0, "count": 0, "size": 0, "rate": 0, "float": 0.0, "double": 0.0,
+        "extent": {"width": null}, "wait": "PT0S", "at": "1970-01-01T00:00Z", "atNanos": 0,
+    });
+    let others = json!({
+        "flag": true, "letter": "😀", "byte": -128, "count": u32::MAX, "size": 2048, "rate": 50, "float": 0.25,
+        "double": -1.5, "extent": {"width": 3}, "wait": "PT1.5S", "at": "9999-12-31T23:59:59.999Z", "atNanos": 999_900,
+        "id": 7,
+    });
+    each_jdk(|version, jdk| {
+        let events = printed_by(jdk, &path);
+        (0..6).for_each(|index| assert_has(version, &events[index], [&nothing, &zeros, &others][index % 3]));
+        let absent =
+            ["flag", "letter", "count", "size", "wait", "double", "at", "extent"].map(|it| format!("{it} = N/A"));
+        let present = ["count = 4294967295", "size = 2048", "rate = 50", "wait = 1.50", "letter = \"😀\""];
+        let text = jdk.jfr(&["print"], &path);
+        assert_lines(version, &text, &absent.each_ref().map(String::as_str));
+        assert_lines(version, &text, &present);
+    });
+}
+
+#[test]
+#[ignore = "needs the tools of .ci/install"]
+fn arrays_that_are_absent_cut_or_have_holes() {
+    let [absent, holes] = optional_arrays();
+    let cut = OptionalArrays { stops: Some(vec![Some(1), Some(2), Some(3)]), loads: Vec::new() };
+    let path = saved(&written(&[absent, holes, cut]));
+    let expected = [
+        json!({"stops": [], "stopsAbsent": true, "stopsTruncated": false}),
+        json!({"stops": [null, 0], "stopsAbsent": false, "stopsTruncated": false, "loads": [null, 0.5]}),
+        json!({"stops": [1, 2], "stopsAbsent": false, "stopsTruncated": true}),
+    ];
+    each_jdk(|version, jdk| {
+        let events = printed_by(jdk, &path);
+        expected.iter().enumerate().for_each(|(index, expected)| assert_has(version, &events[index], expected));
     });
 }
 

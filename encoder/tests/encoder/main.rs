@@ -2,6 +2,7 @@
 
 mod bounds;
 mod capture;
+mod cuts;
 mod environment;
 mod every_type;
 mod flight;
@@ -14,9 +15,11 @@ mod heap;
 mod jdk_reads;
 mod locks;
 mod models;
+mod other_readers;
 mod process;
 mod random_schemas;
 mod recorder;
+mod round_trip;
 #[cfg(native)]
 mod sampler;
 mod stacks;

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use jfrkit_decoder::Value as Read;
+use jfrkit_decoder::{Field, Value as Read};
 use jfrkit_encoder::{Context, FieldDefinition, FieldType, SizeBounds, TypeDefinition, TypeHandle, Value, Writer};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -14,11 +14,12 @@ struct RandomField {
     ty: FieldType,
     array: bool,
     pooled: bool,
+    optional: bool,
     values: BoxedStrategy<Value<'static>>,
 }
 
 fn plain<T: Into<Value<'static>> + Arbitrary + 'static>(ty: FieldType) -> RandomField {
-    RandomField { ty, array: false, pooled: false, values: any::<T>().prop_map_into().boxed() }
+    RandomField { ty, array: false, pooled: false, optional: false, values: any::<T>().prop_map_into().boxed() }
 }
 
 fn define(is_event: bool, fields: &[RandomField]) -> (TypeHandle, BoxedStrategy<Vec<Value<'static>>>) {
@@ -28,30 +29,28 @@ fn define(is_event: bool, fields: &[RandomField]) -> (TypeHandle, BoxedStrategy<
     for (index, field) in fields.iter().enumerate() {
         let mut defined = FieldDefinition::new(format!("field{index}"), field.ty.clone());
         defined = if field.array { defined.array() } else { defined };
+        defined = if field.optional { defined.optional() } else { defined };
         definition = definition.field(if field.pooled { defined.pooled() } else { defined });
     }
     (definition.build().unwrap(), fields.iter().map(|field| field.values.clone()).collect::<Vec<_>>().boxed())
 }
 
-fn varied(field: RandomField, array: bool, pooled: bool) -> RandomField {
+fn varied(field: RandomField, [array, pooled, optional]: [bool; 3]) -> RandomField {
     use FieldType::{String, Struct, U8, U16, U32, U64};
     let pooled = pooled && matches!(field.ty, String | Struct(_));
     let array = array && !matches!(field.ty, U8 | U16 | U32 | U64);
     let nullable = pooled || matches!(field.ty, String);
-    let one = if nullable { prop_oneof![1 => Just(Value::Null), 4 => field.values].boxed() } else { field.values };
-    RandomField {
-        ty: field.ty,
-        array,
-        pooled,
-        values: if array { vec(one, 0..4).prop_map(Value::Array).boxed() } else { one },
-    }
+    let or_null = |values| prop_oneof![1 => Just(Value::Null), 4 => values].boxed();
+    let one = if nullable { or_null(field.values) } else { field.values };
+    let values = if array { vec(one, 0..4).prop_map(Value::Array).boxed() } else { one };
+    let values = if optional { or_null(values) } else { values };
+    RandomField { ty: field.ty, array, pooled, optional, values }
 }
 
 fn field() -> impl Strategy<Value = RandomField> {
-    let letters = proptest::char::range('\0', '\u{ffff}').prop_map_into().boxed();
     let scalars = proptest::sample::select(vec![
         plain::<bool>(FieldType::Bool),
-        RandomField { values: letters, ..plain::<char>(FieldType::Char) },
+        plain::<char>(FieldType::Char),
         plain::<i8>(FieldType::I8),
         plain::<i16>(FieldType::I16),
         plain::<i32>(FieldType::I32),
@@ -65,18 +64,19 @@ fn field() -> impl Strategy<Value = RandomField> {
         plain::<String>(FieldType::String),
         plain::<String>(FieldType::String),
     ]);
-    let vary = |(field, (array, pooled))| varied(field, array, pooled);
-    (scalars, any::<(bool, bool)>()).prop_map(vary).prop_recursive(3, 12, 3, move |inner| {
+    let vary = |(field, options)| varied(field, options);
+    (scalars, any::<[bool; 3]>()).prop_map(vary).prop_recursive(3, 12, 3, move |inner| {
         let structs = vec(inner, 1..4).prop_map(|fields| {
             let (ty, values) = define(false, &fields);
             RandomField {
                 ty: FieldType::Struct(ty),
                 array: false,
                 pooled: false,
+                optional: false,
                 values: values.prop_map(Value::Struct).boxed(),
             }
         });
-        (structs, any::<(bool, bool)>()).prop_map(vary)
+        (structs, any::<[bool; 3]>()).prop_map(vary)
     })
 }
 
@@ -91,15 +91,39 @@ fn as_written(value: Read<'_>) -> Value<'static> {
     match value {
         Read::Null => Value::Null,
         Read::Bool(value) => value.into(),
-        Read::Char(unit) => char::from_u32(unit.into()).unwrap().into(),
         Read::Int(value) => value.into(),
         Read::Unsigned(value) => value.into(),
         Read::Float(value) => value.into(),
         Read::Double(value) => value.into(),
         Read::Text(text) => text.to_str().into_owned().into(),
-        Read::Object(object) => Value::Struct(object.fields().map(|(_, value)| as_written(value)).collect()),
+        Read::Object(object) => Value::Struct(all_as_written(object.fields())),
         Read::Array(array) => Value::Array(array.iter().map(as_written).collect()),
         other => panic!("{other:?} was not written"),
+    }
+}
+
+/// An array that is marked as absent was written as null.
+fn all_as_written<'a>(fields: impl Iterator<Item = (&'a Field, Read<'a>)>) -> Vec<Value<'static>> {
+    let mut values = Vec::new();
+    for (field, value) in fields {
+        match (field.name().ends_with("Absent"), value.as_bool()) {
+            (true, Some(true)) => {
+                assert_eq!(std::mem::replace(values.last_mut().unwrap(), Value::Null), Value::Array(vec![]))
+            }
+            (true, _) => {}
+            (false, _) => values.push(as_written(value)),
+        }
+    }
+    values
+}
+
+/// A character is stored as a string.
+fn with_characters_as_text(value: &Value<'static>) -> Value<'static> {
+    match value {
+        Value::Char(letter) => letter.to_string().into(),
+        Value::Struct(values) => Value::Struct(values.iter().map(with_characters_as_text).collect()),
+        Value::Array(values) => Value::Array(values.iter().map(with_characters_as_text).collect()),
+        other => other.clone(),
     }
 }
 
@@ -118,7 +142,8 @@ proptest! {
                 let (event, (ty, values, start)) = (event.unwrap(), expected.next().unwrap());
                 prop_assert_eq!(event.name(), ty.name());
                 prop_assert_eq!(event.start_time().unix_nanos(), Some((*start).into()));
-                prop_assert_eq!(&event.fields().skip(4).map(|(_, value)| as_written(value)).collect::<Vec<_>>(), values);
+                let values = Vec::from_iter(values.iter().map(with_characters_as_text));
+                prop_assert_eq!(all_as_written(event.fields().skip(4)), values);
 
                 let size = chunk.records().find(|record| record.start == event.offset()).unwrap().size();
                 let bounds = SizeBounds::of_declared(chunk.schema(), event.ty());

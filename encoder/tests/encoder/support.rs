@@ -1,5 +1,6 @@
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use jfrkit_decoder::{Chunk, Recording};
 use jfrkit_encoder::{Context, Event, Writer};
@@ -11,6 +12,7 @@ use serde_json::Value;
 pub(crate) const JDKS: [u32; 4] = [11, 17, 21, 25];
 /// 2023-11-14T22:13:20Z
 pub(crate) const START: i64 = 1_700_000_000_000_000_000;
+pub(crate) const YEAR: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 
 pub(crate) fn cases(cases: u32) -> Config {
     Config { rng_seed: RngSeed::Fixed(1), cases, failure_persistence: None, ..Config::default() }

@@ -8,7 +8,7 @@ use jfrkit_encoder::{Event, Recorded, ValueType, Writer};
 use jfrkit_fixtures::{ChunkBuilder, Payload, recording, shared};
 use jfrkit_format_spec::jdk;
 
-use crate::support::{read, read_file, try_read, written};
+use crate::support::{read, read_file, saved, try_read, written};
 
 #[derive(Event)]
 #[jfr(name = "test.Job")]
@@ -139,6 +139,27 @@ fn generated_jdk_types_write_what_they_read() {
         blocked.iter().for_each(|it| writer.write(&it.event, it.into()).unwrap());
         let bytes = writer.finish().unwrap();
         assert_eq!((read(&bytes), read(&bytes)), (summaries, blocked));
+    }
+}
+
+#[test]
+#[ignore = "needs the tools of .ci/install"]
+fn a_field_that_a_jdk_lacks_stays_none_when_written_again() {
+    for (version, has_the_fields) in [(11, false), (25, true)] {
+        let path = saved(b"");
+        let record = format!("-XX:StartFlightRecording=filename={}", path.display());
+        assert!(
+            jfrkit_fixtures::jdk(version)
+                .command("java")
+                .args([&record, "-version"])
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
+        let recordings = read_file::<jdk::ActiveRecording>(path);
+        assert_eq!([recordings[0].disk.is_some(), recordings[0].flush_interval.is_some()], [has_the_fields; 2]);
+        assert_eq!(read::<jdk::ActiveRecording>(&written(&recordings)), recordings);
     }
 }
 

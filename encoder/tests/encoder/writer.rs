@@ -1,13 +1,13 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use jfrkit_encoder::{
     Context, ErrorKind, Event, FieldDefinition, FieldType, Method, Recorded, StackFrame, StackTrace, Thread, TimeUnit,
     TypeDefinition, Unit, Value, Writer,
 };
 
-use crate::support::{START, chunks, read, run_example};
+use crate::support::{START, YEAR, chunks, read, run_example};
 
 #[derive(Debug, PartialEq, Event)]
 #[jfr(name = "test.Note", label = "Note", category = ["Test"])]
@@ -134,6 +134,7 @@ fn a_refused_event_leaves_no_trace() {
     }
     let defined =
         TypeDefinition::event("test.Defined").field(FieldDefinition::new("small", FieldType::I8)).build().unwrap();
+    let single = TypeDefinition::event("test.Single").field(FieldDefinition::new("x", FieldType::F32)).build().unwrap();
     let mut writer = Writer::new(Vec::new());
     writer.write(&note("a"), at_start()).unwrap();
     let megabyte = "x".repeat(1 << 20);
@@ -146,6 +147,9 @@ fn a_refused_event_leaves_no_trace() {
             "test.Defined.small: Integer(128) does not fit the type I8",
         ),
         (writer.write_values(&defined, &[Value::Null], at_start()), "Null does not fit"),
+        (writer.write(&note("late"), Context::at(UNIX_EPOCH + 300 * YEAR)), "must start in the years 1678 to 2261"),
+        (writer.write_values(&defined, &[1.into()], Context::at(UNIX_EPOCH - 300 * YEAR)), "must start in the years"),
+        (writer.write_values(&single, &[0.1.into()], at_start()), "0.1 does not fit the type F32: round it"),
         (writer.write_values(&defined, &[], at_start()), "it has 1 fields, but 0 values"),
     ];
     for (result, message) in refusals {

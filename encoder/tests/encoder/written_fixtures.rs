@@ -1,16 +1,18 @@
 //! Recordings that released versions wrote. Every later version must read them.
 //!
 //! Each is the output of an example's release build: `custom_events` for `writer`, `cpu_profile` for `sampler`,
-//! `contention` for `locks`, and `flight`.
+//! `contention` for `locks`, and `flight`. Those named `values` come from a `Writer` too, with the events that their tests
+//! show.
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use jfrkit_encoder::{Event, Recorded};
+use jfrkit_encoder::{Event, Recorded, ValueType};
 use jfrkit_fixtures::jdk;
 use jfrkit_format_spec::jdk::{CPUTimeSample, ExecutionSample, JavaMonitorEnter, ThreadDump};
 use serde_json::Value;
 
+use crate::every_type::{OptionalArrays, Optionals, optional_arrays, optionals};
 use crate::process::{functions, thread_name};
 use crate::support::{JDKS, chunks, printed_by, read_file, run_example};
 
@@ -40,7 +42,7 @@ fn read_whole(path: &Path) -> Vec<Value> {
 #[test]
 #[ignore = "needs the tools of .ci/install"]
 fn each_reads_whole_here_and_in_the_jdk_and_names_no_folder() {
-    for kind in ["writer", "sampler", "locks", "flight"] {
+    for kind in ["writer", "sampler", "locks", "flight", "values"] {
         let path = fixture(&format!("{kind}-0.1.jfr"));
         let events = read_whole(&path);
         assert!(!events.iter().any(has_absolute_path), "{kind}");
@@ -110,9 +112,71 @@ fn the_writers_recording() {
     assert_eq!(last.stack_trace.as_ref().unwrap().frames[1].method.as_ref().unwrap().name(), "post_order");
 }
 
+/// Release 0.1 stored `None` as zero, times in milliseconds and `char` in 16 bits, and did not mark a cut. These are the
+/// values that it read back itself.
+#[test]
+fn values_as_the_first_release_stored_them() {
+    #[derive(Debug, PartialEq, ValueType)]
+    #[jfr(name = "test.Size")]
+    struct Size {
+        width: i32,
+    }
+    #[derive(Debug, PartialEq, Event)]
+    #[jfr(name = "test.Parcel")]
+    struct Parcel {
+        count: Option<u32>,
+        weight: Option<f64>,
+        fragile: Option<bool>,
+        grade: char,
+        sent: SystemTime,
+        due: Option<SystemTime>,
+        #[jfr(unit = "milliseconds")]
+        wait: Option<u32>,
+        size: Option<Size>,
+        #[jfr(max_len = 2)]
+        stops: Option<Vec<i32>>,
+        #[jfr(max_len = 8)]
+        note: String,
+    }
+
+    let sent = UNIX_EPOCH + Duration::from_millis(1_700_000_000_123);
+    let full = Parcel {
+        count: Some(u32::MAX),
+        weight: Some(1.5),
+        fragile: Some(true),
+        grade: 'é',
+        sent,
+        due: Some(sent),
+        wait: Some(20),
+        size: Some(Size { width: 3 }),
+        stops: Some(vec![1, 2]),
+        note: "handle w".into(),
+    };
+    let zeros = Parcel {
+        count: Some(0),
+        weight: Some(0.0),
+        fragile: Some(false),
+        grade: char::REPLACEMENT_CHARACTER,
+        sent,
+        due: None,
+        wait: Some(0),
+        size: Some(Size { width: 0 }),
+        stops: Some(Vec::new()),
+        note: "ok".into(),
+    };
+    assert_eq!(read_file::<Parcel>(fixture("values-0.1.jfr")), [full, zeros]);
+}
+
+#[test]
+fn values_as_the_second_release_stored_them() {
+    assert_eq!(read_file::<Optionals>(fixture("values-0.2.jfr")), optionals());
+    assert_eq!(read_file::<OptionalArrays>(fixture("values-0.2.jfr")), optional_arrays());
+}
+
 /// Users keep recordings as golden files, so a change in the bytes is a change that they see.
 #[test]
 fn the_writer_still_gives_those_bytes() {
     let now = std::fs::read(run_example("custom_events", &[]).0).unwrap();
     assert!(now == std::fs::read(fixture("writer-0.2.jfr")).unwrap());
+    assert_eq!(read_whole(&fixture("writer-0.2.jfr")), read_whole(&fixture("writer-0.1.jfr")));
 }

@@ -35,6 +35,10 @@ pub const UNIT_NEEDS_NUMBER: &str = "only a number can have a unit";
 pub const TIMESPAN_NEEDS_INTEGER: &str = "a unit of time needs a single integer: `jfr print` fails on anything else";
 pub const TIMESTAMP_NEEDS_LONG: &str = "a point in time needs a single 64-bit integer";
 pub const UNSIGNED_ARRAY: &str = "`jfr print` fails on arrays of unsigned integers: use a signed type";
+pub const NESTED_OPTION: &str = "the format has one null, so `Some(None)` would read as `None`: write `Option<T>`, or \
+    put the inner `Option` in a struct that derives `ValueType`";
+pub const OPTIONAL_STRUCTS_IN_ARRAY: &str = "`jfr print` fails on a null struct in an array: write `Vec<T>`, or put the \
+    `Option` in a struct that derives `ValueType`";
 pub const POOLED_NUMBER: &str = "only strings and value types can be pooled: Mission Control rejects pooled numbers";
 pub const MAX_LEN_MISPLACED: &str = "`max_len` applies only to strings and arrays";
 pub const MAX_ITEM_LEN_MISPLACED: &str = "`max_item_len` applies only to arrays of strings";

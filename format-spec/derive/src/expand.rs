@@ -37,7 +37,9 @@ pub(crate) fn expand(input: &Input<'_>) -> TokenStream {
     let read = input.readable.then(|| {
         let reads = fields.iter().map(|field| {
             let read = if field.decl.optional { quote!(read_or_default) } else { quote!(read) };
-            quote_spanned!(field.ty.span()=> __fields.#read()?)
+            // With the type's span, the variable would be out of reach in a struct that a macro declares.
+            let source = quote!(__fields);
+            quote_spanned!(field.ty.span()=> #source.#read()?)
         });
         let role = input.decl.event.is_none().then(|| quote!(__p::impl_decode!(#ident);));
         quote! {
@@ -93,8 +95,9 @@ fn option(value: Option<impl ToTokens>) -> TokenStream {
 
 fn layout(field: &FieldDecl) -> TokenStream {
     let (pooled, max_len, max_item_len) = (field.pooled, option(field.max_len), option(field.max_item_len));
-    let ticks = field.unit.as_deref() == Some("epoch_nanoseconds");
-    quote!(__p::Layout { pooled: #pooled, max_len: #max_len, max_item_len: #max_item_len, ticks: #ticks })
+    let unit =
+        field.unit.as_ref().map_or_else(|| option(None::<bool>), |unit| quote!(const { __p::unit_named(#unit) }));
+    quote!(__p::Layout { pooled: #pooled, max_len: #max_len, max_item_len: #max_item_len, unit: #unit, nullable: false })
 }
 
 /// `<Type as Encode>`, spelled so that it is valid outside the impl.
@@ -165,6 +168,8 @@ fn checks(field: &Field<'_>, owner: &Ident) -> TokenStream {
         (decl.pooled, quote!(can_be_pooled), rules::POOLED_NUMBER),
         (decl.max_len.is_some(), quote!(has_length), rules::MAX_LEN_MISPLACED),
         (decl.max_item_len.is_some(), quote!(is_string_array), rules::MAX_ITEM_LEN_MISPLACED),
+        (true, quote!(has_one_null), rules::NESTED_OPTION),
+        (!decl.pooled, quote!(has_no_optional_structs_if_array), rules::OPTIONAL_STRUCTS_IN_ARRAY),
         (true, quote!(is_signed_if_array), rules::UNSIGNED_ARRAY),
         (true, quote!(is_timeless_if_array), rules::TIMESPAN_NEEDS_INTEGER),
     ];

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use super::annotation::{self, Annotation};
+use super::companion::Companion;
 
 /// What a time field counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -73,6 +74,7 @@ pub struct Field {
     type_name: Arc<str>,
     unit: Option<Unit>,
     unsigned: bool,
+    companion: Option<Companion>,
 }
 
 impl Field {
@@ -88,6 +90,7 @@ impl Field {
             type_name: Arc::default(),
             unit: None,
             unsigned: false,
+            companion: None,
         }
     }
 
@@ -96,6 +99,8 @@ impl Field {
         self.type_name = type_name;
         self.unsigned = self.annotation("jdk.jfr.Unsigned").is_some();
         self.unit = self.annotated_unit();
+        let suffix = annotation::text(&self.annotations, Companion::ANNOTATION);
+        self.companion = Companion::ALL.into_iter().find(|companion| Some(companion.suffix()) == suffix);
     }
 
     fn annotated_unit(&self) -> Option<Unit> {
@@ -149,6 +154,13 @@ impl Field {
     #[inline]
     pub fn unit(&self) -> Option<Unit> {
         self.unit
+    }
+
+    /// What the field says about the one before it.
+    #[doc(hidden)]
+    #[inline]
+    pub fn companion(&self) -> Option<Companion> {
+        self.companion
     }
 
     /// A name for people, such as "Start Time".

@@ -4,6 +4,7 @@
 //! fill in ids and leave the rest to [`Schema::new`].
 
 mod annotation;
+mod companion;
 mod field;
 mod types;
 
@@ -12,7 +13,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 pub use annotation::Annotation;
+pub use companion::Companion;
 pub use field::{Field, TimeUnit, Unit};
+pub(crate) use types::box_name;
 pub use types::{Primitive, Setting, Type};
 
 /// Every type that one chunk declares: events, value types, primitives and annotations.

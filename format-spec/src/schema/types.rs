@@ -3,6 +3,14 @@ use std::sync::Arc;
 use super::annotation::{self, Annotation};
 use super::field::Field;
 
+/// The name of a [box](Type::is_box), from what it holds.
+macro_rules! box_name {
+    ($($part:literal),*) => {
+        concat!("jfrkit.Optional", $($part),*)
+    };
+}
+pub(crate) use box_name;
+
 /// A type that the format itself defines. Chunks declare these by name, with ids of their own choice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Primitive {
@@ -119,6 +127,12 @@ impl Type {
     /// Whether this is a wrapper, such as a symbol, that stands for the value of its only field.
     pub fn is_simple(&self) -> bool {
         self.simple && self.fields.len() == 1
+    }
+
+    /// Whether this is the simple type in which our writer pools the number or boolean of an `Option`.
+    #[doc(hidden)]
+    pub fn is_box(&self) -> bool {
+        self.is_simple() && self.name.starts_with(box_name!())
     }
 
     /// The primitive that this type is, if it is one.

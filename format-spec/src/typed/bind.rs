@@ -8,6 +8,9 @@ use crate::{Field, Primitive, Schema, TimeUnit, Type, Unit};
 
 /// Wrappers can wrap one another without end.
 const MAX_WRAPPERS: usize = 32;
+/// What is stored, and what else it can be read as.
+const CONVERSIONS: [(Primitive, Primitive); 2] =
+    [(Primitive::Float, Primitive::Double), (Primitive::String, Primitive::Char)];
 
 /// The plans for one schema. They refer to one another by position, since types can be recursive.
 #[derive(Default)]
@@ -101,7 +104,8 @@ impl Binding {
         }
         let plan = FieldPlan { name: field.name, ..FieldPlan::default() };
         if let ([only], false) = (info().fields, field.shape.array) {
-            let names_it = !is_array && ty.field(only.name).is_some();
+            let is_its_content = matches!(only.ty, TypeRef::Static(inner) if inner().name == ty.name());
+            let names_it = !is_array && ty.field(only.name).is_some() && !(info().simple && is_its_content);
             if if names_it { ty.is_simple() } else { info().simple } {
                 let (stored, is_array) =
                     if names_it { (&ty.fields()[0], ty.fields()[0].is_array()) } else { (stored, is_array) };
@@ -118,7 +122,7 @@ impl Binding {
             (None, None) => Ok(FieldPlan { plan: self.bind(schema, ty, info())?, ..plan }),
             (Some(found), Some(wanted)) => match (integer_bits(found), integer_bits(wanted)) {
                 (Some(bits), Some(_)) => Ok(FieldPlan { bits, nanos_per_unit: nanos_per_unit(stored, field)?, ..plan }),
-                _ if found == wanted || (found, wanted) == (Primitive::Float, Primitive::Double) => Ok(plan),
+                _ if found == wanted || CONVERSIONS.contains(&(found, wanted)) => Ok(plan),
                 _ => Err(mismatch()),
             },
             _ => Err(mismatch()),

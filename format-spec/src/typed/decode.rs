@@ -221,9 +221,8 @@ macro_rules! scalars {
 
 scalars! {
     bool, |_| { Scalar::Bool(value) => Some(value), };
-    char, |_| { Scalar::Char(unit) => Some(char::from_u32(unit.into()).unwrap_or(char::REPLACEMENT_CHARACTER)), };
-    f32, |_| { Scalar::Real(value) => Some(value as f32), };
-    f64, |_| { Scalar::Real(value) => Some(value), };
+    f32, |_| { Scalar::Real(value) => Some(value as f32), Scalar::Null => Some(f32::NAN), };
+    f64, |_| { Scalar::Real(value) => Some(value), Scalar::Null => Some(f64::NAN), };
     Duration, |_| {
         Scalar::Nanos(nanos @ 0..) => Some(duration(nanos)),
         Scalar::Forever => Some(Duration::MAX),
@@ -232,6 +231,15 @@ scalars! {
         Scalar::Nanos(nanos @ 0..) => UNIX_EPOCH.checked_add(duration(nanos)),
         Scalar::Nanos(nanos) => UNIX_EPOCH.checked_sub(duration(-nanos)),
     } none if Scalar::NotAvailable,;
+}
+
+impl Decode for char {
+    fn decode<S: Source>(value: S, _: &FieldPlan, _: &Binding, _: &mut Reader<S>) -> Decoded<Self> {
+        match value.scalar() {
+            Scalar::Char(unit) => Ok(Self::from_u32(unit.into()).unwrap_or(Self::REPLACEMENT_CHARACTER)),
+            other => value.text().and_then(|text| text.parse().ok()).ok_or_else(|| Mismatch::unfit::<Self>(other)),
+        }
+    }
 }
 
 fn duration(nanos: i128) -> Duration {
@@ -308,6 +316,14 @@ impl<T: Decode> Decode for Box<T> {
     fn decode<S: Source>(value: S, plan: &FieldPlan, binding: &Binding, reader: &mut Reader<S>) -> Decoded<Self> {
         T::decode(value, plan, binding, reader).map(Box::new)
     }
+
+    fn absent() -> Option<Self> {
+        T::absent().map(Box::new)
+    }
+
+    fn is_none(scalar: Scalar) -> bool {
+        T::is_none(scalar)
+    }
 }
 
 /// A constant is read once per chunk, and then shared.
@@ -320,5 +336,13 @@ impl<T: Decode + Send + Sync + 'static> Decode for Arc<T> {
         let read = Arc::new(T::decode(value, plan, binding, reader)?);
         reader.shared.extend(key.map(|key| (key, Box::new(Arc::clone(&read)) as _)));
         Ok(read)
+    }
+
+    fn absent() -> Option<Self> {
+        T::absent().map(Arc::new)
+    }
+
+    fn is_none(scalar: Scalar) -> bool {
+        T::is_none(scalar)
     }
 }

@@ -6,12 +6,21 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::info::{Layout, Shape, TypeInfo};
+use super::null::{NOT_AVAILABLE, NullForm, box_of, encode_option, inside_option};
 use super::output::Output;
 use super::size::{Extent, string_size};
-use crate::wire::{varint, write_string};
+use crate::wire::{NULL_DOUBLE, NULL_FLOAT, varint, write_joined, write_string};
 use crate::{Primitive, TimeUnit, Unit};
 
 type Info = &'static TypeInfo<'static>;
+
+/// What a string ends with if it was cut.
+pub(super) const CUT_MARK: &str = "…";
+/// In bytes of UTF-8.
+pub(super) const MAX_CHAR_LEN: usize = 4;
+const NANOS_PER_MILLI: i128 = 1_000_000;
+/// The JDK's mark for a length of time without end.
+const FOREVER: i64 = i64::MAX;
 
 /// The constant pools and the clock of the chunk being written.
 pub trait Pools {
@@ -23,6 +32,8 @@ pub trait Pools {
     fn shared(&mut self, address: usize) -> Option<u64>;
     /// Remembers a shared value's key. Holding `owner` keeps the address from being used for another.
     fn share(&mut self, address: usize, key: u64, owner: Box<dyn Any + Send>);
+    /// Counts a value that is not stored whole.
+    fn count_cut(&mut self) {}
 }
 
 /// A struct's fields, in order.
@@ -57,13 +68,6 @@ pub trait Encode {
     fn key(&self, pools: &mut dyn Pools, layout: Layout) -> u64 {
         let inline = Layout { pooled: false, ..layout };
         pools.intern(Self::info(), &mut |out, pools| self.encode(out, pools, inline))
-    }
-
-    /// What `None` is written as. Zeros spell a null string, a null key, an empty array, `false` and 0.
-    #[inline(always)]
-    fn encode_absent<O: Output>(out: &mut O, layout: Layout) {
-        let zeros = if layout.pooled || Self::SHAPE.array { 1 } else { Self::EXTENT.min };
-        (0..zeros).for_each(|_| out.byte(0));
     }
 }
 
@@ -116,31 +120,56 @@ macro_rules! describe {
     };
 }
 
-macro_rules! scalars {
-    ($($ty:ty: $primitive:ident, $unsigned:literal, |$value:ident, $out:ident| $encode:expr;)*) => {$(
+/// Appends the key of the box that holds this value.
+fn encode_boxed<T: Encode>(value: &T, out: &mut impl Output, pools: &mut dyn Pools, layout: Layout) {
+    let ty = box_of(T::SHAPE, layout.unit);
+    out.varint(pools.intern(ty(), &mut |out, pools| value.encode(out, pools, Layout::INLINE)));
+}
+
+impl Encode for bool {
+    describe!(Boolean);
+
+    #[inline(always)]
+    fn encode<O: Output>(&self, out: &mut O, pools: &mut dyn Pools, layout: Layout) {
+        if layout.nullable { encode_boxed(self, out, pools, layout) } else { out.byte((*self).into()) }
+    }
+}
+
+/// A string, since Java's `char` ends at U+FFFF.
+impl Encode for char {
+    const SHAPE: Shape = Shape::of(Primitive::Char);
+    const EXTENT: Extent = Extent::new(1, string_size(MAX_CHAR_LEN));
+
+    fn info() -> Info {
+        str::info()
+    }
+
+    #[inline(always)]
+    fn encode<O: Output>(&self, out: &mut O, _: &mut dyn Pools, _: Layout) {
+        write_string(out, Some(self.encode_utf8(&mut [0; MAX_CHAR_LEN])));
+    }
+}
+
+macro_rules! narrow_integers {
+    ($($ty:ty: $primitive:ident, $unsigned:literal, $write:ident as $bits:ty;)*) => {$(
         impl Encode for $ty {
             describe!($primitive, unsigned = $unsigned);
 
             #[inline(always)]
-            fn encode<O: Output>(&self, $out: &mut O, _: &mut dyn Pools, _: Layout) {
-                let $value = *self;
-                $encode
+            fn encode<O: Output>(&self, out: &mut O, pools: &mut dyn Pools, layout: Layout) {
+                if layout.nullable { i64::from(*self).encode(out, pools, layout) } else { out.$write((*self as $bits).into()) }
             }
         }
     )*};
 }
 
-scalars! {
-    bool: Boolean, false, |value, out| out.byte(value.into());
-    char: Char, false, |value, out| out.varint(u16::try_from(value).unwrap_or(0xfffd).into());
-    i8: Byte, false, |value, out| out.byte(value as u8);
-    u8: Byte, true, |value, out| out.byte(value);
-    i16: Short, false, |value, out| out.varint((value as u16).into());
-    u16: Short, true, |value, out| out.varint(value.into());
-    i32: Int, false, |value, out| out.varint((value as u32).into());
-    u32: Int, true, |value, out| out.varint(value.into());
-    f32: Float, false, |value, out| out.bytes(&value.to_be_bytes());
-    f64: Double, false, |value, out| out.bytes(&value.to_be_bytes());
+narrow_integers! {
+    i8: Byte, false, byte as u8;
+    u8: Byte, true, byte as u8;
+    i16: Short, false, varint as u16;
+    u16: Short, true, varint as u16;
+    i32: Int, false, varint as u32;
+    u32: Int, true, varint as u32;
 }
 
 macro_rules! longs {
@@ -150,14 +179,16 @@ macro_rules! longs {
 
             #[inline(always)]
             fn encode<O: Output>(&self, out: &mut O, pools: &mut dyn Pools, layout: Layout) {
+                if layout.nullable && NullForm::of(Self::SHAPE, layout) == NullForm::Boxed {
+                    return encode_boxed(self, out, pools, layout);
+                }
                 let value = *self as i64;
-                let is_time = layout.ticks && value != NOT_AVAILABLE;
-                out.varint(if is_time { value.wrapping_sub(pools.origin()) } else { value } as u64);
-            }
-
-            #[inline(always)]
-            fn encode_absent<O: Output>(out: &mut O, layout: Layout) {
-                out.varint(if layout.ticks { NOT_AVAILABLE as u64 } else { 0 });
+                let is_known_time = layout.is_on_the_clock() && value != NOT_AVAILABLE;
+                let stored = if is_known_time { value.wrapping_sub(pools.origin()) } else { value };
+                if stored == NOT_AVAILABLE && (layout.nullable || is_known_time) {
+                    pools.count_cut();
+                }
+                out.varint(stored as u64);
             }
         }
     )*};
@@ -165,39 +196,69 @@ macro_rules! longs {
 
 longs!(i64: false, u64: true, isize: false, usize: true);
 
-/// The JDK's mark for a time that is not known.
-const NOT_AVAILABLE: i64 = i64::MIN;
+macro_rules! floats {
+    ($($ty:ty: $primitive:ident, $null:ident;)*) => {$(
+        impl Encode for $ty {
+            describe!($primitive);
+
+            #[inline(always)]
+            fn encode<O: Output>(&self, out: &mut O, _: &mut dyn Pools, layout: Layout) {
+                let looks_like_none = layout.nullable && self.to_be_bytes() == $null;
+                out.bytes(&if looks_like_none { Self::NAN } else { *self }.to_be_bytes());
+            }
+        }
+    )*};
+}
+
+floats! {
+    f32: Float, NULL_FLOAT;
+    f64: Double, NULL_DOUBLE;
+}
 
 impl Encode for Duration {
     describe!(Long, unit = Some(Unit::Timespan(TimeUnit::Nanoseconds)));
 
     #[inline(always)]
-    fn encode<O: Output>(&self, out: &mut O, _: &mut dyn Pools, _: Layout) {
-        out.varint(self.as_nanos().min(i64::MAX as u128) as u64);
-    }
-
-    fn encode_absent<O: Output>(out: &mut O, _: Layout) {
-        out.varint(NOT_AVAILABLE as u64);
+    fn encode<O: Output>(&self, out: &mut O, pools: &mut dyn Pools, _: Layout) {
+        let nanos = self.as_nanos().min(FOREVER as u128) as i64;
+        if nanos == FOREVER && *self != Self::MAX {
+            pools.count_cut();
+        }
+        out.varint(nanos as u64);
     }
 }
 
+/// Milliseconds since the epoch, and then [`Companion::Nanos`](crate::Companion::Nanos).
 impl Encode for SystemTime {
-    describe!(Long, unit = Some(Unit::Timestamp(TimeUnit::Milliseconds)));
+    const SHAPE: Shape = Shape { unit: Some(Unit::Timestamp(TimeUnit::Milliseconds)), ..i64::SHAPE };
+    const EXTENT: Extent = i64::EXTENT.then(i32::EXTENT);
+
+    fn info() -> Info {
+        i64::info()
+    }
 
     #[inline]
-    fn encode<O: Output>(&self, out: &mut O, _: &mut dyn Pools, _: Layout) {
-        let millis = |span: Duration| i64::try_from(span.as_millis()).unwrap_or(i64::MAX);
-        out.varint(self.duration_since(UNIX_EPOCH).map_or_else(|before| -millis(before.duration()), millis) as u64);
-    }
-
-    fn encode_absent<O: Output>(out: &mut O, _: Layout) {
-        out.varint(NOT_AVAILABLE as u64);
+    fn encode<O: Output>(&self, out: &mut O, pools: &mut dyn Pools, _: Layout) {
+        let (millis, nanos) = millis_and_nanos(*self).unwrap_or_else(|| {
+            pools.count_cut();
+            (NOT_AVAILABLE, 0)
+        });
+        out.varint(millis as u64);
+        out.varint(nanos.into());
     }
 }
 
-#[inline(always)]
-fn cut(text: &str, layout: Layout) -> &str {
-    layout.max_len.map_or(text, |len| &text[..text.floor_char_boundary(len)])
+/// The millisecond in which the time falls, and how far into it; `None` if that is some 292 million years away.
+#[inline]
+fn millis_and_nanos(time: SystemTime) -> Option<(i64, u32)> {
+    let (millis, nanos) = match time.duration_since(UNIX_EPOCH) {
+        Ok(since) => (since.as_millis() as i128, since.subsec_nanos() % NANOS_PER_MILLI as u32),
+        Err(before) => {
+            let nanos = -(before.duration().as_nanos() as i128);
+            (nanos.div_euclid(NANOS_PER_MILLI), nanos.rem_euclid(NANOS_PER_MILLI) as u32)
+        }
+    };
+    Some((millis.try_into().ok().filter(|&millis| millis != NOT_AVAILABLE)?, nanos))
 }
 
 impl Encode for str {
@@ -205,18 +266,48 @@ impl Encode for str {
 
     #[inline(always)]
     fn capacity(&self, layout: Layout) -> usize {
-        if layout.pooled { varint::MAX_LEN } else { string_size(cut(self, layout).len()) }
+        let longest = layout.max_len.filter(|&len| self.len() > len).map_or(self.len(), |len| len.max(CUT_MARK.len()));
+        if layout.pooled { varint::MAX_LEN } else { string_size(longest) }
     }
 
     #[inline(always)]
     fn encode<O: Output>(&self, out: &mut O, pools: &mut dyn Pools, layout: Layout) {
-        if layout.pooled { out.varint(self.key(pools, layout)) } else { write_string(out, Some(cut(self, layout))) }
+        match layout.max_len {
+            _ if layout.pooled => out.varint(self.key(pools, layout)),
+            Some(len) if self.len() > len => {
+                pools.count_cut();
+                let kept = &self[..self.floor_char_boundary(len.saturating_sub(CUT_MARK.len()))];
+                write_joined(out, [kept, CUT_MARK]);
+            }
+            _ => write_string(out, Some(self)),
+        }
     }
 }
 
 #[inline(always)]
 fn kept<T>(items: &[T], layout: Layout) -> &[T] {
     &items[..items.len().min(layout.max_len.unwrap_or(usize::MAX))]
+}
+
+/// Appends the items that `max_len` allows and, if there is one, whether any were left out.
+#[inline(always)]
+pub fn encode_array<T, O: Output, P: Pools + ?Sized>(
+    items: &[T],
+    out: &mut O,
+    pools: &mut P,
+    layout: Layout,
+    encode: impl Fn(&T, &mut O, &mut P, Layout),
+) {
+    let kept = kept(items, layout);
+    out.varint(kept.len() as u64);
+    kept.iter().for_each(|item| encode(item, out, pools, layout.item()));
+    if layout.max_len.is_some() {
+        let is_cut = kept.len() < items.len();
+        out.byte(is_cut.into());
+        if is_cut {
+            pools.count_cut();
+        }
+    }
 }
 
 impl<T: Encode> Encode for [T] {
@@ -229,19 +320,18 @@ impl<T: Encode> Encode for [T] {
 
     #[inline]
     fn capacity(&self, layout: Layout) -> usize {
-        kept(self, layout).iter().fold(varint::MAX_LEN, |sum, item| sum.saturating_add(item.capacity(layout.item())))
+        let count_and_flag = varint::MAX_LEN + 1;
+        kept(self, layout).iter().fold(count_and_flag, |sum, item| sum.saturating_add(item.capacity(layout.item())))
     }
 
     #[inline]
     fn encode<O: Output>(&self, out: &mut O, pools: &mut dyn Pools, layout: Layout) {
-        let items = kept(self, layout);
-        out.varint(items.len() as u64);
-        items.iter().for_each(|item| item.encode(out, pools, layout.item()));
+        encode_array(self, out, pools, layout, |item, out, pools, layout| item.encode(out, pools, layout));
     }
 }
 
 impl<T: Encode> Encode for Option<T> {
-    const SHAPE: Shape = Shape { optional: true, ..T::SHAPE };
+    const SHAPE: Shape = T::SHAPE.in_option();
     const EXTENT: Extent = T::EXTENT;
 
     fn info() -> Info {
@@ -250,15 +340,21 @@ impl<T: Encode> Encode for Option<T> {
 
     #[inline(always)]
     fn capacity(&self, layout: Layout) -> usize {
-        self.as_ref().map_or(varint::MAX_LEN.max(T::EXTENT.min), |value| value.capacity(layout))
+        // A null, a key or a widened integer takes no more than the longest varint, and a companion one byte more.
+        let of_value = self.as_ref().map_or(0, |value| value.capacity(inside_option(T::SHAPE, layout)));
+        of_value.max(varint::MAX_LEN).saturating_add(1)
     }
 
     #[inline(always)]
     fn encode<O: Output>(&self, out: &mut O, pools: &mut dyn Pools, layout: Layout) {
-        match self {
-            Some(value) => value.encode(out, pools, layout),
-            None => T::encode_absent(out, layout),
-        }
+        encode_option(
+            self.as_ref(),
+            T::SHAPE,
+            layout,
+            out,
+            #[inline(always)]
+            |value, out, layout| value.encode(out, pools, layout),
+        );
     }
 }
 
@@ -275,11 +371,6 @@ macro_rules! same_as {
         #[inline(always)]
         fn capacity(&self, layout: Layout) -> usize {
             <$inner as Encode>::capacity(self, layout)
-        }
-
-        #[inline(always)]
-        fn encode_absent<O: Output>(out: &mut O, layout: Layout) {
-            <$inner>::encode_absent(out, layout);
         }
     };
 }

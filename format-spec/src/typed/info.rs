@@ -118,18 +118,31 @@ pub struct Layout {
     pub pooled: bool,
     pub max_len: Option<usize>,
     pub max_item_len: Option<usize>,
-    /// The number is in nanoseconds since the epoch, and is stored in ticks of the chunk's clock.
-    pub ticks: bool,
+    /// Of a number.
+    pub unit: Option<Unit>,
+    /// The number is inside an `Option`, so it must differ from what `None` is stored as.
+    pub nullable: bool,
 }
 
 impl Layout {
-    pub const INLINE: Self = Self { pooled: false, max_len: None, max_item_len: None, ticks: false };
+    pub const INLINE: Self = Self { pooled: false, max_len: None, max_item_len: None, unit: None, nullable: false };
     pub const POOLED: Self = Self { pooled: true, ..Self::INLINE };
 
     /// The layout of an array's elements.
     #[inline]
     pub const fn item(self) -> Self {
         Self { max_len: self.max_item_len, max_item_len: None, ..self }
+    }
+
+    #[inline(always)]
+    pub const fn is_time(self) -> bool {
+        matches!(self.unit, Some(Unit::Timespan(_) | Unit::Timestamp(_)))
+    }
+
+    /// Whether the number is in nanoseconds since the epoch, and is stored in ticks of the chunk's clock.
+    #[inline(always)]
+    pub const fn is_on_the_clock(self) -> bool {
+        matches!(self.unit, Some(Unit::Timestamp(TimeUnit::Ticks)))
     }
 }
 
@@ -140,13 +153,25 @@ pub struct Shape {
     pub primitive: Option<Primitive>,
     pub array: bool,
     pub optional: bool,
+    /// The elements of the array are `Option`s.
+    pub optional_items: bool,
+    /// There is an `Option` directly inside another.
+    pub doubly_optional: bool,
     pub unsigned: bool,
     /// Set for `Duration` and `SystemTime`.
     pub unit: Option<Unit>,
 }
 
 impl Shape {
-    pub const STRUCT: Self = Self { primitive: None, array: false, optional: false, unsigned: false, unit: None };
+    pub const STRUCT: Self = Self {
+        primitive: None,
+        array: false,
+        optional: false,
+        optional_items: false,
+        doubly_optional: false,
+        unsigned: false,
+        unit: None,
+    };
 
     pub const fn of(primitive: Primitive) -> Self {
         Self { primitive: Some(primitive), ..Self::STRUCT }
@@ -154,7 +179,24 @@ impl Shape {
 
     pub const fn in_array(self) -> Self {
         assert!(!self.array, "the format has no arrays of arrays: wrap the inner one in a value type");
-        Self { array: true, optional: false, ..self }
+        Self { array: true, optional: false, optional_items: self.optional, ..self }
+    }
+
+    pub const fn in_option(self) -> Self {
+        Self { optional: true, doubly_optional: self.doubly_optional || self.optional, ..self }
+    }
+
+    /// The shape of an array's elements; any other as it is.
+    pub const fn item(self) -> Self {
+        if self.array {
+            Self { array: false, optional: self.optional_items, optional_items: false, ..self }
+        } else {
+            self
+        }
+    }
+
+    pub const fn is_system_time(self) -> bool {
+        matches!(self.unit, Some(Unit::Timestamp(_)))
     }
 
     pub const fn is_string(self) -> bool {
@@ -191,6 +233,14 @@ impl Shape {
 
     pub const fn is_signed_if_array(self) -> bool {
         !(self.array && self.unsigned)
+    }
+
+    pub const fn has_one_null(self) -> bool {
+        !self.doubly_optional
+    }
+
+    pub const fn has_no_optional_structs_if_array(self) -> bool {
+        !(self.optional_items && self.primitive.is_none())
     }
 
     pub const fn is_timeless_if_array(self) -> bool {

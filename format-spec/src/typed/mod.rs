@@ -7,9 +7,11 @@
 #![allow(missing_docs)]
 
 mod bind;
+mod declare;
 mod decode;
 mod encode;
 mod info;
+mod null;
 mod output;
 mod size;
 
@@ -18,8 +20,9 @@ pub use size::{SizeBounds, SizeHeader};
 pub(crate) mod private {
     pub use super::bind::{Binding, FieldPlan};
     pub use super::decode::{Decode, DecodeRecord, Decoded, Fields, Mismatch, Reader, Scalar, Source};
-    pub use super::encode::{Encode, Pools, Record, encode_record, record_capacity};
+    pub use super::encode::{Encode, Pools, Record, encode_array, encode_record, record_capacity};
     pub use super::info::*;
+    pub use super::null::encode_option;
     pub use super::output::{Output, SliceOutput, SmallOutput};
     pub use super::size::{Extent, MAX_LENGTH_ANNOTATIONS, MAX_RECORD_SIZE, MAX_TYPE_ID, SizeBounds};
 }
@@ -65,11 +68,11 @@ pub(crate) mod private {
 /// | `label`, `description`, `experimental`, `relation`, `transition` | What viewers show |
 /// | `unit = "bytes"` | `bytes`, `bits`, `bytes_per_second`, `bits_per_second`, `hertz`, `percentage`, `address`, `ticks`, `nanoseconds`, `microseconds`, `milliseconds`, `seconds`, `epoch_milliseconds` or `epoch_nanoseconds` |
 /// | `pooled` | Store each distinct string or value once per chunk |
-/// | `max_len = 16`, `max_item_len = 16` | Cut a longer string (in bytes) or array, or the strings in an array |
+/// | `max_len = 16`, `max_item_len = 16` | Cut a longer string (in bytes) or array, or the strings in an array. The cut is marked and counted |
 /// | `default` | Read as `Default::default()` from a chunk that lacks the field |
 ///
 /// A field is a `bool`, `char`, integer, float, string, `Duration`, `SystemTime` or a struct that derives
-/// `ValueType`; or a `Vec`, slice, `Option` or `Arc` of one.
+/// `ValueType`; or a `Vec`, slice, `Option` or `Arc` of one. It reads back as it was written.
 pub trait Event: private::Record {
     /// The least and greatest size of an encoded event, and the size header that follows from them.
     const SIZE: SizeBounds;

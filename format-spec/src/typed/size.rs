@@ -1,8 +1,11 @@
 //! The least and greatest encoded size of an event, in arithmetic that the compiler can do.
 
+use super::declare::needs;
+use super::encode::CUT_MARK;
 use super::info::{Layout, Shape};
+use super::null::NullForm;
 use crate::wire::varint;
-use crate::{Field, Primitive, Schema, Type};
+use crate::{Companion, Field, Primitive, Schema, Type};
 
 /// The writer keeps type ids within two bytes.
 pub const MAX_TYPE_ID: u64 = (1 << 14) - 1;
@@ -28,7 +31,7 @@ impl Extent {
     pub const EMPTY: Self = Self::new(0, 0);
     pub const KEY: Self = Self { uses_pools: true, ..Self::new(1, varint::MAX_LEN) };
 
-    const fn new(min: usize, max: usize) -> Self {
+    pub(super) const fn new(min: usize, max: usize) -> Self {
         Self { min, max, uses_pools: false }
     }
 
@@ -49,12 +52,25 @@ impl Extent {
         Self { min: self.min.saturating_add(next.min), max: self.max.saturating_add(next.max), uses_pools }
     }
 
-    /// From the extent of one value, or of its key, to that of a field with its limits.
+    /// From the extent of one value, or of its key, to that of a field with its limits and an array's companions.
     pub const fn as_field(mut self, shape: Shape, layout: Layout) -> Self {
-        self.uses_pools |= layout.ticks;
+        if shape.item().optional {
+            match NullForm::of(shape.item(), layout) {
+                NullForm::Key | NullForm::Boxed => self = Self::KEY,
+                NullForm::NotAvailable if layout.is_time() => self = Self::of(Primitive::Long),
+                _ => {}
+            }
+        }
+        self.uses_pools |= layout.is_on_the_clock();
+        let flags =
+            needs(shape, layout, Companion::Truncated) as usize + needs(shape, layout, Companion::Absent) as usize;
+        self.within_limits(shape, layout).then(Self::new(flags, flags))
+    }
+
+    const fn within_limits(mut self, shape: Shape, layout: Layout) -> Self {
         let string_limit = if shape.array { layout.max_item_len } else { layout.max_len };
         if let (true, Some(len)) = (shape.is_string() && !layout.pooled, string_limit) {
-            self.max = string_size(len);
+            self.max = string_size(if len < CUT_MARK.len() { CUT_MARK.len() } else { len });
         }
         if shape.array {
             self.min = 1;
@@ -79,7 +95,7 @@ impl Extent {
                 MAX_LENGTH_ANNOTATIONS.map(|name| field.annotation(name)?.value("value")?.parse().ok());
             let item = if field.is_pooled() { Self::KEY } else { Self::of_declared(schema, target) };
             let shape = Shape { primitive: target.primitive(), array: field.is_array(), ..Shape::STRUCT };
-            item.as_field(shape, Layout { pooled: field.is_pooled(), max_len, max_item_len, ticks: false })
+            item.within_limits(shape, Layout { pooled: field.is_pooled(), max_len, max_item_len, ..Layout::INLINE })
         };
         ty.primitive().map_or_else(|| ty.fields().iter().map(field).fold(Self::EMPTY, Self::then), Self::of)
     }

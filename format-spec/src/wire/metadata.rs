@@ -138,12 +138,18 @@ pub fn write_metadata<'a>(out: &mut Vec<u8>, types: impl IntoIterator<Item = &'a
     out.extend(tree);
 }
 
+/// async-profiler's converter reads the pool of a type that is marked `true` as strings, and fails on a box. It does not
+/// know the mark in capitals, and then rightly steps over a number. To the JDK and Mission Control both are the same.
+fn simple_mark(ty: &Type) -> &'static str {
+    if ty.is_box() { "TRUE" } else { "true" }
+}
+
 fn type_element(ty: &Type) -> Draft {
     let mut class = Draft::new("class")
         .with("id", Some(ty.id as i64))
         .with("name", Some(&ty.name))
         .with("superType", ty.super_type.as_ref())
-        .with("simpleType", ty.simple.then_some(true));
+        .with("simpleType", ty.simple.then(|| simple_mark(ty)));
     for field in &ty.fields {
         let element = Draft::new("field")
             .with("name", Some(&field.name))

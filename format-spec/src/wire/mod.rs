@@ -15,6 +15,11 @@ pub const METADATA_TYPE_ID: u64 = 0;
 /// The type id of a checkpoint record, which holds constant pools.
 pub const CHECKPOINT_TYPE_ID: u64 = 1;
 
+/// The `float` that our writer stores for `None`: a NaN that no arithmetic gives. The JDK prints any NaN as null.
+pub const NULL_FLOAT: [u8; 4] = *b"\x7f\xceon";
+/// The same as a `double`.
+pub const NULL_DOUBLE: [u8; 8] = *b"\x7f\xf8\0\0None";
+
 /// The first byte of a string, which says how the rest is stored.
 pub mod string_tag {
     pub const NULL: u8 = 0;
@@ -31,12 +36,16 @@ pub fn write_string(out: &mut impl Output, text: Option<&str>) {
     match text {
         None => out.byte(string_tag::NULL),
         Some("") => out.byte(string_tag::EMPTY),
-        Some(text) => {
-            out.byte(string_tag::UTF8);
-            out.varint(text.len() as u64);
-            out.bytes(text.as_bytes());
-        }
+        Some(text) => write_joined(out, [text]),
     }
+}
+
+/// Appends the parts as one string of UTF-8, which must not be empty.
+#[inline(always)]
+pub(crate) fn write_joined<const N: usize>(out: &mut impl Output, parts: [&str; N]) {
+    out.byte(string_tag::UTF8);
+    out.varint(parts.iter().map(|part| part.len() as u64).sum());
+    parts.iter().for_each(|part| out.bytes(part.as_bytes()));
 }
 
 /// Appends a record with the shortest size header. `body` starts with the type id.
