@@ -8,6 +8,7 @@ use jfrkit_codegen::model::{self, EventDecl, FieldDecl, Omit, TypeDecl};
 use jfrkit_codegen::rules::{self, STANDARD_TYPES};
 use jfrkit_decoder::{Field, Schema, Type, Unit};
 use jfrkit_format_spec::__private::{MAX_LENGTH_ANNOTATIONS, unit_name};
+use jfrkit_format_spec::Companion;
 
 use crate::text::spell::terminal_safe_line;
 
@@ -66,7 +67,8 @@ fn merge(versions: &[Declaration<'_>], left_out: &mut BTreeSet<String>) -> TypeD
     let mut seen = BTreeSet::new();
     let mut fields = Vec::new();
     for (position, &(schema, ty)) in versions.iter().enumerate() {
-        for field in ty.fields().iter().filter(|field| seen.insert(field.name())) {
+        let own = ty.fields().iter().enumerate().filter(|(_, field)| field.companion().is_none());
+        for (index, field) in own.filter(|(_, field)| seen.insert(field.name())) {
             // A thread or stack trace that is not in its usual place is a field like any other.
             let is_implied = |omitted: Omit| match field.name() {
                 "startTime" | "duration" => true,
@@ -77,8 +79,9 @@ fn merge(versions: &[Declaration<'_>], left_out: &mut BTreeSet<String>) -> TypeD
             if omitted.is_some_and(is_implied) {
                 continue;
             }
-            let optional = versions.iter().any(|(_, version)| version.field(field.name()).is_none());
-            match valid(FieldDecl { optional, ..declare(schema, field) }, omitted) {
+            let mut declared = as_written(schema, field, &ty.fields()[index + 1..]);
+            declared.optional |= versions.iter().any(|(_, version)| version.field(field.name()).is_none());
+            match valid(declared, omitted) {
                 Ok(field) => fields.push(field),
                 Err(cause) => drop(left_out.insert(format!("{}.{}: {cause}", ty.name(), field.name()))),
             }
@@ -110,6 +113,24 @@ fn event(ty: &Type) -> EventDecl {
         threshold: setting("threshold").filter(is_threshold).map(str::to_owned),
         period: setting("period").filter(|text| rules::parse_period(text).is_ok()).map(str::to_owned),
     }
+}
+
+/// The field without the box and the companions that our writer gave it.
+fn as_written(schema: &Schema, field: &Field, following: &[Field]) -> FieldDecl {
+    let (mut declared, ty) = (declare(schema, field), schema.type_of(field));
+    // A metadata file has no array of `Option`s, so there the box stays.
+    if ty.is_box() && !field.is_array() {
+        let FieldDecl { ty, unit, .. } = declare(schema, &ty.fields()[0]);
+        declared = FieldDecl { ty, unit, pooled: false, optional: true, ..declared };
+    }
+    for companion in following.iter().map_while(Field::companion) {
+        match companion {
+            Companion::Nanos => (declared.ty, declared.unit) = ("timestamp".into(), None),
+            Companion::Absent => declared.optional = true,
+            Companion::Truncated => {}
+        }
+    }
+    declared
 }
 
 fn declare(schema: &Schema, field: &Field) -> FieldDecl {

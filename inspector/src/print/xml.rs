@@ -1,7 +1,7 @@
 //! The XML form, as JDK 25 writes it, except that it is always well formed.
 
 use jfrkit_decoder::raw::{Budget, Trail};
-use jfrkit_decoder::{Event, Object, Value};
+use jfrkit_decoder::{Event, Field, Object, Type, Value};
 
 use super::{Shapes, indent};
 use crate::error::Result;
@@ -67,8 +67,7 @@ impl Writer<'_> {
         let schema = object.chunk().schema();
         for ((field, value), key) in object.fields().zip(&self.0.types.entries()[object.type_index()].keys) {
             let ty = schema.type_of(field);
-            let null_tag = if ty.fields().is_empty() || ty.is_simple() { "value" } else { "struct" };
-            self.element(Place::Name(key), value, null_tag, level, &trail, cache, out)?;
+            self.element(Place::Name(key), value, Null::of(field, ty), level, &trail, cache, out)?;
         }
         Ok(())
     }
@@ -78,14 +77,15 @@ impl Writer<'_> {
         self,
         place: Place<'_>,
         value: Value<'_>,
-        null_tag: &str,
+        null: Null,
         level: usize,
         trail: &Trail<'_>,
         cache: &mut TextCache,
         out: &mut Vec<u8>,
     ) -> Result<()> {
+        let value = if value.is_null() && null == Null::NotANumber { Value::Double(f64::NAN) } else { value };
         let (tag, is_null) = match value {
-            Value::Null => (null_tag, true),
+            Value::Null => (if null == Null::Struct { "struct" } else { "value" }, true),
             Value::Object(object) => ("struct", trail.closes_cycle(&object)),
             Value::Array(_) => ("array", false),
             _ => ("value", false),
@@ -124,7 +124,7 @@ impl Writer<'_> {
                 out.extend_from_slice(b"\">\n");
                 let trail = trail.enter_array(&array)?;
                 for (index, element) in array.iter().take(self.0.shown(&array)).enumerate() {
-                    self.element(Place::Index(index), element, null_tag, level + 1, &trail, cache, out)?;
+                    self.element(Place::Index(index), element, null, level + 1, &trail, cache, out)?;
                 }
                 indent(out, level);
             }
@@ -153,6 +153,25 @@ impl Writer<'_> {
             Value::Timestamp(time) => self.0.times.push_java(out, time),
             Value::Timespan(span) => push_java_duration(out, span),
             _ => {}
+        }
+    }
+}
+
+/// What a field's null is to the JDK.
+#[derive(Clone, Copy, PartialEq)]
+enum Null {
+    Value,
+    Struct,
+    /// Our writer stores `None` for a float as a NaN.
+    NotANumber,
+}
+
+impl Null {
+    fn of(field: &Field, ty: &Type) -> Self {
+        match ty.fields() {
+            [] if !field.is_pooled() && ["float", "double"].contains(&ty.name()) => Self::NotANumber,
+            [_, ..] if !ty.is_simple() => Self::Struct,
+            _ => Self::Value,
         }
     }
 }

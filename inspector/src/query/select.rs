@@ -146,7 +146,7 @@ impl CellKind {
                 _ => Self::Text,
             },
         };
-        Some((field, kind))
+        Some((if schema.type_of(field).is_box() { inner } else { field }, kind))
     }
 }
 

@@ -15,6 +15,7 @@ mod locks;
 #[cfg(unix)]
 mod manual;
 mod metadata;
+mod optional_values;
 mod options;
 #[cfg(target_os = "linux")]
 mod outputs;

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use jfrkit_decoder::raw::{Layouts, Slot, Stored};
-use jfrkit_format_spec::wire::{self, string_tag, varint};
+use jfrkit_format_spec::wire::{self, NULL_DOUBLE, NULL_FLOAT, string_tag, varint};
 use serde_json::Value;
 
 use crate::text::pattern::did_you_mean;
@@ -74,6 +74,8 @@ pub(super) fn push(out: &mut Vec<u8>, layouts: &Layouts, stored: Stored, value: 
             let number = integer(value, range)? & (u64::MAX >> (64 - bits));
             if bits == 8 { out.push(number as u8) } else { varint::write(out, number) }
         }
+        Stored::Float if value.is_null() => out.extend(NULL_FLOAT),
+        Stored::Double if value.is_null() => out.extend(NULL_DOUBLE),
         Stored::Float => {
             let number = double(value)?;
             if number.is_finite() && (number as f32).is_infinite() {

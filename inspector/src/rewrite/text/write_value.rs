@@ -4,7 +4,7 @@ use std::io::Write;
 
 use jfrkit_decoder::raw::{Cursor, Layouts, Slot, Stored, StoredString};
 use jfrkit_decoder::{Text, Type};
-use jfrkit_format_spec::wire::string_tag;
+use jfrkit_format_spec::wire::{NULL_DOUBLE, NULL_FLOAT, string_tag};
 
 use super::has_twin_fields;
 use crate::text::spell::{push_integer, push_json_string, push_json_text};
@@ -63,13 +63,19 @@ impl<'l> ValueWriter<'l> {
                 let high = if bits == 8 { cursor.byte().into() } else { cursor.varint() } << spare;
                 push_exact(out, if unsigned { i128::from(high >> spare) } else { i128::from(high as i64 >> spare) });
             }
-            Stored::Float => {
-                let number = f32::from_be_bytes(cursor.fixed());
-                // It is read as a double first, and rounding twice can land on a neighbour.
-                let short = number.to_string().parse::<f64>().ok().filter(|&short| short as f32 == number);
-                push_double(out, short.unwrap_or(number.into()));
-            }
-            Stored::Double => push_double(out, f64::from_be_bytes(cursor.fixed())),
+            Stored::Float => match cursor.fixed() {
+                NULL_FLOAT => out.extend(b"null"),
+                bytes => {
+                    let number = f32::from_be_bytes(bytes);
+                    // It is read as a double first, and rounding twice can land on a neighbour.
+                    let short = number.to_string().parse::<f64>().ok().filter(|&short| short as f32 == number);
+                    push_double(out, short.unwrap_or(number.into()));
+                }
+            },
+            Stored::Double => match cursor.fixed() {
+                NULL_DOUBLE => out.extend(b"null"),
+                bytes => push_double(out, f64::from_be_bytes(bytes)),
+            },
             Stored::Pooled(_) => push_exact(out, cursor.varint()),
             Stored::String => {
                 let tag = { *cursor }.byte();
