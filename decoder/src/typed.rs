@@ -6,7 +6,7 @@ use jfrkit_format_spec::__private::{Binding, Decoded, Mismatch, Reader, Record, 
 use jfrkit_format_spec::FromEvent;
 
 use crate::chunk::Chunk;
-use crate::companion::completed;
+use crate::companion::completed_at;
 use crate::error::{Error, ErrorKind, Result};
 use crate::events::Event;
 use crate::input::Recording;
@@ -133,12 +133,12 @@ impl Source for Stored<'_> {
         for (index, (&slot, &is_wanted)) in object.layout().slots.iter().zip(wanted).enumerate() {
             if is_wanted {
                 let has_companion = fields.get(index + 1).is_some_and(|next| next.companion().is_some());
-                let value = value::read(chunk, &slot, &mut cursor, index + 1 < wanted.len() || has_companion, 0);
-                out.push(Self(if has_companion {
-                    completed(value, object.fields_from(index + 1, cursor))
+                if has_companion {
+                    out.push(Self(completed_at(object, index)));
+                    chunk.layouts().skip_slot(slot, &mut cursor);
                 } else {
-                    value
-                }));
+                    out.push(Self(value::read(chunk, &slot, &mut cursor, index + 1 < wanted.len(), 0)));
+                }
             } else {
                 chunk.layouts().skip_slot(slot, &mut cursor);
             }
