@@ -15,32 +15,43 @@ use crate::writer::DEFAULT_CHUNK_SIZE;
 
 /// Retention drops whole chunks, so under a limit a chunk is at most this fraction of it.
 const CHUNKS_PER_LIMIT: u32 = 4;
+const DEFAULT_SIZE_ON_DISK: u64 = 1 << 30;
+const DEFAULT_SIZE_IN_MEMORY: u64 = 64 << 20;
+pub(super) const NO_LIMIT: u64 = u64::MAX;
+/// In `JFRKIT_RECORD`, this stands for the process id.
+pub(super) const PROCESS_ID: &str = "%p";
 
 pub(super) struct Options {
     pub(super) settings: HashMap<String, Settings>,
     max_chunk_size: usize,
     max_chunk_age: Duration,
-    pub(super) max_size: Option<u64>,
+    max_size: Option<u64>,
     pub(super) max_age: Option<Duration>,
     pub(super) flush_interval: Duration,
     pub(super) buffer_size: usize,
     pub(super) lossless: bool,
     pub(super) repository: Option<PathBuf>,
+    /// The file's name as it was given, if other runs have another process id in it.
+    pub(super) name_pattern: Option<String>,
     pub(super) panic_dump: Option<PathBuf>,
     pub(super) panic_dump_interval: Duration,
     pub(super) wall_period: Option<Duration>,
 }
 
 impl Options {
+    pub(super) fn max_size(&self) -> u64 {
+        self.max_size.unwrap_or(DEFAULT_SIZE_ON_DISK)
+    }
+
     pub(super) fn chunk_size(&self) -> usize {
-        let share = self.max_size.and_then(|size| usize::try_from(size / u64::from(CHUNKS_PER_LIMIT)).ok());
+        let share = usize::try_from(self.max_size() / u64::from(CHUNKS_PER_LIMIT));
         self.max_chunk_size.min(share.unwrap_or(usize::MAX))
     }
 
     /// Whether the oldest chunk has to go. A burst can make one chunk larger than the limit, and it then stays until
     /// there is something to take its place.
     pub(super) fn is_over_size(&self, total: u64, oldest: u64) -> bool {
-        self.max_size.is_some_and(|size| total > size && total - oldest >= size / u64::from(CHUNKS_PER_LIMIT))
+        total > self.max_size() && total - oldest >= self.max_size() / u64::from(CHUNKS_PER_LIMIT)
     }
 
     pub(super) fn chunk_age(&self) -> Duration {
@@ -92,6 +103,7 @@ impl RecorderBuilder {
             buffer_size: 32 << 20,
             lossless: false,
             repository: None,
+            name_pattern: None,
             panic_dump: None,
             panic_dump_interval: Duration::from_secs(60),
             wall_period: None,
@@ -180,8 +192,8 @@ impl RecorderBuilder {
         self
     }
 
-    /// Drops the oldest chunks to stay within this many bytes. A chunk that a burst has made too large for that stays
-    /// until the newer ones hold a quarter of the limit.
+    /// Drops the oldest chunks to stay within this many bytes: by default 1 GiB on disk and 64 MiB in memory.
+    /// `u64::MAX` is no limit. A chunk that a burst has made too large stays until the newer ones hold a quarter of it.
     pub fn max_size(mut self, bytes: u64) -> Self {
         self.options.max_size = Some(bytes);
         self
@@ -267,7 +279,9 @@ impl RecorderBuilder {
         super::environment::parse(self, text).is_ok()
     }
 
-    /// Starts recording to disk. The file at `path` is written when the recorder stops.
+    /// Starts recording to disk. The file at `path` is written when the recorder stops or the process ends, also by
+    /// a signal such as `SIGTERM`, by `process::exit` or by an abort. A file that is there already is moved into the
+    /// folder `PATH.earlier`.
     pub fn start(self, path: impl AsRef<Path>) -> Result<Recorder> {
         Recorder::start(self, Some(path.as_ref()))
     }
@@ -275,7 +289,7 @@ impl RecorderBuilder {
     /// Starts recording into memory, for [`Recorder::dump`] or a panic to write out. Without a
     /// [`max_size`](Self::max_size), the last 64 MiB are kept.
     pub fn start_in_memory(mut self) -> Result<Recorder> {
-        self.options.max_size.get_or_insert(64 << 20);
+        self.options.max_size.get_or_insert(DEFAULT_SIZE_IN_MEMORY);
         Recorder::start(self, None)
     }
 }

@@ -1,21 +1,23 @@
 //! The writer thread: it drains the threads' blocks, flushes, rotates, and runs the periodic hooks.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, Sender};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
 use super::dumps::{self, SignalDump};
-use super::events::ActiveRecording;
+use super::ending::Notices;
+use super::events::{ActiveRecording, ExpiredChunks};
 use super::open_chunk::OpenChunk;
 use super::periodic::{Hook, Schedule};
 use super::platform::HeapSampler;
 use super::producer::IS_WRITER_THREAD;
 use super::session::{Pools, Session};
 use super::settings::Period;
-use super::store::{Snapshot, Store};
+use super::store::{Snapshot, Store, size_of_parts};
 use crate::chunk::Envelope;
+use crate::sync::unpoisoned;
 
 /// The longest sleep, which bounds how far the clock strays and how late a new library is seen.
 const TICK: Duration = Duration::from_millis(100);
@@ -23,11 +25,15 @@ const TICK: Duration = Duration::from_millis(100);
 const MIN_INTERVAL: Duration = Duration::from_millis(1);
 /// A flush writes the open chunk anew. Past this size it ends the chunk, which bounds what is written twice.
 const MAX_REWRITTEN: usize = 256 << 10;
+/// More than an [`ExpiredChunks`] takes.
+const EXPIRY_REPORT_BYTES: u64 = 32;
 
 pub(super) enum Request {
     /// There is much to drain.
     Wake,
     Flush(Sender<()>),
+    /// A flush that never ends the chunk, and so waits for no commit and runs no hook.
+    Save(Sender<()>),
     /// Ends the chunk.
     Snapshot(Sender<Snapshot>),
     Stop,
@@ -36,7 +42,8 @@ pub(super) enum Request {
 pub(super) struct Start {
     pub(super) session: Arc<Session>,
     pub(super) pools: Arc<[Pools; 2]>,
-    pub(super) store: Store,
+    pub(super) store: Arc<Mutex<Store>>,
+    pub(super) notices: Option<Notices>,
     pub(super) heap: Option<HeapSampler>,
     pub(super) signal: Option<SignalDump>,
     pub(super) hooks: Vec<Hook>,
@@ -46,7 +53,8 @@ pub(super) struct Start {
 
 struct Drain {
     session: Arc<Session>,
-    store: Store,
+    /// Never locked across a hook or a wait, so that the keeper can have it when this thread is stuck.
+    store: Arc<Mutex<Store>>,
     heap: Option<HeapSampler>,
     signal: Option<SignalDump>,
     /// The thread that writes a dump that no call waits for.
@@ -66,8 +74,8 @@ impl Drop for Drain {
     }
 }
 
-pub(super) fn run(start: Start, requests: Receiver<Request>) -> Snapshot {
-    let Start { session, pools, store, heap, signal, hooks, description, ticks } = start;
+pub(super) fn run(start: Start, requests: Receiver<Request>) {
+    let Start { session, pools, store, notices, heap, signal, hooks, description, ticks } = start;
     IS_WRITER_THREAD.set(true);
     let (schedule, chunk) = (Schedule::new(hooks, &session), OpenChunk::new(session.clone(), pools, ticks));
     let (flushed_at, flushed_size) = (Instant::now(), 0);
@@ -76,10 +84,17 @@ pub(super) fn run(start: Start, requests: Receiver<Request>) -> Snapshot {
     drain.begin_chunk(ticks);
     loop {
         drain.tick();
+        notices.into_iter().for_each(Notices::renew);
         // A reply fails only if its caller has given up waiting.
         match requests.recv_timeout(drain.time_to_sleep()) {
             Ok(Request::Flush(reply)) => {
                 drain.flush();
+                let _ = reply.send(());
+            }
+            Ok(Request::Save(reply)) => {
+                if drain.catch_up() {
+                    drain.save();
+                }
                 let _ = reply.send(());
             }
             Ok(Request::Snapshot(reply)) => {
@@ -93,6 +108,10 @@ pub(super) fn run(start: Start, requests: Receiver<Request>) -> Snapshot {
 }
 
 impl Drain {
+    fn store(&self) -> MutexGuard<'_, Store> {
+        unpoisoned(&self.store)
+    }
+
     fn until_rotation(&self) -> Duration {
         self.session.options.chunk_age().max(MIN_INTERVAL).saturating_sub(self.chunk.started.elapsed())
     }
@@ -123,12 +142,17 @@ impl Drain {
         }
     }
 
-    fn flush(&mut self) {
+    /// Takes in all that has been committed. Gives whether the disk lacks any of it.
+    fn catch_up(&mut self) -> bool {
         self.flushed_at = Instant::now();
         self.heap.iter_mut().for_each(HeapSampler::commit_samples);
         self.chunk.drain();
         self.chunk.append_reports();
-        if !self.store.is_on_disk() || self.chunk.events.len() == self.flushed_size {
+        self.store().is_on_disk() && self.chunk.events.len() > self.flushed_size
+    }
+
+    fn flush(&mut self) {
+        if !self.catch_up() {
             return;
         }
         if self.chunk.size() > MAX_REWRITTEN {
@@ -141,6 +165,18 @@ impl Drain {
         }
     }
 
+    /// Room is made first, so that the chunk can say what has been dropped. Gives the chunk's end.
+    fn make_room_and_save(&mut self) -> i64 {
+        let (envelope, end_ticks) = self.chunk.envelope();
+        let size = size_of_parts(&envelope.around(&self.chunk.events)) + EXPIRY_REPORT_BYTES;
+        if self.store().make_room(size, &self.session) {
+            self.chunk.append(&ExpiredChunks { total: self.session.expired_bytes.load(Ordering::Relaxed) }, end_ticks);
+            return self.save();
+        }
+        self.save_in(&envelope);
+        end_ticks
+    }
+
     /// Gives the chunk's end so far.
     fn save(&mut self) -> i64 {
         let (envelope, end_ticks) = self.chunk.envelope();
@@ -149,7 +185,8 @@ impl Drain {
     }
 
     fn save_in(&mut self, envelope: &Envelope) {
-        match self.store.save(&envelope.around(&self.chunk.events), &self.session) {
+        let saved = self.store().save(&envelope.around(&self.chunk.events), &self.session);
+        match saved {
             Ok(()) => {
                 self.flushed_size = self.chunk.events.len();
                 self.chunk.note_as_saved();
@@ -160,7 +197,7 @@ impl Drain {
 
     fn snapshot(&mut self) -> Snapshot {
         self.rotate(true);
-        self.store.snapshot()
+        self.store().snapshot()
     }
 
     fn dump_if_asked(&mut self) {
@@ -174,13 +211,12 @@ impl Drain {
         }
     }
 
-    fn stop(mut self) -> Snapshot {
+    fn stop(mut self) {
         // If the dumping thread panicked, that has been printed already.
         let _ = self.dumping.take().map(JoinHandle::join);
         self.seal(true);
-        let snapshot = self.store.snapshot();
+        let snapshot = self.store().snapshot();
         dumps::owed_to_panics(&self.session, true).iter().for_each(|path| dumps::save(&snapshot, path));
-        snapshot
     }
 
     fn rotate(&mut self, is_asked_for: bool) {
@@ -199,24 +235,23 @@ impl Drain {
     fn seal(&mut self, is_asked_for: bool) -> i64 {
         self.flushed_at = Instant::now();
         if is_asked_for {
-            self.store.forget_removed(&self.session);
+            self.store().forget_removed(&self.session);
         }
         self.heap.iter_mut().for_each(|heap| heap.end_chunk(is_asked_for));
         self.schedule.run_at(Period::EndChunk, &self.session);
         self.chunk.end_generation();
         self.chunk.append_reports();
-        let mut end_ticks = self.save();
-        self.store.seal();
+        let mut end_ticks = self.make_room_and_save();
+        self.store().seal();
         // If that failed, an earlier flush stands. A chunk that only says what is missing is small enough for the reserve.
         if let lost @ 1.. = self.chunk.events.len() - self.flushed_size {
             self.session.count_dropped(0, lost);
             let envelope;
             (envelope, end_ticks) = self.chunk.become_a_report_of_loss(end_ticks);
-            self.store.free_reserve();
+            self.store().free_reserve();
             self.save_in(&envelope);
-            self.store.seal();
+            self.store().seal();
         }
-        self.store.expire(&self.session.options);
         end_ticks
     }
 }

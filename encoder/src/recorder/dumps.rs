@@ -4,7 +4,7 @@ use std::io::{Write, stderr};
 use std::panic::PanicHookInfo;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Once, mpsc};
+use std::sync::{Arc, Once};
 use std::time::{Duration, Instant};
 
 use jfrkit_format_spec::__private::Record;
@@ -68,8 +68,7 @@ fn on_panic(info: &PanicHookInfo<'_>, anchor: &Anchor) {
         return;
     }
     drop(dumps);
-    let (reply, replied) = mpsc::channel();
-    match session.requests.send(Request::Snapshot(reply)).ok().and_then(|()| replied.recv_timeout(PATIENCE).ok()) {
+    match session.ask(Request::Snapshot, PATIENCE) {
         Some(snapshot) => save(&snapshot, path),
         None => say("the recording could not be dumped: the writer thread did not answer"),
     }

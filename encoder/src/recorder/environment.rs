@@ -1,11 +1,13 @@
 //! `JFRKIT_RECORD`: a path, and then options with commas between them.
 
 use std::env::{self, VarError};
+use std::path::Path;
 use std::time::Duration;
 
 use jfrkit_codegen::rules::{parse_duration, parse_period};
 
-use super::{Period, Recorder, RecorderBuilder, Sampling, Settings};
+use super::builder::{NO_LIMIT, PROCESS_ID};
+use super::{Period, Recorder, RecorderBuilder, Sampling, Settings, earlier};
 use crate::error::{Error, Result};
 
 const VARIABLE: &str = "JFRKIT_RECORD";
@@ -19,20 +21,30 @@ pub(super) struct Request<'a> {
 }
 
 pub(super) fn start(builder: RecorderBuilder) -> Result<Option<Recorder>> {
-    let text = match env::var(VARIABLE) {
-        Ok(text) if !text.trim().is_empty() => text.replace("%p", &std::process::id().to_string()),
+    let given = match env::var(VARIABLE) {
+        Ok(text) if !text.trim().is_empty() => text,
         Err(VarError::NotUnicode(_)) => return Err(Error::invalid(format!("{VARIABLE} is not UTF-8"))),
         _ => return Ok(None),
     };
-    let Request { builder, path, is_on_disk } =
+    let text = given.replace(PROCESS_ID, &std::process::id().to_string());
+    let Request { mut builder, path, is_on_disk } =
         parse(builder, &text).map_err(|cause| Error::invalid(format!("{VARIABLE}: {cause}")))?;
-    if is_on_disk { builder.start(path) } else { builder.start_in_memory() }.map(Some)
+    builder.options.name_pattern = Path::new(path_in(&given)).file_name().map(|name| name.to_string_lossy().into());
+    if is_on_disk {
+        return builder.start(path).map(Some);
+    }
+    let recorder = builder.start_in_memory()?;
+    earlier::make_way(Path::new(path), &recorder.session.options).map(|()| Some(recorder))
+}
+
+fn path_in(text: &str) -> &str {
+    let first = text.split(',').next().unwrap_or_default().trim();
+    // The JVM's option has a key for the path.
+    first.strip_prefix("filename=").unwrap_or(first)
 }
 
 pub(super) fn parse(builder: RecorderBuilder, text: &str) -> Result<Request<'_>, String> {
-    let mut parts = text.split(',').map(str::trim);
-    // The JVM's option has a key for the path.
-    let path = parts.next().map(|first| first.strip_prefix("filename=").unwrap_or(first)).unwrap_or_default();
+    let (path, parts) = (path_in(text), text.split(',').skip(1).map(str::trim));
     let is_an_option = path.split_once('=').is_some_and(|(key, _)| !key.contains(['/', '\\']));
     if path.is_empty() || is_an_option {
         return Err("it begins with the recording's path, as in app.jfr,sampling=10ms".into());
@@ -62,7 +74,7 @@ impl Request<'_> {
             "process" => builder = builder.record_process(flag(value)?),
             "disk" => is_on_disk = flag(value)?,
             // As for a JVM, 0 is no limit.
-            "maxsize" => builder.options.max_size = Some(bytes(value)?).filter(|&size| size > 0),
+            "maxsize" => builder = builder.max_size(Some(bytes(value)?).filter(|&size| size > 0).unwrap_or(NO_LIMIT)),
             "maxage" => builder.options.max_age = Some(duration(value)?).filter(|age| !age.is_zero()),
             "flush" => builder = builder.flush_interval(parse_duration(value)?),
             "lossless" => builder = builder.lossless(flag(value)?),
@@ -138,6 +150,6 @@ mod tests {
     #[test]
     fn a_limit_of_zero_is_none() {
         let options = super::parse(crate::Recorder::builder(), "a.jfr,maxsize=0,maxage=0").unwrap().builder.options;
-        assert_eq!((options.max_size, options.max_age), (None, None));
+        assert_eq!((options.max_size(), options.max_age), (super::NO_LIMIT, None));
     }
 }

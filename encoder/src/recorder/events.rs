@@ -46,6 +46,15 @@ pub(super) struct DataLoss {
     pub(super) total: u64,
 }
 
+/// Not a `jdk.DataLoss`, which tells of holes in the time that a recording covers.
+#[derive(Event)]
+#[jfr(name = "jfrkit.ExpiredChunks", label = "Oldest Chunks Dropped", category = "Flight Recorder", write_only)]
+#[jfr(omit = ["duration", "thread", "stack_trace"])]
+pub(super) struct ExpiredChunks {
+    #[jfr(label = "Dropped In All", unit = "bytes")]
+    pub(super) total: u64,
+}
+
 #[derive(Event)]
 #[jfr(name = "jdk.JavaMonitorEnter", label = "Lock Contention", category = "Locks", threshold = "1 ms", write_only)]
 pub(crate) struct MonitorEnter {

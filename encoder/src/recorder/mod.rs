@@ -14,13 +14,17 @@ pub(crate) mod clock;
 pub(crate) mod commit;
 mod drain;
 mod dumps;
+mod earlier;
+mod ending;
 mod environment;
 pub(crate) mod events;
+mod files;
 #[cfg(unix)]
 mod fork;
 mod generation;
 mod lent;
 mod open_chunk;
+mod output;
 mod periodic;
 #[cfg_attr(native, path = "linux/mod.rs")]
 #[cfg_attr(not(native), path = "portable.rs")]
@@ -45,7 +49,7 @@ mod atomics {
 }
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread::JoinHandle;
 use std::time::{Duration, SystemTime};
@@ -61,9 +65,13 @@ pub(crate) use fork::watch_forks;
 pub use settings::{Period, Sampling, Settings};
 pub use summary::Summary;
 
+use self::builder::NO_LIMIT;
 use self::drain::Request;
 use self::dumps::SignalDump;
-use self::events::{ActiveRecording, ActiveSetting, DataLoss, MonitorEnter, ThreadDump};
+use self::ending::{Keeper, Notices};
+use self::events::{ActiveRecording, ActiveSetting, DataLoss, ExpiredChunks, MonitorEnter, ThreadDump};
+use self::files::Durability;
+use self::output::Output;
 use self::platform::{HeapSampler, Sampler};
 use self::session::Session;
 use self::store::{Snapshot, Store};
@@ -77,8 +85,9 @@ pub(crate) fn watch_forks() {}
 /// A running recording of this process: what any thread [commits](commit()), CPU samples and lock contention. One runs
 /// at a time.
 ///
-/// End it with [`stop`](Self::stop). Dropping it does the same, but can report a failure only on standard error. In a
-/// forked child it records nothing and its methods fail; the child can start a recorder of its own.
+/// End it with [`stop`](Self::stop). Dropping it does the same, but can report a failure only on standard error, and so
+/// does the end of the process. In a forked child it records nothing and its methods fail; the child can start a recorder
+/// of its own.
 ///
 /// ```
 /// use jfrkit_encoder::{Event, Recorder};
@@ -101,10 +110,11 @@ pub(crate) fn watch_forks() {}
 pub struct Recorder {
     session: Arc<Session>,
     /// `None` once stopped.
-    writer: Option<JoinHandle<Snapshot>>,
-    sampler: Mutex<Option<Sampler>>,
-    /// The destination and the repository.
-    paths: Option<(PathBuf, PathBuf)>,
+    writer: Option<JoinHandle<()>>,
+    sampler: Arc<Mutex<Option<Sampler>>>,
+    /// `None` for a recording in memory, which has no keeper either.
+    output: Option<Arc<Output>>,
+    keeper: Option<Keeper>,
     claim: Claim,
 }
 
@@ -138,15 +148,22 @@ impl Recorder {
         // The program may change its directory later.
         let absolute = |path: &Path| std::path::absolute(path).map_err(Error::writing(path));
         options.panic_dump = options.panic_dump.as_deref().map(absolute).transpose()?;
-        let folder = options.repository.as_deref().map(absolute).transpose()?;
+        options.repository = options.repository.as_deref().map(absolute).transpose()?;
         let destination = destination.map(absolute).transpose()?;
+        let notices = destination.is_some().then(|| Notices::new(signal_dump.as_ref().map(|it| it.0)));
         let signal = signal_dump.map(|(signal, path)| SignalDump::new(signal, absolute(&path)?)).transpose()?;
 
         let (sender, requests) = mpsc::channel();
         let (session, pools) = Session::new(claim.serial, options, sender);
         hooks.push(periodic::Hook::new(ThreadDump::info(), crate::sync::record_thread_dump_if_used));
         hooks.extend(records_process.then(platform::process_hooks).into_iter().flatten());
-        let own = [ActiveRecording::info(), ActiveSetting::info(), DataLoss::info(), MonitorEnter::info()];
+        let own = [
+            ActiveRecording::info(),
+            ActiveSetting::info(),
+            DataLoss::info(),
+            ExpiredChunks::info(),
+            MonitorEnter::info(),
+        ];
         for info in own.into_iter().chain(hooks.iter().map(|hook| hook.info)).chain(configured) {
             session.declare(info)?;
         }
@@ -155,16 +172,23 @@ impl Recorder {
         }
 
         let repository =
-            destination.as_ref().map(|path| store::create_repository(path, folder.as_deref())).transpose()?;
+            destination.as_ref().map(|path| earlier::create_repository(path, &session.options)).transpose()?;
         let description = describe(&session, destination.as_deref());
-        let (store, ticks) = (Store::new(repository.clone()), session.clock.now());
-        let (sampler, paths) = (Mutex::new(None), destination.zip(repository));
-        let mut recorder = Self { session: session.clone(), writer: None, sampler, paths, claim };
+        let (store, ticks) = (Arc::new(Mutex::new(Store::new(repository.clone()))), session.clock.now());
+        let output = destination.clone().zip(repository).map(|(file, folder)| Output::new(file, folder, store.clone()));
+        let (sampler, output) = (Arc::default(), output.map(Arc::new));
+        let mut recorder = Self { session: session.clone(), writer: None, sampler, output, keeper: None, claim };
         recorder.claim.connect(Some(session.clone()));
         let started = sampling.map_or(Ok(()), |sampling| recorder.start_sampling(sampling)).and_then(|()| {
+            destination.iter().try_for_each(|path| earlier::make_way(path, &session.options))?;
+            if let Some((output, notices)) = recorder.output.clone().zip(notices) {
+                let recording =
+                    ending::Recording { session: session.clone(), sampler: recorder.sampler.clone(), output };
+                recorder.keeper = Some(Keeper::start(recording, notices)?);
+            }
             // Last, so that what the recorder allocates to start is not sampled.
             let heap = heap_interval.map(|interval| HeapSampler::start(session.clone(), interval)).transpose()?;
-            let start = drain::Start { session, pools, store, heap, signal, hooks, description, ticks };
+            let start = drain::Start { session, pools, store, notices, heap, signal, hooks, description, ticks };
             spawn("writer", move || drain::run(start, requests))
         });
         match started {
@@ -187,7 +211,7 @@ impl Recorder {
     /// The folder that holds the chunks until the recorder stops, unless it records into memory. It outlives a process
     /// that is killed, and its `.jfr` files, joined in name order, are then the recording.
     pub fn repository(&self) -> Option<&Path> {
-        self.paths.as_ref().map(|(_, repository)| &**repository)
+        self.output.as_ref().map(|output| &*output.repository)
     }
 
     /// Starts the CPU-time sampler, or restarts it with other options. After a failure it is not running.
@@ -287,8 +311,7 @@ impl Recorder {
         if producer::IS_WRITER_THREAD.get() {
             return Err(Error::invalid("a periodic hook cannot flush or dump: it runs on the thread that does that"));
         }
-        let (reply, replied) = mpsc::channel();
-        self.session.requests.send(request(reply)).ok().and_then(|()| replied.recv().ok()).ok_or_else(writer_died)
+        self.session.ask(request, Duration::MAX).ok_or_else(writer_died)
     }
 
     /// Ends the recording, writes its file and removes the repository. If something has failed since the start, what
@@ -303,20 +326,11 @@ impl Recorder {
         let Some(writer) = self.writer.take() else { return Ok(()) };
         // If the thread has died, joining it says so.
         let _ = self.session.requests.send(Request::Stop);
-        let snapshot = writer.join();
+        let joined = writer.join();
         self.claim.connect(None);
-        let snapshot = snapshot.map_err(|_| writer_died())?;
+        joined.map_err(|_| writer_died())?;
         self.warn_of_unmatched_names();
-        if let Some((destination, repository)) = &self.paths {
-            // With no chunk saved, a file would not be a recording.
-            if !snapshot.is_empty() {
-                let note = format!("the chunks are still in {}", repository.display());
-                snapshot.save_for_good(destination).map_err(|error| error.with_note(&note))?;
-            }
-            if let Err(error) = fs::remove_dir_all(repository) {
-                self.session.fail(Error::io(format_args!("remove {}", repository.display()), error));
-            }
-        }
+        self.output.iter().try_for_each(|output| output.write_for_good(&self.session, Durability::Synced))?;
         self.session.check_at_the_stop()
     }
 
@@ -336,7 +350,7 @@ impl Drop for Recorder {
         if self.session.is_inherited() {
             // The threads are not there to be joined, and the repository is the parent's.
             let sampler = std::mem::take(&mut self.sampler);
-            std::mem::forget((self.writer.take(), sampler, self.session.clone()));
+            std::mem::forget((self.writer.take(), self.keeper.take(), sampler, self.session.clone()));
         } else if let Err(error) = self.finish() {
             dumps::say(error);
         }
@@ -353,9 +367,11 @@ impl fmt::Debug for Recorder {
 const OWN_THREADS: &str = "jfrkit-";
 
 fn spawn<T: Send + 'static>(name: &str, run: impl FnOnce() -> T + Send + 'static) -> Result<JoinHandle<T>> {
-    let spawned = std::thread::Builder::new().name([OWN_THREADS, name].concat()).spawn(|| {
-        platform::heap::ignore_this_thread();
-        run()
+    let spawned = ending::without_ending_signals(|| {
+        std::thread::Builder::new().name([OWN_THREADS, name].concat()).spawn(|| {
+            platform::heap::ignore_this_thread();
+            run()
+        })
     });
     spawned.map_err(|error| Error::io("start a thread", error))
 }
@@ -374,7 +390,9 @@ fn describe(session: &Session, destination: Option<&Path>) -> ActiveRecording {
         disk: destination.is_some(),
         max_age: millis(session.options.max_age),
         flush_interval: millis(Some(session.options.flush_interval)),
-        max_size: session.options.max_size.map_or(0, |size| size.try_into().unwrap_or(i64::MAX)),
+        max_size: Some(session.options.max_size())
+            .filter(|&size| size != NO_LIMIT)
+            .map_or(0, |size| size.try_into().unwrap_or(i64::MAX)),
         recording_start: SystemTime::now(),
         recording_duration: i64::MAX,
     }

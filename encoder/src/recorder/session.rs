@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use jfrkit_format_spec::__private::TypeInfo;
 use jfrkit_format_spec::Thread;
@@ -44,6 +44,7 @@ pub(super) struct Session {
     pub(super) dropped_events: AtomicU64,
     pub(super) dropped_bytes: AtomicU64,
     pub(super) lost_samples: AtomicU64,
+    pub(super) expired_bytes: AtomicU64,
     failure: Mutex<Option<Error>>,
     /// What went wrong without costing the recording anything that a dump should have.
     failure_at_the_stop: Mutex<Option<Error>>,
@@ -126,6 +127,7 @@ impl Session {
             dropped_events: AtomicU64::new(0),
             dropped_bytes: AtomicU64::new(0),
             lost_samples: AtomicU64::new(0),
+            expired_bytes: AtomicU64::new(0),
             failure: Mutex::default(),
             failure_at_the_stop: Mutex::default(),
             panics: Mutex::default(),
@@ -200,6 +202,12 @@ impl Session {
         unpoisoned(&self.committers).push(committer.clone());
         unpoisoned(&self.sampler_thread).iter().for_each(std::thread::Thread::unpark);
         committer
+    }
+
+    /// The writer thread's answer, unless that has died or takes longer than `patience`.
+    pub(super) fn ask<T>(&self, request: impl FnOnce(mpsc::Sender<T>) -> Request, patience: Duration) -> Option<T> {
+        let (reply, replied) = mpsc::channel();
+        self.requests.send(request(reply)).ok().and_then(|()| replied.recv_timeout(patience).ok())
     }
 
     pub(super) fn wake_writer(&self) {

@@ -7,14 +7,14 @@ use std::fs::{self, File};
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use super::builder::Options;
-use super::session::Session;
-use crate::chunk::write_parts;
 use jfrkit_format_spec::wire::JOINED_EXTENSION;
 
+use super::files::{Durability, behind_links, is_special, put_in_place, replace};
+use super::session::Session;
+use crate::chunk::write_parts;
 use crate::error::{Error, Result};
 
 /// Enough for a few chunks that say that the disk was full.
@@ -51,8 +51,8 @@ pub(super) struct Store {
     /// A file without a name, which holds some of the disk until it is closed.
     reserve: Option<File>,
     chunks: VecDeque<Arc<StoredChunk>>,
-    /// The open chunk as it was last saved, and its size.
-    open: Option<(Content, u64)>,
+    /// The open chunk as it was last saved.
+    open: Option<Arc<StoredChunk>>,
     size: u64,
     sealed: u64,
 }
@@ -98,32 +98,42 @@ impl Store {
                 Content::File(path)
             }
         };
-        self.open = Some((content, parts.iter().map(|part| part.len() as u64).sum()));
+        let (size, expired) = (size_of_parts(parts), AtomicBool::new(false));
+        self.open = Some(Arc::new(StoredChunk { content, size, ended: Instant::now(), expired }));
         Ok(())
     }
 
     /// Makes the last version that was saved final. If there is none, the next chunk takes its place.
     pub(super) fn seal(&mut self) {
-        let Some((content, size)) = self.open.take() else { return };
-        let chunk = StoredChunk { content, size, ended: Instant::now(), expired: AtomicBool::new(false) };
-        self.chunks.push_back(Arc::new(chunk));
-        self.size += size;
+        let Some(chunk) = self.open.take() else { return };
+        self.size += chunk.size;
+        self.chunks.push_back(chunk);
         self.sealed += 1;
     }
 
-    pub(super) fn expire(&mut self, options: &Options) {
-        while self.chunks.len() > 1
-            && (options.is_over_size(self.size, self.chunks[0].size)
-                || options.max_age.is_some_and(|age| self.chunks[0].ended.elapsed() > age))
-            && let Some(oldest) = self.chunks.pop_front()
-        {
+    /// Drops the oldest chunks that pass a limit once another of this size is sealed. Gives whether there were any.
+    pub(super) fn make_room(&mut self, size: u64, session: &Session) -> bool {
+        let (options, before) = (&session.options, self.chunks.len());
+        while let Some(oldest) = self.chunks.pop_front_if(|oldest| {
+            options.is_over_size(self.size + size, oldest.size)
+                || options.max_age.is_some_and(|age| oldest.ended.elapsed() > age)
+        }) {
             self.size -= oldest.size;
             oldest.expired.store(true, Ordering::Relaxed);
+            session.expired_bytes.fetch_add(oldest.size, Ordering::Relaxed);
         }
+        self.chunks.len() < before
     }
 
     pub(super) fn snapshot(&self) -> Snapshot {
-        Snapshot(self.chunks.iter().cloned().collect())
+        Snapshot(self.chunks.iter().chain(&self.open).cloned().collect())
+    }
+
+    /// Hands over all chunks, and touches the repository no more. A process that is ending may still commit and flush
+    /// for a moment, which then goes to memory.
+    pub(super) fn give_up_repository(&mut self) -> Snapshot {
+        (self.repository, self.reserve, self.size) = (None, None, 0);
+        Snapshot(self.chunks.drain(..).chain(self.open.take()).collect())
     }
 }
 
@@ -148,18 +158,32 @@ impl Snapshot {
         out.flush()
     }
 
-    /// Writes the file whole or not at all. Something that is not a file, such as a pipe, is written in place.
     pub(super) fn save(&self, path: &Path) -> Result<()> {
+        self.save_with(path, Durability::Synced)
+    }
+
+    /// Writes the file whole or not at all. Something that is not a file, such as a pipe, is written in place.
+    fn save_with(&self, path: &Path, durability: Durability) -> Result<()> {
         let written = if is_special(path) {
             File::create(path).and_then(|mut file| self.write_to(&mut file))
         } else {
-            replace(&behind_links(path), |file| self.write_to(file).and_then(|()| file.sync_all()))
+            replace(&behind_links(path), |file| self.write_to(file).and_then(|()| durability.complete(file)))
         };
         written.map_err(Error::writing(path))
     }
 
+    /// For a process that may end meanwhile. Half a file is then in `folder`, and is removed with that.
+    pub(super) fn save_by_way_of(&self, folder: &Path, path: &Path) -> Result<()> {
+        let copy = folder.join("copy.tmp");
+        let written = File::create(&copy).and_then(|mut file| self.write_to(&mut file));
+        let placed = written.and_then(|()| put_in_place(&copy, path, Durability::Cached));
+        // It is gone already if it was moved.
+        let _ = fs::remove_file(copy);
+        placed.map_err(Error::writing(path))
+    }
+
     /// As [`save`](Self::save), for chunks that are not needed afterwards. After a failure the repository still has all.
-    pub(super) fn save_for_good(&self, path: &Path) -> Result<()> {
+    pub(super) fn save_for_good(&self, path: &Path, durability: Durability) -> Result<()> {
         let file =
             |chunk: &Arc<StoredChunk>| if let Content::File(path) = &chunk.content { Some(path.clone()) } else { None };
         let files = Vec::from_iter(self.0.iter().filter_map(file));
@@ -167,24 +191,19 @@ impl Snapshot {
             || files.is_empty()
             || self.0.iter().map(|chunk| chunk.size).sum::<u64>() <= MAX_COPIED_BYTES
         {
-            return self.save(path);
+            return self.save_with(path, durability);
         }
         // The chunks are joined in the repository, so that after a failure the result can take the first one's name.
         let joined = files[0].with_extension(JOINED_EXTENSION);
-        let moved = move_into(&joined, &files).and_then(|()| match take_the_place(&joined, &behind_links(path)) {
-            Err(error) if error.kind() == io::ErrorKind::CrossesDevices => {
-                let copy = |file: &mut File| io::copy(&mut File::open(&joined)?, file).and_then(|_| file.sync_all());
-                replace(&behind_links(path), copy)
-            }
-            renamed => renamed,
-        });
+        let moved = move_into(&joined, &files).and_then(|file| durability.complete(&file));
+        let moved = moved.and_then(|()| put_in_place(&joined, path, durability));
         // The first error is the one to report.
         moved.inspect_err(|_| _ = fs::rename(&joined, &files[0])).map_err(Error::writing(path))
     }
 }
 
 /// Each file is removed once it has been appended. One that cannot be appended whole is taken out again.
-fn move_into(joined: &Path, files: &[PathBuf]) -> io::Result<()> {
+fn move_into(joined: &Path, files: &[PathBuf]) -> io::Result<File> {
     fs::rename(&files[0], joined)?;
     let mut out = File::options().write(true).open(joined)?;
     for file in &files[1..] {
@@ -192,12 +211,11 @@ fn move_into(joined: &Path, files: &[PathBuf]) -> io::Result<()> {
         let appended = io::copy(&mut File::open(file)?, &mut out).and_then(|_| fs::remove_file(file));
         appended.inspect_err(|_| _ = out.set_len(whole))?;
     }
-    out.sync_all()
+    Ok(out)
 }
 
-/// A file is written through a symbolic link, not over it.
-fn behind_links(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+pub(super) fn size_of_parts(parts: &[&[u8]]) -> u64 {
+    parts.iter().map(|part| part.len() as u64).sum()
 }
 
 fn locked(folder: &Path) -> Option<File> {
@@ -208,57 +226,6 @@ fn reserve_in(folder: &Path) -> Option<File> {
     let path = folder.join("reserve.tmp");
     let mut file = File::create(&path).ok()?;
     fs::remove_file(path).and_then(|()| file.write_all(&vec![u8::MAX; RESERVE_BYTES])).ok().map(|()| file)
-}
-
-fn is_special(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| !metadata.is_file())
-}
-
-fn with_suffix(path: &Path, suffix: String) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
-}
-
-/// A recording that its owner has made private stays so.
-fn take_the_place(new: &Path, old: &Path) -> io::Result<()> {
-    if let Ok(existing) = old.metadata() {
-        // Some file systems have no permissions to set.
-        let _ = fs::set_permissions(new, existing.permissions());
-    }
-    fs::rename(new, old)
-}
-
-fn replace(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
-    static COUNT: AtomicU64 = AtomicU64::new(0);
-    // Not `.part`, which in a JVM's repository is the open chunk, so that readers take it in.
-    let part = with_suffix(path, format!(".{}-{}.tmp", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed)));
-    File::create(&part).and_then(|mut file| write(&mut file)).and_then(|()| take_the_place(&part, path)).inspect_err(
-        |_| {
-            // The first error is the one to report.
-            let _ = fs::remove_file(&part);
-        },
-    )
-}
-
-/// Makes `NAME.chunks`, or `NAME.chunks.2` and so on if an earlier run has left one.
-pub(super) fn create_repository(destination: &Path, folder: Option<&Path>) -> Result<PathBuf> {
-    let failed = Error::writing(destination);
-    let (Some(parent), Some(name), false) = (destination.parent(), destination.file_name(), destination.is_dir())
-    else {
-        return Err(failed(io::ErrorKind::IsADirectory.into()));
-    };
-    parent.metadata().map_err(failed)?;
-    let default = || if is_special(destination) { std::env::temp_dir() } else { parent.to_owned() };
-    let first = with_suffix(&folder.map_or_else(default, Path::to_owned).join(name), ".chunks".into());
-    let (mut path, mut count) = (first.clone(), 1);
-    loop {
-        match fs::create_dir(&path) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => count += 1,
-            created => return created.map(|()| path.clone()).map_err(Error::writing(&path)),
-        }
-        path = with_suffix(&first, format!(".{count}"));
-    }
 }
 
 #[cfg(test)]
@@ -275,17 +242,5 @@ mod tests {
         let before = chunks();
         move_into(&files[0].with_extension(JOINED_EXTENSION), &files[..2]).unwrap();
         assert_eq!((chunks(), folder.path().read_dir().unwrap().count()), (before, 2));
-    }
-
-    #[test]
-    #[cfg(unix)]
-    fn a_private_file_stays_private() {
-        use std::os::unix::fs::PermissionsExt;
-        let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
-        replace(&path, |file| file.write_all(b"new")).unwrap();
-        assert_eq!(
-            (fs::read(&path).unwrap(), path.metadata().unwrap().permissions().mode() & 0o777),
-            (b"new".into(), 0o600)
-        );
     }
 }

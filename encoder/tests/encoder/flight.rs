@@ -32,6 +32,38 @@ fn retention_by_size_keeps_the_newest() {
 }
 
 #[test]
+fn a_recording_has_a_limit_and_tells_what_that_dropped() {
+    #[derive(Event)]
+    #[jfr(name = "jfrkit.ExpiredChunks")]
+    struct ExpiredChunks {
+        total: u64,
+    }
+
+    #[derive(Event)]
+    #[jfr(name = "jdk.ActiveRecording")]
+    struct ActiveRecording {
+        max_size: u64,
+    }
+
+    alone(|folder| {
+        let path = folder.join("a.jfr");
+        let summary = Recorder::builder().start(&path).unwrap().stop().unwrap();
+        assert_eq!(read_file::<ActiveRecording>(&path)[0].max_size, 1 << 30);
+        assert_eq!((summary.expired_bytes(), read_file::<ExpiredChunks>(&path).len()), (0, 0));
+
+        let recorder = Recorder::builder().max_size(100_000).buffer_size(10_000).lossless(true).start(&path).unwrap();
+        commit(&Step { index: 0 });
+        let first = dumped(&recorder).len() as u64;
+        (1..50_000).for_each(|index| commit(&Step { index }));
+        let summary = recorder.stop().unwrap();
+        let dropped_steps = read_file::<Step>(&path)[0].index;
+        assert!(dropped_steps > 0 && summary.expired_bytes() > first + 8 * dropped_steps);
+        assert_eq!(read_file::<ExpiredChunks>(&path).pop().unwrap().total, summary.expired_bytes());
+        assert_eq!(summary.dropped_bytes(), 0);
+    });
+}
+
+#[test]
 fn a_burst_that_is_larger_than_the_limit_does_not_leave_the_dump_empty() {
     alone(|_| {
         let (recorder, release) = stalled(Recorder::builder().max_size(40_000));

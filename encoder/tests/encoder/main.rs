@@ -2,6 +2,9 @@
 
 mod bounds;
 mod capture;
+mod earlier_runs;
+#[cfg(unix)]
+mod endings;
 mod environment;
 mod every_type;
 mod flight;
