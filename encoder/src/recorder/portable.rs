@@ -105,6 +105,8 @@ impl Sampler {
     pub(super) fn start(_: Arc<Session>, _: Sampling) -> Result<Self> {
         Err(unsupported("CPU-time"))
     }
+
+    pub(super) fn finish(&self, _: std::time::Duration) {}
 }
 
 pub(super) enum HeapSampler {}

@@ -159,9 +159,15 @@ fn an_exit_or_an_abort_writes_the_file() {
     extern "C" fn cannot_unwind() {
         panic!("out of luck");
     }
+    fn overflow_the_stack() {
+        let filler = std::hint::black_box([true; 1000]);
+        filler[0].then(overflow_the_stack);
+        std::hint::black_box(&filler);
+    }
     static KEPT: Mutex<Option<Recorder>> = Mutex::new(None);
 
-    let cases: [(fn(), _, _); 4] = [
+    let cases: [(fn(), _, _); 5] = [
+        (overflow_the_stack, None, Some(SIGABRT)),
         (|| process::exit(OWN_CODE), Some(OWN_CODE), None),
         (|| process::abort(), None, Some(SIGABRT)),
         (|| cannot_unwind(), None, Some(SIGABRT)),

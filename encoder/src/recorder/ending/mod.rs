@@ -1,8 +1,10 @@
 //! Writes the recording's file when the process ends without stopping the recorder.
 //!
 //! The thread that learns of the end may be in a signal handler, in the middle of a commit or of `malloc`. So it only
-//! leaves a [request](requests) and waits. The keeper thread does the work, each step under a time limit, because the
-//! writer thread may need a lock that the waiting thread holds. If so, the file gets what has been flushed.
+//! leaves a [request](requests) and waits, and the keeper thread does the work. That waits only so long for the writer
+//! thread, which may need a lock that the first thread holds. The file then gets what has been flushed.
+//!
+//! No thread is started or joined at that point: after a stack overflow, the standard library would block both.
 //!
 //! | The process | The keeper |
 //! |---|---|
@@ -15,7 +17,7 @@
 mod notice;
 mod requests;
 
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -28,13 +30,13 @@ use super::platform::Sampler;
 use super::session::Session;
 use super::{dumps, spawn};
 use crate::error::Result;
-use crate::sync::unpoisoned;
 
 /// How long the writer thread gets to save the last events. Naming a large program's frames can take seconds.
 const TIME_FOR_LAST_EVENTS: Duration = Duration::from_secs(5);
-/// The same before a copy, which the program's own handler waits for.
-const TIME_FOR_NEW_EVENTS: Duration = Duration::from_secs(2);
-const TIME_FOR_THE_FILE: Duration = Duration::from_secs(20);
+/// The same for what matters less, and before a copy, which the program's own handler waits for.
+const TIME_FOR_MORE: Duration = Duration::from_secs(2);
+/// The process ends after this time whatever is stuck, even the keeper or the disk.
+const LONGEST_WAIT: Duration = Duration::from_secs(20);
 
 /// A process that lives this long after a signal was not ended by it. Its copy would only grow stale, so it is removed.
 const LONGEST_SHUTDOWN: Duration = Duration::from_secs(60);
@@ -49,61 +51,38 @@ pub(super) struct Recording {
 }
 
 impl Recording {
-    fn save_events(&self) {
-        self.session.ask(Request::Save, TIME_FOR_LAST_EVENTS);
-    }
-
-    /// Ending the chunk waits for commits and runs hooks, so the events are saved first.
-    fn save_last_events(&self) {
-        self.save_events();
-        *unpoisoned(&self.sampler) = None;
-        if let Some(snapshot) = self.session.ask(Request::Snapshot, TIME_FOR_LAST_EVENTS) {
-            dumps::owed_to_panics(&self.session, true).iter().for_each(|path| dumps::save(&snapshot, path));
+    fn write_for_good(&self) -> Result<()> {
+        let session = &self.session;
+        // Ending the chunk waits for commits and runs hooks, so the events are saved first.
+        if session.ask(Request::Save, TIME_FOR_LAST_EVENTS).is_some() {
+            if let Ok(Some(sampler)) = self.sampler.try_lock().as_deref() {
+                sampler.finish(TIME_FOR_MORE);
+            }
+            if let Some(snapshot) = session.ask(Request::Snapshot, TIME_FOR_MORE) {
+                dumps::owed_to_panics(session, true).iter().for_each(|path| dumps::save(&snapshot, path));
+            }
         }
-    }
-
-    fn write_for_good(&self) {
-        let written = self.output.write_for_good(&self.session, Durability::Cached);
-        written.and_then(|()| self.session.check_at_the_stop()).unwrap_or_else(dumps::say);
-    }
-
-    fn write_copy(&self) {
-        self.output.write_copy().unwrap_or_else(dumps::say);
-    }
-
-    fn withdraw_copy(&self) {
-        self.output.withdraw_copy().unwrap_or_else(dumps::say);
-    }
-
-    /// A step that takes longer is left running.
-    fn within(self: &Arc<Self>, limit: Duration, step: fn(&Self)) {
-        let (recording, (running, ended)) = (self.clone(), mpsc::channel::<()>());
-        let spawned = spawn("ending", move || {
-            step(&recording);
-            drop(running);
-        });
-        match spawned {
-            Ok(_) => _ = ended.recv_timeout(limit),
-            // The process may be ending for lack of threads.
-            Err(_) => step(self),
-        }
+        self.output.write_for_good(session, Durability::Cached)?;
+        session.check_at_the_stop()
     }
 }
 
 /// Looks after a recording until it is dropped.
 pub(super) struct Keeper {
     requests: &'static Requests,
-    thread: Option<JoinHandle<()>>,
+    threads: Vec<JoinHandle<()>>,
     notices: Notices,
 }
 
 impl Keeper {
     pub(super) fn start(recording: Recording, notices: Notices) -> Result<Self> {
         let requests = Requests::new();
-        let thread = spawn("keeper", move || keep(&Arc::new(recording), requests))?;
-        requests.open(thread.thread().clone());
+        let mut keeper = Self { requests, threads: Vec::new(), notices };
+        keeper.threads.push(spawn("keeper", move || keep(&recording, requests))?);
+        keeper.threads.push(spawn("deadline", move || enforce_the_deadline(requests))?);
+        requests.open(keeper.threads.iter().map(|thread| thread.thread().clone()).collect());
         notices.begin();
-        Ok(Self { requests, thread: Some(thread), notices })
+        Ok(keeper)
     }
 }
 
@@ -111,8 +90,9 @@ impl Drop for Keeper {
     fn drop(&mut self) {
         self.notices.end();
         self.requests.dismiss();
-        // If the thread panicked, that has been printed already.
-        let _ = self.thread.take().map(JoinHandle::join);
+        self.threads.iter().for_each(|thread| thread.thread().unpark());
+        // If one panicked, that has been printed already.
+        self.threads.drain(..).for_each(|thread| _ = thread.join());
     }
 }
 
@@ -123,7 +103,7 @@ struct Copying {
     until: Instant,
 }
 
-fn keep(recording: &Arc<Recording>, requests: &Requests) {
+fn keep(recording: &Recording, requests: &Requests) {
     let mut copying = None;
     while !requests.is_ending() && !requests.is_dismissed() {
         let (now, asked) = (Instant::now(), requests.unanswered_copies());
@@ -133,13 +113,13 @@ fn keep(recording: &Arc<Recording>, requests: &Requests) {
         match copying {
             None => thread::park(),
             Some(Copying { until, .. }) if now >= until => {
-                recording.within(TIME_FOR_THE_FILE, Recording::withdraw_copy);
+                recording.output.withdraw_copy().unwrap_or_else(dumps::say);
                 copying = None;
             }
             Some(Copying { next, until }) if now >= next => {
-                recording.within(TIME_FOR_NEW_EVENTS, Recording::save_events);
+                recording.session.ask(Request::Save, TIME_FOR_MORE);
                 let began = Instant::now();
-                recording.within(TIME_FOR_THE_FILE, Recording::write_copy);
+                recording.output.write_copy().unwrap_or_else(dumps::say);
                 asked.into_iter().for_each(|count| requests.answer_copies(count));
                 let rest = (began.elapsed() * REST_PER_COPYING_TIME).max(SHORTEST_REST);
                 copying = Some(Copying { next: Instant::now() + rest, until });
@@ -148,9 +128,19 @@ fn keep(recording: &Arc<Recording>, requests: &Requests) {
         }
     }
     if requests.is_ending() {
-        recording.within(TIME_FOR_LAST_EVENTS, Recording::save_last_events);
-        recording.within(TIME_FOR_THE_FILE, Recording::write_for_good);
+        recording.write_for_good().unwrap_or_else(dumps::say);
     }
     requests.close();
     notice::die_if_signalled();
+}
+
+/// For a signal whose handler has returned, so that no other thread is counting the time.
+fn enforce_the_deadline(requests: &Requests) {
+    while !requests.is_ending() && !requests.is_dismissed() {
+        thread::park();
+    }
+    if requests.is_ending() {
+        requests.end(LONGEST_WAIT);
+        notice::die_if_signalled();
+    }
 }

@@ -8,12 +8,10 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
-use super::{TIME_FOR_LAST_EVENTS, TIME_FOR_NEW_EVENTS, TIME_FOR_THE_FILE};
+use super::TIME_FOR_MORE;
 
-/// The keeper's own limits, which it cannot keep if it is stuck itself.
-pub(super) const LONGEST_WAIT: Duration = TIME_FOR_LAST_EVENTS.saturating_add(TIME_FOR_THE_FILE);
 /// The program's handler waits no longer. The copy of a very large recording then goes on beside it.
-const LONGEST_WAIT_FOR_A_COPY: Duration = TIME_FOR_NEW_EVENTS.saturating_add(Duration::from_secs(1));
+const LONGEST_WAIT_FOR_A_COPY: Duration = TIME_FOR_MORE.saturating_add(Duration::from_secs(1));
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
 static CURRENT: AtomicPtr<Requests> = AtomicPtr::new(std::ptr::null_mut());
@@ -21,7 +19,7 @@ static CURRENT: AtomicPtr<Requests> = AtomicPtr::new(std::ptr::null_mut());
 #[derive(Default)]
 pub(super) struct Requests {
     process_id: u32,
-    keeper: OnceLock<Thread>,
+    listeners: OnceLock<Vec<Thread>>,
     copies_asked: AtomicU64,
     copies_answered: AtomicU64,
     is_ending: AtomicBool,
@@ -36,8 +34,8 @@ impl Requests {
         Box::leak(Box::new(Self { process_id: std::process::id(), ..Self::default() }))
     }
 
-    pub(super) fn open(&'static self, keeper: Thread) {
-        self.keeper.get_or_init(|| keeper);
+    pub(super) fn open(&'static self, listeners: Vec<Thread>) {
+        self.listeners.get_or_init(|| listeners);
         CURRENT.store(std::ptr::from_ref(self).cast_mut(), SeqCst);
     }
 
@@ -59,7 +57,8 @@ impl Requests {
     }
 
     fn wait(&self, limit: Duration, is_answered: impl Fn() -> bool) -> bool {
-        self.wake_keeper();
+        // That is an atomic swap, and then a futex or a semaphore.
+        self.listeners.get().into_iter().flatten().for_each(Thread::unpark);
         let began = Instant::now();
         while !self.is_closed.load(SeqCst) && !is_answered() {
             if began.elapsed() >= limit {
@@ -70,14 +69,8 @@ impl Requests {
         true
     }
 
-    /// An atomic swap, and then a futex or a semaphore.
-    fn wake_keeper(&self) {
-        self.keeper.get().into_iter().for_each(Thread::unpark);
-    }
-
     pub(super) fn dismiss(&self) {
         self.is_dismissed.store(true, SeqCst);
-        self.wake_keeper();
     }
 
     pub(super) fn is_dismissed(&self) -> bool {

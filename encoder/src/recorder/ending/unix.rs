@@ -15,7 +15,8 @@ use std::{mem, process, ptr};
 
 use libc::{SA_SIGINFO, SIG_DFL, SIG_IGN, SIGABRT, sigaction, sighandler_t, siginfo_t, sigset_t};
 
-use super::requests::{LONGEST_WAIT, Requests};
+use super::LONGEST_WAIT;
+use super::requests::Requests;
 
 /// The signals by which one process asks another to end. `SIGABRT` is how a process ends itself.
 const ASKING_TO_END: [c_int; 4] = [libc::SIGTERM, libc::SIGINT, libc::SIGHUP, libc::SIGQUIT];

@@ -16,7 +16,8 @@ use windows_sys::Win32::System::LibraryLoader::{
 };
 use windows_sys::core::BOOL;
 
-use super::requests::{LONGEST_WAIT, Requests};
+use super::LONGEST_WAIT;
+use super::requests::Requests;
 
 unsafe extern "C" {
     fn atexit(function: extern "C" fn()) -> c_int;

@@ -8,8 +8,8 @@ mod sampled;
 mod timer;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -42,6 +42,8 @@ const MAX_ROUND: Duration = Duration::from_millis(200);
 pub(in crate::recorder) struct Sampler {
     stop: Arc<AtomicBool>,
     thread: Option<JoinHandle<()>>,
+    /// Its sender is dropped once the last sample is committed.
+    finished: mpsc::Receiver<()>,
 }
 
 impl Sampler {
@@ -70,20 +72,28 @@ impl Sampler {
         rounds.scan()?;
         let stop = Arc::new(AtomicBool::new(false));
         let stopped = stop.clone();
-        let thread = spawn("sampler", move || rounds.run(&stopped))?;
+        let (running, finished) = mpsc::channel();
+        let thread = spawn("sampler", move || {
+            rounds.run(&stopped);
+            drop(running);
+        })?;
         *unpoisoned(&session.sampler_thread) = Some(thread.thread().clone());
-        Ok(Self { stop, thread: Some(thread) })
+        Ok(Self { stop, thread: Some(thread), finished })
+    }
+
+    /// Stops sampling, and waits at most so long for the last samples.
+    pub(in crate::recorder) fn finish(&self, patience: Duration) {
+        self.stop.store(true, Ordering::Relaxed);
+        self.thread.iter().for_each(|thread| thread.thread().unpark());
+        let _ = self.finished.recv_timeout(patience);
     }
 }
 
 impl Drop for Sampler {
     fn drop(&mut self) {
-        self.stop.store(true, Ordering::Relaxed);
-        if let Some(thread) = self.thread.take() {
-            thread.thread().unpark();
-            // A panic there has been printed, and has taken the timers with it.
-            let _ = thread.join();
-        }
+        self.finish(Duration::MAX);
+        // A panic there has been printed, and has taken the timers with it.
+        let _ = self.thread.take().map(JoinHandle::join);
     }
 }
 
