@@ -11,7 +11,6 @@ use std::{fs, thread};
 use cpu_time::ProcessTime;
 use jfrkit_decoder::Recording;
 use jfrkit_encoder::{Event, Recorder, Sampling, commit, sync};
-use jfrkit_format_spec::jdk::CPUTimeSample;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
@@ -55,7 +54,7 @@ fn sampling() -> Result {
         let [low, median, high] = [1, 2, 3].map(|quarter| (ratios[PAIRS * quarter / 4] - 1.0) * 100.0);
         println!("slowdown_{clock}_percent {median:.2} (quartiles {low:.2} to {high:.2})");
     }
-    let periods = Recording::open(&path)?.typed::<CPUTimeSample>().map(|sample| Ok(sample?.sampling_period));
+    let periods = Recording::open(&path)?.typed::<CpuTimeSample>().map(|sample| Ok(sample?.sampling_period));
     let accounted = Duration::from_nanos(periods.sum::<Result<_>>()?);
     println!("accounted_percent {:.1}", accounted.div_duration_f64(sampled_cpu) * 100.0);
 
@@ -68,6 +67,12 @@ fn sampling() -> Result {
     let others = process.elapsed().saturating_sub(own.elapsed());
     println!("recorder_threads_percent_of_a_core {:.2}", others.div_duration_f64(wall.elapsed()) * 100.0);
     Ok(recorder.stop().map(drop)?)
+}
+
+#[derive(Event)]
+#[jfr(name = "jfrkit.CPUTimeSample")]
+struct CpuTimeSample {
+    sampling_period: u64,
 }
 
 #[derive(Event)]

@@ -11,7 +11,7 @@ use jfrkit_format_spec::{Event, StackTrace, Thread, ThreadState};
 use super::backlog::Pending;
 use super::events::{ActiveSetting, DataLoss};
 use super::producer::NoPools;
-use super::session::{Pools, Session};
+use super::session::{Pools, RUNNABLE_KEY, Session};
 use super::symbols::Symbols;
 use crate::chunk::record::{self, Prefix};
 use crate::chunk::{Constants, Envelope, Span, Types};
@@ -153,6 +153,9 @@ impl OpenChunk {
             let mut unknown = StackTrace::default();
             unknown.truncated = true;
             self.constants.define(session.overflow_stack, &unknown);
+        }
+        if self.defined.insert(RUNNABLE_KEY) {
+            self.constants.define(RUNNABLE_KEY, &*ThreadState::new("STATE_RUNNABLE"));
         }
         let span = Span { origin: session.origin, start_ticks: self.start_ticks, end_ticks };
         let mut catalogue = unpoisoned(&session.catalogue);

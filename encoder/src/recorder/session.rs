@@ -1,6 +1,7 @@
 //! What the threads of one recording share.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, SystemTime};
@@ -23,6 +24,10 @@ use crate::error::{Error, Result};
 use crate::sync::unpoisoned;
 use crate::writer::unix_nanos;
 
+/// The key of the state of every execution sample. async-profiler's converter takes a state's key for its meaning, and
+/// with `--cpu-time` it counts the samples that have this one.
+pub(super) const RUNNABLE_KEY: u64 = 254;
+
 pub(super) struct Session {
     /// Tells this recording from the earlier ones of the process.
     pub(super) serial: u32,
@@ -32,6 +37,8 @@ pub(super) struct Session {
     /// The time of tick 0, in nanoseconds since the epoch.
     pub(super) origin: i64,
     pub(super) keys: Keys,
+    /// The keys that were skipped to keep [`RUNNABLE_KEY`] free. They are short, and each event has its thread's key.
+    thread_keys: Mutex<Range<u64>>,
     /// Stands for every stack that came when the pool was full.
     pub(super) overflow_stack: u64,
     pub(super) generations: Generations,
@@ -106,6 +113,8 @@ impl Session {
     pub(super) fn new(serial: u32, options: Options, requests: mpsc::Sender<Request>) -> (Arc<Self>, Arc<[Pools; 2]>) {
         CLOCK.calibrate();
         let (keys, origin) = (Keys::new(), unix_nanos(SystemTime::now()).wrapping_sub(CLOCK.now()));
+        let thread_keys = Mutex::new(keys.next()..RUNNABLE_KEY);
+        while keys.next() < RUNNABLE_KEY {}
         let pools = Arc::new([(); 2].map(|()| Pools {
             stacks: StackPool::full_sized(),
             constants: Mutex::new(Constants::new(keys.clone(), origin)),
@@ -119,6 +128,7 @@ impl Session {
             origin,
             overflow_stack: keys.next(),
             keys,
+            thread_keys,
             generations: Generations::default(),
             pools: Lent::new(pools.clone()),
             committers: Mutex::default(),
@@ -196,7 +206,7 @@ impl Session {
         let committer = Arc::new(Committer {
             pin: PinCounter::default(),
             thread,
-            key: self.keys.next(),
+            key: unpoisoned(&self.thread_keys).next().unwrap_or_else(|| self.keys.next()),
             presence: Presence::default(),
         });
         unpoisoned(&self.committers).push(committer.clone());

@@ -8,11 +8,11 @@ use std::time::Duration;
 use cpu_time::ProcessTime;
 use jfrkit_encoder::sync::{Condvar, Mutex};
 use jfrkit_encoder::{Event, Recorded, Recorder, Sampling, commit};
-use jfrkit_format_spec::jdk::{CPUTimeSample, CPUTimeSamplesLost};
+use jfrkit_format_spec::jdk::CPUTimeSamplesLost;
 
 use crate::process::{alone, dumped, functions, thread_name};
 use crate::recorder::stalled;
-use crate::sampler::{burn, cpu_time};
+use crate::sampler::{CPUTimeSample, burn, cpu_time};
 use crate::support::{chunks, read};
 
 const MILLISECOND: Duration = Duration::from_millis(1);

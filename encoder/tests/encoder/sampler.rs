@@ -10,15 +10,22 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use cpu_time::{ProcessTime, ThreadTime};
-use jfrkit_encoder::{ErrorKind, Recorded, Recorder, Sampling, commit};
+use jfrkit_encoder::{ErrorKind, Event, Recorded, Recorder, Sampling, commit};
 use jfrkit_fixtures::jdk;
-use jfrkit_format_spec::jdk::{CPUTimeSample, CPUTimeSamplesLost, ExecutionSample};
+use jfrkit_format_spec::jdk::{CPUTimeSamplesLost, ExecutionSample};
 
 use crate::process::{alone, dumped, functions, settings_of, spawn_named, thread_name, wait_until};
 use crate::recorder::{Step, stalled};
 use crate::support::{JDKS, chunks, read, read_file, run_example};
 
 const MILLISECOND: Duration = Duration::from_millis(1);
+
+#[derive(Clone, Debug, Event)]
+#[jfr(name = "jfrkit.CPUTimeSample")]
+pub(crate) struct CPUTimeSample {
+    pub(crate) failed: bool,
+    sampling_period: u64,
+}
 
 /// Reads the CPU clock seldom. That call lets the scheduler switch between ticks, and under load a thread that makes it
 /// all the time can exit before any tick has seen its last periods.
@@ -107,8 +114,26 @@ fn periods_add_up_to_the_cpu_time_across_restarts() {
             assert_accounts_for(cpu_time(&samples_of(&bytes, name)), 500 * MILLISECOND, &read(&bytes));
         }
         assert!(samples_of(&bytes, "unsampled").is_empty());
-        assert!(settings_of(&bytes, "jdk.CPUTimeSample").contains(&"throttle=5 ms".into()));
+        assert!(settings_of(&bytes, "jfrkit.CPUTimeSample").contains(&"throttle=5 ms".into()));
         assert!(settings_of(&bytes, "jdk.ExecutionSample").contains(&"period=5 ms".into()));
+    });
+}
+
+/// async-profiler's converter counts both of the JDK's types and, with `--cpu-time`, the samples whose state has key 254.
+#[test]
+fn a_sample_is_in_only_one_of_the_jdks_types() {
+    alone(|_| {
+        let recorder = sampling(MILLISECOND);
+        burn(100 * MILLISECOND);
+        recorder.stop_sampling();
+        let bytes = dumped(&recorder);
+        let samples = read::<ExecutionSample>(&bytes);
+        assert!(!samples.is_empty() && samples.iter().all(|it| it.state.as_ref().unwrap().name == "STATE_RUNNABLE"));
+        for chunk in chunks(&bytes) {
+            let states = chunk.schema().type_named("jdk.types.ThreadState").unwrap().index() as u32;
+            assert!(chunk.pools().entries(states).map(|(key, _)| key).eq([254]));
+            assert!(chunk.schema().type_named("jdk.CPUTimeSample").is_none());
+        }
     });
 }
 
@@ -127,7 +152,7 @@ fn the_period_follows_a_target_rate() {
         recorder.stop_sampling();
         let bytes = dumped(&recorder);
         assert_accounts_for(cpu_time(&samples_of(&bytes, "busy")), 2000 * MILLISECOND, &read(&bytes));
-        assert!(settings_of(&bytes, "jdk.CPUTimeSample").contains(&"throttle=20/s".into()));
+        assert!(settings_of(&bytes, "jfrkit.CPUTimeSample").contains(&"throttle=20/s".into()));
     });
 }
 

@@ -7,11 +7,13 @@ use jfrkit_decoder::{Event, FieldPath, Object, Type};
 
 use crate::jvm::names;
 
-/// A type's name as JDK 11 and later spell it. Format 1.0 has `com.oracle.jdk.X` and `com.oracle.jfr.types.X`.
+/// A type's name as JDK 11 and later spell it. Format 1.0 has `com.oracle.jdk.X` and `com.oracle.jfr.types.X`, and our
+/// recorder has a `jdk.CPUTimeSample` in a package of its own.
 pub(crate) fn modern_name(ty: &Type) -> Cow<'_, str> {
     match ty.name().strip_prefix("com.oracle.") {
         Some(event) if event.starts_with("jdk.") => event.into(),
         Some(value) if value.starts_with("jfr.types.") => value.replacen("jfr", "jdk", 1).into(),
+        None if ty.name() == "jfrkit.CPUTimeSample" => "jdk.CPUTimeSample".into(),
         _ => ty.name().into(),
     }
 }

@@ -1,22 +1,29 @@
 //! Commits an event on behalf of another thread, with a stack that was taken there.
 
 use std::cell::Cell;
+use std::marker::PhantomData;
 
 use jfrkit_format_spec::__private::{Encode, Extent, Layout, Output, Pools, Shape, TypeInfo};
-use jfrkit_format_spec::{Event, StackTrace};
+use jfrkit_format_spec::Event;
 
 use crate::recorder::producer::{Stack, with_producer};
 use crate::recorder::switchboard;
 
-/// The key of a stack in the pool, for an event whose stack trace is not in the usual place.
-pub(super) struct StackKey(pub(super) u64);
+/// The key of a value that is in its pool already, such as a stack trace that an event does not have in the usual place.
+pub(super) struct PoolKey<T>(u64, PhantomData<T>);
 
-impl Encode for StackKey {
-    const SHAPE: Shape = StackTrace::SHAPE;
+impl<T> PoolKey<T> {
+    pub(super) fn new(key: u64) -> Self {
+        Self(key, PhantomData)
+    }
+}
+
+impl<T: Encode> Encode for PoolKey<T> {
+    const SHAPE: Shape = T::SHAPE;
     const EXTENT: Extent = Extent::KEY;
 
     fn info() -> &'static TypeInfo<'static> {
-        <StackTrace as Encode>::info()
+        T::info()
     }
 
     fn encode<O: Output>(&self, out: &mut O, _: &mut dyn Pools, _: Layout) {

@@ -7,11 +7,11 @@ use std::time::{Duration, Instant, SystemTime};
 
 use foldhash::HashMap;
 use jfrkit_format_spec::__private::Record;
-use jfrkit_format_spec::{Class, Event, Thread};
+use jfrkit_format_spec::{Class, Event, StackTrace, Thread};
 
 use super::{IS_DRAWN, switch_off, switch_on, with_state};
 use crate::error::{Error, Result};
-use crate::recorder::platform::foreign::{StackKey, commit};
+use crate::recorder::platform::foreign::{PoolKey, commit};
 use crate::recorder::platform::modules::Modules;
 use crate::recorder::producer::Stack;
 use crate::recorder::session::Session;
@@ -29,7 +29,7 @@ struct AllocationSample {
     #[jfr(label = "Thread", pooled)]
     event_thread: Arc<Thread>,
     #[jfr(label = "Stack Trace", pooled)]
-    stack_trace: StackKey,
+    stack_trace: PoolKey<StackTrace>,
     /// An allocator is not told the type.
     #[jfr(label = "Class", pooled)]
     object_class: Option<Arc<Class>>,
@@ -96,7 +96,7 @@ impl HeapSampler {
                 threads.entry(tid).or_insert_with(|| session.thread_with_id(tid.into()).unwrap_or_else(unknown));
             commit(session.clock.ticks(block.reading), Stack::Given(&block.stack), |key| AllocationSample {
                 event_thread: thread.clone(),
-                stack_trace: StackKey(key),
+                stack_trace: PoolKey::new(key),
                 object_class: None,
                 weight: block.weight,
             });

@@ -1,19 +1,22 @@
 //! Turns samples into the JDK's events.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use jfrkit_format_spec::__private::{Record, TypeInfo};
-use jfrkit_format_spec::{Event, Thread, ThreadState};
+use jfrkit_format_spec::{Event, StackTrace, Thread, ThreadState};
 
-use crate::recorder::platform::foreign::{StackKey, commit};
+use crate::recorder::platform::foreign::{PoolKey, commit};
 use crate::recorder::producer::Stack;
+use crate::recorder::session::RUNNABLE_KEY;
 use crate::recorder::span_mark::SpanMark;
 
 // async-profiler's converter reads the JDK's types by position, and fails on a further field. So a sample's span goes
 // into types of our own.
 
+/// The JDK's `jdk.CPUTimeSample` in another package. async-profiler's converter would add events of that name to the
+/// execution samples, which other readers need. The JDK's views find a type by the last part of its name.
 #[derive(Event)]
-#[jfr(name = "jdk.CPUTimeSample", label = "CPU Time Sample", category = "Profiling", write_only)]
+#[jfr(name = "jfrkit.CPUTimeSample", label = "CPU Time Sample", category = "Profiling", write_only)]
 #[jfr(omit = ["duration", "thread"])]
 pub(super) struct CpuTimeSample {
     #[jfr(label = "Thread", pooled)]
@@ -43,9 +46,9 @@ pub(super) struct ExecutionSample {
     #[jfr(label = "Thread", pooled)]
     sampled_thread: Arc<Thread>,
     #[jfr(label = "Stack Trace", pooled)]
-    stack_trace: StackKey,
+    stack_trace: PoolKey<StackTrace>,
     #[jfr(label = "Thread State", pooled)]
-    state: Arc<ThreadState>,
+    state: PoolKey<ThreadState>,
 }
 
 #[derive(Event)]
@@ -97,7 +100,6 @@ impl Sample<'_> {
     }
 
     pub(super) fn commit_cpu_time(&self) -> bool {
-        static RUNNABLE: LazyLock<Arc<ThreadState>> = LazyLock::new(|| ThreadState::new("STATE_RUNNABLE"));
         let (&Self { thread, ticks, weight: sampling_period, span, .. }, stack) = (self, self.stack());
         let failed = matches!(stack, Stack::None);
         if !commit(ticks, stack, |_| CpuTimeSample {
@@ -109,11 +111,10 @@ impl Sample<'_> {
             return false;
         }
         if !failed {
-            let state = || RUNNABLE.clone();
             commit(ticks, stack, |key| ExecutionSample {
                 sampled_thread: thread.clone(),
-                stack_trace: StackKey(key),
-                state: state(),
+                stack_trace: PoolKey::new(key),
+                state: PoolKey::new(RUNNABLE_KEY),
             });
         }
         if span.id() != 0 {
