@@ -49,8 +49,8 @@ async fn serve() -> Result<(), tokio::task::JoinError> {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let path = std::env::args_os().nth(1).ok_or("usage: async_service OUT.jfr")?;
-    tracing::subscriber::set_global_default(tracing_subscriber::registry().with(TracingLayer::new().typed(true)))?;
-    let recorder = Recorder::builder().wall_sampling(Duration::from_millis(20)).record_process(true).start(path)?;
+    tracing::subscriber::set_global_default(tracing_subscriber::registry().with(TracingLayer::new()))?;
+    let recorder = Recorder::builder().wall_sampling(Duration::from_millis(20)).start(path)?;
     tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_time().build()?.block_on(serve())?;
     recorder.stop()?;
     Ok(())

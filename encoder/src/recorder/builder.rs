@@ -108,8 +108,8 @@ impl RecorderBuilder {
             panic_dump_interval: Duration::from_secs(60),
             wall_period: None,
         };
-        let (sampling, heap_interval, signal_dump, records_process, hooks, configured) = Default::default();
-        Self { options, sampling, heap_interval, signal_dump, records_process, hooks, configured }
+        let (sampling, heap_interval, signal_dump, hooks, configured) = Default::default();
+        Self { options, sampling, heap_interval, signal_dump, records_process: true, hooks, configured }
     }
 
     /// Runs the CPU-time sampler. See [`Recorder::start_sampling`].
@@ -133,8 +133,8 @@ impl RecorderBuilder {
         self
     }
 
-    /// Records the process's CPU load, resident memory and threads each second, and its machine and libraries. It does
-    /// nothing except on Linux.
+    /// Whether to record the process's CPU load, resident memory and threads each second, and its machine and the names of
+    /// its libraries. That is the default, on Linux only. Its command line and environment are never recorded.
     pub fn record_process(mut self, records: bool) -> Self {
         self.records_process = records;
         self

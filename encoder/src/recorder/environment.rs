@@ -49,7 +49,7 @@ pub(super) fn parse(builder: RecorderBuilder, text: &str) -> Result<Request<'_>,
     if path.is_empty() || is_an_option {
         return Err("it begins with the recording's path, as in app.jfr,sampling=10ms".into());
     }
-    let first = Request { builder: builder.record_process(true), path, is_on_disk: true };
+    let first = Request { builder, path, is_on_disk: true };
     let request = parts.filter(|part| !part.is_empty()).try_fold(first, |request, part| {
         let (key, value) = part.split_once('=').unwrap_or((part, ""));
         request.with(key.trim(), value.trim()).map_err(|cause| format!("`{}`: {cause}", key.trim()))

@@ -96,3 +96,16 @@ pub(crate) struct LongEntry<'a> {
     #[jfr(label = "Span Id", relation = "tracing.SpanId")]
     pub(crate) span_id: u64,
 }
+
+/// The categories of the types that the `tracing` layer makes for callsites.
+pub(crate) const TYPED_SPANS: &[&str] = &["Tracing", "Spans"];
+pub(crate) const TYPED_EVENTS: &[&str] = &["Tracing", "Events"];
+
+/// The type whose settings hold for a callsite's type, where that has none of its own.
+pub(super) fn settings_parent(category: &[&str]) -> Option<&'static str> {
+    match category {
+        TYPED_SPANS => Some("tracing.Span"),
+        TYPED_EVENTS => Some("tracing.Event"),
+        _ => None,
+    }
+}

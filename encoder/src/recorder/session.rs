@@ -14,6 +14,7 @@ use super::builder::Options;
 use super::clock::{CLOCK, Clock};
 use super::drain::Request;
 use super::dumps::PanicDumps;
+use super::events::settings_parent;
 use super::generation::{Generations, PinCounter, Pinned};
 use super::lent::Lent;
 use super::platform::Presence;
@@ -191,7 +192,11 @@ impl Session {
 
     pub(super) fn settings_of(&self, info: &TypeInfo<'_>) -> ActiveSettings {
         let event = info.event.as_ref().expect("only events have settings");
-        self.options.settings.get(info.name).copied().unwrap_or_else(Settings::new).applied_to(event)
+        let given = [Some(info.name), settings_parent(info.category)].into_iter().flatten();
+        given
+            .filter_map(|name| self.options.settings.get(name).copied())
+            .fold(Settings::new(), Settings::or)
+            .applied_to(event)
     }
 
     /// Adds an event type to the recording, and gives its id.

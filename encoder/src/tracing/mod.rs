@@ -2,6 +2,7 @@
 
 mod entries;
 mod fields;
+mod inner_secrets;
 mod typed;
 
 use std::sync::{PoisonError, RwLock};
@@ -11,11 +12,11 @@ use jfrkit_format_spec::__private::Record as _;
 use jfrkit_format_spec::Event;
 use tracing_core::callsite::Identifier;
 use tracing_core::span::{Attributes, Id, Record};
-use tracing_core::{Metadata, Subscriber};
+use tracing_core::{LevelFilter, Metadata, Subscriber};
 use tracing_subscriber::layer::{Context, Layer};
 use tracing_subscriber::registry::{LookupSpan, SpanRef};
 
-use self::fields::Fields;
+use self::fields::{Fields, Value};
 use self::typed::Typed;
 use crate::recorder::clock::CLOCK;
 use crate::recorder::commit::{commit_as, wants};
@@ -62,10 +63,13 @@ struct LogEvent<'a> {
     span_id: u64,
 }
 
-/// A `tracing` layer that records each span as a `tracing.Span`, from its creation to its close, and each event as a
-/// `tracing.Event`. An entry of a span that lasts 10 ms, such as a poll that blocks, is a `tracing.LongEntry`.
-/// [`configure_named`](crate::RecorderBuilder::configure_named) sets thresholds or stack traces for them. It needs the
-/// feature `tracing`.
+/// A `tracing` layer that records events, and spans from their creation to their close. It needs the feature `tracing`.
+///
+/// Each callsite is an event type with typed fields: the span `request` in the module `shop::api` is `shop.api.request`.
+/// An entry of a span that lasts 10 ms, such as a poll that blocks, is a `tracing.LongEntry`. The
+/// [settings](crate::RecorderBuilder::configure_named) for `tracing.Span` and `tracing.Event` hold for all spans and events.
+///
+/// The value of a field with a secret's name, such as `password`, is recorded as `<redacted>`.
 ///
 /// ```
 /// use tracing_subscriber::prelude::*;
@@ -73,23 +77,44 @@ struct LogEvent<'a> {
 /// let _guard = tracing::subscriber::set_default(tracing_subscriber::registry().with(jfrkit_encoder::TracingLayer::new()));
 /// tracing::info_span!("checkout", order = 7).in_scope(|| tracing::info!("paid"));
 /// ```
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct TracingLayer {
+    max_level: LevelFilter,
     is_typed: bool,
 }
 
 impl TracingLayer {
     /// The layer. It records whenever a [`Recorder`](crate::Recorder) runs.
     pub fn new() -> Self {
-        Self::default()
+        Self { max_level: LevelFilter::INFO, is_typed: true }
     }
 
-    /// Makes each callsite an event type of its own, with a field for each of its fields, in place of `tracing.Span` and
-    /// `tracing.Event`. The span `request` in the module `shop::api` is then the type `shop.api.request`.
+    /// The most verbose level that is recorded; `INFO` by default. Other layers still get all levels.
+    ///
+    /// ```
+    /// let layer = jfrkit_encoder::TracingLayer::new().max_level(tracing::Level::DEBUG);
+    /// ```
+    #[must_use]
+    pub fn max_level(self, level: impl Into<LevelFilter>) -> Self {
+        Self { max_level: level.into(), ..self }
+    }
+
+    /// With `false`, every span is a `tracing.Span` and every event a `tracing.Event`, whose fields are one string.
     #[must_use]
     pub fn typed(self, is_typed: bool) -> Self {
-        Self { is_typed }
+        Self { is_typed, ..self }
+    }
+
+    // A layer's `enabled` and `max_level_hint` speak for the whole subscriber, so the level is checked only here.
+    fn takes(&self, callsite: &Metadata<'_>) -> bool {
+        *callsite.level() <= self.max_level
+    }
+}
+
+impl Default for TracingLayer {
+    fn default() -> Self {
+        Self::new()
     }
 }
 
@@ -125,17 +150,19 @@ impl<T: Copy> ByCallsite<T> {
     }
 }
 
-/// The ids of a registry are reused, and too large for a JSON number, so spans get ids of our own.
+/// The ids of a registry are reused, and too large for a JSON number, so spans get ids of our own. A span that is not
+/// recorded gives that of the nearest one around it that is.
 fn id_of<S: for<'a> LookupSpan<'a>>(span: Option<SpanRef<'_, S>>) -> u64 {
-    span.and_then(|span| Some(span.extensions().get::<OpenSpan>()?.mark.id())).unwrap_or(0)
+    span.and_then(|span| span.scope().find_map(|it| Some(it.extensions().get::<OpenSpan>()?.mark.id()))).unwrap_or(0)
 }
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
         static NAMES: ByCallsite<u64> = ByCallsite::new();
-        let is_wanted = is_enabled::<SpanEvent<'_>>() || is_enabled::<LongEntry<'_>>();
-        if let Some(span) = context.span(id).filter(|_| is_wanted) {
-            let mut fields = Fields::new(false, self.is_typed);
+        let is_wanted =
+            self.takes(attributes.metadata()) && (is_enabled::<SpanEvent<'_>>() || is_enabled::<LongEntry<'_>>());
+        if is_wanted && let Some(span) = context.span(id) {
+            let mut fields = Fields::new(span.metadata());
             attributes.record(&mut fields);
             let mark = SpanMark::next(NAMES.get(span.metadata(), || SpanMark::register(span.name())));
             span.extensions_mut().replace(OpenSpan {
@@ -173,7 +200,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
             (open.busy + nanos, open.entries + 1, open.longest_entry.max(nanos));
         if entry.is_long {
             let (target, anchor) = (span.metadata().target(), Anchor::new());
-            let event = LongEntry { name: span.name(), target, fields: &open.fields.text, span_id: open.mark.id() };
+            let event = LongEntry { name: span.name(), target, fields: &open.fields.text(), span_id: open.mark.id() };
             commit_as(
                 LongEntry::info(),
                 &event,
@@ -198,7 +225,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
                 name,
                 level,
                 target,
-                fields: &fields.text,
+                fields: &fields.text(),
                 span_id,
                 parent_id,
                 busy,
@@ -210,18 +237,19 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
     }
 
     fn on_event(&self, event: &tracing_core::Event<'_>, context: Context<'_, S>) {
-        if !is_enabled::<LogEvent<'_>>() {
+        if !self.takes(event.metadata()) || !is_enabled::<LogEvent<'_>>() {
             return;
         }
-        let mut fields = Fields::new(true, self.is_typed);
+        let mut fields = Fields::new(event.metadata());
         event.record(&mut fields);
         let (metadata, span_id, anchor) = (event.metadata(), id_of(context.event_span(event)), Anchor::new());
         if self.is_typed {
             let event = Typed::new(metadata, &fields, &[span_id]);
             commit_as(event.info, &event, None, Stack::Own(&anchor));
         } else {
-            let (message, level) = (fields.message.as_deref().unwrap_or_default(), metadata.level().as_str());
-            let event = LogEvent { message, level, target: metadata.target(), fields: &fields.text, span_id };
+            let (message, level) = (fields.take_message(), metadata.level().as_str());
+            let message = &message.as_ref().map(Value::as_text).unwrap_or_default();
+            let event = LogEvent { message, level, target: metadata.target(), fields: &fields.text(), span_id };
             commit_as(LogEvent::info(), &event, None, Stack::Own(&anchor));
         }
     }

@@ -1,18 +1,18 @@
 //! An event type for each callsite. Its fields get their types from the first values, and text if they had none.
 
-use std::borrow::Cow;
 use std::sync::Mutex;
 
 use jfrkit_codegen::rules::check_type_name;
 use jfrkit_format_spec::__private::{
     Encode, EventInfo, Extent, FieldInfo, Layout, Omitted, Output, Pools, Record, TypeInfo, TypeRef,
 };
-use jfrkit_format_spec::wire::varint;
+use jfrkit_format_spec::wire::{varint, write_string};
 use jfrkit_format_spec::{Event, Primitive, SizeBounds};
 use tracing_core::Metadata;
 
 use super::fields::{Fields, Value};
 use super::{ByCallsite, SpanEvent};
+use crate::recorder::events::{TYPED_EVENTS, TYPED_SPANS};
 use crate::recorder::switchboard::Info;
 use crate::sync::unpoisoned;
 
@@ -37,7 +37,7 @@ impl Kind {
             Some(Value::Signed(_)) => Self::Signed,
             Some(Value::Unsigned(_)) => Self::Unsigned,
             Some(Value::Real(_)) => Self::Real,
-            Some(Value::Text(_)) | None => Self::Text,
+            Some(Value::Text(_) | Value::Formatted(_)) | None => Self::Text,
         }
     }
 
@@ -56,16 +56,6 @@ impl Kind {
 }
 
 impl Value {
-    fn as_text(&self) -> Cow<'_, str> {
-        match self {
-            Self::Text(text) => text.into(),
-            Self::Bool(value) => value.to_string().into(),
-            Self::Signed(value) => value.to_string().into(),
-            Self::Unsigned(value) => value.to_string().into(),
-            Self::Real(value) => value.to_string().into(),
-        }
-    }
-
     /// `None` if it is of another type and does not spell one of this.
     fn converted<T: std::str::FromStr>(&self) -> Option<T> {
         self.as_text().parse().ok()
@@ -94,8 +84,8 @@ fn declare(metadata: &'static Metadata<'static>, values: &Fields, numbers: usize
     let kinds = Vec::from_iter((0..metadata.fields().len()).map(|position| Kind::of(values.value(position))));
     let numbers = &SpanEvent::info().fields[FIRST_NUMBER..][..numbers];
     let mut fields = Vec::<FieldInfo<'static>>::new();
-    for (field, kind) in metadata.fields().iter().zip(&kinds) {
-        let mut name = field.name();
+    let names = metadata.fields().iter().map(|field| field.name());
+    for (mut name, kind) in names.zip(&kinds).chain([("level", &Kind::Text)]) {
         while STANDARD_FIELDS.contains(&name) || fields.iter().chain(numbers).any(|other| other.name == name) {
             name = format!("{name}_").leak();
         }
@@ -114,8 +104,8 @@ fn declare(metadata: &'static Metadata<'static>, values: &Fields, numbers: usize
         name = format!("{first}_{number}");
     }
     let event = EventInfo { omitted: Typed::OMITTED, enabled: true, stack_trace: false, threshold: None, period: None };
-    let info =
-        TypeInfo { category: &["Tracing"], event: Some(event), fields: fields.leak(), ..TypeInfo::named(name.leak()) };
+    let category = if metadata.is_span() { TYPED_SPANS } else { TYPED_EVENTS };
+    let info = TypeInfo { category, event: Some(event), fields: fields.leak(), ..TypeInfo::named(name.leak()) };
     let declared = &*Box::leak(Box::new(Declared { info, kinds }));
     all.push(declared);
     declared
@@ -135,9 +125,7 @@ impl Typed {
         for (position, kind) in kinds.iter().enumerate() {
             // Readers take the least `long` and NaN for "not available".
             match (kind, values.value(position)) {
-                (Kind::Text, value) => {
-                    jfrkit_format_spec::wire::write_string(&mut bytes, value.map(Value::as_text).as_deref())
-                }
+                (Kind::Text, value) => write_string(&mut bytes, value.map(Value::as_text).as_deref()),
                 (Kind::Bool, value) => bytes.push((value == Some(&Value::Bool(true))).into()),
                 (Kind::Signed, Some(&Value::Signed(value))) => varint::write(&mut bytes, value as u64),
                 (Kind::Unsigned, Some(&Value::Unsigned(value))) => varint::write(&mut bytes, value),
@@ -151,6 +139,7 @@ impl Typed {
                 (Kind::Real, other) => bytes.extend(other.and_then(Value::converted).unwrap_or(f64::NAN).to_be_bytes()),
             }
         }
+        write_string(&mut bytes, Some(metadata.level().as_str()));
         numbers.iter().for_each(|&number| varint::write(&mut bytes, number));
         Self { info, bytes }
     }

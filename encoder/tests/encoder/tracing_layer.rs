@@ -1,10 +1,13 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use jfrkit_encoder::{Capture, Event, Recorder, TracingLayer};
+use jfrkit_encoder::{Capture, Event, Recorder, Settings, TracingLayer};
+use tracing_subscriber::Layer;
 use tracing_subscriber::prelude::*;
 
-use crate::process::{alone, dumped};
-use crate::support::read;
+use crate::process::{alone, child, child_folder, dumped};
+use crate::support::{chunks, read};
 
 #[derive(Event)]
 #[jfr(name = "tracing.Span")]
@@ -27,13 +30,104 @@ struct Log {
     span_id: u64,
 }
 
+fn untyped() -> TracingLayer {
+    TracingLayer::new().typed(false)
+}
+
+/// What `work` records with this layer.
+fn captured(layer: TracingLayer, work: impl FnOnce()) -> Vec<u8> {
+    let capture = Capture::new();
+    tracing::subscriber::with_default(tracing_subscriber::registry().with(layer), || capture.run(work));
+    capture.finish().unwrap()
+}
+
+#[test]
+fn verbose_levels_are_left_out_unless_asked_for_and_other_layers_keep_them() {
+    struct Counter(Arc<AtomicUsize>);
+    impl<S: tracing::Subscriber> Layer<S> for Counter {
+        fn on_event(&self, _: &tracing::Event<'_>, _: tracing_subscriber::layer::Context<'_, S>) {
+            self.0.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+    let work = || {
+        let _spans = [tracing::info_span!("outer").entered(), tracing::debug_span!("middle").entered()];
+        tracing::trace!("traced");
+        tracing::debug!("debugged");
+        tracing::info!("informed");
+        drop(tracing::info_span!("inner"));
+    };
+    let messages = |bytes: &[u8]| Vec::from_iter(read::<Log>(bytes).into_iter().map(|log| log.message));
+
+    let bytes = captured(untyped(), work);
+    let [inner, outer] = &read::<Span>(&bytes)[..] else { panic!("the debug span is recorded") };
+    assert_eq!(messages(&bytes), ["informed"]);
+    assert_eq!([inner.parent_id, read::<Log>(&bytes)[0].span_id], [outer.span_id; 2]);
+    assert_eq!(chunks(&captured(TracingLayer::new(), work))[0].events().count(), 3);
+    assert_eq!(messages(&captured(untyped().max_level(tracing::Level::DEBUG), work)), ["debugged", "informed"]);
+
+    let count = Arc::new(AtomicUsize::new(0));
+    let (registry, counter) = (tracing_subscriber::registry, || Counter(count.clone()));
+    tracing::subscriber::with_default(registry().with(counter()).with(TracingLayer::new()), work);
+    tracing::subscriber::with_default(registry().with(TracingLayer::new()).with(counter()), work);
+    assert_eq!(count.load(Ordering::Relaxed), 6);
+}
+
+#[test]
+fn no_secret_reaches_a_recording() {
+    #[derive(Debug)]
+    #[expect(dead_code, reason = "it is only formatted")]
+    struct Login {
+        user: &'static str,
+        password: Option<&'static str>,
+    }
+
+    if child_folder().is_none() {
+        let folder = tempfile::tempdir().unwrap();
+        let output = child(folder.path()).env("DB_PASSWORD", "hunter2").arg("--skip=hunter2").output().unwrap();
+        return assert!(output.status.success(), "{output:?}");
+    }
+    for layer in [TracingLayer::new(), untyped()] {
+        let _subscriber = tracing::subscriber::set_default(tracing_subscriber::registry().with(layer));
+        let every_entry = Settings::new().threshold(Duration::ZERO);
+        let recorder = Recorder::builder().configure_named("tracing.LongEntry", every_entry).start_in_memory().unwrap();
+        let (login, late) = (Login { user: "ann", password: Some("hunter2") }, tracing::field::Empty);
+        let span = tracing::info_span!("login", password = "hunter2", ?login, api_key = late, max_tokens = 4096);
+        span.record("api_key", "hunter2");
+        span.in_scope(|| tracing::warn!(http.authorization = %"hunter2", pin = 73_519_042, cache_key = "k7", "denied"));
+        drop(span);
+
+        let events = chunks(&dumped(&recorder)).remove(0);
+        let events =
+            events.events().map(|event| event.unwrap().deserialize::<serde_json::Value>().unwrap().to_string());
+        let text = String::from_iter(events);
+        assert!(!text.contains("hunter2") && !text.contains("73519042"), "{text}");
+        // Three in the span, as many in its long entry, and two in the event.
+        assert_eq!(text.matches("<redacted>").count(), 8, "{text}");
+        assert!(["ann", "4096", "k7", "denied", "WARN"].iter().all(|kept| text.contains(kept)), "{text}");
+        assert_eq!(text.contains("hwThreads"), cfg!(native), "the process is recorded by default");
+    }
+}
+
+#[test]
+fn the_settings_for_all_spans_hold_for_each_callsite() {
+    alone(|_| {
+        let _subscriber = tracing::subscriber::set_default(tracing_subscriber::registry().with(TracingLayer::new()));
+        let [long, any] = [Duration::from_secs(3600), Duration::ZERO].map(|time| Settings::new().threshold(time));
+        let builder = Recorder::builder().configure_named("tracing.Span", long).configure_named("shop.kept", any);
+        let recorder = builder.start_in_memory().unwrap();
+        drop([tracing::info_span!(target: "shop", "brief"), tracing::info_span!(target: "shop", "kept")]);
+        let chunk = chunks(&dumped(&recorder)).remove(0);
+        assert_eq!(["shop.brief", "shop.kept"].map(|name| chunk.events_named(name).count()), [0, 1]);
+    });
+}
+
 #[test]
 fn spans_and_events_are_recorded() {
     alone(|_| {
-        let _subscriber = tracing::subscriber::set_default(tracing_subscriber::registry().with(TracingLayer::new()));
+        let _subscriber = tracing::subscriber::set_default(tracing_subscriber::registry().with(untyped()));
         let recorder = Recorder::builder().start_in_memory().unwrap();
         let outer = tracing::info_span!("checkout", order = 7, total = tracing::field::Empty).entered();
-        tracing::debug_span!("pay").in_scope(|| tracing::warn!(provider = "card", "declined {} times", 2));
+        tracing::info_span!("pay").in_scope(|| tracing::warn!(provider = "card", "declined {} times", 2));
         outer.record("total", 1.5);
         drop(outer);
 
@@ -49,7 +143,7 @@ fn spans_and_events_are_recorded() {
 
 #[test]
 fn a_span_counts_its_entries_and_its_id_fits_a_json_number() {
-    let _subscriber = tracing::subscriber::set_default(tracing_subscriber::registry().with(TracingLayer::new()));
+    let _subscriber = tracing::subscriber::set_default(tracing_subscriber::registry().with(untyped()));
     let capture = Capture::new();
     capture.run(|| {
         // A registry gives a slot that is used again an id beyond 2^53.
@@ -65,9 +159,8 @@ fn a_span_counts_its_entries_and_its_id_fits_a_json_number() {
 
 #[test]
 #[ignore = "needs the tools of .ci/install"]
-fn each_callsite_can_be_a_type_with_typed_fields() {
-    let _subscriber =
-        tracing::subscriber::set_default(tracing_subscriber::registry().with(TracingLayer::new().typed(true)));
+fn each_callsite_is_a_type_with_typed_fields() {
+    let _subscriber = tracing::subscriber::set_default(tracing_subscriber::registry().with(TracingLayer::new()));
     let capture = Capture::new();
     capture.run(|| {
         for status in [Some(200), None] {
@@ -77,7 +170,7 @@ fn each_callsite_can_be_a_type_with_typed_fields() {
         drop(tracing::info_span!(target: "shop::new", "GET /", other = 1));
     });
     let bytes = capture.finish().unwrap();
-    let chunk = crate::support::chunks(&bytes).remove(0);
+    let chunk = chunks(&bytes).remove(0);
     let events = Vec::from_iter(chunk.events().map(Result::unwrap));
     let [log, span, _, without_status, rival] = events[..] else { panic!("{events:?}") };
     assert_eq!([span.name(), rival.name()], ["shop._new_.GET__", "shop._new_.GET___2"]);
@@ -88,6 +181,7 @@ fn each_callsite_can_be_a_type_with_typed_fields() {
         (span.get("duration_").unwrap().as_f64(), span.get("cached").unwrap().as_bool()),
         (Some(1.5), Some(true))
     );
+    assert_eq!(log.get("level").unwrap().as_str().unwrap(), "INFO");
     assert_eq!(span.get("spanId").unwrap().as_u64(), log.get("spanId").unwrap().as_u64());
     let path = crate::support::saved(&bytes);
     for jdk in [11, 25].map(jfrkit_fixtures::jdk) {
@@ -122,8 +216,8 @@ fn a_long_entry_has_the_stack_of_where_it_blocked_and_samples_have_their_span() 
     }
 
     alone(|_| {
-        let _subscriber = tracing::subscriber::set_default(tracing_subscriber::registry().with(TracingLayer::new()));
-        let long = jfrkit_encoder::Settings::new().threshold(Duration::from_millis(200));
+        let _subscriber = tracing::subscriber::set_default(tracing_subscriber::registry().with(untyped()));
+        let long = Settings::new().threshold(Duration::from_millis(200));
         let builder = Recorder::builder().sampling(Sampling::default()).configure_named("tracing.LongEntry", long);
         let recorder = builder.start_in_memory().unwrap();
         tracing::info_span!("outer").in_scope(|| tracing::info_span!("inner").in_scope(block));
