@@ -16,6 +16,7 @@ use crate::text::quantity::Quantity;
 use crate::text::spell;
 
 const DATA_LOSS: &str = "jdk.DataLoss";
+const EXPIRED_CHUNKS: &str = "jfrkit.ExpiredChunks";
 const LOST_SAMPLES: &str = "jdk.CPUTimeSamplesLost";
 const DATADOG_WALL_ROUNDS: &str = "datadog.WallClockSamplingEpoch";
 
@@ -166,6 +167,8 @@ pub(crate) struct Coverage {
     pub(crate) types: BTreeMap<String, Recorded>,
     /// The bytes of events, of whichever type, that the recorder dropped because its buffers were full.
     pub(crate) dropped_bytes: Option<u64>,
+    /// Whether our recorder's limit of size or age has dropped the beginning.
+    pub(super) has_expired_chunks: bool,
     /// The runs that a JVM wrote.
     pub(crate) jvm_runs: BTreeSet<RunId>,
     /// Whether our recorder wrote any of it.
@@ -206,7 +209,9 @@ impl Analysis for Survey {
             part.chunk().schema().event_types().map(|ty| (modern_name(ty).into_owned(), Recorded::of(ty, part)));
         let jvm_runs = (part.run().writer == Writer::Jvm).then_some(part.run().id).into_iter().collect();
         let is_of_our_recorder = is_of_our_recorder(part.chunk().schema());
-        let mut coverage = Coverage { types: types.collect(), dropped_bytes: None, jvm_runs, is_of_our_recorder };
+        let has_expired_chunks = part.unfiltered_events(|ty| ty.name() == EXPIRED_CHUNKS).next().is_some();
+        let mut coverage =
+            Coverage { types: types.collect(), dropped_bytes: None, has_expired_chunks, jvm_runs, is_of_our_recorder };
         for event in part.unfiltered_events(|ty| matches!(&*modern_name(ty), DATA_LOSS | LOST_SAMPLES)) {
             let number = |field| event.get(field).and_then(|number| number.as_u64()).unwrap_or(0);
             let time = event.start_time().unix_nanos().unwrap_or(0);
@@ -231,6 +236,7 @@ impl Analysis for Survey {
             }
         }
         total.dropped_bytes = total.dropped_bytes.into_iter().chain(later.dropped_bytes).reduce(u64::saturating_add);
+        total.has_expired_chunks |= later.has_expired_chunks;
         total.jvm_runs.extend(later.jvm_runs);
         total.is_of_our_recorder |= later.is_of_our_recorder;
     }

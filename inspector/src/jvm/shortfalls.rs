@@ -23,6 +23,12 @@ enum Absence {
 
 impl Coverage {
     pub(super) fn warn_of_dropped_events(&self, input: &Input) {
+        if self.has_expired_chunks {
+            input.warn(
+                "the start of the run is missing: the recorder dropped it to stay within its `max_size` or `max_age`"
+                    .to_owned(),
+            );
+        }
         if let Some(bytes) = self.dropped_bytes {
             input.warn(format!(
                 "the recorder dropped {} of events (jdk.DataLoss), so any count or total may be too low; give it larger \

@@ -50,11 +50,7 @@ fn in_rust(case: &Case) -> Vec<Unchecked> {
     let needs = [
         (&[Cpu][..], Source::CpuTime.event(), Kind::Cpu.how_to_record_in_rust()),
         (&[Allocation, MemoryLeak], RUST_HEAP, Kind::Allocation.how_to_record_in_rust()),
-        (
-            &[Machine, ThreadLeak],
-            CPU_LOAD,
-            Some("record with the builder's `record_process`, or through JFRKIT_RECORD"),
-        ),
+        (&[Machine, ThreadLeak], CPU_LOAD, Some("record on Linux, without `record_process(false)` or process=false")),
         (&[Blocking], LONG_ENTRY, Some("add a `TracingLayer` to the program's subscriber")),
     ];
     let missing = needs.into_iter().filter(|(_, event, _)| !case.coverage.types.contains_key(*event));

@@ -53,6 +53,23 @@ fn the_heap_gives_profiles_of_allocation_and_of_live_memory() {
 }
 
 #[test]
+fn a_recording_whose_start_was_dropped_says_so() {
+    let scratch = Scratch::new();
+    let run = jfrkit!("query", "shop.Sale", recorded_by(&example("flight"), &scratch));
+    assert!(run.code == 0 && run.stderr.contains("the start of the run is missing"), "{run:?}");
+}
+
+#[test]
+fn cpu_time_samples_are_read_as_the_jdks() {
+    let scratch = Scratch::new();
+    let recording = recorded_by(&example("cpu_profile"), &scratch);
+    assert!(jfrkit!("view", "cpu-time-hot-methods", recording).ok().contains("cpu_profile.heavy"));
+    let periods = jfrkit!("query", "jdk.CPUTimeSample", recording, "--show", "count", "--format", "csv").ok();
+    assert!(periods.lines().last().unwrap().parse::<u32>().unwrap() > 100, "{periods}");
+    assert!((3.6e9..4.4e9).contains(&weight_in(&collapsed(&recording, "cpu"), "cpu_profile.work")));
+}
+
+#[test]
 fn the_route_that_blocks_the_executor_is_found() {
     let scratch = Scratch::new();
     let recording = recorded_by(&example("async_service"), &scratch);
