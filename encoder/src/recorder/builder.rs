@@ -146,7 +146,7 @@ impl RecorderBuilder {
         self.configure_named(E::info().name, settings)
     }
 
-    /// Changes the settings of the type with this full name, such as `jdk.ExecutionSample`. Types are met only as they
+    /// Changes the settings of the type with this full name, such as `jdk.ThreadDump`. Types are met only as they
     /// are committed, so a name that none has had is not an error. The stop says so on standard error.
     pub fn configure_named(mut self, name: &str, settings: Settings) -> Self {
         let known = self.options.settings.entry(name.to_owned()).or_default();

@@ -4,6 +4,8 @@
 //! commit ─▶ switchboard ─▶ producer ─▶ block ─▶ backlog ─▶ drain ─▶ open_chunk ─▶ store
 //!           is it on?      │ per thread                    writer thread │
 //! sampler ─────────────────┘ └─▶ stack_pool, of the pinned generation ───┘
+//!
+//! stop, or ending (a signal, an exit, an abort) ─▶ output: the store's chunks become the file
 //! ```
 
 mod backlog;
