@@ -368,13 +368,17 @@ impl fmt::Debug for Recorder {
 /// How the names of the recorder's threads begin. They are left out of the samples of the heap and of the wall clock.
 const OWN_THREADS: &str = "jfrkit-";
 
+/// Returns once the thread runs. One that had yet to start at a stack overflow never would.
 fn spawn<T: Send + 'static>(name: &str, run: impl FnOnce() -> T + Send + 'static) -> Result<JoinHandle<T>> {
+    let (starting, started) = mpsc::channel::<()>();
     let spawned = ending::without_ending_signals(|| {
         std::thread::Builder::new().name([OWN_THREADS, name].concat()).spawn(|| {
             platform::heap::ignore_this_thread();
+            drop(starting);
             run()
         })
     });
+    let _ = started.recv();
     spawned.map_err(|error| Error::io("start a thread", error))
 }
 
