@@ -46,6 +46,15 @@ pub(super) struct DataLoss {
     pub(super) total: u64,
 }
 
+/// Not a `jdk.DataLoss`, which tells of holes in the time that a recording covers.
+#[derive(Event)]
+#[jfr(name = "jfrkit.ExpiredChunks", label = "Oldest Chunks Dropped", category = "Flight Recorder", write_only)]
+#[jfr(omit = ["duration", "thread", "stack_trace"])]
+pub(super) struct ExpiredChunks {
+    #[jfr(label = "Dropped In All", unit = "bytes")]
+    pub(super) total: u64,
+}
+
 #[derive(Event)]
 #[jfr(name = "jdk.JavaMonitorEnter", label = "Lock Contention", category = "Locks", threshold = "1 ms", write_only)]
 pub(crate) struct MonitorEnter {
@@ -86,4 +95,17 @@ pub(crate) struct LongEntry<'a> {
     pub(crate) fields: &'a str,
     #[jfr(label = "Span Id", relation = "tracing.SpanId")]
     pub(crate) span_id: u64,
+}
+
+/// The categories of the types that the `tracing` layer makes for callsites.
+pub(crate) const TYPED_SPANS: &[&str] = &["Tracing", "Spans"];
+pub(crate) const TYPED_EVENTS: &[&str] = &["Tracing", "Events"];
+
+/// The type whose settings hold for a callsite's type, where that has none of its own.
+pub(super) fn settings_parent(category: &[&str]) -> Option<&'static str> {
+    match category {
+        TYPED_SPANS => Some("tracing.Span"),
+        TYPED_EVENTS => Some("tracing.Event"),
+        _ => None,
+    }
 }

@@ -1,9 +1,10 @@
 //! What the threads of one recording share.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use jfrkit_format_spec::__private::TypeInfo;
 use jfrkit_format_spec::Thread;
@@ -13,6 +14,7 @@ use super::builder::Options;
 use super::clock::{CLOCK, Clock};
 use super::drain::Request;
 use super::dumps::PanicDumps;
+use super::events::settings_parent;
 use super::generation::{Generations, PinCounter, Pinned};
 use super::lent::Lent;
 use super::platform::Presence;
@@ -23,6 +25,10 @@ use crate::error::{Error, Result};
 use crate::sync::unpoisoned;
 use crate::writer::unix_nanos;
 
+/// The key of the state of every execution sample. async-profiler's converter takes a state's key for its meaning, and
+/// with `--cpu-time` it counts the samples that have this one.
+pub(super) const RUNNABLE_KEY: u64 = 254;
+
 pub(super) struct Session {
     /// Tells this recording from the earlier ones of the process.
     pub(super) serial: u32,
@@ -32,6 +38,8 @@ pub(super) struct Session {
     /// The time of tick 0, in nanoseconds since the epoch.
     pub(super) origin: i64,
     pub(super) keys: Keys,
+    /// The keys that were skipped to keep [`RUNNABLE_KEY`] free. They are short, and each event has its thread's key.
+    thread_keys: Mutex<Range<u64>>,
     /// Stands for every stack that came when the pool was full.
     pub(super) overflow_stack: u64,
     pub(super) generations: Generations,
@@ -45,6 +53,7 @@ pub(super) struct Session {
     pub(super) dropped_bytes: AtomicU64,
     pub(super) lost_samples: AtomicU64,
     pub(super) cut_values: AtomicU64,
+    pub(super) expired_bytes: AtomicU64,
     failure: Mutex<Option<Error>>,
     /// What went wrong without costing the recording anything that a dump should have.
     failure_at_the_stop: Mutex<Option<Error>>,
@@ -106,6 +115,8 @@ impl Session {
     pub(super) fn new(serial: u32, options: Options, requests: mpsc::Sender<Request>) -> (Arc<Self>, Arc<[Pools; 2]>) {
         CLOCK.calibrate();
         let (keys, origin) = (Keys::new(), unix_nanos(SystemTime::now()).wrapping_sub(CLOCK.now()));
+        let thread_keys = Mutex::new(keys.next()..RUNNABLE_KEY);
+        while keys.next() < RUNNABLE_KEY {}
         let pools = Arc::new([(); 2].map(|()| Pools {
             stacks: StackPool::full_sized(),
             constants: Mutex::new(Constants::new(keys.clone(), origin)),
@@ -119,6 +130,7 @@ impl Session {
             origin,
             overflow_stack: keys.next(),
             keys,
+            thread_keys,
             generations: Generations::default(),
             pools: Lent::new(pools.clone()),
             committers: Mutex::default(),
@@ -128,6 +140,7 @@ impl Session {
             dropped_bytes: AtomicU64::new(0),
             lost_samples: AtomicU64::new(0),
             cut_values: AtomicU64::new(0),
+            expired_bytes: AtomicU64::new(0),
             failure: Mutex::default(),
             failure_at_the_stop: Mutex::default(),
             panics: Mutex::default(),
@@ -181,7 +194,11 @@ impl Session {
 
     pub(super) fn settings_of(&self, info: &TypeInfo<'_>) -> ActiveSettings {
         let event = info.event.as_ref().expect("only events have settings");
-        self.options.settings.get(info.name).copied().unwrap_or_else(Settings::new).applied_to(event)
+        let given = [Some(info.name), settings_parent(info.category)].into_iter().flatten();
+        given
+            .filter_map(|name| self.options.settings.get(name).copied())
+            .fold(Settings::new(), Settings::or)
+            .applied_to(event)
     }
 
     /// Adds an event type to the recording, and gives its id.
@@ -196,12 +213,18 @@ impl Session {
         let committer = Arc::new(Committer {
             pin: PinCounter::default(),
             thread,
-            key: self.keys.next(),
+            key: unpoisoned(&self.thread_keys).next().unwrap_or_else(|| self.keys.next()),
             presence: Presence::default(),
         });
         unpoisoned(&self.committers).push(committer.clone());
         unpoisoned(&self.sampler_thread).iter().for_each(std::thread::Thread::unpark);
         committer
+    }
+
+    /// The writer thread's answer, unless that has died or takes longer than `patience`.
+    pub(super) fn ask<T>(&self, request: impl FnOnce(mpsc::Sender<T>) -> Request, patience: Duration) -> Option<T> {
+        let (reply, replied) = mpsc::channel();
+        self.requests.send(request(reply)).ok().and_then(|()| replied.recv_timeout(patience).ok())
     }
 
     pub(super) fn wake_writer(&self) {

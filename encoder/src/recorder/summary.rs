@@ -1,21 +1,27 @@
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::session::Session;
 
-/// What a recording has lost, apart from what retention dropped.
+/// What a recording has lost.
 #[derive(Clone, Copy, Debug)]
 pub struct Summary {
     dropped_events: u64,
     dropped_bytes: u64,
     lost_samples: u64,
     cut_values: u64,
+    expired_bytes: u64,
 }
 
 impl Summary {
     pub(super) fn of(session: &Session) -> Self {
-        let counts = [&session.dropped_events, &session.dropped_bytes, &session.lost_samples];
-        let [dropped_events, dropped_bytes, lost_samples] = counts.map(|count| count.load(Ordering::Relaxed));
-        Self { dropped_events, dropped_bytes, lost_samples, cut_values: session.cut_values.load(Ordering::Relaxed) }
+        let count = |count: &AtomicU64| count.load(Ordering::Relaxed);
+        Self {
+            dropped_events: count(&session.dropped_events),
+            dropped_bytes: count(&session.dropped_bytes),
+            lost_samples: count(&session.lost_samples),
+            cut_values: count(&session.cut_values),
+            expired_bytes: count(&session.expired_bytes),
+        }
     }
 
     /// The events that found the buffer full.
@@ -36,5 +42,10 @@ impl Summary {
     /// The values that were [not stored whole](crate::Writer::cut_values), such as strings past their `max_len`.
     pub fn cut_values(&self) -> u64 {
         self.cut_values
+    }
+
+    /// The bytes of the oldest chunks, which were dropped to stay within the limit of size or age.
+    pub fn expired_bytes(&self) -> u64 {
+        self.expired_bytes
     }
 }

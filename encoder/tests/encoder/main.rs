@@ -3,6 +3,9 @@
 mod bounds;
 mod capture;
 mod cuts;
+mod earlier_runs;
+#[cfg(unix)]
+mod endings;
 mod environment;
 mod every_type;
 mod flight;

@@ -17,6 +17,7 @@ use crate::text::accuracy::Accuracy;
 use crate::text::spell;
 
 const DATA_LOSS: &str = "jdk.DataLoss";
+const EXPIRED_CHUNKS: &str = "jfrkit.ExpiredChunks";
 
 /// Events shorter than this were left out.
 #[derive(Clone, Debug)]
@@ -179,6 +180,8 @@ pub(crate) struct Coverage {
     pub(crate) types: BTreeMap<String, Recorded>,
     /// The bytes of events, of whichever type, that the recorder dropped because its buffers were full.
     pub(crate) dropped_bytes: Option<u64>,
+    /// Whether our recorder's limit of size or age has dropped the beginning.
+    pub(super) has_expired_chunks: bool,
     /// The runs that a JVM wrote.
     pub(crate) jvm_runs: BTreeSet<RunId>,
     /// The [recording](Part::recording) in which each run begins.
@@ -218,7 +221,15 @@ impl Analysis for Survey {
         let dropped_bytes =
             losses.map(|it| it.get("amount").and_then(|it| it.as_u64()).unwrap_or(0)).reduce(u64::saturating_add);
         let recordings = [(part.run().id, part.recording().clone())].into();
-        Ok(Coverage { types: types.collect(), dropped_bytes, jvm_runs, recordings, is_of_our_recorder })
+        let has_expired_chunks = part.unfiltered_events(|ty| ty.name() == EXPIRED_CHUNKS).next().is_some();
+        Ok(Coverage {
+            types: types.collect(),
+            dropped_bytes,
+            has_expired_chunks,
+            jvm_runs,
+            recordings,
+            is_of_our_recorder,
+        })
     }
 
     fn merge(&self, total: &mut Coverage, later: Coverage) {
@@ -229,6 +240,7 @@ impl Analysis for Survey {
             }
         }
         total.dropped_bytes = total.dropped_bytes.into_iter().chain(later.dropped_bytes).reduce(u64::saturating_add);
+        total.has_expired_chunks |= later.has_expired_chunks;
         total.jvm_runs.extend(later.jvm_runs);
         later.recordings.into_iter().for_each(|(run, name)| _ = total.recordings.entry(run).or_insert(name));
         total.is_of_our_recorder |= later.is_of_our_recorder;

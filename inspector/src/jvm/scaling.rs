@@ -36,7 +36,8 @@ pub(crate) struct Scaling {
 impl Scaling {
     pub(crate) fn of(part: &Part<'_>) -> Self {
         let mut scaling = Self::default();
-        let declared = |source: Source| part.chunk().schema().type_named(source.event());
+        let declared =
+            |source: Source| part.chunk().schema().event_types().find(|ty| modern_name(ty) == source.event());
         if let Some(ty) = declared(Source::Exception) {
             scaling.add_exceptions(ty, part);
         }

@@ -12,7 +12,7 @@ use crate::jvm::names::{system_thread_id, thread_id};
 use crate::jvm::run::RunId;
 use crate::jvm::samples::Source;
 use crate::jvm::tracing::SPAN_ID;
-use crate::jvm::types::EventThread;
+use crate::jvm::types::{EventThread, modern_name};
 use crate::query::Cell;
 
 /// Searches the [`Spans`] for the events of one chunk.
@@ -46,7 +46,7 @@ impl Enclosing {
         let (id, system_id) = *self.threads.entry(thread.cursor().position()).or_insert_with(ids);
         let own = self.spans.runs.get(&self.own_run)?;
         // 0 if the event says that it is in no span.
-        let span = (!own.tasks.matches.is_empty()).then(|| match Source::is_cpu_sample_of_a_jvm(event.name()) {
+        let span = (!own.tasks.matches.is_empty()).then(|| match Source::is_cpu_sample(&modern_name(event.ty())) {
             true => Some(own.tasks.span_of_sample(id, event.start_ticks()).unwrap_or(0)),
             false => id_in(&mut self.span_of, event),
         });

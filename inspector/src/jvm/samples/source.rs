@@ -145,7 +145,7 @@ impl Source {
     }
 
     /// Whether the type is one of the two in which our recorder, like a JVM, writes a CPU sample.
-    pub(crate) fn is_cpu_sample_of_a_jvm(event: &str) -> bool {
+    pub(crate) fn is_cpu_sample(event: &str) -> bool {
         event == CpuTime.event() || event == Java.event()
     }
 
