@@ -96,7 +96,8 @@ impl Gathered {
             })
         };
         let kinds = view.columns.iter().map(kind).collect();
-        let is_read = |ty| query.sources.iter().any(|source| is_named(ty, source.event));
+        let events = view.event_types();
+        let is_read = |ty| events.iter().any(|event| is_named(ty, event));
         let is_experimental = schema.event_types().any(|ty| events::is_experimental(ty) && is_read(ty));
         if view.shape != Shape::List {
             return Self { groups: table, listed: Vec::new(), kinds, is_experimental };

@@ -55,7 +55,7 @@ fn a_cut_keeps_the_settings_wherever_they_were_stated() {
     for (since, until, samples) in [(500, 1500, 2), (3100, 4500, 3)] {
         let said = jfrkit!("scrub", "--since", format!("{since}ms"), "--until", format!("{until}ms"), input, out).ok();
         assert!(
-            said.lines().count() == 4 && said.contains(&format!("Removed {} of 12 events.", 10 - samples)),
+            said.lines().count() == 5 && said.contains(&format!("Removed {} of 12 events.", 10 - samples)),
             "{said}"
         );
         assert_eq!(weight(&out), samples * 50_000_000);

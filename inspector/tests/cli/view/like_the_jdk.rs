@@ -12,6 +12,13 @@ use super::tables::{Table, parse};
 use crate::support::{Scratch, jfrkit, on_one_clock, run};
 
 const ROW_LIMIT: usize = 25;
+/// The JDK's figures include allocation from before the recording.
+const ALLOCATION: [&str; 3] = ["Allocation by Class", "Allocation by Thread", "Allocation by Site"];
+/// The JDK counts an error up to three times.
+const EXCEPTIONS: [&str; 3] = ["Exceptions by Type", "Exceptions by Message", "Exceptions by Site"];
+/// The JDK does not combine the two samplers.
+const HOT_METHODS: [&str; 2] =
+    ["Java Methods that Execute the Most", "Java Methods that Execute the Most from CPU Time Sampler (Experimental)"];
 
 /// The column by which a table is sorted, if the order of its rows is to be compared.
 fn sorted_by(title: &str) -> Option<usize> {
@@ -47,11 +54,15 @@ fn without_known_differences(mut table: Table) -> Table {
     let columns = |rows: &[Vec<String>], kept: &[usize]| -> Vec<Vec<String>> {
         rows.iter().map(|row| kept.iter().map(|&at| row[at].clone()).collect()).collect()
     };
+    for cell in table.rows.iter_mut().flatten() {
+        *cell = cell.trim_start_matches("at least ").trim_start_matches("about ").to_owned();
+    }
     for label in &mut table.labels {
         *label = label.replace("Syncronization", "Synchronization").replace("OutSide", "Outside");
     }
     match table.title.as_str() {
         "Contention by Site" => table.rows = added_up(&table.rows, 1),
+        title if title == HOT_METHODS[1] => table.rows = columns(&table.rows, &[0, 1]),
         "Monitor Inflation" => table.rows = added_up(&table.rows, 2),
         "Method Calls" => {
             table.rows.iter_mut().for_each(|row| row[..2].sort());
@@ -124,9 +135,19 @@ fn compare_all(jdk: &Jdk, all: &str, file: &Path, same_labels: bool, left_out: &
         differences.extend(difference(ours, theirs).map(|how| format!("'{title}': {how}")));
         title
     };
-    let compared = theirs.filter(|table| !left_out.contains(&table.title.as_str())).map(compare_one).collect();
+    let is_left_out = |table: &Table| {
+        left_out.iter().any(|&it| table.title.replacen(" (Experimental)", "", 1) == it || table.title == it)
+    };
+    let compared = theirs.filter(|table| !is_left_out(table)).map(compare_one).collect();
     assert!(differences.is_empty(), "in {}:\n{}", file.display(), differences.join("\n"));
     compared
+}
+
+/// Compares the views of one event type, in a copy that has no other.
+fn compare_alone(jdk: &Jdk, event: &str, file: &Path) -> BTreeSet<String> {
+    let copy = file.with_file_name(format!("{event}.jfr"));
+    jfrkit!("scrub", "--include-events", event, file, copy).ok();
+    compare_all(jdk, "all-views", &copy, true, &[])
 }
 
 #[test]
@@ -143,8 +164,10 @@ fn views_agree_on_a_fresh_recording() {
     let busy = scratch.file("timed.jfr", on_one_clock(Recording::open(busy).unwrap()));
 
     // Other programs' command lines can hold anything. The invented events cover that view.
-    let compared = compare_all(&jdk, "all-views", &busy, true, &["System Processes"]);
-    assert!(compared.len() >= 65 && compared.contains("Active Settings"), "{compared:?}");
+    let left_out = [&["System Processes"][..], &ALLOCATION, &EXCEPTIONS, &HOT_METHODS].concat();
+    let compared = compare_all(&jdk, "all-views", &busy, true, &left_out);
+    assert!(compared.len() >= 57 && compared.contains("Active Settings"), "{compared:?}");
+    assert!(compare_alone(&jdk, "ExecutionSample", &busy).contains(HOT_METHODS[0]));
     let calls = jfrkit!("view", "--format", "csv", "method-calls", busy).ok();
     assert!(calls.contains("\nBusy.spin(long),Busy.main(String[]),1\n"), "{calls}");
 }
@@ -156,7 +179,11 @@ fn every_view_agrees_on_invented_events() {
     let scratch = Scratch::new();
     let chunk = Recording::open(recording("shop-jdk25.jfr")).unwrap().chunks().last().unwrap().unwrap();
     let invented = scratch.file("invented.jfr", invent(&chunk, 40, 1));
-    let compared = compare_all(&jdk, "all-views", &invented, true, &["JDK Agents"]);
+    let left_out = [&["JDK Agents"][..], &EXCEPTIONS, &HOT_METHODS].concat();
+    let mut compared = compare_all(&jdk, "all-views", &invented, true, &left_out);
+    for event in ["ExecutionSample", "CPUTimeSample", "JavaExceptionThrow"] {
+        compared.extend(compare_alone(&jdk, event, &invented));
+    }
     // All but the agents and the settings, which are compared on real files, and our own biased-lock-revocations.
     assert_eq!(compared.len(), View::names().len() - 3, "{compared:?}");
 
@@ -172,13 +199,15 @@ fn views_agree_on_recordings_of_other_jvms_and_profilers() {
     let jdk = jdk(25);
     // The JDK makes one row of the settings in older recordings, and one of all types that have no label.
     let older = ["Active Settings"];
-    let unlabelled = ["Event Types by Count (Experimental)", "Event Types by Name (Experimental)"];
+    // It also takes its own HTTP server for the application.
+    let of_grafana =
+        ["Event Types by Count (Experimental)", "Event Types by Name (Experimental)", "Memory Leak Candidates by Site"];
     let scratch = Scratch::new();
     for (name, left_out, least) in [
-        ("jmc-jdk21.jfr", &[][..], 40),
+        ("jmc-jdk21.jfr", &ALLOCATION[..], 38),
         ("jmc-hotmethods.jfr", &older, 30),
         ("jmc-allocation_10s_before.jfr", &older, 23),
-        ("grafana-uint64-ref-id.jfr.gz", &unlabelled, 35),
+        ("grafana-uint64-ref-id.jfr.gz", &of_grafana, 34),
         // The JDK counts wall samples of sleeping threads as execution.
         ("jfrs-profiler-multichunk.jfr", &["Java Methods that Execute the Most"], 10),
     ] {
