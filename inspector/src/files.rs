@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use tempfile::TempPath;
 
 use crate::error::{Error, Result};
-use crate::input::parallel::lock;
+use crate::mutex::lock;
 
 const TEMPORARY_PREFIX: &str = ".jfrkit-";
 pub(crate) const TEMPORARY_SUFFIX: &str = ".tmp";

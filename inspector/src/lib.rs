@@ -1,5 +1,5 @@
-//! Inspects, converts, compares and rewrites Java Flight Recorder files. Whatever the `jfrkit` command does, a program
-//! can do through this library.
+//! Inspects, converts, compares and rewrites Java Flight Recorder files. It has every job of the `jfrkit`
+//! command but `bench`.
 //!
 //! Every job reads an [`Input`], which holds the recordings, a [`Filter`] and, afterwards, what was lost.
 //!
@@ -8,43 +8,39 @@
 //! | Print events, counts, types or structure | [`Print`], [`Summary`], [`metadata`], [`Structure`] |
 //! | Find out what is wrong | [`report`] |
 //! | Answer a question | [`Query`], [`view`], [`locks`] |
-//! | Export rows or profiles | [`table`], [`profile`] |
+//! | Export rows or profiles | [`export`], [`profile`] |
 //! | Test a program by its recordings | [`diff`], [`check`], [`Snapshot`] |
 //! | Write recordings from recordings | [`rewrite`] |
 //!
+//! A result is plain data, and an [`Output`] in some of the [`Format`]s.
+//!
 //! To read events yourself, use the [`decoder`].
 
-mod ask;
-pub mod check;
-pub mod diff;
-mod document;
 mod error;
 mod files;
 mod ids;
 mod input;
+mod jobs;
 mod jvm;
-pub mod locks;
-pub mod metadata;
-mod print;
-pub mod profile;
-mod query;
-mod redact;
-pub mod report;
-pub mod rewrite;
-mod sheet;
-pub mod table;
+mod model;
+mod mutex;
+mod output;
+mod secrets;
+mod select;
 mod text;
-pub mod view;
 mod walk;
 
-pub use ask::Query;
 pub use error::{Error, ErrorKind, Result};
 #[doc(hidden)]
 pub use files::{abandon_pending_files, keep_as_private_as, write_atomically};
-pub use input::{Filter, Input, Moment};
+pub use input::Moment;
 pub use jfrkit_decoder as decoder;
-pub use print::{Print, Snapshot, Structure, Summary};
+pub use jobs::print::{Print, Snapshot, Structure, Summary};
+pub use jobs::query::Query;
+pub use jobs::{check, diff, export, locks, metadata, profile, report, rewrite, view};
+pub use output::{Format, Output, Writes};
 #[doc(hidden)]
-pub use redact::without_secrets;
+pub use secrets::without_secrets;
+pub use select::{Filter, Input};
 #[doc(hidden)]
 pub use text::spell::{terminal_safe, terminal_safe_line};

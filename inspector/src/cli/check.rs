@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
-use jfrkit::check::{Budgets, Report, Status};
+use jfrkit::check::{Budgets, Judgement, Status};
 use jfrkit::{Error, Filter, Result};
 
-use crate::context::{Context, write_to};
-use crate::options::{ApplicationOption, FormatOption, Formats, OutputOption, ScopeOptions};
+use crate::context::Context;
+use crate::options::{ApplicationOption, ResultOptions, ScopeOptions};
 
 /// Check recordings against absolute budgets, such as a limit on GC pauses
 #[derive(clap::Args)]
@@ -14,9 +14,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     rules: PathBuf,
     #[command(flatten)]
-    format: FormatOption<Format>,
-    #[command(flatten)]
-    output: OutputOption,
+    output: ResultOptions<Judgement>,
     #[command(flatten)]
     scope: ScopeOptions,
     #[command(flatten)]
@@ -24,21 +22,6 @@ pub(crate) struct Args {
     /// The recordings; each is judged by itself
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    #[value(alias = "md")]
-    Markdown,
-    #[value(alias = "xml")]
-    Junit,
-}
-
-impl Formats for Format {
-    const TEXT: Self = Self::Text;
-    const JSON: Self = Self::Json;
 }
 
 const AFTER_HELP: &str = r#"Examples:
@@ -69,25 +52,19 @@ impl Args {
         let budgets = Budgets::load(&self.rules)?;
         let inputs = self.files.iter().map(|path| context.open(path)).collect::<Result<Vec<_>>>()?;
         context.also_reads(&self.rules);
-        context.protect_inputs(self.output.path())?;
-        let format = self.format.for_output(&self.output)?;
+        self.output.check(context)?;
         let check = |(path, input): (&PathBuf, jfrkit::Input)| {
             let mut input = self.application.apply(input.filter(self.scope.narrow(Filter::new())));
             let report = budgets.check(&path.display().to_string(), &mut input);
             context.report_beside(&input, self.output.path());
             report
         };
-        let report: Report = self.files.iter().zip(inputs).map(check).collect::<Result<_>>()?;
+        let report: Judgement = self.files.iter().zip(inputs).map(check).collect::<Result<_>>()?;
         if report.status() != Status::Holds {
             context.fail_check();
         }
-        let written = write_to(self.output.path(), |out| match format {
-            Format::Text => report.write_text(out),
-            Format::Json => report.write_json(out),
-            Format::Markdown => report.write_markdown(out),
-            Format::Junit => report.write_junit(out),
-        });
-        match report.outcomes().iter().find_map(|outcome| Some((outcome.subject(), outcome.cause()?))) {
+        let written = self.output.write(&report);
+        match report.outcomes().iter().find_map(|outcome| Some((&outcome.subject, outcome.cause.as_ref()?))) {
             Some((subject, cause)) if written.as_ref().err().is_none_or(Error::is_broken_pipe) => {
                 Err(Error::new(format!("the {subject} cannot be judged: {cause}")))
             }

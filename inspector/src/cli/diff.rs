@@ -5,6 +5,7 @@ use jfrkit::{Error, Filter, Moment, Result};
 
 use crate::context::Context;
 use crate::gate::GateOptions;
+use crate::options::between;
 
 /// Tell whether one version of a program is worse than another, and where
 #[derive(clap::Args)]
@@ -57,11 +58,10 @@ struct Windows {
 
 impl Windows {
     fn narrow(&self, side: Side, filter: Filter) -> Filter {
-        let (since, until) = match side {
-            Side::Base => (self.base_since, self.base_until),
-            Side::Head => (self.head_since, self.head_until),
-        };
-        until.into_iter().fold(since.into_iter().fold(filter, Filter::since), Filter::until)
+        match side {
+            Side::Base => between(filter, self.base_since, self.base_until),
+            Side::Head => between(filter, self.head_since, self.head_until),
+        }
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use jfrkit::diff::{self, Diff, Report};
+use jfrkit::diff::{Comparison, Diff};
 use jfrkit::{Filter, Input, Result};
 
-use crate::context::{Context, write_to};
-use crate::options::{ApplicationOption, FormatOption, Formats, OutputOption, ScopeOptions};
+use crate::context::Context;
+use crate::options::{ApplicationOption, ResultOptions, ScopeOptions};
 
 #[derive(clap::Args)]
 pub(crate) struct GateOptions {
@@ -30,31 +30,12 @@ pub(crate) struct GateOptions {
     #[command(flatten)]
     scope: ScopeOptions,
     #[command(flatten)]
-    format: FormatOption<Format>,
-    #[command(flatten)]
-    output: OutputOption,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    #[value(alias = "md")]
-    Markdown,
-    #[value(alias = "xml")]
-    Junit,
-    #[value(alias = "htm")]
-    Html,
-}
-
-impl Formats for Format {
-    const TEXT: Self = Self::Text;
-    const JSON: Self = Self::Json;
+    output: ResultOptions<Comparison>,
 }
 
 impl GateOptions {
     pub(crate) fn diff(&self, context: &mut Context) -> Result<Diff> {
-        self.format()?;
+        self.output.format()?;
         let mut diff = self.config.as_ref().map_or_else(|| Ok(Diff::new()), Diff::load)?;
         self.config.iter().for_each(|config| context.also_reads(config));
         diff = self.per.iter().fold(diff, Diff::per);
@@ -80,22 +61,12 @@ impl GateOptions {
         context.protect_inputs(self.output.path())
     }
 
-    pub(crate) fn write(&self, report: &Report, inputs: &[Input], context: &mut Context) -> Result<()> {
+    pub(crate) fn write(&self, report: &Comparison, inputs: &[Input], context: &mut Context) -> Result<()> {
         context.protect_inputs(self.output.path())?;
         if report.fails() {
             context.fail_check();
         }
         inputs.iter().for_each(|input| context.report(input));
-        write_to(self.output.path(), |out| report.write(self.format()?, out))
-    }
-
-    fn format(&self) -> Result<diff::Format> {
-        Ok(match self.format.for_output(&self.output)? {
-            Format::Text => diff::Format::Text,
-            Format::Json => diff::Format::Json,
-            Format::Markdown => diff::Format::Markdown,
-            Format::Junit => diff::Format::Junit,
-            Format::Html => diff::Format::Html,
-        })
+        self.output.write(report)
     }
 }

@@ -1,8 +1,8 @@
 use jfrkit::Result;
-use jfrkit::locks::Report;
+use jfrkit::locks::Locks;
 
-use crate::context::{Context, write_to};
-use crate::options::{EventOptions, FormatOption, OutputOption, ReportFormat};
+use crate::context::Context;
+use crate::options::{EventOptions, ResultOptions};
 
 /// Show who holds each lock and who waits for it, with blocking chains and deadlocks
 #[derive(clap::Args)]
@@ -15,19 +15,17 @@ Examples:
 Holders come from jdk.ThreadDump, and times from jdk.JavaMonitorEnter and jdk.ThreadPark.")]
 pub(crate) struct Args {
     #[command(flatten)]
-    format: FormatOption<ReportFormat>,
-    #[command(flatten)]
-    output: OutputOption,
+    output: ResultOptions<Locks>,
     #[command(flatten)]
     events: EventOptions,
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
-        let is_json = self.format.for_output(&self.output)? == ReportFormat::Json;
+        self.output.format()?;
         let mut input = self.events.open(context, self.output.path())?;
-        let report = Report::read(&mut input)?;
+        let report = Locks::read(&mut input)?;
         context.report_beside(&input, self.output.path());
-        write_to(self.output.path(), |out| if is_json { report.write_json(out) } else { report.write_text(out) })
+        self.output.write(&report)
     }
 }

@@ -1,10 +1,12 @@
 //! Options that several commands take, each defined once.
 
+use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
-use jfrkit::{Error, Filter, Input, Moment, Result, view};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use jfrkit::{Filter, Format, Input, Moment, Output, Result, Writes};
 
-use crate::context::Context;
+use crate::context::{Context, write_to};
 
 #[derive(clap::Args)]
 pub(crate) struct TypeOptions {
@@ -35,8 +37,12 @@ pub(crate) struct TimeOptions {
 
 impl TimeOptions {
     pub(crate) fn narrow(&self, filter: Filter) -> Filter {
-        self.until.into_iter().fold(self.since.into_iter().fold(filter, Filter::since), Filter::until)
+        between(filter, self.since, self.until)
     }
+}
+
+pub(crate) fn between(filter: Filter, since: Option<Moment>, until: Option<Moment>) -> Filter {
+    until.into_iter().fold(since.into_iter().fold(filter, Filter::since), Filter::until)
 }
 
 /// Which part of a run to read, for a command that chooses its own event types.
@@ -148,82 +154,51 @@ impl OutputOption {
     }
 }
 
-/// A file with one of these extensions is expected to hold that format, and never plain text.
-const EXTENSIONS_OF_FORMATS: [&str; 11] =
-    ["json", "jsonl", "ndjson", "csv", "md", "markdown", "xml", "html", "htm", "toml", "parquet"];
+/// Takes the name of one of `formats`, or one of its extensions.
+pub(crate) fn format_among(formats: &'static [Format]) -> impl TypedValueParser<Value = Format> {
+    let value = |format: &Format| PossibleValue::new(format.name()).aliases(format.extensions());
+    let named = move |name: String| formats.iter().copied().find(|format| value(format).matches(&name, true));
+    PossibleValuesParser::new(formats.iter().map(value)).map(move |name| named(name).unwrap_or_default())
+}
 
-/// `--format`, with the formats of one command, and `--json`. Flags that stand for other formats join the group `form`.
+/// Where a job's result goes, and in which of its formats. Flags that stand for formats join the group `form`.
 #[derive(clap::Args)]
 #[group(skip)]
-pub(crate) struct FormatOption<Format: Formats> {
-    #[arg(long, value_enum, ignore_case = true, group = "form", help = Format::HELP)]
-    format: Option<Format>,
+pub(crate) struct ResultOptions<Job: Writes> {
+    /// How to write the result [default: by the extension of --output, or else text]
+    #[arg(long, value_parser = format_among(Job::FORMATS), ignore_case = true, group = "form")]
+    pub(crate) format: Option<Format>,
     /// The same as --format json
     #[arg(long, group = "form")]
     json: bool,
+    #[command(flatten)]
+    output: OutputOption,
+    #[arg(skip)]
+    job: PhantomData<Job>,
 }
 
-pub(crate) trait Formats: clap::ValueEnum + Copy + Send + Sync + 'static {
-    const TEXT: Self;
-    const JSON: Self;
-    const HELP: &str = "How to write the result [default: by the extension of --output, or else text]";
-}
-
-impl<Format: Formats> FormatOption<Format> {
-    /// The one that is asked for, or else the one that the output's extension names, or else text.
-    pub(crate) fn for_output(&self, output: &OutputOption) -> Result<Format> {
-        if let Some(format) = self.format.or(self.json.then_some(Format::JSON)) {
-            return Ok(format);
-        }
-        let Some((path, extension)) = output.path().and_then(|path| Some((path, path.extension()?.to_str()?))) else {
-            return Ok(Format::TEXT);
-        };
-        Format::from_str(extension, true).or_else(|_| {
-            if !EXTENSIONS_OF_FORMATS.iter().any(|known| known.eq_ignore_ascii_case(extension)) {
-                return Ok(Format::TEXT);
-            }
-            let known = Format::value_variants().iter().filter_map(|format| format.to_possible_value());
-            let known = Vec::from_iter(known.map(|format| format.get_name().to_owned())).join(", ");
-            Err(Error::in_file(path, format!("this command writes no {extension}; choose among {known} with --format")))
-        })
+impl<Job: Writes> ResultOptions<Job> {
+    pub(crate) fn path(&self) -> Option<&Path> {
+        self.output.path()
     }
-}
 
-/// For a report that is either read by people or by programs.
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub(crate) enum ReportFormat {
-    Text,
-    Json,
-}
-
-impl Formats for ReportFormat {
-    const TEXT: Self = Self::Text;
-    const JSON: Self = Self::Json;
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub(crate) enum TableFormat {
-    Text,
-    Json,
-    Csv,
-    #[value(alias = "md")]
-    Markdown,
-}
-
-impl Formats for TableFormat {
-    const TEXT: Self = Self::Text;
-    const JSON: Self = Self::Json;
-    const HELP: &str =
-        "How to write the table; JSON and CSV have exact values [default: by the extension of --output, or else text]";
-}
-
-impl From<TableFormat> for view::Format {
-    fn from(format: TableFormat) -> Self {
-        match format {
-            TableFormat::Text => Self::Text,
-            TableFormat::Json => Self::Json,
-            TableFormat::Csv => Self::Csv,
-            TableFormat::Markdown => Self::Markdown,
+    /// The one that is asked for, or else the one that the output's extension names, or else text.
+    pub(crate) fn format(&self) -> Result<Format> {
+        match (self.format.or(self.json.then_some(Format::Json)), self.path()) {
+            (None, Some(path)) => Format::of_file(path, Job::FORMATS).map(Option::unwrap_or_default),
+            (format, _) => Ok(format.unwrap_or_default()),
         }
+    }
+
+    /// Finds out before the work that its result could not be written.
+    pub(crate) fn check(&self, context: &Context) -> Result<()> {
+        context.protect_inputs(self.path()).and_then(|()| self.format().map(drop))
+    }
+
+    pub(crate) fn write(&self, result: &Job) -> Result<()>
+    where
+        Job: Output,
+    {
+        write_to(self.path(), |out| result.write(self.format()?, out))
     }
 }

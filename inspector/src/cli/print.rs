@@ -1,8 +1,8 @@
-use jfrkit::{Print, Result};
+use jfrkit::{Format, Print, Result};
 
 use crate::context::{Context, write_to};
 use crate::follow::{self, FollowOption};
-use crate::options::{EventOptions, FormatOption, Formats, OutputOption};
+use crate::options::{EventOptions, ResultOptions};
 
 /// Print events as text, JSON or XML, as the JDK's `jfr print` does
 #[derive(clap::Args)]
@@ -14,13 +14,11 @@ Examples:
   jfrkit print --follow --events 'shop.*' --where 'duration > 1 s' /var/tmp/jfr")]
 pub(crate) struct Args {
     #[command(flatten)]
-    format: FormatOption<Format>,
-    #[command(flatten)]
-    output: OutputOption,
+    output: ResultOptions<Print>,
     /// The same as --format xml
     #[arg(long, group = "form")]
     xml: bool,
-    /// The same as --format exact
+    /// The same as --format exact: text, with times and amounts in full precision
     #[arg(long, group = "form")]
     exact: bool,
     /// Show this many frames of each stack trace
@@ -32,33 +30,10 @@ pub(crate) struct Args {
     follow: FollowOption,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    /// With rounded times and amounts
-    Text,
-    /// Text, with times and amounts in full precision
-    Exact,
-    /// One JSON document
-    Json,
-    /// One XML document
-    Xml,
-}
-
-impl Formats for Format {
-    const TEXT: Self = Self::Text;
-    const JSON: Self = Self::Json;
-}
-
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
         let format = self.xml.then_some(Format::Xml).or(self.exact.then_some(Format::Exact));
-        let print = match format.map_or_else(|| self.format.for_output(&self.output), Ok)? {
-            Format::Text => Print::text(),
-            Format::Exact => Print::exact(),
-            Format::Json => Print::json(),
-            Format::Xml => Print::xml(),
-        };
-        let print = print.stack_depth(self.stack_depth);
+        let print = Print::new(format.map_or_else(|| self.output.format(), Ok)?).stack_depth(self.stack_depth);
         if self.follow.follow {
             return follow::run(&self.events, context, |input, out| print.write(input, out));
         }

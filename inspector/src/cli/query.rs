@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use jfrkit::{Filter, Query, Result};
 
 use crate::context::{Context, write_to};
-use crate::options::{ConditionOptions, FormatOption, OutputOption, ScopeOptions, TableFormat};
+use crate::options::{ConditionOptions, ResultOptions, ScopeOptions};
 
 /// Group, count and measure events, or list them
 #[derive(clap::Args)]
@@ -32,9 +32,7 @@ pub(crate) struct Args {
     #[command(flatten)]
     scope: ScopeOptions,
     #[command(flatten)]
-    format: FormatOption<TableFormat>,
-    #[command(flatten)]
-    output: OutputOption,
+    output: ResultOptions<Query>,
     /// The greatest width of the text in characters [default: the terminal's]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=10_000))]
     width: Option<u16>,
@@ -68,9 +66,9 @@ impl Args {
         let is_for_terminal = self.output.path().is_none() && io::stdout().is_terminal();
         let terminal_width = || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0);
         let width = self.width.or_else(|| terminal_width().filter(|_| is_for_terminal));
-        let format = self.format.for_output(&self.output)?;
+        let format = self.output.format()?;
 
-        let mut query = Query::new(&self.events).format(format.into()).bars(is_for_terminal);
+        let mut query = Query::new(&self.events).format(format).bars(is_for_terminal);
         query = self.by.iter().fold(query, |query, fields| query.by(fields));
         query = self.show.iter().try_fold(query, |query, columns| query.show(columns))?;
         query = self.sort.iter().try_fold(query, |query, columns| query.sort(columns))?;

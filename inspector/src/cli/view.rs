@@ -4,7 +4,7 @@ use jfrkit::Result;
 use jfrkit::view::{self, View};
 
 use crate::context::{Context, write_to};
-use crate::options::{EventOptions, FormatOption, OutputOption, TableFormat};
+use crate::options::{EventOptions, ResultOptions};
 
 /// Show a table, such as the hottest methods or the garbage collections
 #[derive(clap::Args)]
@@ -13,9 +13,7 @@ pub(crate) struct Args {
     /// A view from the list below, an event type's name, types, all-views or all-events
     view: String,
     #[command(flatten)]
-    format: FormatOption<TableFormat>,
-    #[command(flatten)]
-    output: OutputOption,
+    output: ResultOptions<View>,
     /// The width of the text in characters [default: to suit the table, up to about 120]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=10_000))]
     width: Option<u16>,
@@ -60,8 +58,8 @@ fn after_help() -> String {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
-        let format = self.format.for_output(&self.output)?;
-        let view = View::new(self.view).verbose(self.verbose).format(format.into());
+        let format = self.output.format()?;
+        let view = View::new(self.view).verbose(self.verbose).format(format);
         let view = match self.truncate {
             Some(Truncate::Beginning) => view.truncate(view::Truncate::Beginning),
             Some(Truncate::End) => view.truncate(view::Truncate::End),

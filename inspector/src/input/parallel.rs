@@ -12,6 +12,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 
 use crate::error::{Error, Result};
+use crate::mutex::lock;
 
 /// Rendering recurses once for each reference that it follows, in frames that a debug build makes large.
 const STACK_BYTES: usize = 32 << 20;
@@ -72,10 +73,6 @@ pub(crate) fn ahead<Task, Output: Send, R>(
         });
         consume(&mut receiver.into_iter())
     })
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 enum Item<Output> {

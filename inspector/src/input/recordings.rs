@@ -2,20 +2,104 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::thread;
 
 use jfrkit_decoder::raw::Piece;
 use jfrkit_decoder::{Chunk, Recording};
 
-use super::parallel::lock;
-use super::part::{Part, span_of};
-use super::{Shared, Window};
+use super::loaded::span_of;
+use super::origin::Origin;
+use super::{Loaded, Remarks, TimeRange, Window};
 use crate::error::{Error, Result};
-use crate::jvm::run::Runs;
+use crate::mutex::lock;
 
-pub(super) enum Waiting {
+/// They can be read once.
+pub(crate) struct Recordings {
+    waiting: VecDeque<Waiting>,
+    /// By [`Loaded::file`].
+    origins: Vec<Origin>,
+}
+
+impl Recordings {
+    pub(crate) fn at(path: &Path) -> Self {
+        Self { waiting: [Waiting::Path(path.to_owned())].into(), origins: vec![Origin::at(path)] }
+    }
+
+    pub(crate) fn of(recording: Recording) -> Self {
+        Self { waiting: [Waiting::Open(Box::new(recording))].into(), origins: vec![Origin::default()] }
+    }
+
+    pub(crate) fn append(&mut self, other: Self) {
+        self.waiting.extend(other.waiting);
+        self.origins.extend(other.origins);
+    }
+
+    /// As they were given.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.origins.iter().filter_map(|origin| origin.path.as_deref())
+    }
+
+    /// Whether rows need the field `recording` to be told apart.
+    pub(crate) fn are_several(&self) -> bool {
+        self.origins.len() > 1 || self.origins.iter().any(|origin| origin.is_several)
+    }
+
+    /// Whether events come as a process flushes them, so that output must not wait for more.
+    pub(crate) fn are_followed(&self) -> bool {
+        self.waiting.iter().any(Waiting::is_followed)
+    }
+
+    /// The same recordings, for a reading before this one. What cannot be read twice is held in memory.
+    pub(crate) fn again(&mut self) -> Result<Self> {
+        let waiting = self.waiting.iter_mut().map(Waiting::again).collect::<Result<_>>()?;
+        Ok(Self { waiting, origins: self.origins.clone() })
+    }
+
+    /// Shows `look` every readable chunk, and leaves them to be read.
+    pub(crate) fn look_ahead(&mut self, mut look: impl FnMut(&Chunk)) -> Result<()> {
+        self.waiting.iter_mut().try_for_each(|waiting| waiting.look_ahead(&mut look))
+    }
+
+    pub(crate) fn check_unread(&self) -> Result<()> {
+        if self.waiting.is_empty() { Err(Error::new("this input has been read already")) } else { Ok(()) }
+    }
+
+    /// Chunks and damage as they come, for jobs that are about the damage.
+    pub(crate) fn pieces(&mut self) -> impl Iterator<Item = Result<Piece>> + Send + use<> {
+        std::mem::take(&mut self.waiting).into_iter().flat_map(|recording| -> Box<dyn Iterator<Item = _> + Send> {
+            match recording.pieces() {
+                Ok(pieces) => Box::new(pieces.map(Ok)),
+                Err(error) => Box::new([Err(error)].into_iter()),
+            }
+        })
+    }
+
+    /// Loads the chunks that a job has made of its [`pieces`](Self::pieces).
+    pub(crate) fn loader<'i>(
+        &self,
+        range: TimeRange,
+        remarks: &'i Remarks,
+    ) -> impl FnMut(Chunk) -> Result<Loaded<'i>> + Send + use<'i> {
+        let (origin, mut first_window) = (self.origins[0].clone(), None);
+        move |chunk| {
+            remarks.check_cancelled()?;
+            let window = first_window.map_or_else(|| range.window(&span_of(&chunk)), Ok)?;
+            Ok(Loaded::new(chunk, 0, &origin, *first_window.insert(window), remarks))
+        }
+    }
+
+    /// Every readable chunk. With several `threads`, the next files are unpacked meanwhile.
+    pub(crate) fn chunks<'i>(&mut self, range: TimeRange, threads: usize, remarks: &'i Remarks) -> Chunks<'i> {
+        // To find its end, a file is read twice.
+        let files_ahead = if threads == 1 || range.needs_the_end() { 0 } else { threads };
+        let (waiting, origins) = (std::mem::take(&mut self.waiting), self.origins.clone());
+        Chunks { waiting, origins, current: None, opened: 0, files_ahead, range, remarks }
+    }
+}
+
+enum Waiting {
     Path(PathBuf),
     Open(Box<Recording>),
     /// A stream that has been looked at ahead.
@@ -24,10 +108,10 @@ pub(super) enum Waiting {
     Begun(Pieces),
 }
 
-pub(super) type Pieces = Box<dyn Iterator<Item = Piece> + Send>;
+type Pieces = Box<dyn Iterator<Item = Piece> + Send>;
 
 impl Waiting {
-    pub(super) fn pieces(self) -> Result<Pieces> {
+    fn pieces(self) -> Result<Pieces> {
         let mut recording = match self {
             Self::Path(path) => Recording::open(path)?,
             Self::Open(recording) => *recording,
@@ -49,12 +133,11 @@ impl Waiting {
         }
     }
 
-    pub(super) fn is_followed(&self) -> bool {
+    fn is_followed(&self) -> bool {
         matches!(self, Self::Open(recording) if recording.is_followed())
     }
 
-    /// The same recording, for a reading before this one. What cannot be read twice is held in memory.
-    pub(super) fn again(&mut self) -> Result<Self> {
+    fn again(&mut self) -> Result<Self> {
         Ok(match self {
             Self::Path(path) if path.is_file() || path.is_dir() => Self::Path(path.clone()),
             _ if self.is_followed() => {
@@ -69,8 +152,7 @@ impl Waiting {
         })
     }
 
-    /// Shows `look` every readable chunk, and leaves them to be read.
-    pub(super) fn look_ahead(&mut self, mut look: impl FnMut(&Chunk)) -> Result<()> {
+    fn look_ahead(&mut self, mut look: impl FnMut(&Chunk)) -> Result<()> {
         for piece in self.again()?.pieces()? {
             if let Piece::Chunk(chunk) = piece {
                 look(&chunk);
@@ -80,16 +162,15 @@ impl Waiting {
     }
 }
 
-/// The readable chunks of all recordings.
-pub(super) struct Parts<'i> {
+pub(crate) struct Chunks<'i> {
     waiting: VecDeque<Waiting>,
+    origins: Vec<Origin>,
     current: Option<Open>,
     opened: usize,
     /// How many of the next files are unpacked meanwhile.
     files_ahead: usize,
-    runs: Runs,
-    schema: u64,
-    shared: &'i Shared,
+    range: TimeRange,
+    remarks: &'i Remarks,
 }
 
 /// The recording that is being read.
@@ -104,81 +185,57 @@ struct Open {
     early: Vec<jfrkit_decoder::Error>,
 }
 
-impl<'i> Parts<'i> {
-    pub(super) fn new(waiting: VecDeque<Waiting>, threads: usize, shared: &'i Shared) -> Self {
-        // To find its end, a file is read twice.
-        let files_ahead = if threads == 1 || shared.filter.needs_the_end() { 0 } else { threads };
-        Self { waiting, current: None, opened: 0, files_ahead, runs: Runs::default(), schema: 0, shared }
-    }
-
+impl<'i> Chunks<'i> {
     fn open(&mut self, mut recording: Waiting) -> Result<Open> {
         let mut end = None;
         if recording.is_followed() {
             end = Some(jiff::Timestamp::now().as_nanosecond());
-        } else if self.shared.filter.needs_the_end() {
+        } else if self.range.needs_the_end() {
             recording.look_ahead(|chunk| end = end.max(Some(span_of(chunk).end)))?;
         }
         self.opened += 1;
         Ok(Open { pieces: recording.pieces()?, file: self.opened - 1, end, window: None, early: Vec::new() })
     }
 
-    fn advance(&mut self) -> Result<Option<Part<'i>>> {
+    pub(crate) fn next(&mut self) -> Result<Option<Loaded<'i>>> {
         loop {
-            self.shared.check_cancelled()?;
+            self.remarks.check_cancelled()?;
             let Some(mut open) = self.current.take() else {
-                let Some(next) = self.waiting.pop_front() else {
-                    return lock(&self.shared.vocabulary).check_all_found().map(|()| None);
-                };
+                let Some(next) = self.waiting.pop_front() else { return Ok(None) };
                 self.waiting.iter_mut().take(self.files_ahead).for_each(Waiting::begin);
                 self.current = Some(self.open(next)?);
                 continue;
             };
-            if let Some(chunk) = open.next_chunk(self.shared)? {
-                let part = self.part_of(chunk, &mut open)?;
+            if let Some(chunk) = open.next_chunk(self.remarks)? {
+                let loaded = self.load(chunk, &mut open)?;
                 self.current = Some(open);
-                return Ok(Some(part));
+                return Ok(Some(loaded));
             }
         }
     }
 
-    fn part_of(&mut self, chunk: Chunk, open: &mut Open) -> Result<Part<'i>> {
-        let (shared, span) = (self.shared, span_of(&chunk));
-        if std::mem::replace(&mut self.schema, chunk.layouts().identity) != self.schema {
-            lock(&shared.names).add(&shared.filter, chunk.schema());
-            lock(&shared.vocabulary).add(&shared.filter, chunk.schema())?;
-        }
+    fn load(&mut self, chunk: Chunk, open: &mut Open) -> Result<Loaded<'i>> {
+        let span = span_of(&chunk);
         let whole = Range { start: span.start, end: open.end.unwrap_or(span.end) };
-        let window = open.window.map_or_else(|| shared.filter.window(&whole), Ok)?;
+        let window = open.window.map_or_else(|| self.range.window(&whole), Ok)?;
         open.window = Some(window);
-        lock(&shared.misses).add(window, span);
-        Part::new(chunk, open.file, window, &mut self.runs, shared)
+        lock(&self.remarks.misses).add(window, span);
+        Ok(Loaded::new(chunk, open.file, &self.origins[open.file], window, self.remarks))
     }
 }
 
 impl Open {
-    fn next_chunk(&mut self, shared: &Shared) -> Result<Option<Chunk>> {
+    fn next_chunk(&mut self, remarks: &Remarks) -> Result<Option<Chunk>> {
         for piece in &mut self.pieces {
             match piece {
                 Piece::Damage { error, .. } if self.window.is_none() => self.early.push(error),
-                Piece::Damage { error, .. } => shared.lose(self.file, error),
+                Piece::Damage { error, .. } => remarks.lose(self.file, error),
                 Piece::Chunk(chunk) => {
-                    self.early.drain(..).chain(chunk.missing()).for_each(|error| shared.lose(self.file, error));
+                    self.early.drain(..).chain(chunk.missing()).for_each(|error| remarks.lose(self.file, error));
                     return Ok(Some(*chunk));
                 }
             }
         }
         self.early.drain(..).next().map_or(Ok(None), |error| Err(error.into()))
-    }
-}
-
-impl<'i> Iterator for Parts<'i> {
-    type Item = Result<Part<'i>>;
-
-    /// Ends after an error.
-    fn next(&mut self) -> Option<Self::Item> {
-        if self.current.is_none() && self.waiting.is_empty() {
-            return None;
-        }
-        self.advance().inspect_err(|_| (self.current, self.waiting) = Default::default()).transpose()
     }
 }

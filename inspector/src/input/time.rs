@@ -63,12 +63,8 @@ impl FromStr for Moment {
 }
 
 impl Moment {
-    pub(super) fn needs_the_end(self) -> bool {
-        matches!(self, Self::BeforeEnd(_) | Self::TimeOfDay(_))
-    }
-
     /// Nanoseconds since the Unix epoch, for a recording that covers `span`.
-    pub(super) fn within(self, span: &Range<i128>) -> Result<i128> {
+    pub(crate) fn within(self, span: &Range<i128>) -> Result<i128> {
         let nanos = |length: Duration| length.as_nanos() as i128;
         Ok(match self {
             Self::AfterStart(length) => span.start + nanos(length),
@@ -109,7 +105,27 @@ fn on_the_day_of(span: &Range<i128>, since_midnight: Duration, zone: &TimeZone) 
     }
 }
 
-/// The range of a [`Filter`](super::Filter) within one recording, in nanoseconds since the Unix epoch.
+/// A time range as it was given.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct TimeRange {
+    pub(crate) since: Option<Moment>,
+    pub(crate) until: Option<Moment>,
+}
+
+impl TimeRange {
+    /// Whether it can be placed only once the end of a recording is known.
+    pub(super) fn needs_the_end(self) -> bool {
+        self.since.into_iter().chain(self.until).any(|it| matches!(it, Moment::BeforeEnd(_) | Moment::TimeOfDay(_)))
+    }
+
+    /// For a recording that covers `span`.
+    pub(super) fn window(self, span: &Range<i128>) -> Result<Window> {
+        let place = |moment: Option<Moment>, open| moment.map_or(Ok(open), |moment| moment.within(span));
+        Ok(Window { since: place(self.since, Window::ALL.since)?, until: place(self.until, Window::ALL.until)? })
+    }
+}
+
+/// A [`TimeRange`] within one recording, in nanoseconds since the Unix epoch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Window {
     pub(crate) since: i128,

@@ -30,7 +30,7 @@ impl MethodReader {
             name: names::without_closures(&names::qualified_name(&class, &name, &descriptor)).into(),
             line: 0,
             origin,
-            overload: 0,
+            signature: None,
         }
     }
 }

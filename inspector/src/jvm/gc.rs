@@ -2,7 +2,7 @@
 
 use jfrkit_decoder::{Event, FieldPath};
 
-use super::vitals::text;
+use super::types::text;
 
 /// One for each collection. A concurrent collection lasts far longer than its pauses.
 pub(crate) const COLLECTION: &str = "jdk.GarbageCollection";
@@ -29,12 +29,12 @@ impl HeldUp {
 
 /// What one [`COLLECTION`] did, and why.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Collection {
+pub(crate) struct Collection {
     /// Whether it looked at old objects too, so that what it left was not just promoted garbage.
-    pub(super) is_of_old_objects: bool,
-    pub(super) is_explicit: bool,
+    pub(crate) is_of_old_objects: bool,
+    pub(crate) is_explicit: bool,
     /// Whether it stopped the program for the whole heap, for want of memory.
-    pub(super) is_forced_full: bool,
+    pub(crate) is_forced_full: bool,
 }
 
 impl Collection {
@@ -43,7 +43,7 @@ impl Collection {
     /// How the causes begin that have nothing to do with the heap's being full.
     const OTHER_CAUSES: [&str; 5] = ["System.gc", "Metadata", "Heap ", "Diagnostic", "CodeCache"];
 
-    pub(super) fn of(event: Event<'_>) -> Self {
+    pub(crate) fn of(event: Event<'_>) -> Self {
         let [name, cause] = ["name", "cause"].map(|field| text(event, field));
         // Shenandoah has one name for all its collections, and falls back on a stop when an allocation fails.
         let stops = Self::FULL.contains(&&*name) || (name.starts_with("Shenandoah") && cause == "Allocation Failure");

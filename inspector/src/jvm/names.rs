@@ -131,7 +131,7 @@ pub(crate) fn without_closures(method: &str) -> &str {
 }
 
 /// The file in `vec.rs.push`, which is how our recorder names an inlined function whose module it does not know.
-pub(super) fn rust_file(method: &str) -> Option<&str> {
+pub(crate) fn rust_file(method: &str) -> Option<&str> {
     let (file, _) = method.rsplit_once('.')?;
     (file.split_once('.')?.1 == "rs").then_some(file)
 }

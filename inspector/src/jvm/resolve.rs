@@ -1,13 +1,14 @@
 //! Turns a chunk's stack traces, classes and threads into frames, reading each constant once.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use jfrkit_decoder::{Chunk, Object, Value};
 
 use super::frames::{FrameReader, MethodReader};
 use super::recent_frames::RecentFrames;
-use super::stacks::{ChunkStacks, Frame, FrameId, NO_STACK, Origin, StackId, Thread, ThreadId};
+use super::stacks::{ChunkStacks, Frame, FrameId, NO_STACK, StackId, Thread, ThreadId};
 use super::{names, stable_names};
 
 /// How much of a frame is kept.
@@ -17,8 +18,9 @@ pub(crate) struct Naming {
     pub(crate) normalise: bool,
     /// Leaves out the frames that the compiler inlined, so that their cost is their caller's.
     pub(crate) folds_inlined: bool,
-    /// Keeps only the method that was running, with its parameters, as the JDK's views do.
-    pub(crate) top_signature: bool,
+    pub(crate) signatures: bool,
+    /// Keeps only the method that was running, as the JDK's views do.
+    pub(crate) only_top: bool,
 }
 
 /// The stored position of an object, which tells it from the others of its chunk. 0 stands for none.
@@ -33,6 +35,7 @@ pub(crate) struct Resolver<'c> {
     /// By the identity of the trace or, if only the top is kept, of its method.
     stacks: HashMap<usize, StackId>,
     labels: HashMap<Vec<String>, StackId>,
+    subjects: HashMap<String, FrameId>,
     classes: HashMap<usize, FrameId>,
     threads: HashMap<usize, ThreadId>,
     /// For frames that are stored as usual.
@@ -51,6 +54,7 @@ impl<'c> Resolver<'c> {
             out: ChunkStacks::default(),
             stacks: HashMap::default(),
             labels: HashMap::default(),
+            subjects: HashMap::default(),
             classes: HashMap::default(),
             threads: HashMap::default(),
             recent: None,
@@ -71,15 +75,14 @@ impl<'c> Resolver<'c> {
 
     /// A stack is never empty: a missing one gets a frame that says so.
     pub(crate) fn stack(&mut self, trace: Option<Object<'c>>) -> StackId {
-        let kept = if self.naming.top_signature { trace.and_then(|it| self.reader.methods(it).next()) } else { trace };
+        let kept = if self.naming.only_top { trace.and_then(|it| self.reader.methods(it).next()) } else { trace };
         if let Some(&known) = self.stacks.get(&identity(kept)) {
             return known;
         }
         let start = self.out.stack_frames.len();
         match kept {
-            Some(method) if self.naming.top_signature => {
-                let (name, overload) = (names::method_signature(&method).into(), names::overload(&method));
-                let top = self.out.frames.push(Frame { name, line: 0, origin: Origin::Method, overload });
+            Some(method) if self.naming.only_top => {
+                let top = self.method(Some(method), 0);
                 self.out.stack_frames.push(top);
             }
             Some(trace) => self.push_frames(trace),
@@ -104,7 +107,10 @@ impl<'c> Resolver<'c> {
 
     /// A frame that stands for no code, such as a peer's name.
     pub(crate) fn label(&mut self, name: &str) -> FrameId {
-        self.out.frames.push(Frame::label(name))
+        match self.subjects.get(name) {
+            Some(&known) => known,
+            None => *self.subjects.entry(name.to_owned()).or_insert(self.out.frames.push(Frame::label(name))),
+        }
     }
 
     /// The frame that names a class.
@@ -125,13 +131,16 @@ impl<'c> Resolver<'c> {
     pub(crate) fn thread(&mut self, thread: Option<Object<'c>>) -> ThreadId {
         *self.threads.entry(identity(thread)).or_insert_with(|| {
             let name = thread.and_then(|thread| names::thread_name(&thread)).unwrap_or("unknown thread".into());
-            let name = if self.naming.normalise { stable_names::thread_name(&name).into() } else { name.into() };
             let java_id = || thread?.get("javaThreadId")?.as_u64();
             self.out.threads.push(Thread {
-                name,
-                id: thread.as_ref().map(names::thread_id),
+                name: if self.naming.normalise {
+                    stable_names::thread_name(&name).into()
+                } else {
+                    name.as_ref().into()
+                },
                 system_id: thread.as_ref().and_then(names::system_thread_id).or_else(java_id).unwrap_or(0),
                 is_virtual: thread.as_ref().is_some_and(names::is_virtual),
+                ..Thread::named(&name, thread.as_ref().map(names::thread_id))
             })
         })
     }
@@ -167,7 +176,9 @@ impl<'c> Resolver<'c> {
         }
         let frame = self.method_reader.frame(method);
         let name = if self.naming.normalise { stable_names::frame_name(&frame.name).into() } else { frame.name };
-        let id = self.out.frames.push(Frame { name, line, ..frame });
+        let signature = method.filter(|_| self.naming.signatures);
+        let signature = signature.map(|it| Arc::new((names::method_signature(&it).into(), names::overload(&it))));
+        let id = self.out.frames.push(Frame { name, line, signature, ..frame });
         self.methods.insert((identity(method), line), id);
         id
     }

@@ -45,6 +45,11 @@ const EXECUTORS: [&str; 6] = [
     "glommio::executor::",
 ];
 
+/// Whether a thread of this name only records, or takes `jcmd`'s orders.
+pub(crate) fn is_a_thread_of_the_recorder(name: &str) -> bool {
+    name.starts_with("JFR ") || name == "Attach Listener"
+}
+
 impl Frame {
     /// Whether the code that this frame calls works for a client.
     pub(crate) fn handles_a_request(&self) -> bool {

@@ -8,7 +8,7 @@ use jfrkit_format_spec::wire::Header;
 
 use super::clock;
 use super::settings::Settings;
-use crate::input::Part;
+use crate::input::Loaded;
 
 /// How many runs may take turns in one input, as the chunks of several processes in a folder do.
 const OPEN_RUNS: usize = 64;
@@ -68,7 +68,7 @@ pub(crate) struct Run {
 
 impl Run {
     /// What `part` states or, if it states nothing, what was handed on to it.
-    pub(crate) fn settings(&self, part: &Part<'_>) -> &Arc<Settings> {
+    pub(crate) fn settings(&self, part: &Loaded<'_>) -> &Arc<Settings> {
         self.settings.get_or_init(|| match (Settings::read(part), &self.earlier_settings) {
             (own, Some(earlier)) if own.is_empty() => earlier.clone(),
             (own, _) => Arc::new(own),
@@ -125,9 +125,9 @@ impl Runs {
 
     /// async-profiler states its settings in its first chunk alone, and its events cannot be weighed without them. A JVM
     /// repeats its own in each chunk, so those are left for the threads to read. `part` is the chunk that was just placed.
-    pub(crate) fn hand_on_settings(&mut self, part: &Part<'_>) {
+    pub(crate) fn hand_on_settings(&mut self, run: &Run, part: &Loaded<'_>) {
         if let Some(latest) = self.open.front_mut().filter(|latest| latest.writer == Writer::AsyncProfiler) {
-            latest.settings = Some(part.run().settings(part).clone());
+            latest.settings = Some(run.settings(part).clone());
         }
     }
 }

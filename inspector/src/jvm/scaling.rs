@@ -11,13 +11,13 @@ use std::ops::Range;
 use foldhash::HashMap;
 use jfrkit_decoder::{Event, Type};
 
-use super::facts::THROWABLE_COUNTER;
 use super::names::thread_id;
+use super::placed::Placed;
 use super::run::is_of_our_recorder;
-use super::samples::Source;
+use super::source::Source;
 use super::throttle::Throttle;
+use super::throws;
 use super::types::{EventThread, modern_name};
-use crate::input::Part;
 
 const LOST_SAMPLES: &str = "jdk.CPUTimeSamplesLost";
 const DATADOG_WALL_ROUNDS: &str = "datadog.WallClockSamplingEpoch";
@@ -34,7 +34,7 @@ pub(crate) struct Scaling {
 }
 
 impl Scaling {
-    pub(crate) fn of(part: &Part<'_>) -> Self {
+    pub(crate) fn of(part: &Placed<'_>) -> Self {
         let mut scaling = Self::default();
         let declared =
             |source: Source| part.chunk().schema().event_types().find(|ty| modern_name(ty) == source.event());
@@ -54,7 +54,7 @@ impl Scaling {
         self.scaled.contains(&ty.index())
     }
 
-    pub(super) fn lost(&self, ty: &Type) -> u64 {
+    pub(crate) fn lost(&self, ty: &Type) -> u64 {
         self.lost.get(&ty.index()).copied().unwrap_or(0)
     }
 
@@ -70,11 +70,11 @@ impl Scaling {
 
     /// The counter rises once for each event that would have been written. So the events between two readings share
     /// the rise, and those outside the readings are like their neighbours.
-    fn add_exceptions(&mut self, ty: &Type, part: &Part<'_>) {
+    fn add_exceptions(&mut self, ty: &Type, part: &Placed<'_>) {
         if !Throttle::of_the_jvm(ty, part).is_some_and(|throttle| throttle.was_reached(ty, part)) {
             return;
         }
-        let counter = part.unfiltered_events(|ty| modern_name(ty) == THROWABLE_COUNTER);
+        let counter = part.unfiltered_events(|ty| modern_name(ty) == throws::COUNTER);
         let mut readings =
             Vec::from_iter(counter.filter_map(|it| Some((it.start_ticks(), it.get("throwables")?.as_u64()?))));
         readings.sort_unstable();
@@ -98,7 +98,7 @@ impl Scaling {
     }
 
     /// A thread's samples stand for those that it lost. A carrier has none of its own, so all others stand for those.
-    fn add_lost_samples(&mut self, ty: &Type, part: &Part<'_>) {
+    fn add_lost_samples(&mut self, ty: &Type, part: &Placed<'_>) {
         let mut thread_of = EventThread::new();
         let mut thread = |event: &Event<'_>| thread_of.get(event).as_ref().map(thread_id);
         let is_in_range = |event: &Event<'_>| part.window().meets(&span_of(event));
@@ -126,7 +126,7 @@ impl Scaling {
     }
 
     /// The sampler draws a few of the threads in each round. An epoch is a stretch of like rounds.
-    fn add_skipped_threads(&mut self, ty: &Type, part: &Part<'_>) {
+    fn add_skipped_threads(&mut self, ty: &Type, part: &Placed<'_>) {
         let Some(period) = Source::DatadogWall.period(part.settings(), false, 0) else { return };
         let (mut epochs, mut lost) = (Vec::new(), 0_u64);
         for epoch in part.unfiltered_events(|ty| ty.name() == DATADOG_WALL_ROUNDS) {
@@ -148,7 +148,7 @@ impl Scaling {
     }
 }
 
-fn events_of<'p>(ty: &Type, part: &'p Part<'_>) -> Box<dyn Iterator<Item = Event<'p>> + 'p> {
+fn events_of<'p>(ty: &Type, part: &'p Placed<'_>) -> Box<dyn Iterator<Item = Event<'p>> + 'p> {
     part.unfiltered_events(|other| other.index() == ty.index())
 }
 

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use jfrkit_decoder::{Event, FieldPath};
 
 use super::types::{LEGACY_SETTINGS, modern_name};
-use crate::input::Part;
+use crate::input::Loaded;
 use crate::text::quantity::{Dimension, Quantity};
 
 /// Datadog's profiler states its periods in an event of its own.
@@ -26,7 +26,7 @@ struct Stated {
 pub(crate) struct Settings(BTreeMap<String, BTreeMap<String, Vec<Stated>>>);
 
 impl Settings {
-    pub(super) fn read(part: &Part<'_>) -> Self {
+    pub(crate) fn read(part: &Loaded<'_>) -> Self {
         let (mut settings, schema) = (Self::default(), part.chunk().schema());
         let mut events = Vec::from_iter(
             part.unfiltered_events(|ty| matches!(&*modern_name(ty), "jdk.ActiveSetting" | LEGACY_SETTINGS | DATADOG)),
@@ -116,7 +116,7 @@ impl Settings {
 }
 
 /// A length of time, or a bare number. Those of the profilers are in nanoseconds or bytes.
-pub(super) fn number(setting: &str) -> Option<u64> {
+pub(crate) fn number(setting: &str) -> Option<u64> {
     let Quantity { value, dimension } = setting.parse().ok()?;
     (matches!(dimension, Dimension::Nanoseconds | Dimension::Number) && value >= 0.0).then_some(value.round() as u64)
 }

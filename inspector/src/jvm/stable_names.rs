@@ -3,6 +3,7 @@
 //! Class names may be spelled with slashes or dots, and keep their spelling.
 
 use std::borrow::Cow;
+use std::ops::{Range, RangeInclusive};
 
 /// Whatever follows one of these in a class name was made up at run time.
 const GENERATED_CLASS_MARKS: [&str; 12] = [
@@ -52,29 +53,68 @@ pub(crate) fn class_name(name: &str) -> Cow<'_, str> {
 /// Each number becomes `N`, so `pool-2-thread-13` is `pool-N-thread-N`. Digits that are part of a word, as in `G1` or
 /// `log4j`, stay.
 pub(crate) fn thread_name(name: &str) -> Cow<'_, str> {
-    if !name.bytes().any(|byte| byte.is_ascii_digit()) {
-        return Cow::Borrowed(name);
+    replaced(name, &numbers_in(name), "N")
+}
+
+/// The name of a thread's pool, as a pattern for `--thread`: `pool-2-thread-13` is in `pool-2-thread-*`.
+pub(crate) fn pool_name(thread: &str) -> Cow<'_, str> {
+    const PORT_DIGITS: RangeInclusive<usize> = 4..=5;
+    const NUMBERS_OF_A_TASK: usize = 3;
+    let numbers = numbers_in(thread);
+    let is_port = |number: &Range<usize>| PORT_DIGITS.contains(&number.len()) && number.end < thread.len();
+    match &numbers[..] {
+        // A sentence with several numbers tells what the thread is doing.
+        [first, ..] if numbers.len() >= NUMBERS_OF_A_TASK && thread[..first.start].contains(' ') => {
+            format!("{}*", &thread[..first.start]).into()
+        }
+        [.., last] if !is_port(last) => replaced(thread, std::slice::from_ref(last), "*"),
+        _ => thread.into(),
     }
-    let mut stable = String::with_capacity(name.len());
-    let mut rest = name;
-    while let Some(start) = rest.find(char::is_alphanumeric) {
-        stable.push_str(&rest[..start]);
-        rest = &rest[start..];
-        let end = uuid_length(rest).or_else(|| rest.find(|c: char| !c.is_alphanumeric())).unwrap_or(rest.len());
-        let word = &rest[..end];
-        let stem = without_digits(word);
-        let hexadecimal = word.strip_prefix("0x").unwrap_or(word);
+}
+
+/// The name of all pools that differ only in their numbers.
+pub(crate) fn family_name(pool: &str) -> Cow<'_, str> {
+    replaced(pool, &numbers_in(pool), "*")
+}
+
+/// A path or a URL without its query, its credentials and its ids: `/orders/17?full` is `/orders/*`.
+pub(crate) fn route_name(route: &str) -> String {
+    const CHARACTERS_OF_A_TOKEN: usize = 20;
+    let is_id = |part: &str| {
+        let has_digit = part.contains(|c: char| c.is_ascii_digit());
+        has_digit && (part.len() >= CHARACTERS_OF_A_TOKEN && !part.contains('.') || thread_name(part) == "N")
+    };
+    let parts = route.split(['?', ';']).next().unwrap_or(route).split('/').enumerate();
+    let kept = parts.map(|(at, part)| match part.rsplit_once('@') {
+        Some((_, host)) if at == 2 && route.contains("://") => host,
+        _ if at > 0 && (is_id(part) || part.contains('@')) => "*",
+        _ => part,
+    });
+    Vec::from_iter(kept).join("/")
+}
+
+fn replaced<'n>(name: &'n str, numbers: &[Range<usize>], by: &str) -> Cow<'n, str> {
+    let mut name = Cow::from(name);
+    numbers.iter().rev().for_each(|number| name.to_mut().replace_range(number.clone(), by));
+    name
+}
+
+/// Where a name has serial numbers, hashes and UUIDs.
+fn numbers_in(name: &str) -> Vec<Range<usize>> {
+    let (mut numbers, mut end) = (Vec::new(), 0);
+    while let Some(start) = name[end..].find(char::is_alphanumeric).map(|at| end + at) {
+        let rest = &name[start..];
+        end = start + uuid_length(rest).or_else(|| rest.find(|c: char| !c.is_alphanumeric())).unwrap_or(rest.len());
+        let word = &name[start..end];
+        let (stem, hexadecimal) = (without_digits(word), word.strip_prefix("0x").unwrap_or(word));
         let is_hash = hexadecimal.len() >= 6 && hexadecimal.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
         if is_hash && word.contains(|c: char| c.is_ascii_digit()) {
-            stable.push('N');
-        } else if stem == word || (word.len() == 2 && word.starts_with(|c: char| c.is_ascii_uppercase())) {
-            stable.push_str(word);
-        } else {
-            stable.extend([stem, "N"]);
+            numbers.push(start..end);
+        } else if stem != word && !(word.len() == 2 && word.starts_with(|c: char| c.is_ascii_uppercase())) {
+            numbers.push(start + stem.len()..end);
         }
-        rest = &rest[end..];
     }
-    Cow::Owned(stable + rest)
+    numbers
 }
 
 fn uuid_length(text: &str) -> Option<usize> {
@@ -203,6 +243,31 @@ mod tests {
             ("shop::hash", "shop::hash"),
         ] {
             assert_eq!(frame_name(name), stable);
+        }
+    }
+
+    #[test]
+    fn pools_and_routes_have_names_that_people_know() {
+        for (thread, pool) in [
+            ("pool-2-thread-13", "pool-2-thread-*"),
+            ("http-nio-8080-exec-7", "http-nio-8080-exec-*"),
+            ("http-nio-8080-Poller", "http-nio-8080-Poller"),
+            ("qtp1234567-2041", "qtp1234567-*"),
+            ("elasticsearch[node-1][search][T#3]", "elasticsearch[node-1][search][T#*]"),
+            (
+                "Executor task launch worker for task 3.0 in stage 5.0 (TID 17)",
+                "Executor task launch worker for task *",
+            ),
+            ("main", "main"),
+        ] {
+            assert_eq!(pool_name(thread), pool);
+        }
+        for (path, route) in [
+            ("/v2/orders/17/items?token=x", "/v2/orders/*/items"),
+            ("https://joe:pw@bank:443/reset/Zk3JqP0xW8sLm2Vt9RbN5c", "https://bank:443/reset/*"),
+            ("GET /users/{id}", "GET /users/{id}"),
+        ] {
+            assert_eq!(route_name(path), route);
         }
     }
 

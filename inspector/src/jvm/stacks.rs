@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::samples::Sample;
+use super::stable_names::{frame_name, pool_name};
 use crate::ids::{ById, Interner, id_type};
 use crate::text::pattern::Patterns;
 
@@ -12,6 +12,8 @@ id_type!(ThreadId);
 
 /// The one frame of an event that has no stack trace.
 pub(crate) const NO_STACK: &str = "[no stack trace]";
+/// The root of the stacks that the recorder cut short.
+pub(crate) const TRUNCATED: &str = "[truncated]";
 
 /// What a frame stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -32,13 +34,18 @@ pub(crate) struct Frame {
     /// 0 if unknown or not asked for.
     pub(crate) line: u32,
     pub(crate) origin: Origin,
-    /// Tells apart methods whose signatures are spelled alike. 0 unless signatures were asked for.
-    pub(crate) overload: u64,
+    /// If signatures were asked for: the name with its parameters, and what tells apart methods that are spelled alike.
+    pub(crate) signature: Option<Arc<(Arc<str>, u64)>>,
 }
 
 impl Frame {
     pub(crate) fn label(name: &str) -> Self {
-        Self { name: name.into(), line: 0, origin: Origin::Label, overload: 0 }
+        Self { name: name.into(), line: 0, origin: Origin::Label, signature: None }
+    }
+
+    /// A method as a thread dump names it.
+    pub(crate) fn method(name: &str) -> Self {
+        Self { origin: Origin::Method, ..Self::label(&frame_name(name)) }
     }
 
     /// Whether `pattern` matches the whole name, `Class.method` or `method`.
@@ -57,11 +64,19 @@ impl Frame {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Thread {
     pub(crate) name: Arc<str>,
+    /// As [`pool_name`] gives it.
+    pub(crate) pool: Arc<str>,
     /// As [`thread_id`](super::names::thread_id) gives it; `None` for an event without a thread.
     pub(crate) id: Option<i64>,
     /// The operating system's id or else the Java one.
     pub(crate) system_id: u64,
     pub(crate) is_virtual: bool,
+}
+
+impl Thread {
+    pub(crate) fn named(name: &str, id: Option<i64>) -> Self {
+        Self { name: name.into(), pool: pool_name(name).into(), id, system_id: 0, is_virtual: false }
+    }
 }
 
 /// What samples refer to by number.
@@ -85,15 +100,15 @@ pub(crate) struct Renumbering {
 /// The frames, stacks and threads of one chunk. They may repeat.
 #[derive(Default)]
 pub(crate) struct ChunkStacks {
-    pub(super) frames: ById<FrameId, Frame>,
+    pub(crate) frames: ById<FrameId, Frame>,
     /// All stacks end to end.
-    pub(super) stack_frames: Vec<FrameId>,
-    pub(super) stack_ends: ById<StackId, usize>,
-    pub(super) threads: ById<ThreadId, Thread>,
+    pub(crate) stack_frames: Vec<FrameId>,
+    pub(crate) stack_ends: ById<StackId, usize>,
+    pub(crate) threads: ById<ThreadId, Thread>,
 }
 
 impl ChunkStacks {
-    pub(super) fn stacks(&self) -> impl Iterator<Item = &[FrameId]> {
+    pub(crate) fn stacks(&self) -> impl Iterator<Item = &[FrameId]> {
         let mut start = 0;
         self.stack_ends.iter().map(move |&end| &self.stack_frames[std::mem::replace(&mut start, end)..end])
     }
@@ -109,17 +124,11 @@ impl Stacks {
         Renumbering { frames, stacks, threads }
     }
 
-    /// Forgets the stacks and threads that none of `samples` has, and renumbers the others.
-    pub(crate) fn keep_only<'a>(&mut self, samples: impl Iterator<Item = &'a mut Sample>) {
-        let (stacks, threads) = (std::mem::take(&mut self.stacks), std::mem::take(&mut self.threads));
-        let (mut new_stacks, mut new_threads) = (stacks.values().map(|_| None), threads.values().map(|_| None));
-        for sample in samples {
-            for stack in [Some(&mut sample.stack), sample.labels.as_mut()].into_iter().flatten() {
-                *stack = *new_stacks[*stack].get_or_insert_with(|| self.stacks.intern(stacks[*stack].clone()));
-            }
-            let thread = sample.thread;
-            sample.thread = *new_threads[thread].get_or_insert_with(|| self.threads.intern(threads[thread].clone()));
-        }
+    /// The frame that the innermost call of `method` in this stack calls, glue aside.
+    pub(crate) fn callee(&self, stack: StackId, method: FrameId) -> Option<FrameId> {
+        let frames = &self.stacks[stack];
+        let below = &frames[frames.iter().rposition(|&frame| frame == method)? + 1..];
+        below.iter().copied().find(|&frame| self.frames[frame].origin != Origin::Hidden)
     }
 
     /// Takes in those of another analysis or input.

@@ -3,28 +3,28 @@
 use foldhash::HashMap;
 use jfrkit_decoder::Type;
 
+use super::placed::Placed;
 use super::types::modern_name;
-use crate::input::Part;
 use crate::text::quantity::Quantity;
 
 /// A JVM spends a throttle's allowance in windows of this many nanoseconds, and async-profiler in windows of a second.
 const JVM_WINDOW: i128 = 200_000_000;
 const PROFILER_WINDOW: i128 = 1_000_000_000;
 
-pub(super) struct Throttle {
+pub(crate) struct Throttle {
     /// As in `300/s`.
-    pub(super) rate: String,
+    pub(crate) rate: String,
     window: i128,
 }
 
 impl Throttle {
-    pub(super) fn of_the_jvm(ty: &Type, part: &Part<'_>) -> Option<Self> {
+    pub(crate) fn of_the_jvm(ty: &Type, part: &Placed<'_>) -> Option<Self> {
         let name = modern_name(ty);
         let rate = part.settings().values(&name, "throttle").find(|&rate| rate != "off")?;
         Some(Self { rate: rate.to_owned(), window: JVM_WINDOW })
     }
 
-    pub(super) fn of_the_profiler(ty: &Type, part: &Part<'_>) -> Option<Self> {
+    pub(crate) fn of_the_profiler(ty: &Type, part: &Placed<'_>) -> Option<Self> {
         let per_second = part.settings().number(ty.name(), "ratelimit")?;
         Some(Self { rate: format!("{per_second}/s"), window: PROFILER_WINDOW })
     }
@@ -35,12 +35,12 @@ impl Throttle {
         Some(events.trim().parse::<f64>().ok()? / nanos * self.window as f64)
     }
 
-    pub(super) fn allows_none(&self) -> bool {
+    pub(crate) fn allows_none(&self) -> bool {
         self.allowed_in_a_window().is_none_or(|allowed| allowed == 0.0)
     }
 
     /// A throttle drops nothing until one of its windows is full. Ours do not line up with its own, so half is enough.
-    pub(super) fn was_reached(&self, ty: &Type, part: &Part<'_>) -> bool {
+    pub(crate) fn was_reached(&self, ty: &Type, part: &Placed<'_>) -> bool {
         let half_full = self.allowed_in_a_window().unwrap_or(0.0) / 2.0;
         let mut counts = HashMap::<i128, u64>::default();
         part.count(ty) as f64 >= half_full

@@ -20,11 +20,15 @@ pub(crate) fn is_span(ty: &Type) -> bool {
     [SPAN_ID, PARENT_ID, BUSY, ENTRIES].iter().all(|field| ty.field(field).is_some())
 }
 
+/// For how long a span was entered.
+pub(crate) fn busy_nanos(span: Event<'_>) -> i128 {
+    span.get(BUSY).and_then(|busy| busy.as_timespan()?.nanos()).unwrap_or(0)
+}
+
 /// Whether the span's thread did nothing else from its start to its end.
 pub(crate) fn kept_its_thread(span: Event<'_>) -> bool {
     let entries = span.get(ENTRIES).and_then(|entries| entries.as_u64()).unwrap_or(0);
-    let busy = span.get(BUSY).and_then(|busy| busy.as_timespan()?.nanos()).unwrap_or(0);
     let whole = span.duration().nanos().unwrap_or(0);
     (1..=ENTRIES_WITHOUT_AN_AWAIT).contains(&entries)
-        && whole - busy <= HANDLING_NANOS.max((whole as f64 * HANDLING_SHARE) as i128)
+        && whole - busy_nanos(span) <= HANDLING_NANOS.max((whole as f64 * HANDLING_SHARE) as i128)
 }

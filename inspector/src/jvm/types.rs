@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use jfrkit_decoder::{Event, FieldPath, Object, Type};
 
-use crate::jvm::names;
+use super::names;
 
 /// A type's name as JDK 11 and later spell it. Format 1.0 has `com.oracle.jdk.X` and `com.oracle.jfr.types.X`, and our
 /// recorder has a `jdk.CPUTimeSample` in a package of its own.
@@ -30,6 +30,17 @@ pub(crate) fn is_named(ty: &Type, name: &str) -> bool {
 /// Whether a JVM or a profiler declares the type of this modern name, and not the program.
 pub(crate) fn is_built_in(name: &str) -> bool {
     ["jdk.", "profiler.", "datadog.", "hotspot.", "jrockit.", "jfrkit."].iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// In nanoseconds since the Unix epoch.
+#[inline]
+pub(crate) fn span(event: Event<'_>) -> Range<i64> {
+    let start = event.start_time().unix_nanos().unwrap_or(0) as i64;
+    start..start.saturating_add(event.duration().nanos().unwrap_or(0).clamp(0, i64::MAX.into()) as i64)
+}
+
+pub(crate) fn text(event: Event<'_>, field: &str) -> String {
+    event.get(field).and_then(|text| text.as_str()).unwrap_or_default().into_owned()
 }
 
 /// Finds the thread that an event is about.

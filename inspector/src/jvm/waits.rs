@@ -1,8 +1,6 @@
 //! The ways in which a thread waits.
 
-use super::application::{Application, is_platform};
-use super::samples::Sample;
-use super::stacks::{Frame, Origin};
+use super::stacks::Frame;
 
 pub(crate) const MONITOR_ENTER: &str = "jdk.JavaMonitorEnter";
 pub(crate) const PARK: &str = "jdk.ThreadPark";
@@ -13,6 +11,7 @@ pub(crate) const SOCKET_WRITE: &str = "jdk.SocketWrite";
 pub(crate) const FILE_READ: &str = "jdk.FileRead";
 pub(crate) const FILE_WRITE: &str = "jdk.FileWrite";
 pub(crate) const FILE_FORCE: &str = "jdk.FileForce";
+pub(crate) const PINNED: &str = "jdk.VirtualThreadPinned";
 pub(crate) const THREAD_DUMP: &str = "jdk.ThreadDump";
 
 /// The events of waiting for a lock. A park is one only if its object [is a lock](is_lock_class).
@@ -31,9 +30,68 @@ const AWAITS_A_TASK: [&str; 5] = [
     "ReservedThread.reservedWait",
 ];
 
-/// A library's own thread waits for work within this many frames of its start. A request has gone through more before
-/// it waits for a connection.
-const FRAMES_OF_A_BACKGROUND_LOOP: usize = 8;
+/// Where a server's first thread stays until the server is told to stop.
+const KEEPS_A_SERVER_ALIVE: [&str; 4] =
+    ["StandardServer.await", "jetty.server.Server.join", "ServerImpl.awaitTermination", "Quarkus.waitForExit"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Manner {
+    Lock,
+    /// For a future, a queue, a condition or a permit.
+    Signal,
+    Sleep,
+    /// For a connection, for any of several channels, or for the end of a child process.
+    Listen,
+    /// From a socket or a stream.
+    Read,
+    OtherIo,
+}
+
+/// Parts of the frames that show how a thread waits. A lock is taken by parking, so the earlier rows go first.
+const MANNERS: [(Manner, &[&str]); 7] = [
+    (
+        Manner::Listen,
+        &["SocketImpl.accept", "ServerSocketChannelImpl.accept", "jni.Socket.accept", "accept4", "TcpListener"],
+    ),
+    (Manner::Listen, &[".waitForProcessExit", ".waitForReferencePendingList", "WatchService.poll"]),
+    (
+        Manner::Listen,
+        &[
+            "SelectorImpl.doSelect",
+            "EPoll.wait",
+            "epollWait",
+            "epoll_wait",
+            "epoll_pwait",
+            "kevent",
+            "KQueue.poll",
+            "jni.Poll.poll",
+        ],
+    ),
+    (
+        Manner::Lock,
+        &[
+            "locks.ReentrantLock",
+            "locks.ReentrantReadWriteLock",
+            "locks.StampedLock",
+            "ObjectMonitor::enter",
+            "lock_contended",
+            "lock_slow",
+        ],
+    ),
+    (Manner::Sleep, &["Thread.sleep", "nanosleep"]),
+    (Manner::Signal, &["Object.wait", "Unsafe.park", "futex_wait", "pthread_cond_", "Condvar"]),
+    (Manner::Read, &["socketRead", "SocketImpl.read", "SocketChannelImpl.read", "FileInputStream.read", "recv"]),
+];
+/// The frames that show it are among so many of the innermost, after those of the kernel and the C library.
+const FRAMES_OF_A_WAIT: usize = 24;
+
+/// How a thread with these frames waits, if they tell. The innermost is first.
+pub(crate) fn manner_of<'f>(frames: impl Iterator<Item = &'f Frame> + Clone) -> Option<Manner> {
+    let frames = frames.take(FRAMES_OF_A_WAIT);
+    let shows = |parts: &[&str]| frames.clone().any(|frame| parts.iter().any(|part| frame.name.contains(part)));
+    let is_other_io = || frames.clone().any(blocks_in_native) || shows(&["std::net::", "std::fs::", "std::io::"]);
+    MANNERS.iter().find(|it| shows(it.1)).map(|it| it.0).or_else(|| is_other_io().then_some(Manner::OtherIo))
+}
 
 /// Whether a thread that parks on an object of this class waits for a lock. On anything else, such as a condition or a
 /// future, it waits for work.
@@ -64,11 +122,17 @@ pub(crate) fn is_waiting_code(frame: &str) -> bool {
 
 pub(crate) fn awaits_a_task(frame: &Frame) -> bool {
     AWAITS_A_TASK.iter().any(|ending| frame.name.ends_with(ending))
+        || frame.name.starts_with("tokio::runtime::") && frame.name.contains("park")
+}
+
+pub(crate) fn keeps_a_server_alive(frame: &Frame) -> bool {
+    KEEPS_A_SERVER_ALIVE.iter().any(|ending| frame.name.ends_with(ending))
 }
 
 /// Whether a thread whose innermost frame is this native method waits for the operating system, and does not compute.
 pub(crate) fn blocks_in_native(frame: &Frame) -> bool {
-    const PREFIXES: [&str; 8] = [
+    const PREFIXES: [&str; 9] = [
+        "org.apache.tomcat.jni.",
         "java.io.",
         "java.lang.Process",
         "java.lang.UNIXProcess",
@@ -79,23 +143,4 @@ pub(crate) fn blocks_in_native(frame: &Frame) -> bool {
         "io.netty.channel.",
     ];
     PREFIXES.iter().any(|prefix| frame.name.starts_with(prefix)) || is_waiting_code(&frame.name)
-}
-
-/// Whether the thread of a wait, with these frames from the outermost, has no work to do.
-pub(crate) fn is_idle(frames: &[&Frame], wait: &Sample, application: &Application) -> bool {
-    let has = |ending: &str| frames.iter().any(|frame| frame.name.ends_with(ending));
-    // This holds for a lock too: threads without a task contend for that of their queue.
-    if frames.iter().any(|frame| awaits_a_task(frame)) {
-        return true;
-    }
-    if !wait.may_be_idle || wait.is_cut || frames.iter().all(|frame| frame.origin == Origin::Label) {
-        return false;
-    }
-    let beyond_the_jdk = frames.iter().filter(|it| it.origin == Origin::Method && !is_platform(&it.name)).count();
-    if !frames.iter().any(|frame| application.holds(frame)) {
-        return beyond_the_jdk <= FRAMES_OF_A_BACKGROUND_LOOP;
-    }
-    // A thread of the application's that only takes from a queue. A pool's task that does so may be short of a resource.
-    let takes = ["Queue.take", "Queue.poll", "Deque.take", "Deque.poll"].into_iter().any(has);
-    beyond_the_jdk == 1 && takes && !has(".runWorker") && !has(".main")
 }

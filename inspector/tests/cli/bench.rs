@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use jfrkit_fixtures::{jdk, program};
 use serde_json::Value;
 
-use crate::profiles::made_up::MadeUp;
 use crate::support::{Run, Scratch, jfrkit};
+use jfrkit_fixtures::MadeUp;
 
 /// Leaves the times of the shell, which are all noise, out of the verdict.
 const WHOLE_RUN: [&str; 2] = ["--since", "0s"];

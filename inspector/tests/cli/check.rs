@@ -276,9 +276,7 @@ fn the_documented_rules_hold_on_real_jvms_and_their_settings_are_understood() {
 fn rates_divide_by_the_time_that_was_read() {
     let scratch = Scratch::new();
     let second = |at| {
-        let made = crate::profiles::made_up::MadeUp::jvm()
-            .in_second(at)
-            .declare("a.Write", &["size: long @DataAmount(BYTES)"]);
+        let made = jfrkit_fixtures::MadeUp::jvm().in_second(at).declare("a.Write", &["size: long @DataAmount(BYTES)"]);
         made.events("a.Write", 30 * (1 + at as u64), "", |fields| fields.int(1024)).build()
     };
     let file = scratch.file("writes.jfr", [second(0), second(1)].concat());

@@ -10,8 +10,8 @@ use std::ffi::OsString;
 
 use serde_json::{Value, json};
 
-use crate::profiles::made_up::MadeUp;
 use crate::support::{Run, Scratch, run};
+use jfrkit_fixtures::MadeUp;
 
 /// The samples of an unchanged run. `rank` and `group` share library code, and `heading` and `row` a helper.
 const BASE: [(&str, u64); 6] = [

@@ -4,6 +4,7 @@ use std::thread;
 use std::time::Duration;
 
 use jfrkit::locks::parse_thread_dump;
+use jfrkit::{Format, Output};
 use jfrkit_encoder::Recorder;
 use jfrkit_encoder::sync::{Condvar, Mutex, RwLock, thread_dump};
 use jfrkit_fixtures::{ChunkBuilder, Payload, jdk, program, recording, shared};
@@ -22,7 +23,7 @@ fn last_dump(report: &Value) -> &Value {
 
 fn analyse(text: &str) -> Value {
     let mut json = Vec::new();
-    parse_thread_dump(text).write_json(&mut json).unwrap();
+    parse_thread_dump(text).write(Format::Json, &mut json).unwrap();
     serde_json::from_slice::<Value>(&json).unwrap()["dumps"][0].take()
 }
 

@@ -10,7 +10,9 @@ use crate::support::{Scratch, jfrkit};
 fn pages() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let docs = std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    docs.filter(|path| path.extension().is_some_and(|ending| ending == "md")).chain([root.join("README.md")]).collect()
+    docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"))
+        .chain(["README.md", "CONTRIBUTING.md"].map(|name| root.join(name)))
+        .collect()
 }
 
 /// The language and the text of each fenced block.

@@ -7,8 +7,8 @@ use jfrkit::view::{Value, View};
 use jfrkit::{ErrorKind, Filter, Input, Summary};
 use jfrkit_fixtures::{ChunkBuilder, Payload, recording};
 
-use crate::profiles::made_up::MadeUp;
 use crate::support::{Scratch, jfrkit, on};
+use jfrkit_fixtures::MadeUp;
 
 /// Two seconds from 22:13:20 UTC. Each has a sample and a wait of `main`, and the same of `other` half a second later.
 fn two_chunks() -> Vec<u8> {
@@ -141,7 +141,7 @@ fn a_budget_takes_the_durations_that_a_range_does() {
 }
 
 #[test]
-fn a_scan_reports_progress_and_can_be_cancelled() {
+fn a_job_reports_progress_and_can_be_cancelled() {
     let bytes = std::fs::read(recording("shop-jdk25.jfr")).unwrap().repeat(20);
     let open =
         || Input::new(jfrkit::decoder::Recording::from_bytes(bytes.clone())).filter(Filter::new().events("Request"));
@@ -149,9 +149,9 @@ fn a_scan_reports_progress_and_can_be_cancelled() {
         let done = done.clone();
         open().on_progress(move |bytes| _ = done.fetch_add(bytes, Ordering::Relaxed))
     };
-    let (done, mut counts) = (Arc::default(), Vec::new());
-    watched(&done).scan(|events| events.count(), |count| counts.push(count)).unwrap();
-    assert_eq!((counts, done.load(Ordering::Relaxed)), (vec![10; 40], bytes.len() as u64));
+    let done = Arc::default();
+    let count = Summary::read(&mut watched(&done)).unwrap().count("shop.Request");
+    assert_eq!((count, done.load(Ordering::Relaxed)), (400, bytes.len() as u64));
 
     let done = Arc::default();
     let seen = Arc::clone(&done);
@@ -166,10 +166,10 @@ fn tables_are_data_with_the_values_of_the_json_format() {
     for view in ["shop.Request", "gc", "types"] {
         let json: serde_json::Value = serde_json::from_str(&jfrkit!("view", "--json", view, shop).stdout).unwrap();
         let table = View::new(view).tables(&mut Input::open(&shop)).unwrap().remove(0);
-        assert_eq!(table.rows().len(), json["rows"].as_array().unwrap().len());
-        for (row, expected) in table.rows().iter().zip(json["rows"].as_array().unwrap()) {
-            for (value, column) in row.iter().zip(table.columns()).filter(|(_, column)| column.unit() != Some("time")) {
-                assert_eq!(as_json(value), expected[column.name()], "{view} {}", column.name());
+        assert_eq!(table.rows.len(), json["rows"].as_array().unwrap().len());
+        for (row, expected) in table.rows.iter().zip(json["rows"].as_array().unwrap()) {
+            for (value, column) in row.iter().zip(&table.columns).filter(|(_, column)| column.unit != Some("time")) {
+                assert_eq!(as_json(value), expected[&column.name], "{view} {}", &column.name);
             }
         }
     }
@@ -222,7 +222,7 @@ fn the_extension_of_the_output_chooses_the_format() {
 
 #[test]
 fn a_time_of_day_is_never_read_as_a_length() {
-    let made = crate::profiles::made_up::MadeUp::jvm().at(700).samples(1, "a.B.c").build();
+    let made = jfrkit_fixtures::MadeUp::jvm().at(700).samples(1, "a.B.c").build();
     let mut summary = assert_cmd::Command::new(env!("CARGO_BIN_EXE_jfrkit"));
     let output =
         summary.args(["print", "--since", "00:00:00.5", "-"]).env("TZ", "UTC").write_stdin(made).output().unwrap();

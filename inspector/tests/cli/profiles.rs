@@ -4,7 +4,6 @@ mod any_event;
 mod application;
 pub(crate) mod browser;
 mod consumers;
-pub(crate) mod made_up;
 mod pages;
 mod weights;
 mod writers;
@@ -12,8 +11,8 @@ mod writers;
 use std::ffi::OsStr;
 use std::path::Path;
 
-use self::made_up::{HOSTILE, MadeUp};
 use crate::support::{Run, Scratch, jfrkit, on, run};
+use jfrkit_fixtures::{HOSTILE, MadeUp};
 
 /// Converts a file, with options that have spaces between them.
 fn convert(file: &Path, options: &str) -> Run {

@@ -6,8 +6,8 @@ mod during;
 use jfrkit_fixtures::{ChunkBuilder, Payload, shared};
 use serde_json::{Value, json};
 
-use crate::profiles::made_up::{HOSTILE, MadeUp};
 use crate::support::{Scratch, jfrkit, on};
+use jfrkit_fixtures::{HOSTILE, MadeUp};
 
 const MILLISECOND: i64 = 1_000_000;
 const DURATION: &str = "duration: long @Timespan(TICKS)";

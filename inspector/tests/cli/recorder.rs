@@ -77,7 +77,7 @@ fn the_route_that_blocks_the_executor_is_found() {
     let first = &report["findings"][0];
     assert_eq!([&first["kind"], &first["severity"]], ["blocking", "problem"], "{report}");
     assert_eq!(first["methods"][0], "async_service::blocking_route");
-    assert!(!report.to_string().contains("waiting_route"), "waiting is not blocking: {report}");
+    assert!(!report["findings"].to_string().contains("waiting_route"), "waiting is not blocking: {report}");
 
     let wall = collapsed(&recording, "wall");
     assert!(weight_in(&wall, "async_service::blocking_route") > 0.0 && !wall.contains(".{{closure}}"), "{wall}");

@@ -1,14 +1,17 @@
-//! `jfrkit report`: its formats and options. What it finds is tested in the modules.
+//! `jfrkit report`: its formats and options. What it finds is tested beside each rule.
 
-mod resources;
-mod service;
-mod waits;
+mod accounts;
+mod processes;
 
+use jfrkit_fixtures::HOSTILE;
+use jfrkit_fixtures::service::*;
 use serde_json::Value;
 
-use self::service::*;
-use crate::profiles::made_up::HOSTILE;
 use crate::support::{Scratch, jfrkit, on};
+
+fn report(recording: &[u8], options: &str) -> Value {
+    serde_json::from_str(&on(recording, format!("report --json {options}").trim()).ok()).unwrap()
+}
 
 fn spinning(method: &str) -> Vec<u8> {
     service(|second| second.in_fault(|second| second.runs(100, &format!("{REQUEST};{method}"))))
@@ -44,8 +47,7 @@ fn the_extension_chooses_the_format() {
 
 #[test]
 fn times_count_from_the_start_of_the_recording_whatever_the_range() {
-    let report: Value =
-        serde_json::from_str(&on(&spinning("shop.Loop.spin"), "report --json --since 4s").ok()).unwrap();
+    let report = report(&spinning("shop.Loop.spin"), "--since 4s");
     assert_eq!([&report["findings"][0]["from"], &report["findings"][0]["to"], &report["seconds"]], [8.0, 16.0, 20.0]);
 }
 
@@ -73,31 +75,10 @@ fn what_was_not_recorded_is_said_with_its_setting() {
 fn names_from_a_recording_stay_text() {
     for name in HOSTILE {
         let recording = spinning(&name.replace("a.B.", "shop.B."));
-        assert_eq!(problems(&recording).len(), 1, "{name}");
+        assert!(on(&recording, "report").ok().starts_with("1 problem\n"), "{name}");
         assert!(!on(&recording, "report").ok().contains('\u{1b}'));
         assert!(!on(&recording, "report --format html").ok().contains("<img"));
     }
-}
-
-#[test]
-fn a_long_recording_is_thinned_and_keeps_its_figures_on_any_number_of_threads() {
-    let recording = service(|second| {
-        let number = second.number;
-        second.with(|made| {
-            (0..1000).fold(made, |made, at| {
-                let site = if FAULT.contains(&number) && at % 10 != 0 { "Export.copy" } else { "Page.render" };
-                let bytes = if FAULT.contains(&number) { MEGABYTE } else { MEGABYTE / 10 };
-                let made = made.at(number * 1000 + at);
-                made.objects("jdk.ObjectAllocationSample", 3, &format!("{REQUEST};shop.{site}"), "byte[]", bytes)
-            })
-        })
-    });
-    let found = diagnose(&recording, "allocation", Some(FAULT), &["shop.Export.copy"]);
-    for (figure, megabytes) in [("bytes_per_second", 3000.0), ("usual_bytes_per_second", 300.0)] {
-        let ratio = found["figures"][figure].as_f64().unwrap() / MEGABYTE as f64 / megabytes;
-        assert!((0.99..1.01).contains(&ratio), "{figure}: {ratio}");
-    }
-    assert_eq!(on(&recording, "report --json --jobs 1").ok(), on(&recording, "report --json --jobs 5").ok());
 }
 
 /// The commands are run as a shell reads them, on files whose names need quoting.

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::profiles::made_up::MadeUp;
 use crate::support::{Scratch, jfrkit, json_lines};
+use jfrkit_fixtures::MadeUp;
 
 /// Two hosts, whose JVMs had thrown different numbers of exceptions before, and threw 5 and 7 more.
 fn hosts(scratch: &Scratch) -> [PathBuf; 2] {

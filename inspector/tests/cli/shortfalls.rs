@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::profiles::made_up::MadeUp;
 use crate::support::{Scratch, jfrkit, on};
+use jfrkit_fixtures::MadeUp;
 
 const MONITOR: &str = "jdk.JavaMonitorEnter";
 const THROW: &str = "jdk.JavaExceptionThrow";

@@ -5,10 +5,16 @@ use std::io::sink;
 use jfrkit::decoder::Recording;
 use jfrkit::metadata::Metadata;
 use jfrkit::rewrite::{self, Scrub};
-use jfrkit::{Filter, Input, Print, Query, Snapshot, Structure, Summary, locks, profile, report, table, view};
+use jfrkit::{
+    Filter, Format, Input, Output, Print, Query, Snapshot, Structure, Summary, export, locks, profile, report, view,
+};
 
 fn input(bytes: &[u8]) -> Input {
     Input::new(Recording::from_bytes(bytes.to_vec())).jobs(1)
+}
+
+fn write_in_every_format<Found: Output>(found: jfrkit::Result<Found>) {
+    found.iter().for_each(|found| Found::FORMATS.iter().for_each(|&format| _ = found.write(format, sink())));
 }
 
 /// The number of events, after checking that the recording reads without a loss.
@@ -19,28 +25,25 @@ pub(crate) fn whole_events(written: &[u8]) -> u64 {
 
 pub(crate) fn read_in_every_way(bytes: &[u8]) {
     let input = || input(bytes);
-    for print in [Print::json(), Print::xml(), Print::text()] {
+    for print in [Format::Json, Format::Xml, Format::Text].map(Print::new) {
         let _ = print.write(&mut input(), sink());
     }
-    let _ = Summary::read(&mut input()).and_then(|summary| summary.write_text(sink()));
-    let _ = Structure::read(&mut input()).and_then(|structure| structure.write_text(sink()));
-    let _ = Metadata::read(&mut input())
-        .map(|all| (all.write_text(sink()), all.write_toml(sink()), all.write_sizes(sink())));
+    write_in_every_format(Summary::read(&mut input()));
+    write_in_every_format(Structure::read(&mut input()));
+    write_in_every_format(Metadata::read(&mut input()));
     let _ = Snapshot::new().take(&mut input());
-    let _ = table::Export::new().write_json_lines(&mut input(), sink());
-    let _ = profile::Export::new(profile::Format::Collapsed).write(&mut input(), sink());
+    let _ = export::Export::new().write_json_lines(&mut input(), sink());
+    let _ = profile::Export::new(Format::Collapsed).write(&mut input(), sink());
     for kind in [profile::Kind::Wait, profile::Kind::Live, profile::Kind::Events] {
-        let _ =
-            profile::Export::new(profile::Format::Collapsed).kind(kind).fold_inlined(true).write(&mut input(), sink());
+        let _ = profile::Export::new(Format::Collapsed).kind(kind).fold_inlined(true).write(&mut input(), sink());
     }
     let _ = Query::new("*").top(3).write(&mut input(), sink());
     let _ = Query::new("*")
         .by("site, during.thread")
         .show("rate, p99(duration)")
         .and_then(|query| query.every("1h")?.write(&mut input().filter(Filter::new().during("*")?), sink()));
-    let _ = locks::Report::read(&mut input()).and_then(|report| report.write_text(sink()));
-    let _ = report::Report::read(&mut input())
-        .map(|found| [report::Format::Text, report::Format::Html].map(|format| found.write(format, sink())));
+    write_in_every_format(locks::Locks::read(&mut input()));
+    write_in_every_format(report::Report::read(&mut input()));
     for name in ["hot-methods", "all-events"] {
         let _ = view::View::new(name).write(&mut input(), sink());
     }
@@ -49,10 +52,10 @@ pub(crate) fn read_in_every_way(bytes: &[u8]) {
 
 /// Whatever comes in, what is written must be whole.
 pub(crate) fn rewrite_in_every_way(bytes: &[u8]) {
-    let check = |write: &dyn Fn(&mut Vec<u8>) -> jfrkit::Result<rewrite::Report>| {
+    let check = |write: &dyn Fn(&mut Vec<u8>) -> jfrkit::Result<rewrite::Rewritten>| {
         let mut written = Vec::new();
         if let Ok(report) = write(&mut written) {
-            assert_eq!(whole_events(&written), report.events());
+            assert_eq!(whole_events(&written), report.events);
         }
     };
     check(&|out| rewrite::repair(&mut input(bytes), out));

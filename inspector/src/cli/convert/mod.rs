@@ -2,12 +2,12 @@ mod profile;
 
 use std::path::{Path, PathBuf};
 
-use jfrkit::table::Export;
-use jfrkit::{Error, Input, Result};
+use jfrkit::export::Export;
+use jfrkit::{Error, Format, Input, Result};
 
 use crate::context::{Context, warn, write_to};
 use crate::follow::{self, FollowOption};
-use crate::options::EventOptions;
+use crate::options::{EventOptions, format_among};
 use crate::progress::Progress;
 
 /// Convert to JSON Lines, CSV, Parquet, a flame graph or another profile format
@@ -20,10 +20,12 @@ Examples:
   jfrkit convert -o flames.html --since 30s recording.jfr
   jfrkit convert --events SocketRead --weight bytesRead -o io.html recording.jfr
   jfrkit convert --profile wait --during shop.Request --by during.route -o waits.html recording.jfr
-  jfrkit convert --to pprof --profile alloc -o alloc.pb.gz recording.jfr")]
+  jfrkit convert --to pprof --profile alloc -o alloc.pb.gz recording.jfr
+
+Extensions: .jsonl, .ndjson, .csv, .parquet (a folder), .collapsed, .folded, .html, .pprof, .pb.gz, .firefox.json")]
 pub(crate) struct Args {
     /// The format to write [default: by the extension of --output]
-    #[arg(long, value_name = "FORMAT", visible_alias = "format")]
+    #[arg(long, value_name = "FORMAT", visible_alias = "format", value_parser = format_among(FORMATS))]
     to: Option<Format>,
     /// Write to this file, or folder for Parquet and for CSV of several types [default: standard output]
     #[arg(short, long, value_name = "OUT")]
@@ -39,56 +41,29 @@ pub(crate) struct Args {
     profile: profile::Options,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    /// One JSON object for each event (.jsonl, .ndjson)
-    Jsonl,
-    /// A table of one event type (.csv)
-    Csv,
-    /// A folder with a table for each event type (.parquet)
-    Parquet,
-    /// One line for each stack, with its weight (.collapsed, .folded)
-    Collapsed,
-    /// An interactive flame graph in one page (.html)
-    Flamegraph,
-    /// For `go tool pprof` (.pprof, .pb.gz)
-    Pprof,
-    /// For the Firefox Profiler (.firefox.json)
-    Firefox,
-}
-
-const EXTENSIONS: [(&str, Format); 11] = [
-    (".jsonl", Format::Jsonl),
-    (".ndjson", Format::Jsonl),
-    (".csv", Format::Csv),
-    (".parquet", Format::Parquet),
-    (".collapsed", Format::Collapsed),
-    (".folded", Format::Collapsed),
-    (".html", Format::Flamegraph),
-    (".htm", Format::Flamegraph),
-    (".pprof", Format::Pprof),
-    (".pb.gz", Format::Pprof),
-    (".firefox.json", Format::Firefox),
+const FORMATS: &[Format] = &[
+    Format::JsonLines,
+    Format::Csv,
+    Format::Parquet,
+    Format::Collapsed,
+    Format::FlameGraph,
+    Format::Pprof,
+    Format::Firefox,
 ];
-
-fn format_of(output: &Path) -> Option<Format> {
-    let name = output.file_name()?.to_string_lossy().to_lowercase();
-    EXTENSIONS.into_iter().find_map(|(extension, format)| name.ends_with(extension).then_some(format))
-}
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
         let output = self.output.as_deref().filter(|&output| output != Path::new("-"));
-        let format = self.to.or_else(|| format_of(output?)).ok_or_else(|| {
+        let format = self.to.or_else(|| Format::of_file(output?, FORMATS).ok()?).ok_or_else(|| {
             Error::new(
                 "say which format to write, with --to jsonl, csv, parquet, collapsed, flamegraph, pprof or firefox",
             )
         })?;
         self.profile.check(format)?;
-        if self.stack_depth.is_some() && !matches!(format, Format::Jsonl | Format::Csv | Format::Parquet) {
+        if self.stack_depth.is_some() && !matches!(format, Format::JsonLines | Format::Csv | Format::Parquet) {
             return Err(Error::new("--stack-depth is for jsonl, csv and parquet; a profile has whole stacks"));
         }
-        if self.follow.follow && format != Format::Jsonl {
+        if self.follow.follow && format != Format::JsonLines {
             return Err(Error::new("--follow is for jsonl; the other formats are whole only at their end"));
         } else if self.follow.follow {
             return follow::run(&self.events, context, |input, out| self.rows().write_json_lines(input, out));
@@ -109,7 +84,7 @@ impl Args {
         let export = self.rows();
         let is_folder = |path: &Path| path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
         match (format, output) {
-            (Format::Jsonl, _) => write_to(output, |out| export.write_json_lines(input, out)),
+            (Format::JsonLines, _) => write_to(output, |out| export.write_json_lines(input, out)),
             (Format::Csv, Some(folder)) if is_folder(folder) => export.write_csv_folder(input, folder),
             (Format::Csv, _) => write_to(output, |out| export.write_csv(input, out)),
             (Format::Parquet, Some(folder)) => {

@@ -1,9 +1,7 @@
 use std::io::Write;
 
 use jfrkit::profile::{self, Export, Kind};
-use jfrkit::{Error, Input, Result};
-
-use super::Format;
+use jfrkit::{Error, Format, Input, Result, Writes};
 
 #[derive(clap::Args, Default, PartialEq)]
 #[group(id = "profile-options")]
@@ -85,12 +83,13 @@ impl From<Profile> for Kind {
 impl Options {
     /// Refuses these options with a format that would ignore them.
     pub(super) fn check(&self, format: Format) -> Result<()> {
-        if *self == Self::default() { Ok(()) } else { profile_format(format).map(drop) }
+        let cause =
+            "--profile and its options are for collapsed, flamegraph, pprof and firefox; choose events with --events";
+        if *self == Self::default() || Export::FORMATS.contains(&format) { Ok(()) } else { Err(Error::new(cause)) }
     }
 
     pub(super) fn write(&self, format: Format, input: &mut Input, out: &mut (dyn Write + Send)) -> Result<()> {
-        let mut export =
-            self.profile.map(Kind::from).into_iter().fold(Export::new(profile_format(format)?), Export::kind);
+        let mut export = self.profile.map(Kind::from).into_iter().fold(Export::new(format), Export::kind);
         export = match self.weight.as_deref() {
             Some("samples" | "count") => export.weight(profile::Weight::Samples),
             Some("total") => export.weight(profile::Weight::Total),
@@ -108,17 +107,5 @@ impl Options {
             .fold_inlined(self.fold.contains(&Fold::Inlined))
             .fold_libraries(self.fold.contains(&Fold::Library))
             .write(input, out)
-    }
-}
-
-fn profile_format(format: Format) -> Result<profile::Format> {
-    match format {
-        Format::Collapsed => Ok(profile::Format::Collapsed),
-        Format::Flamegraph => Ok(profile::Format::FlameGraph),
-        Format::Pprof => Ok(profile::Format::Pprof),
-        Format::Firefox => Ok(profile::Format::Firefox),
-        _ => Err(Error::new(
-            "--profile and its options are for collapsed, flamegraph, pprof and firefox; choose events with --events",
-        )),
     }
 }

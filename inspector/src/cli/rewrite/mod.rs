@@ -13,7 +13,7 @@ pub(crate) mod validate;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use jfrkit::rewrite::Report;
+use jfrkit::rewrite::Rewritten;
 use jfrkit::{Error, Input, Result, terminal_safe_line};
 
 use crate::context::{Context, write_to};
@@ -24,7 +24,7 @@ fn write_recording(
     context: &Context,
     output: &Path,
     what: &str,
-    write: impl FnOnce(&mut (dyn Write + Send)) -> Result<Report>,
+    write: impl FnOnce(&mut (dyn Write + Send)) -> Result<Rewritten>,
 ) -> Result<()> {
     let to_stdout = streams::is_stdout(output);
     if to_stdout && io::stdout().is_terminal() {

@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jfrkit_decoder::FieldPath;
 
 use super::well_known::{self, BENCHMARK_GLUE, is_glue, is_launcher, is_platform, is_well_known, owner};
-use crate::error::Result;
-use crate::input::{Analysis, Input, Part};
+use crate::input::Loaded;
 use crate::jvm::resolve::{Naming, Resolver};
 use crate::jvm::stacks::Frame;
 use crate::jvm::types::{is_built_in, modern_name};
@@ -104,15 +103,9 @@ fn main_class(arguments: &str) -> Option<&str> {
     (is_class && class.rsplit('.').next()?.starts_with(char::is_uppercase) && !is_launcher(class)).then_some(class)
 }
 
-/// Gathers [`Evidence`] from all events, whatever the filter says, so that every job takes the same application.
-pub(crate) struct FindApplication;
-
-impl Analysis for FindApplication {
-    type Piece = Evidence;
-    type Total = Evidence;
-    type Output = Evidence;
-
-    fn read(&self, part: &Part<'_>) -> Result<Evidence> {
+impl Evidence {
+    /// From all events, whatever the filter says, so that every job takes the same application.
+    pub(crate) fn read(part: &Loaded<'_>) -> Self {
         let (mut evidence, schema) = (Evidence::default(), part.chunk().schema());
         for event in part.unfiltered_events(|ty| modern_name(ty) == "jdk.JVMInformation") {
             let arguments = event.get("javaArguments").and_then(|arguments| arguments.as_str()).unwrap_or_default();
@@ -136,14 +129,6 @@ impl Analysis for FindApplication {
         for (stack, &is_cut) in stacks.stacks().zip(cut.values()) {
             evidence.add_stack(&Vec::from_iter(stack.iter().map(|&frame| owners[frame])), is_cut);
         }
-        Ok(evidence)
-    }
-
-    fn merge(&self, total: &mut Evidence, later: Evidence) {
-        total.add(later);
-    }
-
-    fn finish(&self, total: Evidence, _: &Input) -> Evidence {
-        total
+        evidence
     }
 }

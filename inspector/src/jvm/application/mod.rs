@@ -8,12 +8,11 @@ use std::fmt;
 use jfrkit_decoder::Object;
 
 use self::evidence::Entry;
-pub(crate) use self::evidence::{Evidence, FindApplication};
+pub(crate) use self::evidence::Evidence;
 pub(crate) use self::well_known::is_platform;
 pub(super) use self::well_known::{dispatches, is_rust};
 use self::well_known::{family, is_glue, is_well_known, owner, package};
 use super::stacks::{Frame, Origin, StackId, Stacks};
-use crate::input::Input;
 use crate::text::pattern::{Patterns, did_you_mean};
 
 /// Code through which fewer of the like stacks are entered is taken for a library's.
@@ -52,12 +51,9 @@ impl Root {
 }
 
 impl Application {
-    /// The application that `input` names or, failing that, the one that the evidence points to.
-    pub(crate) fn of(input: &Input, evidence: &Evidence) -> Self {
-        match input.named_application() {
-            named if !named.is_empty() => Self::Named(named.clone()),
-            _ => Self::Found(roots(evidence)),
-        }
+    /// The application that the patterns name or, without any, the one that the evidence points to.
+    pub(crate) fn of(named: &Patterns, evidence: &Evidence) -> Self {
+        if named.is_empty() { Self::Found(roots(evidence)) } else { Self::Named(named.clone()) }
     }
 
     pub(crate) fn holds(&self, frame: &Frame) -> bool {

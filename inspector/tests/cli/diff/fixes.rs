@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{BASE, assert_says, compare, diff, outcome, profile, report, unchanged};
-use crate::profiles::made_up::MadeUp;
 use crate::support::{Scratch, jfrkit};
+use jfrkit_fixtures::MadeUp;
 
 const DURATION: &str = "duration: long @Timespan(TICKS)";
 const JSON: [&str; 1] = ["--json"];

@@ -4,8 +4,8 @@ use jfrkit_format_spec::wire::{HEADER_SIZE, Header};
 use serde_json::Value;
 
 use super::{assert_says, diff, doubled, outcome, profile, report, unchanged};
-use crate::profiles::made_up::MadeUp;
 use crate::support::{Run, Scratch, jfrkit};
+use jfrkit_fixtures::MadeUp;
 
 fn folders(files: impl IntoIterator<Item = (impl AsRef<str>, MadeUp)>) -> Scratch {
     let scratch = Scratch::new();

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::{diff, doubled, profile, report, unchanged};
 use crate::profiles::browser::{check, explore};
-use crate::profiles::made_up::{HOSTILE, MadeUp};
 use crate::support::Scratch;
+use jfrkit_fixtures::{HOSTILE, MadeUp};
 
 /// A regression in which the culprit, its callers and an event type have hostile names.
 fn hostile(options: &[&str]) -> crate::support::Run {

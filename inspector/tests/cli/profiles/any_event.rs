@@ -6,8 +6,8 @@ use std::process::Command;
 use jfrkit_fixtures::{Payload, recording};
 
 use super::collapse;
-use super::made_up::MadeUp;
 use crate::support::{Scratch, jfrkit, on, service};
+use jfrkit_fixtures::MadeUp;
 
 const CONDITION: &str = "java.util.concurrent.locks.AbstractQueuedSynchronizer$ConditionObject";
 

@@ -1,27 +1,29 @@
 //! Which code is taken for the application's.
 
-use jfrkit::Input;
 use jfrkit::decoder::Recording;
-use jfrkit::profile::{Kind, Profile};
+use jfrkit::view::Value;
+use jfrkit::{Input, Query};
 
-use super::made_up::MadeUp;
 use crate::support::on;
+use jfrkit_fixtures::MadeUp;
 
 const THREAD: &str = "java.lang.Thread.run";
 const H2: &str = "org.h2.jdbc.JdbcStatement.execute;org.h2.mvstore.Cursor.next";
 const LUCENE_MERGE: &str = "org.apache.lucene.index.MergeThread.run;org.apache.lucene.index.SegmentMerger.merge";
 const TOMCAT: &str = "java.lang.Thread.run;org.apache.catalina.core.StandardWrapperValve.invoke";
 const FILTERS: &str = "com.vendor.AuthFilter.doFilter;org.apache.catalina.core.ApplicationFilterChain.doFilter";
+const SAMPLES: u64 = 5;
 
 fn recording(arguments: &str, stacks: &[&str]) -> Vec<u8> {
-    stacks.iter().fold(MadeUp::jvm().arguments(arguments), |made, stack| made.samples(5, stack)).build()
+    stacks.iter().fold(MadeUp::jvm().arguments(arguments), |made, stack| made.samples(SAMPLES, stack)).build()
 }
 
 /// The application's innermost method in each stack.
 fn sites(recording: Vec<u8>, named: &str) -> Vec<String> {
     let mut input = Input::new(Recording::from_bytes(recording)).application(named);
-    let profile = Profile::read(Kind::Cpu, &mut input).unwrap();
-    profile.stacks().map(|stack| stack.site().unwrap_or("-").to_owned()).collect()
+    let table = Query::new("ExecutionSample").show("site").unwrap().table(&mut input).unwrap();
+    let site = |row: &Vec<Value>| if let Value::Text(site) = &row[0] { site.clone() } else { "-".to_owned() };
+    table.rows.iter().step_by(SAMPLES as usize).map(site).collect()
 }
 
 #[track_caller]

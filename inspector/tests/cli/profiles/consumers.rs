@@ -5,9 +5,9 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::browser::explore;
-use super::made_up::{HOSTILE, MadeUp};
 use super::{convert, shop};
 use crate::support::{Scratch, jfrkit};
+use jfrkit_fixtures::{HOSTILE, MadeUp};
 
 #[test]
 #[ignore = "needs the tools of .ci/install"]

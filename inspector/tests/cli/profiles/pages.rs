@@ -1,8 +1,8 @@
 //! The page of one profile.
 
-use super::made_up::MadeUp;
 use super::{browser, convert};
 use crate::support::{Scratch, jfrkit};
+use jfrkit_fixtures::MadeUp;
 
 /// One second, in which the hottest method is spread over 40 callers, and one stack is taller than a window.
 fn spread() -> MadeUp {

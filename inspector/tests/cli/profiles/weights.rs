@@ -3,8 +3,8 @@
 use jfrkit_fixtures::Payload;
 
 use super::collapse;
-use super::made_up::MadeUp;
 use crate::support::{Scratch, jfrkit, json_lines, on};
+use jfrkit_fixtures::MadeUp;
 
 const MILLISECOND: i64 = 1_000_000;
 const MEGABYTE: i64 = 1 << 20;

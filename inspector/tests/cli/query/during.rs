@@ -2,8 +2,8 @@
 
 use jfrkit_format_spec::wire::{HEADER_SIZE, Header};
 
-use crate::profiles::made_up::MadeUp;
 use crate::support::{Scratch, jfrkit, on};
+use jfrkit_fixtures::MadeUp;
 
 const MILLISECOND: i64 = 1_000_000;
 const DURATION: &str = "duration: long @Timespan(TICKS)";

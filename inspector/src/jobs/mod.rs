@@ -1,0 +1,13 @@
+//! What the commands do. No job imports another.
+
+pub mod check;
+pub mod diff;
+pub mod export;
+pub mod locks;
+pub mod metadata;
+pub(crate) mod print;
+pub mod profile;
+pub(crate) mod query;
+pub mod report;
+pub mod rewrite;
+pub mod view;

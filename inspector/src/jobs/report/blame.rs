@@ -1,0 +1,130 @@
+//! Compares a window with the rest of the recording, to find the code that made the difference.
+
+use foldhash::{HashMap, HashSet};
+
+use super::case::Case;
+use super::sighting::Sighting;
+use crate::jvm::stacks::FrameId;
+use crate::model::doing::Doing;
+use crate::model::ranked;
+use crate::model::signal::Span;
+
+/// Code is new in a window if it is seen this many times as often there as elsewhere.
+const NEW_CODE_FACTOR: f64 = 10.0;
+/// Work that a fault causes is still finishing, or already starting, for this many seconds around its window.
+const MARGIN_SECONDS: f64 = 1.0;
+/// A further site is named if it has this fraction of what the first has.
+const FURTHER_SITE_SHARE: f64 = 0.25;
+const METHODS_NAMED: usize = 5;
+
+/// A window, or the whole recording, beside the rest.
+pub(super) struct Contrast<'c> {
+    case: &'c Case,
+    span: Span,
+    /// The span with its margins.
+    wide: Span,
+    pub(super) seconds: f64,
+    seconds_elsewhere: f64,
+}
+
+impl<'c> Contrast<'c> {
+    pub(super) fn new(case: &'c Case, window: Option<&Span>) -> Self {
+        let span = case.span(window);
+        let wide = span.start - MARGIN_SECONDS..span.end + MARGIN_SECONDS;
+        let seconds_elsewhere = case.axis.recorded(&case.axis.whole()) - case.axis.recorded(&wide);
+        Self { case, seconds: case.axis.recorded(&span).max(f64::MIN_POSITIVE), span, wide, seconds_elsewhere }
+    }
+
+    fn has_elsewhere(&self) -> bool {
+        self.seconds_elsewhere >= MARGIN_SECONDS
+    }
+
+    /// What an activity adds to the weight a second in the window.
+    pub(super) fn inside(&self, activity: &Sighting) -> f64 {
+        activity.weight * activity.share_in(&self.span) / self.seconds
+    }
+
+    pub(super) fn elsewhere(&self, activity: &Sighting) -> f64 {
+        let share = 1.0 - activity.share_in(&self.wide);
+        if self.has_elsewhere() { activity.weight * share / self.seconds_elsewhere } else { 0.0 }
+    }
+
+    pub(super) fn excess(&self, activity: &Sighting) -> f64 {
+        self.inside(activity) - self.elsewhere(activity)
+    }
+
+    /// The number of events in the window.
+    pub(super) fn count(&self, activities: &[&Sighting]) -> f64 {
+        activities.iter().map(|it| it.count * it.share_in(&self.span)).sum()
+    }
+
+    /// The mean weight of an event in the window, and elsewhere.
+    pub(super) fn means(&self, activities: &[&Sighting]) -> [Option<f64>; 2] {
+        let mean = |share: &dyn Fn(&Sighting) -> f64| {
+            let add = |(weight, count), it: &&Sighting| (weight + it.weight * share(it), count + it.count * share(it));
+            let (weight, count) = activities.iter().fold((0.0, 0.0), add);
+            (count > 0.0).then(|| weight / count)
+        };
+        [mean(&|it| it.share_in(&self.span)), mean(&|it| f64::from(it.share_in(&self.wide) == 0.0))]
+    }
+
+    /// The sites that have more in the window than elsewhere, by how much more.
+    pub(super) fn sites(&self, activities: &[&Sighting]) -> Vec<(FrameId, f64)> {
+        ranked(activities.iter().filter_map(|it| Some((it.site?, self.excess(it)))))
+    }
+
+    /// The same for classes, peers or files.
+    pub(super) fn subjects(&self, activities: &[&Sighting]) -> Vec<&'c str> {
+        let subjects = ranked(activities.iter().filter_map(|it| Some((it.subject?, self.excess(it)))));
+        subjects.into_iter().map(|(subject, _)| self.case.name(subject)).collect()
+    }
+
+    /// Those of `frames` that hardly ran outside the window, by all that was seen of them.
+    pub(super) fn new_among(&self, frames: &[FrameId]) -> Vec<FrameId> {
+        let mut counts = HashMap::<_, [f64; 2]>::default();
+        for it in self.case.all().iter().filter(|it| it.doing != Doing::Idle && it.doing != Doing::Surviving) {
+            let [inside, elsewhere] = counts.entry(it.stack).or_default();
+            *inside += it.count * it.share_in(&self.span);
+            *elsewhere += it.count * (1.0 - it.share_in(&self.wide));
+        }
+        let is_new = |frame: &FrameId| {
+            let with_it = counts.iter().filter(|(stack, _)| self.case.code[**stack].own.contains(frame));
+            let [inside, elsewhere] = with_it.fold([0.0; 2], |sum, (_, it)| [sum[0] + it[0], sum[1] + it[1]]);
+            inside / self.seconds > NEW_CODE_FACTOR * elsewhere / self.seconds_elsewhere
+        };
+        frames.iter().copied().filter(|_| self.has_elsewhere()).filter(is_new).collect()
+    }
+
+    /// The own frames, innermost first, of the stack that has the most excess at `site`.
+    pub(super) fn chain(&self, activities: &[&Sighting], site: FrameId) -> Vec<FrameId> {
+        let at_site = activities.iter().filter(|it| it.site == Some(site));
+        let heaviest = ranked(at_site.map(|it| (&self.case.code[it.stack].own[..], self.excess(it))));
+        let mut named = HashSet::default();
+        let own = heaviest.first().map_or(&[][..], |it| it.0).iter().copied();
+        // A lambda says less than the methods around it.
+        let telling = own.filter(|&frame| frame == site || !self.case.stacks.frames[frame].is_a_lambda());
+        telling.filter(|&frame| named.insert(frame)).take(MAX_CHAIN).collect()
+    }
+
+    /// The methods behind the excess of `activities`, the likeliest first. Code that is new in the window comes before
+    /// code that it calls and that always runs: first the innermost, then the outermost, which set it off.
+    pub(super) fn methods(&self, activities: &[&Sighting]) -> Vec<String> {
+        let sites = self.sites(activities);
+        let Some(&(site, most)) = sites.first() else { return Vec::new() };
+        let chain = self.chain(activities, site);
+        let new = self.new_among(&chain);
+        let further = sites[1..].iter().filter(|it| it.1 >= FURTHER_SITE_SHARE * most).map(|it| it.0);
+        let ends = new.first().into_iter().chain(new.last()).copied();
+        let frames = ends.chain(chain.iter().copied().take(2)).chain(further.take(1)).chain(chain.iter().copied());
+        distinct(frames.map(|frame| self.case.name(frame).to_owned()))
+    }
+}
+
+/// So many frames of a stack are candidates. Deep recursion would otherwise cost a pass for each.
+const MAX_CHAIN: usize = 16;
+
+/// The first few, each once.
+pub(super) fn distinct(methods: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut named = HashSet::default();
+    methods.into_iter().filter(|method| named.insert(method.clone())).take(METHODS_NAMED).collect()
+}

@@ -1,0 +1,176 @@
+//! A report in words.
+
+use super::finding::Finding;
+use super::{Diagnosis, Report, charts, time_table, words};
+use crate::jvm::gc;
+use crate::model::accounts::State;
+use crate::output::document::{Align, Document, Grid, Item, Phrase};
+use crate::text::spell::{self, counted};
+
+/// Text and Markdown name this many methods of a finding.
+const METHODS_SHOWN: usize = 3;
+/// With more kinds unchecked than this, finding nothing says little.
+const FEW_UNCHECKED: usize = 7;
+
+fn verdict<'f>(findings: impl Iterator<Item = &'f Finding>) -> String {
+    match findings.filter(|finding| finding.is_problem()).count() {
+        0 => "No problem found".to_owned(),
+        problems => counted(problems, "problem"),
+    }
+}
+
+impl Diagnosis {
+    /// As in `app.jfr (process 4242)`.
+    fn label(&self) -> String {
+        let process = self.case.facts.pid.map(|pid| format!("process {pid}"));
+        match (spell::listed(&self.file_names()), process) {
+            (names, Some(process)) if !names.is_empty() => format!("{names} ({process})"),
+            (names, None) if !names.is_empty() => names,
+            (_, process) => {
+                process.unwrap_or_else(|| format!("the process from {}", to_the_second(self.case.origin())))
+            }
+        }
+    }
+
+    fn length(&self) -> String {
+        words::seconds(self.case.axis.recorded(&self.case.axis.whole()))
+    }
+
+    pub(super) fn add_what_ran(&self, document: &mut Document) {
+        let case = &self.case;
+        let mut facts = vec![format!("{} from {}", self.length(), to_the_second(case.axis.start))];
+        let fact = |label: &str, after: &str| case.facts.setup.get(label).map(|value| format!("{value}{after}"));
+        facts.extend(fact("JVM", "").map(|jvm| short_jvm(&jvm)));
+        facts.extend(fact("garbage collector", "").map(|old| format!("{} collector", gc::common_name(&old))));
+        facts.extend(fact("maximum heap size", " heap"));
+        facts.extend(case.cpus().map(|cpus| counted(cpus as u64, "CPU")));
+        document.sentence(format!("{}. Application: {}.", facts.join(", "), case.application));
+        if self.unchecked.iter().map(|it| it.kinds.len()).sum::<usize>() > FEW_UNCHECKED {
+            document.sentence("Most kinds of problem could not be checked in this recording.");
+        }
+    }
+
+    fn add_series(&self, document: &mut Document) {
+        let rows = Vec::from_iter(charts::of(&self.case).into_iter().map(|chart| {
+            let (line, range) = charts::sparkline(&chart);
+            vec![chart.label.into(), Phrase::default().name(line), range.into()]
+        }));
+        let columns = ["Series", "Over time", "Range"].map(|title| (title, Align::Words)).into();
+        if !rows.is_empty() {
+            document.gap().table(Grid { columns, rows });
+        }
+    }
+
+    /// What a finding says under its title.
+    pub(super) fn details(&self, finding: &Finding, with_folders: bool) -> Vec<Item> {
+        let mut details = Vec::from_iter(finding.sentences.iter().cloned().map(Item::new));
+        details.extend(finding.consequences.iter().map(|title| Item::new(format!("As a result: {title}."))));
+        let mut methods = finding.methods.iter().take(METHODS_SHOWN);
+        let first = methods.next().map(|first| Phrase::from("Code: ").name(first));
+        details.extend(first.map(|first| Item::new(methods.fold(first, |all, method| all.words(", ").name(method)))));
+        details.push(Item::new(format!("To do: {}", finding.advice)));
+        let command = if with_folders { finding.command.clone() } else { self.command(finding, &self.file_names()) };
+        details.push(Item::new(Phrase::from("More: ").name(command)));
+        details
+    }
+
+    pub(super) fn add_unchecked(&self, document: &mut Document) {
+        let sentences = self.unchecked.iter().map(|it| format!("{}: {}", it.kinds.join(", "), it.reason));
+        document.notes("Not checked", &Vec::from_iter(sentences));
+    }
+}
+
+impl Report {
+    pub(super) fn title(&self) -> String {
+        let (verdict, names) = (verdict(self.findings.iter()), spell::listed(&self.leading().file_names()));
+        let with_problems = self.diagnoses.iter().filter(|it| self.has_problem_in(it)).count();
+        match (self.diagnoses.len(), with_problems) {
+            (1, _) if names.is_empty() => verdict,
+            (1, _) => format!("{verdict} in {names}"),
+            (all, 0) => format!("{verdict} in {all} processes"),
+            (all, some) => format!("{verdict} in {some} of {all} processes"),
+        }
+    }
+
+    /// The filter, and a row for each of several processes.
+    pub(super) fn add_overview(&self, document: &mut Document) {
+        if !self.filter.is_empty() {
+            document.sentence(self.filter.phrase("Only ".into()).words("."));
+        }
+        let row = |diagnosis: &Diagnosis| {
+            let problems = self.findings_of(diagnosis).filter(|it| it.is_problem());
+            let kinds = Vec::from_iter(problems.map(|finding| finding.kind)).join(", ");
+            let busiest = self.accounts_of(diagnosis).into_iter().find_map(|account| {
+                let busy = words::percent(account.seconds_where(State::is_busy) / account.seconds_where(|_| true));
+                Some(Phrase::default().name(account.group.clone()?).words(format!(", {busy} busy")))
+            });
+            let problems = if kinds.is_empty() { "none".to_owned() } else { kinds };
+            vec![
+                Phrase::default().name(diagnosis.label()),
+                diagnosis.length().into(),
+                problems.into(),
+                busiest.unwrap_or_default(),
+            ]
+        };
+        if self.diagnoses.len() > 1 {
+            let columns =
+                ["Process", "Recorded", "Problems", "Busiest threads"].map(|title| (title, Align::Words)).into();
+            document.gap().table(Grid { columns, rows: self.diagnoses.iter().map(row).collect() });
+        }
+    }
+
+    /// Of several processes, says which one follows.
+    pub(super) fn add_heading(&self, diagnosis: &Diagnosis, document: &mut Document) {
+        if self.diagnoses.len() > 1 {
+            let verdict = verdict(self.findings_of(diagnosis));
+            document.gap().title(Phrase::from(format!("{verdict} in ")).name(diagnosis.label()));
+        }
+    }
+
+    pub(super) fn add_diagnosis(&self, diagnosis: &Diagnosis, with_folders: bool, document: &mut Document) {
+        self.add_heading(diagnosis, document);
+        diagnosis.add_what_ran(document);
+        diagnosis.add_series(document);
+        for finding in self.findings_of(diagnosis) {
+            let severity = if finding.is_problem() { "Problem" } else { "Note" };
+            let heading = format!("{severity} ({}), {}: {}", finding.kind, when(finding), finding.title);
+            document.gap().heading(heading).list(diagnosis.details(finding, with_folders));
+        }
+        time_table::add(&self.accounts_of(diagnosis), document);
+        diagnosis.add_unchecked(document);
+    }
+
+    /// Those that are told in full: the leading one, and the others with a problem.
+    pub(super) fn told_in_full(&self) -> impl Iterator<Item = &Diagnosis> {
+        self.diagnoses.iter().filter(|it| it.position == self.leading().position || self.has_problem_in(it))
+    }
+
+    pub(super) fn document(&self, with_folders: bool) -> Document {
+        let mut document = Document::default();
+        self.add_overview(document.title(self.title()));
+        self.told_in_full().for_each(|diagnosis| self.add_diagnosis(diagnosis, with_folders, &mut document));
+        document.notes("Warnings", &self.warnings);
+        document
+    }
+}
+
+fn when(finding: &Finding) -> String {
+    let moment =
+        |seconds: f64| if seconds < 60.0 { format!("{} s", spell::fixed(seconds, 1)) } else { words::seconds(seconds) };
+    finding
+        .from
+        .zip(finding.to)
+        .map_or("throughout".to_owned(), |(from, to)| format!("{} to {}", moment(from), moment(to)))
+}
+
+/// `JDK 21.0.2` from `OpenJDK 64-Bit Server VM (21.0.2+13) for linux-amd64 JRE (21.0.2+13)`.
+fn short_jvm(description: &str) -> String {
+    let version = description.rsplit_once("JRE (").and_then(|(_, rest)| rest.split([')', '+', '-']).next());
+    version.map_or(description.to_owned(), |version| format!("JDK {version}"))
+}
+
+/// `2026-12-25 19:17:46 UTC`.
+fn to_the_second(unix_nanos: i128) -> String {
+    let exact = spell::rfc3339(unix_nanos);
+    format!("{} UTC", exact.split(['.', 'Z']).next().unwrap_or(&exact).replace('T', " "))
+}

@@ -1,0 +1,138 @@
+//! Says what is wrong in a recording, when it was, which code did it, and where the time went.
+//!
+//! ```
+//! use jfrkit::report::Report;
+//! use jfrkit::{Format, Input, Output};
+//!
+//! # let path = jfrkit_fixtures::recording("stuck-jdk25.jfr");
+//! let report = Report::read(&mut Input::open(path))?;
+//! assert!(report.has_problem());
+//! assert_eq!(report.findings()[0].kind, "deadlock");
+//! report.write(Format::Text, std::io::stdout())?;
+//! # Ok::<(), jfrkit::Error>(())
+//! ```
+
+// one pass ──> a case for each process ──rules──> findings ──fold──> one for each fault ──> document, json, page
+mod blame;
+mod case;
+mod charts;
+mod diagnosis;
+mod document;
+mod finding;
+mod fold;
+mod growth;
+mod harm;
+mod holders;
+mod json;
+mod page;
+mod queue;
+mod rules;
+mod sighting;
+mod time_table;
+mod unchecked;
+mod words;
+
+use std::fmt;
+use std::io::Write;
+
+use foldhash::HashMap;
+
+use self::case::Case;
+use self::diagnosis::Diagnosis;
+pub use self::finding::{Finding, Severity};
+use crate::error::{Error, ErrorKind, Result};
+pub use crate::model::accounts::{Account, Site, State};
+use crate::model::process::read_processes;
+use crate::output::{Format, Output, Writes};
+use crate::select::{Input, Selected};
+use crate::text::spell;
+
+/// The diagnosis of each process in some recordings.
+pub struct Report {
+    /// There is at least one.
+    diagnoses: Vec<Diagnosis>,
+    findings: Vec<Finding>,
+    accounts: Vec<Account>,
+    filter: Selected,
+    warnings: Vec<String>,
+}
+
+impl Report {
+    /// Reads the input once, in memory that does not grow with its length.
+    pub fn read(input: &mut Input) -> Result<Self> {
+        let filter = Selected::of(std::slice::from_ref(input)).without_names();
+        let mut processes = read_processes(input)?;
+        if processes.iter().any(|process| process.facts.recorded.nanos() > 0) {
+            processes.retain(|process| process.facts.recorded.nanos() > 0);
+        }
+        if let Some(cause) = input.remarks.missed_range().or(processes.is_empty().then(|| "there is no chunk".into())) {
+            return Err(Error::of_kind(ErrorKind::NoEvents, cause));
+        }
+        let mut in_file = HashMap::<_, usize>::default();
+        processes.iter().for_each(|it| *in_file.entry(it.facts.paths.first().cloned()).or_default() += 1);
+        let (mut diagnoses, mut findings, mut accounts) = (Vec::new(), Vec::new(), Vec::new());
+        for (position, mut process) in processes.into_iter().enumerate() {
+            accounts.extend(process.accounts.drain(..).map(|account| Account { process: position, ..account }));
+            let shares_a_file = in_file[&process.facts.paths.first().cloned()] > 1;
+            let diagnosis = Diagnosis::new(position, Case::of_process(process), shares_a_file);
+            findings.extend(fold::find_and_fold(&diagnosis.case).into_iter().map(|it| diagnosis.complete(it)));
+            diagnoses.push(diagnosis);
+        }
+        findings.sort_by_key(|finding| finding.severity);
+        Ok(Self { diagnoses, findings, accounts, filter, warnings: input.remarks_for_output() })
+    }
+
+    /// The problems and then the notes, each with causes before what may follow from them.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// For each process, its groups of threads and then its routes, each the busiest first.
+    pub fn accounts(&self) -> &[Account] {
+        &self.accounts
+    }
+
+    /// Whether any finding is a [problem](Severity::Problem).
+    pub fn has_problem(&self) -> bool {
+        self.findings.iter().any(Finding::is_problem)
+    }
+
+    /// The first process with a problem, or else the first.
+    fn leading(&self) -> &Diagnosis {
+        &self.diagnoses[self.findings.iter().find(|it| it.is_problem()).map_or(0, |it| it.process)]
+    }
+
+    fn findings_of(&self, diagnosis: &Diagnosis) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.process == diagnosis.position)
+    }
+
+    fn has_problem_in(&self, diagnosis: &Diagnosis) -> bool {
+        self.findings_of(diagnosis).any(Finding::is_problem)
+    }
+
+    fn accounts_of(&self, diagnosis: &Diagnosis) -> Vec<&Account> {
+        self.accounts.iter().filter(|account| account.process == diagnosis.position).collect()
+    }
+}
+
+impl Writes for Report {
+    const FORMATS: &[Format] = &[Format::Text, Format::Json, Format::Markdown, Format::Html];
+}
+
+impl Output for Report {
+    fn write(&self, format: Format, mut out: impl Write) -> Result<()> {
+        match format {
+            Format::Text => Ok(out.write_all(self.document(true).to_text().as_bytes())?),
+            Format::Markdown => Ok(out.write_all(self.document(false).to_markdown().as_bytes())?),
+            Format::Json => spell::write_json_report(out, &self.to_json()),
+            Format::Html => Ok(self.write_page(&mut out)?),
+            _ => Err(format.refusal::<Self>()),
+        }
+    }
+}
+
+impl fmt::Debug for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Report").field("findings", &self.findings).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,178 @@
+//! A heap that keeps growing: the trend, the sites whose objects stay, and what holds them.
+
+use super::Rule;
+use crate::jobs::report::blame::{Contrast, distinct};
+use crate::jobs::report::case::Case;
+use crate::jobs::report::finding::Finding;
+use crate::jobs::report::fold::Depth;
+use crate::jobs::report::growth::{Growth, LEAST_READINGS};
+use crate::jobs::report::sighting::Sighting;
+use crate::jobs::report::unchecked::Lack;
+use crate::jobs::report::words::{byte_rate, bytes, number, seconds, short};
+use crate::jvm::events::HEAP_SUMMARY;
+use crate::model::doing::Doing;
+use crate::model::ranked;
+use crate::model::vitals::Vital;
+use crate::output::document::Phrase;
+
+/// What collections leave varies by some megabytes, and by a tenth, in a healthy program.
+const LEAST_BYTES: f64 = 16.0 * 1024.0 * 1024.0;
+const LEAST_SHARE: f64 = 0.15;
+/// Young collections leave promoted garbage behind, so their trend alone proves no leak. It is taken for one if it would
+/// fill the heap within this many seconds, as garbage seldom does.
+const SOON_FULL_SECONDS: f64 = 600.0;
+/// Old collections confirm a trend if they span this much of its time, and show this much of its rate.
+const CONFIRMING_SHARE: f64 = 0.3;
+/// A batch job may gather all its data, and has a problem only if it is running out of room.
+const NEARLY_FULL: f64 = 0.85;
+/// Fewer old objects from one site are chance.
+const LEAST_SURVIVORS: f64 = 3.0;
+/// A site that allocates less than this much of the growth is not its main source.
+const LEAST_SHARE_OF_THE_GROWTH: f64 = 0.3;
+
+pub(super) const RULE: Rule = Rule {
+    kind: "memory-leak",
+    needs: |case| case.jvm_events(&[HEAP_SUMMARY]).or(case.rust_heap()).or(too_few_collections(case)),
+    may_cause: &["gc", "cpu", "jvm", "lock", "starvation", "io"],
+    builds_up: true,
+    find,
+};
+
+fn find(case: &Case) -> Vec<Finding> {
+    let growth = Growth::of(case, case.readings(&Vital::HeapAfterGc, |bin| bin.least));
+    let growth = growth.filter(|it| it.amount() >= LEAST_BYTES && it.amount() >= LEAST_SHARE * it.from);
+    growth.map(|growth| describe(case, &growth)).into_iter().collect()
+}
+
+fn too_few_collections(case: &Case) -> Option<Lack> {
+    let collections = case.vitals.get(&Vital::HeapAfterGc).count();
+    let reason = format!("a trend needs {LEAST_READINGS} collections, and there were {collections}; record for longer");
+    (collections < LEAST_READINGS as u64 && !case.coverage.is_of_our_recorder).then_some(Lack::Other(reason))
+}
+
+fn is_confirmed(case: &Case, growth: &Growth) -> bool {
+    let mut old = case.readings(&Vital::HeapAfterOldGc, |bin| bin.least);
+    old.retain(|&(time, _)| growth.window.as_ref().is_none_or(|window| time >= window.start));
+    let (Some(first), Some(last)) = (old.first(), old.last()) else { return false };
+    let seconds = (last.0 - first.0).min(growth.seconds);
+    seconds >= CONFIRMING_SHARE * growth.seconds && last.1 - first.1 >= CONFIRMING_SHARE * growth.per_second() * seconds
+}
+
+/// Without the stacks of old objects: the sites that allocate enough to explain the growth, the nearest to its rate first.
+fn candidates(case: &Case, contrast: &Contrast<'_>, growth: &Growth, class: Option<&str>) -> Vec<String> {
+    let is_of_the_class = |it: &&Sighting| class.is_none() || it.subject.map(|subject| case.name(subject)) == class;
+    let allocations = Vec::from_iter(case.of(Doing::Allocating).iter().filter(is_of_the_class));
+    let mut sites = contrast.sites(&allocations);
+    sites.retain(|&(_, rate)| rate >= LEAST_SHARE_OF_THE_GROWTH * growth.per_second());
+    let distance = |rate: f64| (rate / growth.per_second()).ln().abs();
+    sites.sort_by(|a, b| distance(a.1).total_cmp(&distance(b.1)));
+    distinct(sites.into_iter().map(|(site, _)| case.name(site).to_owned()))
+}
+
+fn describe(case: &Case, growth: &Growth) -> Finding {
+    let (window, limit) = (growth.window.as_ref(), case.vitals.size(&Vital::MaxHeap));
+    let (contrast, span) = (Contrast::new(case, window), case.span(window));
+    let until_full = limit.map(|limit| (limit - growth.to).max(0.0) / growth.per_second());
+    let (is_confirmed, is_nearly_full) =
+        (is_confirmed(case, growth), limit.is_some_and(|it| growth.to >= NEARLY_FULL * it));
+    let is_likely = is_confirmed || until_full.is_some_and(|seconds| seconds <= SOON_FULL_SECONDS);
+
+    // What was allocated at the very end has had no collection to survive.
+    let last_collection = case.readings(&Vital::HeapAfterGc, |bin| bin.least).last().map_or(span.end, |it| it.0);
+    let has_survived = |it: &&Sighting| (span.start..last_collection.min(span.end)).contains(&it.span.start);
+    let survivors = Vec::from_iter(case.of(Doing::Surviving).iter().filter(has_survived));
+    let commonest = ranked(survivors.iter().filter_map(|it| Some((it.subject?, it.count))));
+    let commonest = commonest.first().copied().filter(|it| it.1 >= LEAST_SURVIVORS);
+    let mut methods = contrast.methods(&survivors);
+    let is_guessed = methods.is_empty();
+    if is_guessed {
+        let class = commonest.and_then(|(held, _)| case.name(held).rsplit(' ').next());
+        methods = candidates(case, &contrast, growth, class);
+    }
+    // A constructor makes the object, but its caller keeps it.
+    let constructors = methods.iter().take_while(|method| method.ends_with(".<init>")).count();
+    if !is_guessed && constructors < methods.len() {
+        methods[..=constructors].rotate_right(1);
+    }
+
+    let trend = format!(
+        "What stays in the heap grew from {} to {}, by {}.",
+        bytes(growth.from),
+        bytes(growth.to),
+        byte_rate(growth.per_second())
+    );
+    let outlook = limit
+        .zip(until_full)
+        .map(|(limit, left)| format!("At that rate the heap's {} are full in {}.", bytes(limit), seconds(left)));
+    let held = commonest.map(|(held, count)| {
+        let share = format!(
+            "{} of {} sampled objects that stayed are ",
+            number(count),
+            number(survivors.iter().map(|it| it.count).sum())
+        );
+        Phrase::from(share).name(case.name(held)).words(".")
+    });
+    let source = methods.first().filter(|_| !is_guessed).map(|method| format!(", with objects from {}", short(method)));
+    let title = format!("The heap keeps growing{}", source.unwrap_or_default());
+    Finding::new(if is_confirmed { Depth::Leak } else { Depth::Symptom }, title)
+        .problem_if(is_likely && (case.is_a_service || is_nearly_full))
+        .during(window)
+        .saying(trend)
+        .saying_any(outlook)
+        .saying_any((!is_confirmed).then_some("Too few collections looked at old objects to rule out that it is garbage."))
+        .saying_any(held)
+        .saying_any((is_guessed && !methods.is_empty()).then_some("No old object has a stack trace, so the methods are only those that allocate enough."))
+        .with_figures(&[("from_bytes", growth.from), ("to_bytes", growth.to), ("bytes_per_second", growth.per_second())])
+        .blaming(methods, Some(Doing::Allocating))
+        .advising(
+            match case.coverage.is_of_our_recorder {
+                true => "Limit or clear what holds this memory.",
+                false => "Limit or clear what holds these objects. To see what does, record with settings=profile,path-to-gc-roots=true.",
+            },
+            if survivors.is_empty() { "convert --profile alloc -o allocation.html" } else { "convert --profile live -o live.html" },
+        )
+}
+
+#[cfg(test)]
+mod tests {
+    use jfrkit_fixtures::MadeUp;
+
+    use crate::jobs::report::rules::trial::*;
+
+    #[test]
+    fn only_a_floor_that_keeps_rising_is_a_leak() {
+        let heap = |left: fn(i64) -> i64| {
+            service(|second| {
+                let left = left(second.number);
+                second.collects("G1Old", "G1 Evacuation Pause", 1, left)
+            })
+        };
+        says(&diagnose(&heap(|second| 100 + 5 * second), "memory-leak", None, &[]), "by 5.0 MB/s");
+        let sawtooth = |second: i64| 100 + 20 * (second % 8);
+        let filling_cache = |second: i64| 100 + 20 * second.min(8);
+        let one_load = |second| if second < 12 { 100 } else { 300 };
+        for (name, healthy) in [("sawtooth", sawtooth as fn(i64) -> i64), ("cache", filling_cache), ("load", one_load)]
+        {
+            assert!(problems(&heap(healthy)).is_empty(), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_leak_without_old_objects_names_the_sites_that_allocate_enough() {
+        let recording = service(|second| {
+            let left = 100 + 4 * second.number;
+            let sites = [("Page.render", 40 * MEGABYTE), ("Views.open", MEGABYTE), ("Clock.tick", 1000)];
+            let allocate = |made: MadeUp, (site, bytes): (&str, i64)| {
+                made.objects("jdk.ObjectAllocationSample", 1, &format!("{REQUEST};shop.{site}"), "byte[]", bytes)
+            };
+            second.evenly(|made| sites.into_iter().fold(made, allocate)).collects(
+                "Shenandoah",
+                "Concurrent GC",
+                1,
+                left,
+            )
+        });
+        let found = diagnose(&recording, "memory-leak", None, &["shop.Views.open", "shop.Page.render"]);
+        assert_eq!(found.methods.len(), 2);
+    }
+}

@@ -1,0 +1,86 @@
+//! What a recording cannot tell, and how to record it.
+
+use serde::Serialize;
+
+use super::case::Case;
+use super::rules::RULES;
+use crate::jvm::events::{CPU_LOAD, RUST_HEAP};
+use crate::jvm::source::Kind;
+use crate::jvm::waits;
+
+/// With more events off than this, the JDK's own settings are the shorter advice.
+const SETTINGS_SPELLED: usize = 3;
+/// A window needs some seconds, and as many beside it.
+const SECONDS_FOR_A_WINDOW: f64 = 5.0;
+
+/// What a rule needs and a recording lacks.
+pub(super) enum Lack {
+    /// The setting that would have a JVM record it.
+    Setting(String),
+    /// A reason, and what to do.
+    Other(String),
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Unchecked {
+    pub(super) kinds: Vec<&'static str>,
+    pub(super) reason: String,
+}
+
+impl Case {
+    /// A JVM's recording needs one of these.
+    pub(super) fn jvm_events(&self, events: &[&str]) -> Option<Lack> {
+        let declared = Vec::from_iter(events.iter().filter_map(|&name| Some((name, self.coverage.types.get(name)?))));
+        // A dump is taken only now and then, so its being on is not enough.
+        let is_there = declared.iter().any(|&(name, it)| it.count > 0 || (it.was_on && name != waits::THREAD_DUMP));
+        Some(match declared.iter().find(|(_, recorded)| recorded.is_of_a_jvm()) {
+            _ if is_there || self.coverage.is_of_our_recorder => return None,
+            Some((name, recorded)) if recorded.was_on => Lack::Setting(format!("+{name}#period=endChunk")),
+            Some((name, _)) => Lack::Setting(format!("+{name}#enabled=true")),
+            None => {
+                Lack::Other("the profiler that wrote this does not record what these need, or was not asked to".into())
+            }
+        })
+    }
+
+    /// A Rust program's recording needs this.
+    pub(super) fn rust_event(&self, event: &str, advice: Option<&str>) -> Option<Lack> {
+        let is_missing = self.coverage.is_of_our_recorder && !self.coverage.types.contains_key(event);
+        advice.filter(|_| is_missing).map(|advice| Lack::Other(advice.to_owned()))
+    }
+
+    pub(super) fn rust_heap(&self) -> Option<Lack> {
+        self.rust_event(RUST_HEAP, Kind::Allocation.how_to_record_in_rust())
+    }
+
+    pub(super) fn rust_load(&self) -> Option<Lack> {
+        self.rust_event(CPU_LOAD, Some("record on Linux, without `record_process(false)` or process=false"))
+    }
+
+    pub(super) fn time_for_a_window(&self) -> Option<Lack> {
+        let reason = "the recording is too short to show when something changed; record for longer";
+        (self.axis.length < SECONDS_FOR_A_WINDOW).then(|| Lack::Other(reason.to_owned()))
+    }
+}
+
+/// Kinds that lack the same are named together.
+pub(super) fn find(case: &Case) -> Vec<Unchecked> {
+    let mut lacks = Vec::from_iter(RULES.iter().filter_map(|rule| Some((rule.kind, (rule.needs)(case)?))));
+    lacks.dedup_by_key(|(kind, _)| *kind);
+    lacks.sort_by_key(|(kind, lack)| (matches!(lack, Lack::Other(_)), *kind));
+    let settings =
+        Vec::from_iter(lacks.iter().filter_map(|it| if let Lack::Setting(it) = &it.1 { Some(&**it) } else { None }));
+    let settings = if settings.len() > SETTINGS_SPELLED { "settings=profile".to_owned() } else { settings.join(",") };
+    let mut unchecked = Vec::<Unchecked>::new();
+    for (kind, lack) in lacks {
+        let reason = match lack {
+            Lack::Setting(_) => format!("the events were off; record with -XX:StartFlightRecording:{settings}"),
+            Lack::Other(reason) => reason,
+        };
+        match unchecked.iter_mut().find(|known| known.reason == reason) {
+            Some(known) => known.kinds.push(kind),
+            None => unchecked.push(Unchecked { kinds: vec![kind], reason }),
+        }
+    }
+    unchecked
+}

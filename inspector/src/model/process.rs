@@ -1,0 +1,74 @@
+//! All that is known of each process, gathered in one pass.
+
+use super::accounts::{Account, ReadWithLedger, settle};
+use super::activity::{Activities, Activity, Amount, ReadActivities};
+use super::code::{Code, read_code};
+use super::doing::Classifier;
+use super::dumps::{Dumps, ReadDumps};
+use super::facts::{Facts, FindFacts};
+use super::secrets::FindSecrets;
+use super::vitals::{ReadVitals, Vitals};
+use crate::error::Result;
+use crate::ids::ById;
+use crate::jvm::application::Application;
+use crate::jvm::resolve::Naming;
+use crate::jvm::source::{Kind, Source};
+use crate::jvm::stacks::StackId;
+use crate::select::coverage::{Coverage, Survey};
+use crate::select::{ByProcess, FindApplication, Input};
+
+/// This many activities of each source tell shares to within a percent.
+const ACTIVITIES_KEPT: usize = 10_000;
+
+pub(crate) struct Process {
+    /// Among its others are the waits that never ended.
+    pub(crate) activities: Activities,
+    pub(crate) code: ById<StackId, Code>,
+    pub(crate) accounts: Vec<Account>,
+    pub(crate) vitals: Vitals,
+    pub(crate) dumps: Dumps,
+    pub(crate) facts: Facts,
+    pub(crate) application: Application,
+    pub(crate) coverage: Coverage,
+    /// What the secrets in its recordings are called.
+    pub(crate) secrets: Vec<String>,
+}
+
+pub(crate) fn read_processes(input: &mut Input) -> Result<Vec<Process>> {
+    let activities = ReadActivities {
+        kinds: &[Kind::Cpu, Kind::Wall, Kind::Wait, Kind::Allocation, Kind::Exceptions],
+        naming: Naming { normalise: true, ..Naming::default() },
+        threads: true,
+        times: true,
+        most: Some(ACTIVITIES_KEPT),
+        in_detail: true,
+        ..ReadActivities::default()
+    };
+    let analyses =
+        ((ReadWithLedger(activities), ReadVitals, ReadDumps), (FindApplication, Survey, FindFacts, FindSecrets));
+    let mut processes = Vec::new();
+    for (((mut activities, ledger), vitals, dumps), (evidence, coverage, facts, secrets)) in
+        input.analyse(ByProcess(analyses))?
+    {
+        let (application, stacks) = (Application::of(&input.named_application, &evidence), &mut activities.stacks);
+        let glimpses = Vec::from_iter(dumps.kept.iter().map(|dump| dump.activities(stacks)));
+        let last = dumps.last_in_range.as_ref().map(|dump| dump.activities(stacks)).unwrap_or_default();
+        // A thread that was never seen may have been waiting for work all along.
+        let unfinished = Vec::from_iter(last.into_iter().filter_map(|wait| {
+            let is_on_an_object = wait.subject.is_some() && wait.source != Source::Native;
+            let time =
+                ledger.last_seen(stacks.threads[wait.thread].id?).filter(|&it| it < wait.end && is_on_an_object)?;
+            Some(Activity { time, amount: Amount::one(wait.end.abs_diff(time)), ..wait })
+        }));
+
+        let code = read_code(&activities.stacks, &application);
+        let mut classifier = Classifier::new(&activities.stacks, &code);
+        let accounts = settle(ledger, &activities, (&dumps, &glimpses), vitals.seconds_stopped(), &mut classifier);
+        activities.others.extend(unfinished);
+        processes.push(Process { activities, code, accounts, vitals, dumps, facts, application, coverage, secrets });
+    }
+    let frames = processes.iter().flat_map(|it| it.activities.stacks.frames.values().iter());
+    let unmatched = Application::Named(input.named_application.clone()).unmatched(frames);
+    unmatched.into_iter().for_each(|warning| input.warn(warning));
+    Ok(processes)
+}

@@ -1,0 +1,15 @@
+//! The flame graph: one HTML page that holds its data, its style and its script.
+//!
+//! The page is given each profile as a tree from the root, with each box's own cost. The script works out all else:
+//! widths, the reverse view, the table of methods, and the cost within a range of time.
+
+mod graph;
+mod pack;
+mod page;
+#[cfg(test)]
+mod tests;
+pub(crate) mod timeline;
+mod tree;
+
+pub(crate) use self::graph::{Blame, Graph, Path};
+pub(crate) use self::page::{Target, write_page};
