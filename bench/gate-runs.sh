@@ -62,7 +62,7 @@ format     allocation ledger.Ledger.statement true  ledger.Ledger.median ledger.
 bzip2      allocation ledger.Ledger.archive   true  ledger.Ledger.median ledger.Ledger.ask ledger.Ledger.amounts"
 
 for workload; do
-  "$bin/javac" -proc:none -cp "$path" -d "$classes" "$(find fixtures/programs bench/workloads -name "${workload^}.java")"
+  "$bin/javac" -proc:none -cp "$path" -d "$classes" "fixtures/programs/${workload^}.java"
   mkdir -p "$out/$workload"
   cases <<<"${truth[$workload]}" >"$out/$workload/cases.json"
   for round in 1 2 3 4; do

@@ -36,6 +36,8 @@ def compare(jfrkit: str, base: frozenset[Path], head: frozenset[Path]) -> Json:
     if done.returncode > 1:
         sys.exit(f"{' '.join(command)}\n{done.stderr}")
     report: Json = json.loads(done.stdout)
+    if done.returncode != is_regression(report):
+        sys.exit(f"{' '.join(command)}\nThe verdict {report['verdict']} came with the exit code {done.returncode}.")
     return report
 
 
@@ -45,7 +47,12 @@ def is_regression(report: Json) -> bool:
 
 def names_culprit(report: Json, case: Json) -> bool:
     worse = [it for it in report["findings"] if (it["direction"], it["kind"]) == ("worse", case["kind"])]
-    return any(case["culprit"] in (it["name"], *it["callers"][:NEAR]) for it in worse[:NEAR])
+    is_named = any(case["culprit"] in (it["name"], *it["callers"][:NEAR]) for it in worse[:NEAR])
+    return is_named and is_regression(report)
+
+
+def lists_innocents(report: Json, case: Json) -> bool:
+    return any(finding["name"] in case["innocent"] for finding in report["findings"])
 
 
 def exceeds_total(report: Json) -> bool:
@@ -78,13 +85,13 @@ def rates(jfrkit: str, folder: Path, draws: int) -> Iterator[Rate]:
         changed = sorted(folder.glob(f"{name}-*"))
         made, undone = drawn(unchanged, changed, 3, draws // 4), drawn(changed, unchanged, 3, draws // 4)
         yield Rate(f"3v3 {name} caught", [names_culprit(it, case) for it in made], 0.95, 1)
-        innocent = [any(finding["name"] in case["innocent"] for finding in it["findings"]) for it in made]
-        yield Rate(f"3v3 {name} lists untouched code", innocent, 0, 0.05)
+        yield Rate(f"3v3 {name} lists untouched code", [lists_innocents(it, case) for it in made], 0, 0.05)
         yield Rate(f"3v3 {name} undone is a regression", [is_regression(it) for it in undone], 0, 0.02)
         yield Rate(f"3v3 {name} exceeds a total", [exceeds_total(it) for it in made + undone], 0, 0)
         if case["one_run_is_enough"]:
             single = drawn(unchanged, changed, 1, draws // 4)
             yield Rate(f"1v1 {name} caught", [names_culprit(it, case) for it in single], 0.9, 1)
+            yield Rate(f"1v1 {name} lists untouched code", [lists_innocents(it, case) for it in single], 0, 0.05)
 
 
 def main() -> int:

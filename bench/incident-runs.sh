@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Records incidents whose truth is known, to score `jfrkit report`: OUT/NAME.jfr.gz for each case, and OUT/cases.json.
+# Records incidents whose truth is known, for bench/triage.py: OUT/NAME.jfr.gz for each case, and OUT/cases.json.
 # A case takes about 40 s and wants a quiet machine. Recording some cases again keeps the truth of the others. Needs JDK
 # 11, 17, 21 and 25, and Debian's libtomcat10-embed-java, libjakarta-annotation-api-java, libh2-java, libhikaricp-java,
 # libgoogle-gson-java, libguava-java and libcommons-compress-java.
 set -euo pipefail
 out=$(realpath -m "${1:?usage: bench/incident-runs.sh OUT [CASE...]}")
 shift
-sources=$(realpath "$(dirname "$0")/incidents")
+sources=$(realpath "$(dirname "$0")/../fixtures/programs/incidents")
 tools=${JFRKIT_TOOLS:-$HOME/.cache/jfrkit}
 jars=/usr/share/java
 libraries=$(printf ":$jars/%s.jar" tomcat10-embed-core jakarta-annotation-api h2 HikariCP slf4j-{api,nop} \
@@ -115,7 +115,7 @@ list() { # a prefix, and words between commas
 }
 
 record() {
-  local name fault from to heap options kinds culprits cause jdk collector settings flags
+  local name fault from to heap options kinds culprits cause jdk collector settings flags episodes=null truth=
   { read -r name fault from to heap options && read -r kinds culprits && read -r cause; } < <(grep -A2 "^$1 " <<<"$table")
   IFS=- read -r jdk collector settings <<<"${name##*-jdk}"
   flags=("-Xms$heap" "-Xmx$heap" "-XX:+Use${collectors[$collector]}GC" "-Djava.io.tmpdir=$work" -Dhttp.maxConnections=16)
@@ -133,8 +133,10 @@ record() {
   read -r from to <window
   gzip -n <service.jfr >"$out/$name.jfr.gz"
   rm service.jfr
-  printf ' "%s": {"kinds": %s, "culprits": %s, "from": %s, "to": %s, "cause": "%s"}\n' \
-    "$name" "$(list '' "$kinds")" "$(list parcels. "$culprits")" "$from" "$to" "$cause" >"$out/truth/$name"
+  [ "$from" = null ] || episodes="[[$from, $to]]"
+  [ "$kinds" = - ] || printf -v truth '{"kinds": %s, "culprits": %s, "episodes": %s, "cause": "%s"}' \
+    "$(list '' "$kinds")" "$(list parcels. "$culprits")" "$episodes" "$cause"
+  echo " \"$name\": {\"faults\": [$truth]}" >"$out/truth/$name"
   { echo '{' && cat "$out"/truth/* | sed '$!s/$/,/' && echo '}'; } >"$out/cases.json"
 }
 

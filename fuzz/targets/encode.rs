@@ -1,7 +1,7 @@
 #![no_main]
 
 #[expect(dead_code)]
-#[path = "../../../inspector/tests/corruption/jobs.rs"]
+#[path = "../../inspector/tests/corruption/jobs.rs"]
 mod jobs;
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {

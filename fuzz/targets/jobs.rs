@@ -1,6 +1,6 @@
 #![no_main]
 
-#[path = "../../../inspector/tests/corruption/jobs.rs"]
+#[path = "../../inspector/tests/corruption/jobs.rs"]
 mod jobs;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -54,7 +54,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("environment", vec!["a.jfr,sampling=200/s,heap=512k,maxage=1m 30s,signal=USR2,a.B#period=everyChunk".into()]),
         ("redact", vec![SECRETS.into()]),
         ("legacy", vec![framed]),
-        ("metadata", vec![XML.into(), include_bytes!("../../encoder/examples/shop.toml").into()]),
+        ("metadata", vec![XML.into(), include_bytes!("../encoder/examples/shop.toml").into()]),
         ("thread_dump", thread_dumps),
         ("encode", vec![dump, fs::read(recording("order-v1.jsonl"))?]),
     ];
