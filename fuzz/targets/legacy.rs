@@ -9,5 +9,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let (records, metadata) = body.split_at(body.len().min(u16::from_be_bytes(*records_len).into()));
     let (offset, size) = ((16 + records.len() as u64).to_be_bytes(), (8 + metadata.len() as u32).to_be_bytes());
     let chunk = [b"FLR\0\0\0\0\x09", &offset[..], records, &size, &[0; 4], metadata].concat();
-    let _ = Print::text().write(&mut Input::new(Recording::from_bytes(chunk)).jobs(1), std::io::sink());
+    let _ =
+        Print::new(jfrkit::Format::Text).write(&mut Input::new(Recording::from_bytes(chunk)).jobs(1), std::io::sink());
 });

@@ -150,7 +150,7 @@ impl Diff {
             run.operations = run.nanos / NANOS_PER_SECOND as f64;
         }
         let runs = Runs { all: &runs, base: base_runs, shares };
-        let application = Application::of(&&base[0].named_application, &evidence);
+        let application = Application::of(&base[0].named_application, &evidence);
         let mut report = self.judge(runs, &Code::new(&stacks, runs, &self.config, &application), application, per);
         if is_timed {
             report.warnings.push(

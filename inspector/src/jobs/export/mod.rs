@@ -37,12 +37,17 @@ use crate::select::coverage::Survey;
 #[must_use]
 pub struct Export {
     stack_depth: usize,
+    #[cfg(feature = "parquet")]
     on_wait: fn(&Path),
 }
 
 impl Default for Export {
     fn default() -> Self {
-        Self { stack_depth: usize::MAX, on_wait: |_| {} }
+        Self {
+            stack_depth: usize::MAX,
+            #[cfg(feature = "parquet")]
+            on_wait: |_| {},
+        }
     }
 }
 
@@ -58,6 +63,7 @@ impl Export {
     }
 
     /// Calls `report` with the lock file of a Parquet data set, if another process holds that for long.
+    #[cfg(feature = "parquet")]
     pub fn on_wait(self, report: fn(&Path)) -> Self {
         Self { on_wait: report, ..self }
     }

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use serde::Serialize;
 
+use super::assemble::{Page, Target};
 use super::graph::Number;
 use super::pack::{Packed, pack};
-use super::page::{Page, Target};
 use super::tree::Ranking;
 use crate::ids::ById;
 use crate::jvm::stacks::{Frame, FrameId};
