@@ -14,3 +14,8 @@ pub(crate) const THREAD_END: &str = "jdk.ThreadEnd";
 pub(crate) const THREAD_CPU_LOAD: &str = "jdk.ThreadCPULoad";
 /// One for each live thread, at both ends of a chunk.
 pub(crate) const THREAD_ALLOCATION: &str = "jdk.ThreadAllocationStatistics";
+pub(crate) const DIRECT_BUFFERS: &str = "jdk.DirectBufferStatistics";
+pub(crate) const RESIDENT_SET: &str = "jdk.ResidentSetSize";
+pub(crate) const DEOPTIMISATION: &str = "jdk.Deoptimization";
+/// One for each class with a finalizer, at the end of a chunk.
+pub(crate) const FINALIZERS: &str = "jdk.FinalizerStatistics";

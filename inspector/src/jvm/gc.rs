@@ -8,6 +8,8 @@ use super::types::text;
 pub(crate) const COLLECTION: &str = "jdk.GarbageCollection";
 /// One for each time that all threads stood still. The pauses of a collection add up to its `sumOfPauses`.
 pub(crate) const PAUSE: &str = "jdk.GCPhasePause";
+/// The CPU time and the real time of a pause, from JDK 20 on.
+pub(crate) const CPU_TIME: &str = "jdk.GCCPUTime";
 /// One thread waits for ZGC to free memory. This is no pause, and can last a thousand times as long.
 pub(crate) const STALL: &str = "jdk.ZAllocationStall";
 /// One call of `System.gc()`, from JDK 17 on.
@@ -27,12 +29,25 @@ impl HeldUp {
     }
 }
 
+/// What set a collection off.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Cause {
+    /// `System.gc()`.
+    Explicit,
+    /// A count of the objects by class, or a heap dump.
+    Inspection,
+    /// An object of half a G1 region or more.
+    Humongous,
+    #[default]
+    Other,
+}
+
 /// What one [`COLLECTION`] did, and why.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Collection {
     /// Whether it looked at old objects too, so that what it left was not just promoted garbage.
     pub(crate) is_of_old_objects: bool,
-    pub(crate) is_explicit: bool,
+    pub(crate) cause: Cause,
     /// Whether it stopped the program for the whole heap, for want of memory.
     pub(crate) is_forced_full: bool,
 }
@@ -49,7 +64,12 @@ impl Collection {
         let stops = Self::FULL.contains(&&*name) || (name.starts_with("Shenandoah") && cause == "Allocation Failure");
         Self {
             is_of_old_objects: !Self::YOUNG.contains(&&*name),
-            is_explicit: cause.starts_with("System.gc"),
+            cause: match () {
+                _ if cause.starts_with("System.gc") => Cause::Explicit,
+                _ if cause.starts_with("Heap ") => Cause::Inspection,
+                _ if cause.contains("Humongous") => Cause::Humongous,
+                _ => Cause::Other,
+            },
             is_forced_full: stops && !Self::OTHER_CAUSES.iter().any(|other| cause.starts_with(other)),
         }
     }

@@ -9,6 +9,7 @@ pub(crate) mod first_allocations;
 pub(crate) mod frames;
 pub(crate) mod gc;
 pub(crate) mod names;
+pub(crate) mod options;
 pub(crate) mod placed;
 pub(crate) mod process;
 pub(crate) mod profiler;

@@ -11,6 +11,11 @@ use super::recent_frames::RecentFrames;
 use super::stacks::{ChunkStacks, Frame, FrameId, NO_STACK, StackId, Thread, ThreadId};
 use super::{names, stable_names};
 
+/// What a shortened stack keeps, and the frame that stands for the rest.
+const INNERMOST_FRAMES: usize = 128;
+const OUTERMOST_FRAMES: usize = 48;
+const LEFT_OUT: &str = "[frames left out]";
+
 /// How much of a frame is kept.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Naming {
@@ -21,6 +26,8 @@ pub(crate) struct Naming {
     pub(crate) signatures: bool,
     /// Keeps only the method that was running, as the JDK's views do.
     pub(crate) only_top: bool,
+    /// Leaves out the middle of a very deep stack, so that memory does not grow with the depth.
+    pub(crate) shortens: bool,
 }
 
 /// The stored position of an object, which tells it from the others of its chunk. 0 stands for none.
@@ -90,6 +97,11 @@ impl<'c> Resolver<'c> {
         }
         if self.out.stack_frames.len() == start {
             self.out.stack_frames.push(self.out.frames.push(Frame::label(NO_STACK)));
+        }
+        if self.naming.shortens && self.out.stack_frames.len() - start > INNERMOST_FRAMES + OUTERMOST_FRAMES + 1 {
+            let (middle, mark) =
+                (start + INNERMOST_FRAMES..self.out.stack_frames.len() - OUTERMOST_FRAMES, self.label(LEFT_OUT));
+            self.out.stack_frames.splice(middle, [mark]);
         }
         self.out.stack_frames[start..].reverse();
         let id = self.out.stack_ends.push(self.out.stack_frames.len());

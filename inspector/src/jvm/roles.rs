@@ -1,6 +1,6 @@
 //! Frames that are no work of the program's, or that belong to another frame.
 
-use super::application::{dispatches, is_rust};
+use super::application::{dispatches, is_platform, is_rust};
 use super::names::rust_file;
 use super::stacks::{Frame, Origin};
 
@@ -16,7 +16,7 @@ const ENTRIES: [&str; 8] =
 const TIMED_LOOPS: [&str; 3] = ["_thrpt_jmhStub", "_avgt_jmhStub", "_sample_jmhStub"];
 
 /// Where a server hands a request or a message to the code that handles it.
-const SERVERS: [&str; 17] = [
+const SERVERS: &[&str] = &[
     "<actix_http::h1::dispatcher::",
     "<hyper::proto::",
     "hyper::proto::",
@@ -26,15 +26,36 @@ const SERVERS: [&str; 17] = [
     "io.netty.channel.AbstractChannelHandlerContext.invokeChannelRead",
     "io.undertow.server.Connectors.executeRootHandler",
     "io.vertx.core.http.impl.",
+    "kafka.server.KafkaApis.handle",
+    "org.apache.activemq.broker.TransportConnection.service",
     "org.apache.coyote.AbstractProcessorLight.process",
+    "org.apache.http.protocol.HttpService.doService",
     "org.apache.thrift.server.",
+    "org.apache.zookeeper.server.FinalRequestProcessor.",
     "org.eclipse.jetty.server.Server.handle",
+    "org.eclipse.jetty.server.handler.",
     "org.glassfish.grizzly.http.server.",
     "org.springframework.amqp.rabbit.listener.",
     "org.springframework.jms.listener.",
     "org.springframework.kafka.listener.",
     "sun.net.httpserver.ServerImpl$Exchange.",
 ];
+
+/// Where a broker's client hands a message to the code that handles it.
+const LISTENERS: [&str; 3] = [".onMessage", ".handleDelivery", ".messageArrived"];
+
+/// The loops in which one thread serves many connections, or a whole window, and so must never block.
+const EVENT_LOOPS: [&str; 7] = [
+    ".NioEventLoop.run",
+    ".EpollEventLoop.run",
+    ".KQueueEventLoop.run",
+    ".SingleThreadIoEventLoop.run",
+    "xnio.nio.WorkerThread.run",
+    "grizzly.nio.SelectorRunner.run",
+    "EventDispatchThread.pumpEvents",
+];
+/// Their own reads and writes do not block.
+const EVENT_LOOP_LIBRARIES: [&str; 4] = ["io.netty.", "org.xnio.", "io.undertow.", "org.glassfish.grizzly."];
 
 const EXECUTORS: [&str; 6] = [
     "tokio::runtime::scheduler::multi_thread::worker",
@@ -50,15 +71,46 @@ pub(crate) fn is_a_thread_of_the_recorder(name: &str) -> bool {
     name.starts_with("JFR ") || name == "Attach Listener"
 }
 
+/// Whether all code of a process shares the pool of this name, and counts on its tasks not to block.
+pub(crate) fn is_for_computing(pool: &str) -> bool {
+    pool.starts_with("ForkJoinPool.commonPool-") || pool == "parallel-*" || pool.starts_with("RxComputation")
+}
+
 impl Frame {
     /// Whether the code that this frame calls works for a client.
     pub(crate) fn handles_a_request(&self) -> bool {
-        dispatches(self) || SERVERS.iter().any(|prefix| self.name.starts_with(prefix))
+        let is_a_listener = LISTENERS.iter().any(|ending| self.name.ends_with(ending));
+        dispatches(self) || is_a_listener || SERVERS.iter().any(|prefix| self.name.starts_with(prefix))
     }
 
     /// Whether this is the loop in which a pool's thread runs one task after another.
     pub(crate) fn runs_tasks(&self) -> bool {
-        [".runWorker", "QueuedThreadPool.runJob"].iter().any(|ending| self.name.ends_with(ending))
+        [
+            ".runWorker",
+            "QueuedThreadPool.runJob",
+            "EnhancedQueueExecutor.safeRun",
+            "EnhancedQueueExecutor$ThreadBody.doRunTask",
+        ]
+        .iter()
+        .any(|ending| self.name.ends_with(ending))
+    }
+
+    pub(crate) fn is_beyond_the_jdk(&self) -> bool {
+        self.origin == Origin::Method && !is_platform(&self.name)
+    }
+
+    /// As in `shop.Cart`.
+    pub(crate) fn class(&self) -> &str {
+        self.name.rsplit_once('.').map_or(&self.name, |(class, _)| class)
+    }
+
+    pub(crate) fn is_an_event_loop(&self) -> bool {
+        EVENT_LOOPS.iter().any(|ending| self.name.ends_with(ending))
+    }
+
+    /// The library may be shaded into another package.
+    pub(crate) fn is_of_an_event_loops_library(&self) -> bool {
+        EVENT_LOOP_LIBRARIES.iter().any(|package| self.name.contains(package))
     }
 
     pub(crate) fn makes_a_throwable(&self) -> bool {

@@ -22,11 +22,12 @@ pub(crate) const ALL: &[&str] =
     &[MONITOR_WAIT, MONITOR_ENTER, PARK, SLEEP, SOCKET_READ, SOCKET_WRITE, FILE_READ, FILE_WRITE];
 
 /// Where the threads of a pool or a timer wait for their next task.
-const AWAITS_A_TASK: [&str; 5] = [
+const AWAITS_A_TASK: [&str; 6] = [
     "ThreadPoolExecutor.getTask",
     "ForkJoinPool.awaitWork",
     "ReferenceQueue.remove",
     ".idleJobPoll",
+    "EnhancedQueueExecutor$PoolThreadNode.park",
     "ReservedThread.reservedWait",
 ];
 
@@ -45,6 +46,68 @@ pub(crate) enum Manner {
     /// From a socket or a stream.
     Read,
     OtherIo,
+}
+
+/// What a thread that waits for others wants of them. Of several in one stack, the earliest here tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Want {
+    /// A connection or another object from a pool.
+    Loan,
+    /// In a full queue.
+    Room,
+    Permit,
+    /// The next thing from a queue.
+    Item,
+}
+
+/// How the frames end that show it.
+const WANTS: [(Want, &[&str]); 4] = [
+    (
+        Want::Loan,
+        &[
+            ".getConnection",
+            ".borrowObject",
+            ".borrow",
+            ".leaseConnection",
+            ".getPoolEntryBlocking",
+            ".checkoutResource",
+            "Pool.getResource",
+            "Pool.acquire",
+            "Pool.get",
+        ],
+    ),
+    (
+        Want::Room,
+        &[
+            "Queue.put",
+            "Deque.put",
+            "Deque.putLast",
+            "Queue.offer",
+            "Deque.offer",
+            "Sequencer.next",
+            ".waitForSpace",
+            "BufferPool.allocate",
+            "Publisher.submit",
+            "Producer.send",
+        ],
+    ),
+    (Want::Permit, &["Semaphore.acquire", "Semaphore.acquireUninterruptibly", "Semaphore.tryAcquire"]),
+    (
+        Want::Item,
+        &[
+            "Queue.take",
+            "Queue.poll",
+            "Deque.take",
+            "Deque.poll",
+            "Consumer.receive",
+            "Channel.dequeue",
+            "Barrier.waitFor",
+        ],
+    ),
+];
+
+pub(crate) fn want_of(frame: &Frame) -> Option<Want> {
+    WANTS.iter().find(|(_, endings)| endings.iter().any(|ending| frame.name.ends_with(ending))).map(|it| it.0)
 }
 
 /// Parts of the frames that show how a thread waits. A lock is taken by parking, so the earlier rows go first.

@@ -3,7 +3,7 @@
 use crate::ids::ById;
 use crate::jvm::application::{Application, is_platform};
 use crate::jvm::stacks::{Frame, FrameId, Origin, StackId, Stacks};
-use crate::jvm::waits;
+use crate::jvm::waits::{self, Want};
 
 /// What is known of a stack.
 pub(crate) struct Code {
@@ -16,6 +16,9 @@ pub(crate) struct Code {
     /// A pool's thread between two tasks.
     pub(crate) awaits_a_task: bool,
     pub(crate) is_the_recorders: bool,
+    pub(crate) is_on_an_event_loop: bool,
+    /// If it waits for other threads, and the stack says for what.
+    pub(crate) want: Option<Want>,
 }
 
 /// What each frame says of a stack that has it, worked out once.
@@ -26,6 +29,8 @@ struct Role {
     runs_tasks: bool,
     awaits_a_task: bool,
     is_the_recorders: bool,
+    is_an_event_loop: bool,
+    want: Option<Want>,
 }
 
 impl Role {
@@ -36,6 +41,8 @@ impl Role {
             runs_tasks: self.runs_tasks | other.runs_tasks,
             awaits_a_task: self.awaits_a_task | other.awaits_a_task,
             is_the_recorders: self.is_the_recorders | other.is_the_recorders,
+            is_an_event_loop: self.is_an_event_loop | other.is_an_event_loop,
+            want: self.want.into_iter().chain(other.want).min(),
         }
     }
 }
@@ -70,6 +77,8 @@ pub(crate) fn read_code(stacks: &Stacks, application: &Application) -> ById<Stac
         runs_tasks: frame.runs_tasks(),
         awaits_a_task: waits::awaits_a_task(frame),
         is_the_recorders: frame.is_recorder_at_work(),
+        is_an_event_loop: frame.is_an_event_loop(),
+        want: waits::want_of(frame),
     });
     stacks.stacks.values().map(|stack| {
         let all = stack.iter().fold(Role::default(), |all, &frame| all.or(roles[frame]));
@@ -82,6 +91,8 @@ pub(crate) fn read_code(stacks: &Stacks, application: &Application) -> ById<Stac
             is_a_pools_task: all.runs_tasks,
             awaits_a_task: all.awaits_a_task,
             is_the_recorders: all.is_the_recorders,
+            is_on_an_event_loop: all.is_an_event_loop,
+            want: all.want,
         }
     })
 }

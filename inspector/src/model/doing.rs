@@ -5,10 +5,9 @@ use foldhash::HashMap;
 use super::activity::Activity;
 use super::code::Code;
 use crate::ids::ById;
-use crate::jvm::application::is_platform;
 use crate::jvm::source::Source;
 use crate::jvm::stacks::{Frame, FrameId, Origin, StackId, Stacks};
-use crate::jvm::waits::{self, Manner};
+use crate::jvm::waits::{self, Manner, Want};
 
 /// A library's own thread waits for work within this many frames of its start. A request has gone through more before
 /// it waits for a connection.
@@ -140,7 +139,7 @@ impl Wait<'_> {
             Sleep => Manner::Sleep,
             SocketRead => Manner::Read,
             // Standard input and pipes have no path, and are read to wait for the next line.
-            FileRead if self.subject.is_none() && self.has("FileInputStream.read") => return Doing::Idle,
+            FileRead if self.subject.is_none() && self.has("InputStream.read") => return Doing::Idle,
             SocketWrite | FileRead | FileWrite | FileForce => Manner::OtherIo,
             LongEntry if self.frames.iter().any(|it| it.polls_tasks()) && !self.has("block_in_place") => {
                 return Doing::HoldingExecutor;
@@ -184,11 +183,11 @@ impl Wait<'_> {
     }
 
     fn awaits_work(&self) -> bool {
-        let beyond_the_jdk = self.frames.iter().filter(|it| it.origin == Origin::Method && !is_platform(&it.name));
+        let beyond_the_jdk = self.frames.iter().filter(|it| it.is_beyond_the_jdk());
         let (beyond_the_jdk, is_main) =
             (beyond_the_jdk.count(), self.frames.iter().any(|it| it.name.ends_with(".main")));
         // A thread of the application's that only takes from a queue. A pool's task that does so may lack a resource.
-        let takes = ["Queue.take", "Queue.poll", "Deque.take", "Deque.poll"].into_iter().any(|it| self.has(it));
+        let takes = self.code.want == Some(Want::Item);
         match self.code.is_of_the_application {
             false => beyond_the_jdk <= FRAMES_OF_A_BACKGROUND_LOOP,
             true if is_main => self.is_long && AWAITING_THE_END.iter().any(|call| self.has(call)),

@@ -1,7 +1,7 @@
 //! All that is known of each process, gathered in one pass.
 
 use super::accounts::{Account, ReadWithLedger, settle};
-use super::activity::{Activities, Activity, Amount, ReadActivities};
+use super::activity::{Activities, Activity, ReadActivities};
 use super::code::{Code, read_code};
 use super::doing::Classifier;
 use super::dumps::{Dumps, ReadDumps};
@@ -12,8 +12,8 @@ use crate::error::Result;
 use crate::ids::ById;
 use crate::jvm::application::Application;
 use crate::jvm::resolve::Naming;
-use crate::jvm::source::{Kind, Source};
-use crate::jvm::stacks::StackId;
+use crate::jvm::source::Kind;
+use crate::jvm::stacks::{StackId, ThreadId};
 use crate::select::coverage::{Coverage, Survey};
 use crate::select::{ByProcess, FindApplication, Input};
 
@@ -27,6 +27,10 @@ pub(crate) struct Process {
     pub(crate) accounts: Vec<Account>,
     pub(crate) vitals: Vitals,
     pub(crate) dumps: Dumps,
+    /// What the threads that were not running did in those.
+    pub(crate) glimpses: Vec<Activity>,
+    /// The stack of each thread in each of those.
+    pub(crate) dumped: Vec<(ThreadId, StackId)>,
     pub(crate) facts: Facts,
     pub(crate) application: Application,
     pub(crate) coverage: Coverage,
@@ -37,7 +41,7 @@ pub(crate) struct Process {
 pub(crate) fn read_processes(input: &mut Input) -> Result<Vec<Process>> {
     let activities = ReadActivities {
         kinds: &[Kind::Cpu, Kind::Wall, Kind::Wait, Kind::Allocation, Kind::Exceptions],
-        naming: Naming { normalise: true, ..Naming::default() },
+        naming: Naming { normalise: true, shortens: true, ..Naming::default() },
         threads: true,
         times: true,
         most: Some(ACTIVITIES_KEPT),
@@ -52,20 +56,26 @@ pub(crate) fn read_processes(input: &mut Input) -> Result<Vec<Process>> {
     {
         let (application, stacks) = (Application::of(&input.named_application, &evidence), &mut activities.stacks);
         let glimpses = Vec::from_iter(dumps.kept.iter().map(|dump| dump.activities(stacks)));
-        let last = dumps.last_in_range.as_ref().map(|dump| dump.activities(stacks)).unwrap_or_default();
-        // A thread that was never seen may have been waiting for work all along.
-        let unfinished = Vec::from_iter(last.into_iter().filter_map(|wait| {
-            let is_on_an_object = wait.subject.is_some() && wait.source != Source::Native;
-            let time =
-                ledger.last_seen(stacks.threads[wait.thread].id?).filter(|&it| it < wait.end && is_on_an_object)?;
-            Some(Activity { time, amount: Amount::one(wait.end.abs_diff(time)), ..wait })
-        }));
+        let (unfinished, dumped) = (dumps.unfinished_waits(&ledger, stacks), dumps.stacks(stacks));
 
         let code = read_code(&activities.stacks, &application);
         let mut classifier = Classifier::new(&activities.stacks, &code);
         let accounts = settle(ledger, &activities, (&dumps, &glimpses), vitals.seconds_stopped(), &mut classifier);
         activities.others.extend(unfinished);
-        processes.push(Process { activities, code, accounts, vitals, dumps, facts, application, coverage, secrets });
+        let glimpses = glimpses.concat();
+        processes.push(Process {
+            activities,
+            code,
+            accounts,
+            vitals,
+            dumps,
+            glimpses,
+            dumped,
+            facts,
+            application,
+            coverage,
+            secrets,
+        });
     }
     let frames = processes.iter().flat_map(|it| it.activities.stacks.frames.values().iter());
     let unmatched = Application::Named(input.named_application.clone()).unmatched(frames);

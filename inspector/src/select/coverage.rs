@@ -7,12 +7,13 @@ use jfrkit_decoder::{Type, Unit};
 
 use super::{Analysis, Input, Part};
 use crate::error::Result;
+use crate::jvm::options::Jdk;
 use crate::jvm::run::{RunId, Writer, is_of_our_recorder};
 use crate::jvm::settings::{self, Settings};
 use crate::jvm::source::Source;
 use crate::jvm::throttle::Throttle;
 use crate::jvm::types::modern_name;
-use crate::jvm::{profiler, waits};
+use crate::jvm::{events, profiler, waits};
 use crate::text::accuracy::Accuracy;
 use crate::text::spell;
 
@@ -188,6 +189,8 @@ pub(crate) struct Coverage {
     pub(crate) recordings: BTreeMap<RunId, Arc<str>>,
     /// Whether our recorder wrote any of it.
     pub(crate) is_of_our_recorder: bool,
+    /// The oldest, since advice must suit them all.
+    pub(crate) jdk: Jdk,
 }
 
 impl Coverage {
@@ -229,6 +232,7 @@ impl Analysis for Survey {
             jvm_runs,
             recordings,
             is_of_our_recorder,
+            jdk: part.unfiltered_events(|ty| modern_name(ty) == events::JVM).next().map(Jdk::of).unwrap_or_default(),
         })
     }
 
@@ -243,6 +247,7 @@ impl Analysis for Survey {
         total.has_expired_chunks |= later.has_expired_chunks;
         total.jvm_runs.extend(later.jvm_runs);
         later.recordings.into_iter().for_each(|(run, name)| _ = total.recordings.entry(run).or_insert(name));
+        total.jdk = Jdk(total.jdk.0.into_iter().chain(later.jdk.0).min());
         total.is_of_our_recorder |= later.is_of_our_recorder;
     }
 

@@ -72,7 +72,8 @@ impl Coverage {
                     true => "its counts are estimates, scaled to the JVM's own count",
                     false => "many of its events may be missing",
                 };
-                let remedy = if recorded.is_of_a_jvm() { "; record it with throttle=off" } else { "" };
+                let remedy = recorded.is_of_a_jvm().then(|| self.jdk.setting(&[name], "throttle=off"));
+                let remedy = remedy.map(|setting| format!("; record with {setting}")).unwrap_or_default();
                 input.warn(format!("{name} was throttled to {rate}, so {outcome}{remedy}"));
             }
             if recorded.lost > 0 {
@@ -91,13 +92,13 @@ impl Coverage {
     fn warn_of_thresholds(&self, input: &Input, types: &[&str]) {
         let limited = || self.among(types).filter(|(_, it)| it.threshold.is_some() && (it.was_on || it.count > 0));
         let remedy = match limited().all(|(_, recorded)| recorded.profiler.is_some()) {
-            true => "record with async-profiler's `--lock 0`",
-            false => "record with threshold=0ms",
+            true => "async-profiler's `--lock 0`".to_owned(),
+            false => self.jdk.setting(&Vec::from_iter(limited().map(|it| it.0)), "threshold=0ms"),
         };
         let named = Vec::from_iter(limited().map(|(name, recorded)| with_threshold(name, recorded)));
         if !named.is_empty() {
             input.warn(format!(
-                "a threshold left out the shorter events of {}; to count them, {remedy}",
+                "a threshold left out the shorter events of {}; to count them, record with {remedy}",
                 listed(&named)
             ));
         }
@@ -162,7 +163,7 @@ impl Coverage {
     fn sentence(&self, absence: Absence, names: &[&str]) -> String {
         let (list, was) = (listed(names), if names.len() == 1 { "was" } else { "were" });
         let setting = if names[0].starts_with("jdk.Method") { "filter=CLASS::METHOD" } else { "enabled=true" };
-        let switch_on = format!("record with -XX:StartFlightRecording:+{}#{setting}", names[0]);
+        let switch_on = format!("record with {}", self.jdk.setting(&names[..1], setting));
         match absence {
             Absence::Off => format!("{list} {was} switched off; {switch_on}"),
             Absence::OffInTheProfiler => format!("{list} {was} switched off in the profiler's options"),
@@ -174,9 +175,9 @@ impl Coverage {
                 let named = Vec::from_iter(names.iter().map(|&name| with_threshold(name, &self.types[name])));
                 let has_threshold = names.iter().any(|&name| self.types[name].threshold.is_some());
                 let outcome = if has_threshold {
-                    "none reached the threshold; record with threshold=0ms"
+                    format!("none reached the threshold; record with {}", self.jdk.setting(names, "threshold=0ms"))
                 } else {
-                    "none occurred"
+                    "none occurred".to_owned()
                 };
                 format!("{} {was} switched on, but {outcome}", listed(&named))
             }

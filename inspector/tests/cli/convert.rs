@@ -149,15 +149,32 @@ fn a_type_name_cannot_lead_outside_the_folder() {
 
 #[test]
 #[ignore = "needs the tools of .ci/install"]
-fn spark_converts_on_its_executors_and_queries_the_data_set() {
-    let (python, java_home) = (tool("python/bin/python"), tool("jdk-21/lib/jvm"));
+fn spark_gives_each_jvm_a_verdict_and_names_the_odd_one() {
     let scratch = Scratch::new();
-    let recordings = ["one.jfr", "two.jfr"].map(|name| scratch.file(name, jfrkit_fixtures::legacy_recording()));
+    let recordings = [("a.jfr", "shop-jdk25.jfr"), ("b.jfr", "stuck-jdk25.jfr")]
+        .map(|(name, fixture)| scratch.file(name, std::fs::read(jfrkit_fixtures::recording(fixture)).unwrap()));
+    let output = fleet_job(&scratch).arg("--report").args(recordings).output().unwrap();
+    let stdout = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success() && stdout.contains("b.jfr has a problem of the kind deadlock.\n"), "{output:?}");
+    assert_eq!(stdout.lines().filter(|line| line.contains(".jfr\t")).count(), 2, "{stdout}");
+}
+
+fn fleet_job(scratch: &Scratch) -> Command {
+    let (python, java_home) = (tool("python/bin/python"), tool("jdk-21/lib/jvm"));
     let mut job = Command::new(&python);
     job.arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("../spark/fleet.py")).current_dir(scratch.path(""));
     job.env("JAVA_HOME", java_home).env("PYSPARK_PYTHON", &python).env("SPARK_LOCAL_IP", "127.0.0.1");
-    job.args(["--master", "local[2]", "--ship", "--jfrkit", env!("CARGO_BIN_EXE_jfrkit"), "--lake", "lake"])
-        .args(recordings);
+    job.args(["--master", "local[2]", "--ship", "--jfrkit", env!("CARGO_BIN_EXE_jfrkit")]);
+    job
+}
+
+#[test]
+#[ignore = "needs the tools of .ci/install"]
+fn spark_converts_on_its_executors_and_queries_the_data_set() {
+    let scratch = Scratch::new();
+    let recordings = ["one.jfr", "two.jfr"].map(|name| scratch.file(name, jfrkit_fixtures::legacy_recording()));
+    let mut job = fleet_job(&scratch);
+    job.args(["--lake", "lake"]).args(recordings);
     let output = job.arg(scratch.file("broken.jfr", "hello")).output().unwrap();
     let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     assert_eq!((output.status.code(), &stdout[..]), (Some(3), "4\t100.0%\tshop.Till.add\n"), "{stderr}");

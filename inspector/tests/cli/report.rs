@@ -81,14 +81,35 @@ fn names_from_a_recording_stay_text() {
     }
 }
 
+/// The rules' sources are searched, since no set of recordings has every fault.
+#[test]
+fn every_command_that_a_rule_can_suggest_is_understood() {
+    let rules = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/jobs/report/rules")).unwrap();
+    let sources = String::from_iter(rules.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()));
+    let literal = regex::Regex::new(r#""((?:query|convert|view|print|scrub) [^"]+|locks)""#).unwrap();
+    let commands = std::collections::BTreeSet::from_iter(literal.captures_iter(&sources).map(|it| it[1].to_owned()));
+    assert!(commands.len() >= 30, "{commands:?}");
+    let scratch = Scratch::new();
+    for command in commands {
+        let mut run = std::process::Command::new(env!("CARGO_BIN_EXE_jfrkit"));
+        run.args(command.split(' ')).arg(jfrkit_fixtures::recording("shop-jdk25.jfr")).current_dir(scratch.path(""));
+        let run = run.output().unwrap();
+        let said = String::from_utf8_lossy(&run.stderr);
+        let lacks_the_events = said.contains("error: the recording has no ") || said.contains("matches `LongEntry`");
+        assert!(run.status.success() || lacks_the_events, "{command}: {said}");
+    }
+}
+
 /// The commands are run as a shell reads them, on files whose names need quoting.
 #[cfg(unix)]
 #[test]
 #[ignore = "needs the corpus"]
 fn each_command_that_digs_further_runs_on_real_incidents() {
-    let Some(folder) = jfrkit_fixtures::shared("corpus/incidents") else { return };
+    let folders =
+        ["incidents", "field", "tokio", "cases/report"].map(|name| jfrkit_fixtures::shared(&format!("corpus/{name}")));
+    let Some(folders) = folders.into_iter().collect::<Option<Vec<_>>>() else { return };
     let (scratch, mut commands) = (Scratch::new(), std::collections::BTreeSet::new());
-    let files = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let files = folders.iter().flat_map(|folder| std::fs::read_dir(folder).unwrap()).map(|entry| entry.unwrap().path());
     for path in files.filter(|path| path.extension().is_some_and(|extension| extension == "gz")) {
         let copy = scratch.file("it's $HOME.jfr", std::fs::read(&path).unwrap());
         let report: Value = serde_json::from_str(&jfrkit!("report", "--json", copy).ok()).unwrap();
@@ -100,5 +121,5 @@ fn each_command_that_digs_further_runs_on_real_incidents() {
             commands.insert(command.to_owned());
         }
     }
-    assert!(commands.len() >= 9, "{commands:?}");
+    assert!(commands.len() >= 25, "{commands:?}");
 }

@@ -66,7 +66,7 @@ fn a_threshold_is_reported_with_the_figures_that_it_cuts() {
         "summary --events Java*",
     ] {
         on(&recording, command)
-            .warns(&["shorter events of jdk.JavaMonitorEnter (20 ms); to count them, record with threshold=0ms"]);
+            .warns(&["shorter events of jdk.JavaMonitorEnter (20 ms); to count them, record with -XX:StartFlightRecording:+jdk.JavaMonitorEnter#threshold=0ms"]);
     }
     for command in ["view hot-methods", "convert --to collapsed", "print", "summary"] {
         on(&recording, command).ok();

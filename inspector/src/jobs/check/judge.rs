@@ -81,6 +81,8 @@ struct Gap {
 
 fn gap(budget: &Budget, seen: &Seen<'_>, counts: &Counts) -> Option<Gap> {
     let any_length = |cause: String| Some(Gap { cause, shorter_than: f64::INFINITY });
+    let with =
+        |setting| seen.coverage.jdk.setting(&Vec::from_iter(seen.scope.types.iter().map(String::as_str)), setting);
     if budget.as_recorded {
         return None;
     } else if seen.recorded.was_off {
@@ -94,7 +96,7 @@ fn gap(budget: &Budget, seen: &Seen<'_>, counts: &Counts) -> Option<Gap> {
     } else if let Some(rate) =
         seen.recorded.throttle.as_ref().filter(|rate| counts.recorded > 0 || rate.starts_with('0'))
     {
-        return any_length(format!("it was throttled to {rate}; record it with throttle=off"));
+        return any_length(format!("it was throttled to {rate}; record with {}", with("throttle=off")));
     }
     let Threshold { nanos: threshold, spelled } = seen.recorded.threshold.as_ref()?;
     let needs_longer = |comparison: &Comparison| {
@@ -105,8 +107,9 @@ fn gap(budget: &Budget, seen: &Seen<'_>, counts: &Counts) -> Option<Gap> {
     let only_longer = budget.conditions.iter().any(|condition| condition.any_of.iter().all(needs_longer));
     (!only_longer).then(|| Gap {
         cause: format!(
-            "events shorter than {spelled} were left out; record it with threshold=0ms, \
-             or add the condition `duration >= {spelled}`"
+            "events shorter than {spelled} were left out; record with {}, \
+             or add the condition `duration >= {spelled}`",
+            with("threshold=0ms")
         ),
         shorter_than: *threshold,
     })

@@ -16,7 +16,7 @@ use crate::text::pattern::{Patterns, did_you_mean};
 
 /// Names that line up between runs.
 pub(super) const NAMING: Naming =
-    Naming { lines: false, normalise: true, folds_inlined: false, signatures: false, only_top: false };
+    Naming { lines: false, normalise: true, folds_inlined: false, signatures: false, only_top: false, shortens: false };
 
 pub(super) struct Run {
     pub(super) cpu: ActivitySet,

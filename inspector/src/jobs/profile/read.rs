@@ -60,9 +60,8 @@ impl Profile {
         coverage.warn_of(Total::Weight, input, &set.decisive_events());
         set.accuracy = set.accuracy.max(coverage.accuracy(&set.decisive_events(), Total::Weight));
         if set.samples.iter().all(|sample| &*stacks.frames[stacks.stacks[sample.stack][0]].name == NO_STACK) {
-            let (events, remedy) = (set.events(), "record with -XX:StartFlightRecording");
-            let all = events.join(" and ");
-            input.warn(format!("{all} was recorded without stack traces; {remedy}:+{}#stackTrace=true", events[0]));
+            let (all, remedy) = (set.events().join(" and "), coverage.jdk.setting(&set.events(), "stackTrace=true"));
+            input.warn(format!("{all} was recorded without stack traces; record with {remedy}"));
         }
         if kind == Kind::Wall && (set.sources.contains(&Source::Java) || set.sources.contains(&Source::Native)) {
             input.warn(

@@ -2,37 +2,40 @@
 
 use std::hash::Hash;
 
-use foldhash::HashMap;
-
-use super::sighting::{Sighting, sightings};
+use super::mechanism::{Mechanisms, read_mechanisms};
+use super::pools::Pools;
+use super::sighting::{Duty, Sighting, sightings};
 use crate::ids::ById;
 use crate::jvm::application::Application;
-use crate::jvm::source::Source;
 use crate::jvm::stacks::{Frame, FrameId, StackId, Stacks, TRUNCATED};
-use crate::jvm::{throws, waits};
+use crate::jvm::waits::Want;
 use crate::model::code::Code;
 use crate::model::doing::Doing;
 use crate::model::dumps::Dumps;
 use crate::model::facts::Facts;
 use crate::model::process::Process;
 use crate::model::ranked;
-use crate::model::signal::{Axis, Signal, Span};
-use crate::model::vitals::{Bin, Vital, Vitals};
-use crate::select::coverage::{Coverage, Total};
-use crate::text::accuracy::Accuracy;
+use crate::model::signal::{Axis, Episodes, Signal, Times};
+use crate::model::vitals::{Vital, Vitals};
+use crate::select::coverage::Coverage;
 
-/// A recording that begins within this many seconds of its JVM shows the start-up.
-const START_UP_SECONDS: f64 = 3.0;
-/// A window that begins within this many seconds of the recording has no "before". Starting a recording causes a flurry.
+/// A recording shows the start-up if it begins within so many seconds of its JVM: the second figure if an option began it.
+const START_UP_SECONDS: [f64; 2] = [3.0, 30.0];
+/// A start-up lasts this long, and until this share of the classes is loaded.
+const LEAST_START_UP_SECONDS: f64 = 4.5;
+const CLASSES_AT_THE_END_OF_A_START_UP: f64 = 0.9;
+/// Starting a recording causes a flurry of this many seconds.
 const OPENING_SECONDS: f64 = 1.5;
-/// Pool threads that are woken this many times a second get their work from outside.
-const SERVICE_WAKE_UPS: f64 = 5.0;
-/// A thread that is seen running for this fraction of the time works through a job, and does not wait for requests.
+/// A program serves requests if they have this share of its work.
+const REQUESTS_SHARE: f64 = 0.1;
+/// Less than this many threads' time is a job's page of metrics.
+const LEAST_REQUEST_THREADS: f64 = 0.01;
+/// A thread that is at work for this fraction of the time works through a job, and does not wait for requests.
 const BATCH_THREAD_LOAD: f64 = 0.4;
-/// An allocation sample weighs what its thread allocated since the one before, in at most this many seconds.
-const ALLOCATION_LAG_SECONDS: f64 = 3.0;
-/// A machine with this load has no CPU left over.
-pub(super) const SATURATED: f64 = 0.93;
+/// The main thread of a service only starts it. One that runs for this fraction of the time hands out a job.
+const DRIVER_LOAD: f64 = 0.1;
+/// Only the heaviest groups are searched for episodes.
+const GROUPS_SEARCHED: usize = 24;
 
 pub(super) struct Case {
     pub(super) axis: Axis,
@@ -41,38 +44,42 @@ pub(super) struct Case {
     /// The root that a flame graph gives to cut stacks.
     pub(super) truncated: FrameId,
     pub(super) code: ById<StackId, Code>,
+    pub(super) mechanisms: Mechanisms,
+    pub(super) pools: Pools,
     /// Sorted by what is done.
-    activities: Vec<Sighting>,
+    sightings: Vec<Sighting>,
     pub(super) application: Application,
     pub(super) coverage: Coverage,
     pub(super) facts: Facts,
     pub(super) dumps: Dumps,
     /// What the secrets in the recording are called.
     pub(super) secrets: Vec<String>,
-    /// Whether the program waits for requests. A batch job is meant to use all that it can get.
+    /// Whether its work comes from outside. A batch job is meant to use all that it can get.
     pub(super) is_a_service: bool,
 }
 
 impl Case {
     pub(super) fn of_process(process: Process) -> Self {
-        let axis = Axis::new(&process.facts.recorded);
-        let activities = sightings(&process, &axis);
+        let (axis, pools) = (Axis::new(&process.facts.recorded), Pools::new(&process));
+        let sightings = sightings(&process, &axis, &pools);
         let Process { code, vitals, dumps, facts, application, coverage, secrets, .. } = process;
-        let (mut stacks, is_a_service) = (process.activities.stacks, false);
-        let truncated = stacks.frames.intern(Frame::label(TRUNCATED));
+        let mut stacks = process.activities.stacks;
+        let (truncated, mechanisms) = (stacks.frames.intern(Frame::label(TRUNCATED)), read_mechanisms(&stacks, &code));
         let case = Self {
             axis,
             vitals,
             stacks,
             truncated,
             code,
-            activities,
+            mechanisms,
+            pools,
+            sightings,
             application,
             coverage,
             facts,
             dumps,
             secrets,
-            is_a_service,
+            is_a_service: false,
         };
         Self { is_a_service: case.waits_for_requests(), ..case }
     }
@@ -83,130 +90,117 @@ impl Case {
     }
 
     fn waits_for_requests(&self) -> bool {
-        let seconds = self.axis.recorded(&self.axis.whole());
-        let wake_ups = self.of(Doing::Idle).iter().filter(|it| self.code[it.stack].awaits_a_task).map(|it| it.count);
-        let busiest =
-            ranked(self.of(Doing::Running).iter().map(|it| (it.thread, it.weight))).first().map_or(0.0, |it| it.1);
-        self.code.iter().any(|code| code.handles_a_request)
+        let whole = self.axis.whole();
+        let threads = |counts: &dyn Fn(&Sighting) -> bool| {
+            self.threads_in(&Vec::from_iter(self.all().iter().filter(|it| self.is_work(it) && counts(it))), &whole)
+        };
+        let is_paced = |it: &Sighting| matches!(it.doing, Doing::Sleeping | Doing::CallingGc);
+        let is_driven_by_main = threads(&|it| self.pool_of(it) == "main" && !is_paced(it)) >= BATCH_THREAD_LOAD
+            || threads(&|it| self.pool_of(it) == "main" && it.doing == Doing::Running) >= DRIVER_LOAD;
+        let running = ranked(self.of(Doing::Running).iter().map(|it| (it.thread, self.seconds_in(it, &whole))));
+        let is_busy = running.first().is_some_and(|it| it.1 >= BATCH_THREAD_LOAD * self.axis.recorded(&whole));
+        // Any JVM may listen for its monitoring.
+        let accepting = self.through(self.of(Doing::Idle), &["SocketImpl.accept", "ServerSocketChannelImpl.accept"]);
+        let listens = accepting.iter().any(|it| !self.pool_of(it).starts_with("RMI "));
+        let requests = threads(&|it| it.duty == Duty::Request);
+        requests > REQUESTS_SHARE * threads(&|it| !is_paced(it))
             || !self.of(Doing::HoldingExecutor).is_empty()
-            || (wake_ups.sum::<f64>() >= SERVICE_WAKE_UPS * seconds && busiest < BATCH_THREAD_LOAD * seconds)
+            || (!is_driven_by_main
+                && (requests >= LEAST_REQUEST_THREADS || !(self.has_no_cpu_to_spare(None) || (is_busy && !listens))))
     }
 
     pub(super) fn all(&self) -> &[Sighting] {
-        &self.activities
+        &self.sightings
     }
 
     pub(super) fn of(&self, doing: Doing) -> &[Sighting] {
-        let from = self.activities.partition_point(|it| it.doing < doing);
-        &self.activities[from..self.activities.partition_point(|it| it.doing <= doing)]
+        let from = self.sightings.partition_point(|it| it.doing < doing);
+        &self.sightings[from..self.sightings.partition_point(|it| it.doing <= doing)]
     }
 
     pub(super) fn of_any(&self, doings: &[Doing]) -> Vec<&Sighting> {
         doings.iter().flat_map(|&doing| self.of(doing)).collect()
     }
 
-    /// Those of `activities` whose stacks have a frame that ends in one of `endings`.
+    /// Those of `sightings` whose stacks have a frame that passes `test`.
+    pub(super) fn with_a_frame<'a>(
+        &self,
+        sightings: impl IntoIterator<Item = &'a Sighting>,
+        test: impl Fn(&Frame) -> bool,
+    ) -> Vec<&'a Sighting> {
+        let passes = self.stacks.frames.values().map(test);
+        sightings.into_iter().filter(|it| self.stacks.stacks[it.stack].iter().any(|&frame| passes[frame])).collect()
+    }
+
+    /// Those with a frame that ends in one of `endings`.
     pub(super) fn through<'a>(
         &self,
-        activities: impl IntoIterator<Item = &'a Sighting>,
+        sightings: impl IntoIterator<Item = &'a Sighting>,
         endings: &[&str],
     ) -> Vec<&'a Sighting> {
-        let is_named =
-            self.stacks.frames.values().map(|frame| endings.iter().any(|ending| frame.name.ends_with(ending)));
-        activities.into_iter().filter(|it| self.stacks.stacks[it.stack].iter().any(|&frame| is_named[frame])).collect()
+        self.with_a_frame(sightings, |frame| endings.iter().any(|ending| frame.name.ends_with(ending)))
+    }
+
+    /// The innermost frame that is not the JDK's.
+    pub(super) fn innermost_beyond_the_jdk(&self, sighting: &Sighting) -> Option<&Frame> {
+        let mut frames = self.stacks.stacks[sighting.stack].iter().rev().map(|&frame| &self.stacks.frames[frame]);
+        frames.find(|frame| frame.is_beyond_the_jdk())
+    }
+
+    /// What a waiting thread lacks. A library takes from a queue of its own to await an answer, which is no lack.
+    pub(super) fn lack_of(&self, wait: &Sighting) -> Option<Want> {
+        let is_the_applications = || self.innermost_beyond_the_jdk(wait).is_some_and(|it| self.application.holds(it));
+        self.code[wait.stack].want.filter(|&want| want != Want::Item || is_the_applications())
     }
 
     pub(super) fn name(&self, frame: FrameId) -> &str {
         &self.stacks.frames[frame].name
     }
 
-    /// The weight of `activities` a second.
-    pub(super) fn rate(&self, activities: &[&Sighting]) -> Signal {
-        self.axis.rate(activities.iter().map(|it| (it.span.clone(), it.weight)))
+    /// The names of the sites of `sightings`, the heaviest first.
+    pub(super) fn sites(&self, sightings: &[&Sighting]) -> Vec<String> {
+        let sites = ranked(sightings.iter().filter_map(|it| Some((it.site?, it.weight))));
+        sites.into_iter().map(|(site, _)| self.name(site).to_owned()).collect()
     }
 
-    /// A window, or else the whole recording.
-    pub(super) fn span(&self, window: Option<&Span>) -> Span {
-        window.cloned().unwrap_or_else(|| self.axis.whole())
+    /// Some episodes, or else the whole recording.
+    pub(super) fn times(&self, when: Option<&Times>) -> Times {
+        when.cloned().unwrap_or_else(|| self.axis.whole())
     }
 
-    pub(super) fn readings(&self, vital: &Vital, value: impl Fn(&Bin) -> f64) -> Vec<(f64, f64)> {
-        self.axis.readings(self.vitals.get(vital), value)
+    /// As [`Signal::episodes`]. A start-up is neither a fault nor a baseline.
+    pub(super) fn episodes(&self, signal: &Signal, least: f64, factor: f64) -> Option<Episodes> {
+        let episodes = signal.episodes(least, factor, self.start_up().unwrap_or(OPENING_SECONDS))?;
+        let is_all_of_it = episodes.when().is_none() && self.start_up().is_none();
+        if is_all_of_it { signal.mean().map(Episodes::throughout) } else { Some(episodes) }
     }
 
-    /// A fraction of the machine.
-    pub(super) fn load(&self, vital: &Vital) -> Signal {
-        self.axis.level(&self.readings(vital, Bin::mean))
+    /// When the program had started, if the recording shows that.
+    pub(super) fn start_up(&self) -> Option<f64> {
+        let within = START_UP_SECONDS[usize::from(self.vitals.options.records_from_the_start())];
+        self.vitals.jvm_start.filter(|&start| self.axis.seconds(start) > -within)?;
+        let classes = self.readings(&Vital::Classes, |bin| bin.least);
+        let loaded = classes.iter().find(|it| it.1 >= CLASSES_AT_THE_END_OF_A_START_UP * classes[classes.len() - 1].1);
+        Some(loaded.map_or(0.0, |it| it.0).max(LEAST_START_UP_SECONDS).min(self.axis.length / 2.0))
     }
 
-    /// The CPUs that the process may use.
-    pub(super) fn cpus(&self) -> Option<f64> {
-        self.vitals.size(&Vital::ContainerCpus).or_else(|| self.vitals.size(&Vital::HardwareThreads))
+    /// Whether there is one episode, and that from the start, as when code warms up.
+    pub(super) fn opens_the_recording(&self, times: &Times) -> bool {
+        matches!(times.spans(), [only] if only.start < self.start_up().unwrap_or(OPENING_SECONDS))
     }
 
-    /// The mean number of CPUs in use, as measured or else as sampled.
-    pub(super) fn cpus_in_use(&self) -> Signal {
-        let load = self.load(&Vital::ProcessCpu);
-        match (load.mean(), self.vitals.size(&Vital::HardwareThreads)) {
-            (Some(_), Some(cpus)) => load.times(cpus),
-            _ => self.rate(&self.of_any(&[Doing::Running])),
-        }
-    }
-
-    /// Bytes a second.
-    pub(super) fn allocation(&self) -> Signal {
-        let mut samples = self.of_any(&[Doing::Allocating]);
-        samples.sort_by(|a, b| a.span.start.total_cmp(&b.span.start));
-        let mut previous = HashMap::default();
-        self.axis.rate(samples.into_iter().map(|it| {
-            let (time, since) = (it.span.start, previous.insert(it.thread, it.span.start));
-            (since.map_or(time, |since| since.max(time - ALLOCATION_LAG_SECONDS))..time, it.weight)
-        }))
-    }
-
-    /// Exceptions a second, as counted or else as recorded.
-    pub(super) fn exceptions(&self) -> (Signal, Accuracy) {
-        let counted = self.axis.rise(&self.readings(&Vital::Throwables, |bin| bin.greatest));
-        match counted.mean() {
-            Some(_) => (counted, Accuracy::Exact),
-            None => (self.rate(&self.of_any(&[Doing::Throwing])), self.accuracy(&[Doing::Throwing])),
-        }
-    }
-
-    /// Of the totals of these activities.
-    pub(super) fn accuracy(&self, doings: &[Doing]) -> Accuracy {
-        let events = doings.iter().flat_map(|doing| match doing {
-            Doing::Running => vec![Source::CpuTime.event()],
-            Doing::Throwing => vec![throws::EXCEPTION],
-            Doing::AwaitingPeer => vec![waits::SOCKET_READ, waits::SOCKET_WRITE],
-            Doing::AwaitingFile => vec![waits::FILE_READ, waits::FILE_WRITE],
-            _ => Vec::new(),
-        });
-        self.coverage.accuracy(&Vec::from_iter(events), Total::Weight)
-    }
-
-    pub(super) fn shows_start_up(&self) -> bool {
-        self.vitals.jvm_start.is_some_and(|start| self.axis.seconds(start) > -START_UP_SECONDS)
-    }
-
-    pub(super) fn is_start_up(&self, window: Option<&Span>) -> bool {
-        self.shows_start_up() && window.is_some_and(|window| self.opens_the_recording(window))
-    }
-
-    /// Whether a window is there from the start, as warming up is.
-    pub(super) fn opens_the_recording(&self, window: &Span) -> bool {
-        window.start < if self.shows_start_up() { START_UP_SECONDS + OPENING_SECONDS } else { OPENING_SECONDS }
+    pub(super) fn is_start_up(&self, when: Option<&Times>) -> bool {
+        let ends_early = |times: &Times| times.hull().end < self.axis.length / 2.0;
+        self.start_up().is_some() && when.is_some_and(|times| self.opens_the_recording(times) && ends_early(times))
     }
 }
 
-/// Only the heaviest groups are searched for a window.
-const GROUPS_SEARCHED: usize = 24;
-
-/// The heaviest groups of activities that have the same key, the heaviest first.
+/// The heaviest groups of sightings that have the same key, the heaviest first.
 pub(super) fn groups<'a, Key: Copy + Eq + Hash + Ord>(
-    activities: &[&'a Sighting],
-    key: impl Fn(&Sighting) -> Key,
+    sightings: &[&'a Sighting],
+    key: impl Fn(&'a Sighting) -> Key,
 ) -> Vec<Vec<&'a Sighting>> {
-    let heaviest = ranked(activities.iter().map(|it| (key(it), it.weight))).into_iter().take(GROUPS_SEARCHED);
-    heaviest.map(|(wanted, _)| activities.iter().copied().filter(|it| key(it) == wanted).collect()).collect()
+    let keyed = Vec::from_iter(sightings.iter().map(|&it| (key(it), it)));
+    let heaviest = ranked(keyed.iter().map(|(key, it)| (*key, it.weight))).into_iter().take(GROUPS_SEARCHED);
+    heaviest.map(|(wanted, _)| keyed.iter().filter(|it| it.0 == wanted).map(|it| it.1).collect()).collect()
 }

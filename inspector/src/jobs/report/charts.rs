@@ -34,7 +34,7 @@ pub(super) fn of(case: &Case) -> Vec<Chart> {
         ("I/O", rate(&[Doing::AwaitingPeer, Doing::AwaitingFile])),
     ];
     let heap = if case.coverage.is_of_our_recorder { "Heap" } else { "Heap after GC" };
-    let pauses = means(case.axis.rate_of([case.vitals.get(&Vital::Pauses)]));
+    let pauses = means(case.share(&Vital::Pauses));
     let mut charts = vec![
         chart("CPU", Scale::Fraction, load)
             .or_else(|| chart("CPUs in use", Scale::Count, vec![("sampled", means(case.cpus_in_use()))])),

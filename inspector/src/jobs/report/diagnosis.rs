@@ -5,11 +5,12 @@ use std::path::Path;
 use super::case::Case;
 use super::finding::Finding;
 use super::unchecked::{self, Unchecked};
+use crate::model::signal::Times;
 use crate::output::document::Phrase;
 use crate::select::name_of;
 use crate::text::spell;
 
-/// The commands that read a whole recording, whatever the finding's window is.
+/// The commands that read a whole recording, whatever the finding's time is.
 const WITHOUT_A_RANGE: [&str; 2] = ["scrub", "convert --profile live"];
 
 pub(super) struct Diagnosis {
@@ -33,13 +34,18 @@ impl Diagnosis {
         self.paths.iter().map(|path| name_of(Path::new(path)).unwrap_or_else(|| path.clone())).collect()
     }
 
+    /// The seconds from the start of its first recording to that of its axis.
+    fn offset(&self) -> f64 {
+        -self.case.axis.seconds(self.case.origin())
+    }
+
     /// Fills in what a rule does not know.
     pub(super) fn complete(&self, finding: Finding) -> Finding {
-        let offset = -self.case.axis.seconds(self.case.origin());
-        let rounded = |seconds: f64| ((seconds + offset) * 1e3).round() / 1e3;
+        let rounded = |seconds: f64| ((seconds + self.offset()) * 1e3).round() / 1e3;
         let finding = Finding {
-            from: finding.window.as_ref().map(|window| rounded(window.start)),
-            to: finding.window.as_ref().map(|window| rounded(window.end)),
+            from: finding.times.as_ref().map(|times| rounded(times.hull().start)),
+            to: finding.times.as_ref().map(|times| rounded(times.hull().end)),
+            episodes: finding.times.iter().flat_map(Times::spans).map(|it| [it.start, it.end].map(rounded)).collect(),
             evidence: finding.sentences.iter().map(Phrase::to_text).collect(),
             process: self.position,
             recordings: self.paths.clone(),
@@ -48,7 +54,7 @@ impl Diagnosis {
         Finding { command: self.command(&finding, &self.paths), ..finding }
     }
 
-    /// A command for a POSIX shell.
+    /// A command for a POSIX shell. It shows the longest episode.
     pub(super) fn command(&self, finding: &Finding, files: &[String]) -> String {
         let mut words = Vec::from_iter(["jfrkit"].into_iter().chain(finding.arguments.split(' ')).map(str::to_owned));
         let moment = |seconds: f64| match self.starts_with_its_file {
@@ -56,10 +62,10 @@ impl Diagnosis {
             false => spell::rfc3339(self.case.origin() + (seconds * 1e9) as i128),
         };
         if !WITHOUT_A_RANGE.iter().any(|start| finding.arguments.starts_with(start)) {
-            let ends_early = finding.window.as_ref().is_some_and(|window| window.end < self.case.axis.length);
+            let (longest, offset) = (finding.times.as_ref().map(Times::longest), self.offset());
             let range = [
-                ("--since", finding.from.map(f64::floor)),
-                ("--until", finding.to.filter(|_| ends_early).map(f64::ceil)),
+                ("--since", longest.as_ref().map(|it| (it.start + offset).floor().max(0.0))),
+                ("--until", longest.filter(|it| it.end < self.case.axis.length).map(|it| (it.end + offset).ceil())),
             ];
             words.extend(range.into_iter().filter_map(|(option, at)| Some([option.to_owned(), moment(at?)])).flatten());
         }

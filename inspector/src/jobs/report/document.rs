@@ -1,8 +1,9 @@
 //! A report in words.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::finding::Finding;
 use super::{Diagnosis, Report, charts, time_table, words};
-use crate::jvm::gc;
 use crate::model::accounts::State;
 use crate::output::document::{Align, Document, Grid, Item, Phrase};
 use crate::text::spell::{self, counted};
@@ -41,7 +42,7 @@ impl Diagnosis {
         let mut facts = vec![format!("{} from {}", self.length(), to_the_second(case.axis.start))];
         let fact = |label: &str, after: &str| case.facts.setup.get(label).map(|value| format!("{value}{after}"));
         facts.extend(fact("JVM", "").map(|jvm| short_jvm(&jvm)));
-        facts.extend(fact("garbage collector", "").map(|old| format!("{} collector", gc::common_name(&old))));
+        facts.extend(fact("garbage collector", "").map(|_| format!("{} collector", case.collector())));
         facts.extend(fact("maximum heap size", " heap"));
         facts.extend(case.cpus().map(|cpus| counted(cpus as u64, "CPU")));
         document.sentence(format!("{}. Application: {}.", facts.join(", "), case.application));
@@ -65,9 +66,11 @@ impl Diagnosis {
     pub(super) fn details(&self, finding: &Finding, with_folders: bool) -> Vec<Item> {
         let mut details = Vec::from_iter(finding.sentences.iter().cloned().map(Item::new));
         details.extend(finding.consequences.iter().map(|title| Item::new(format!("As a result: {title}."))));
-        let mut methods = finding.methods.iter().take(METHODS_SHOWN);
-        let first = methods.next().map(|first| Phrase::from("Code: ").name(first));
-        details.extend(first.map(|first| Item::new(methods.fold(first, |all, method| all.words(", ").name(method)))));
+        for (label, methods) in [("Code: ", &finding.methods), ("Via: ", &finding.via)] {
+            let mut methods = methods.iter().take(METHODS_SHOWN);
+            let first = methods.next().map(|first| Phrase::from(label).name(first));
+            details.extend(first.map(|first| Item::new(methods.fold(first, |all, it| all.words(", ").name(it)))));
+        }
         details.push(Item::new(format!("To do: {}", finding.advice)));
         let command = if with_folders { finding.command.clone() } else { self.command(finding, &self.file_names()) };
         details.push(Item::new(Phrase::from("More: ").name(command)));
@@ -115,8 +118,24 @@ impl Report {
         if self.diagnoses.len() > 1 {
             let columns =
                 ["Process", "Recorded", "Problems", "Busiest threads"].map(|title| (title, Align::Words)).into();
+            self.odd_ones().into_iter().for_each(|sentence| _ = document.sentence(sentence));
             document.gap().table(Grid { columns, rows: self.diagnoses.iter().map(row).collect() });
         }
+    }
+
+    /// A sentence for each kind of problem that only one of several processes has.
+    fn odd_ones(&self) -> Vec<Phrase> {
+        let mut having = BTreeMap::<&str, BTreeSet<usize>>::new();
+        self.findings
+            .iter()
+            .filter(|it| it.is_problem())
+            .for_each(|it| _ = having.entry(it.kind).or_default().insert(it.process));
+        let odd = having.into_iter().filter(|(_, processes)| processes.len() == 1);
+        let sentence = |(kind, processes): (&str, BTreeSet<usize>)| {
+            let label = Phrase::from("Only ").name(self.diagnoses[*processes.first()?].label());
+            Some(label.words(format!(" has a problem of the kind {kind}.")))
+        };
+        odd.filter_map(sentence).collect()
     }
 
     /// Of several processes, says which one follows.
@@ -133,7 +152,8 @@ impl Report {
         diagnosis.add_series(document);
         for finding in self.findings_of(diagnosis) {
             let severity = if finding.is_problem() { "Problem" } else { "Note" };
-            let heading = format!("{severity} ({}), {}: {}", finding.kind, when(finding), finding.title);
+            let heading =
+                format!("{severity} ({}), {}: {}", finding.kind, words::when(&finding.episodes), finding.title);
             document.gap().heading(heading).list(diagnosis.details(finding, with_folders));
         }
         time_table::add(&self.accounts_of(diagnosis), document);
@@ -152,15 +172,6 @@ impl Report {
         document.notes("Warnings", &self.warnings);
         document
     }
-}
-
-fn when(finding: &Finding) -> String {
-    let moment =
-        |seconds: f64| if seconds < 60.0 { format!("{} s", spell::fixed(seconds, 1)) } else { words::seconds(seconds) };
-    finding
-        .from
-        .zip(finding.to)
-        .map_or("throughout".to_owned(), |(from, to)| format!("{} to {}", moment(from), moment(to)))
 }
 
 /// `JDK 21.0.2` from `OpenJDK 64-Bit Server VM (21.0.2+13) for linux-amd64 JRE (21.0.2+13)`.

@@ -1,20 +1,22 @@
-//! What a window cost the program's users.
+//! What some episodes cost the program's users.
 
-use super::case::{Case, groups};
-use super::sighting::Sighting;
-use crate::model::doing::Doing;
-use crate::model::signal::Span;
+use super::case::Case;
+use super::sighting::{Duty, Sighting};
+use crate::model::signal::Times;
 
-/// A mean of fewer events is luck.
+/// A mean of fewer events is luck, unless each of several episodes has one.
 const LEAST_EVENTS: f64 = 10.0;
+const LEAST_SPIKES: usize = 3;
 /// Latency moves by less than this factor from one moment to the next in a healthy service.
 const SLOWER_FACTOR: f64 = 2.0;
-/// A pool is full if it has less than this fraction of the idle threads that it has otherwise.
-const FULL_POOL_IDLENESS: f64 = 0.15;
-/// A pool with fewer idle threads than this, on average, is full at other times too.
-const LEAST_IDLE_THREADS: f64 = 0.5;
 /// A JVM without work uses less than this many CPUs, for its timers and the recorder.
 const AT_REST_CPUS: f64 = 0.05;
+/// An event is a spike if it takes this many seconds, and this many times what most take.
+const SPIKE_SECONDS: f64 = 0.25;
+const SPIKE_FACTOR: f64 = 20.0;
+/// Requests that wait this many seconds at a time, on this many threads, are slow whatever is usual.
+const SLOW_WAIT_SECONDS: f64 = 0.2;
+const SLOW_THREADS: f64 = 1.0;
 
 /// The mean seconds of the program's events of one type.
 pub(super) struct Slowdown<'c> {
@@ -23,15 +25,25 @@ pub(super) struct Slowdown<'c> {
     pub(super) during: f64,
 }
 
+/// Whether most of the weight of `sightings` is of this duty.
+pub(super) fn is_mostly(duty: Duty, sightings: &[&Sighting]) -> bool {
+    sightings.iter().map(|it| if it.duty == duty { it.weight } else { -it.weight }).sum::<f64>() > 0.0
+}
+
+pub(super) fn slows_requests(waits: &[&Sighting], mean_wait: Option<f64>, threads: f64) -> bool {
+    is_mostly(Duty::Request, waits) && mean_wait >= Some(SLOW_WAIT_SECONDS) && threads >= SLOW_THREADS
+}
+
 impl Case {
-    /// The type whose events slowed down most in `window`, if any did.
-    pub(super) fn slowdown(&self, window: Option<&Span>) -> Option<Slowdown<'_>> {
-        let window = window?;
+    /// The type whose events slowed down most in some episodes, if any did.
+    pub(super) fn slowdown(&self, when: Option<&Times>) -> Option<Slowdown<'_>> {
+        let times = when?;
+        let least = if times.spans().len() >= LEAST_SPIKES { LEAST_SPIKES as f64 } else { LEAST_EVENTS };
         let slowdowns = self.vitals.latencies().into_iter().filter_map(|(event, series)| {
             let mean = |is_inside: bool| {
-                let bins = series.bins().filter(|bin| window.contains(&self.axis.seconds(bin.time)) == is_inside);
+                let bins = series.bins().filter(|bin| times.contains(self.axis.seconds(bin.time)) == is_inside);
                 let (count, sum) = bins.fold((0.0, 0.0), |(count, sum), bin| (count + bin.count as f64, sum + bin.sum));
-                (count >= LEAST_EVENTS).then(|| sum / count)
+                (count >= least).then(|| sum / count)
             };
             Some(Slowdown { event, usual: mean(false)?, during: mean(true)? })
         });
@@ -39,40 +51,32 @@ impl Case {
         slower.max_by(|a, b| (a.during - a.usual).total_cmp(&(b.during - b.usual)))
     }
 
-    /// Whether the program times its own work, so that a window without a [slowdown](Self::slowdown) did no harm.
+    /// When the program's most frequent events took far longer than they mostly do, if that recurs.
+    pub(super) fn spikes(&self) -> Option<Times> {
+        let longest = self.axis.readings(self.vitals.latencies().first()?.1, |bin| bin.greatest);
+        let mut sorted = Vec::from_iter(longest.iter().map(|it| it.1));
+        sorted.sort_by(f64::total_cmp);
+        let (least, started) =
+            (SPIKE_SECONDS.max(SPIKE_FACTOR * sorted[sorted.len() / 2]), self.start_up().unwrap_or(0.0));
+        let spikes =
+            longest.iter().filter(|it| it.1 >= least && it.0 >= started).map(|&(time, seconds)| time..time + seconds);
+        Times::of(spikes).filter(|times| times.spans().len() >= LEAST_SPIKES)
+    }
+
+    /// Whether the program times its own work, so that an episode without a [slowdown](Self::slowdown) did no harm.
     pub(super) fn times_itself(&self) -> bool {
         self.vitals.latencies().iter().any(|(_, series)| series.count() as f64 >= 2.0 * LEAST_EVENTS)
     }
 
-    /// Whether `activities` are requests that came to a program at rest, which is load and no fault.
-    pub(super) fn wakes_it_up(&self, window: &Span, activities: &[&Sighting]) -> bool {
-        let for_requests = |it: &&&Sighting| self.code[it.stack].handles_a_request;
-        let weight = |it: &&Sighting| it.weight * it.share_in(window);
-        self.cpus_in_use().mean_outside(window).is_some_and(|cpus| cpus < AT_REST_CPUS)
-            && 2.0 * activities.iter().filter(for_requests).map(weight).sum::<f64>()
-                > activities.iter().map(weight).sum()
-    }
-
-    /// The pools, by the name of their threads, that have idle threads except in `window`.
-    pub(super) fn full_pools(&self, window: &Span) -> Vec<&str> {
-        let idle = Vec::from_iter(self.of(Doing::Idle).iter().filter(|it| self.code[it.stack].awaits_a_task));
-        let pools = groups(&idle, |it| self.pool_of(it));
-        // A wait that the end of the recording cut off is missing, so a pool that has had no task since looks full.
-        let is_full = |idle: &&Vec<_>| {
-            let (threads, name) = (self.rate(idle), self.pool_of(idle[0]));
-            let is_at_work = self
-                .all()
-                .iter()
-                .any(|it| it.doing != Doing::Idle && it.share_in(window) > 0.0 && self.pool_of(it) == name);
-            let levels = threads.mean_in(window).zip(threads.mean_outside(window));
-            is_at_work
-                && levels
-                    .is_some_and(|(during, usual)| usual >= LEAST_IDLE_THREADS && during < FULL_POOL_IDLENESS * usual)
+    /// Whether a rise in what `sightings` use kept anyone waiting. A job in the background may use what is spare, and
+    /// requests that come to a program at rest are load.
+    pub(super) fn is_felt(&self, times: &Times, sightings: &[&Sighting]) -> bool {
+        let inside = Vec::from_iter(sightings.iter().copied().filter(|it| it.weight_in(times) > 0.0));
+        let was_at_rest = self.cpus_in_use().mean_outside(times).is_some_and(|cpus| cpus < AT_REST_CPUS);
+        let is_harmful = match is_mostly(Duty::Request, &inside) {
+            true => !was_at_rest,
+            false => self.has_no_cpu_to_spare(Some(times)),
         };
-        pools.iter().filter(is_full).map(|idle| self.pool_of(idle[0])).collect()
-    }
-
-    pub(super) fn pool_of(&self, activity: &Sighting) -> &str {
-        &self.stacks.threads[activity.thread].pool
+        self.is_a_service && (is_harmful || self.slowdown(Some(times)).is_some())
     }
 }

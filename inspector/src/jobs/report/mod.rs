@@ -12,25 +12,28 @@
 //! # Ok::<(), jfrkit::Error>(())
 //! ```
 
-// one pass ──> a case for each process ──rules──> findings ──fold──> one for each fault ──> document, json, page
+// one pass ──> a case for each process ──rules──> findings ──links──> one for each fault ──> document, json, page
+mod advice;
 mod blame;
 mod case;
 mod charts;
 mod diagnosis;
 mod document;
 mod finding;
-mod fold;
 mod growth;
 mod harm;
-mod holders;
 mod json;
+mod links;
+mod load;
+mod mechanism;
 mod page;
-mod queue;
+mod pools;
 mod rules;
 mod sighting;
 mod time_table;
 mod unchecked;
 mod words;
+mod work;
 
 use std::fmt;
 use std::io::Write;
@@ -72,17 +75,18 @@ impl Report {
         processes.iter().for_each(|it| *in_file.entry(it.facts.paths.first().cloned()).or_default() += 1);
         let (mut diagnoses, mut findings, mut accounts) = (Vec::new(), Vec::new(), Vec::new());
         for (position, mut process) in processes.into_iter().enumerate() {
-            accounts.extend(process.accounts.drain(..).map(|account| Account { process: position, ..account }));
+            process.accounts.iter_mut().for_each(|account| account.process = position);
+            accounts.extend(process.accounts.iter().cloned());
             let shares_a_file = in_file[&process.facts.paths.first().cloned()] > 1;
             let diagnosis = Diagnosis::new(position, Case::of_process(process), shares_a_file);
-            findings.extend(fold::find_and_fold(&diagnosis.case).into_iter().map(|it| diagnosis.complete(it)));
+            findings.extend(links::find_and_link(&diagnosis.case).into_iter().map(|it| diagnosis.complete(it)));
             diagnoses.push(diagnosis);
         }
         findings.sort_by_key(|finding| finding.severity);
         Ok(Self { diagnoses, findings, accounts, filter, warnings: input.remarks_for_output() })
     }
 
-    /// The problems and then the notes, each with causes before what may follow from them.
+    /// The problems and then the notes, those of each process by the time that they lost.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
     }

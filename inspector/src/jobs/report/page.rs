@@ -7,14 +7,17 @@ use super::case::Case;
 use super::{Report, charts, time_table};
 use crate::model::activity::Unit;
 use crate::model::doing::Doing;
+use crate::model::signal::Times;
 use crate::output::document::Document;
 use crate::output::page::timeline::{self, Mark, TimedProfile, TimedSample, Timeline};
 
+/// More would be too narrow to see.
+const EPISODES_DRAWN: usize = 200;
 /// Each flame graph's label, what it shows, its unit, and its note.
 const PROFILES: [(&str, &[Doing], Unit, &str); 3] = [
     ("CPU", &[Doing::Running], Unit::Nanoseconds, "CPU samples"),
     ("Allocation", &[Doing::Allocating], Unit::Bytes, "Allocation samples"),
-    ("Waits", &Doing::WAITS, Unit::Nanoseconds, "Recorded waits, without those of idle threads"),
+    ("Waits", &Doing::WAITS, Unit::Nanoseconds, "Waits, without those of idle threads"),
 ];
 
 fn timed_samples(case: &Case, doings: &[Doing], unit: Unit) -> Vec<TimedSample> {
@@ -59,7 +62,8 @@ impl Report {
                 kind: finding.kind,
                 title: finding.title.clone(),
                 body,
-                window: finding.window.clone(),
+                window: finding.times.as_ref().map(Times::longest),
+                episodes: finding.times.iter().flat_map(Times::spans).take(EPISODES_DRAWN).cloned().collect(),
                 profile,
                 frame: finding.methods.iter().find(is_drawn).cloned(),
             }

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::advice::PROFILE_SETTINGS;
 use super::case::Case;
 use super::rules::RULES;
 use crate::jvm::events::{CPU_LOAD, RUST_HEAP};
@@ -10,8 +11,8 @@ use crate::jvm::waits;
 
 /// With more events off than this, the JDK's own settings are the shorter advice.
 const SETTINGS_SPELLED: usize = 3;
-/// A window needs some seconds, and as many beside it.
-const SECONDS_FOR_A_WINDOW: f64 = 5.0;
+/// An episode needs some seconds, and as many beside it.
+const SECONDS_FOR_AN_EPISODE: f64 = 5.0;
 
 /// What a rule needs and a recording lacks.
 pub(super) enum Lack {
@@ -35,8 +36,11 @@ impl Case {
         let is_there = declared.iter().any(|&(name, it)| it.count > 0 || (it.was_on && name != waits::THREAD_DUMP));
         Some(match declared.iter().find(|(_, recorded)| recorded.is_of_a_jvm()) {
             _ if is_there || self.coverage.is_of_our_recorder => return None,
-            Some((name, recorded)) if recorded.was_on => Lack::Setting(format!("+{name}#period=endChunk")),
-            Some((name, _)) => Lack::Setting(format!("+{name}#enabled=true")),
+            Some((name, recorded)) if recorded.was_on => Lack::Other(format!(
+                "the recording has no thread dump; record with {}",
+                self.coverage.jdk.setting(&[name], "period=endChunk")
+            )),
+            Some((name, _)) => Lack::Setting(format!("{name}#enabled=true")),
             None => {
                 Lack::Other("the profiler that wrote this does not record what these need, or was not asked to".into())
             }
@@ -49,6 +53,12 @@ impl Case {
         advice.filter(|_| is_missing).map(|advice| Lack::Other(advice.to_owned()))
     }
 
+    pub(super) fn waits_of_virtual_threads(&self) -> Option<Lack> {
+        let reason =
+            "a virtual thread that parks leaves no event and is in no thread dump, so a queue of them cannot be seen";
+        self.pools.all.iter().any(|pool| pool.is_virtual).then(|| Lack::Other(reason.to_owned()))
+    }
+
     pub(super) fn rust_heap(&self) -> Option<Lack> {
         self.rust_event(RUST_HEAP, Kind::Allocation.how_to_record_in_rust())
     }
@@ -57,9 +67,9 @@ impl Case {
         self.rust_event(CPU_LOAD, Some("record on Linux, without `record_process(false)` or process=false"))
     }
 
-    pub(super) fn time_for_a_window(&self) -> Option<Lack> {
+    pub(super) fn time_for_an_episode(&self) -> Option<Lack> {
         let reason = "the recording is too short to show when something changed; record for longer";
-        (self.axis.length < SECONDS_FOR_A_WINDOW).then(|| Lack::Other(reason.to_owned()))
+        (self.axis.length < SECONDS_FOR_AN_EPISODE).then(|| Lack::Other(reason.to_owned()))
     }
 }
 
@@ -68,13 +78,20 @@ pub(super) fn find(case: &Case) -> Vec<Unchecked> {
     let mut lacks = Vec::from_iter(RULES.iter().filter_map(|rule| Some((rule.kind, (rule.needs)(case)?))));
     lacks.dedup_by_key(|(kind, _)| *kind);
     lacks.sort_by_key(|(kind, lack)| (matches!(lack, Lack::Other(_)), *kind));
-    let settings =
-        Vec::from_iter(lacks.iter().filter_map(|it| if let Lack::Setting(it) = &it.1 { Some(&**it) } else { None }));
-    let settings = if settings.len() > SETTINGS_SPELLED { "settings=profile".to_owned() } else { settings.join(",") };
+    let mut settings = Vec::from_iter(
+        lacks.iter().filter_map(|it| if let Lack::Setting(it) = &it.1 { Some(it.clone()) } else { None }),
+    );
+    settings.sort();
+    settings.dedup();
+    let settings = if settings.len() > SETTINGS_SPELLED {
+        PROFILE_SETTINGS.to_string()
+    } else {
+        case.coverage.jdk.settings(&settings)
+    };
     let mut unchecked = Vec::<Unchecked>::new();
     for (kind, lack) in lacks {
         let reason = match lack {
-            Lack::Setting(_) => format!("the events were off; record with -XX:StartFlightRecording:{settings}"),
+            Lack::Setting(_) => format!("the events were off; record with {settings}"),
             Lack::Other(reason) => reason,
         };
         match unchecked.iter_mut().find(|known| known.reason == reason) {

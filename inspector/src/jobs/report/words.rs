@@ -2,7 +2,8 @@
 
 use jfrkit_decoder::Unit;
 
-use crate::model::signal::Episode;
+use super::sighting::{Basis, Sighting, are_inferred};
+use crate::model::signal::Episodes;
 use crate::text::spell;
 
 pub(super) fn seconds(seconds: f64) -> String {
@@ -49,7 +50,47 @@ pub(super) fn in_first(methods: &[String]) -> String {
     methods.first().map(|method| format!(" in {}", short(method))).unwrap_or_default()
 }
 
-/// `, against 3 otherwise`, if the episode has a window.
-pub(super) fn against(episode: &Episode, spell: impl Fn(f64) -> String) -> String {
-    episode.window.as_ref().map(|_| format!(", against {} otherwise", spell(episode.usual))).unwrap_or_default()
+/// `, against 3 otherwise`, unless it was so throughout.
+pub(super) fn against(episodes: &Episodes, spell: impl Fn(f64) -> String) -> String {
+    episodes.when().map(|_| format!(", against {} otherwise", spell(episodes.usual))).unwrap_or_default()
+}
+
+/// `On average 3 threads`, with "about" if thread dumps tell much of it.
+pub(super) fn on_average(episodes: &Episodes, waits: &[&Sighting]) -> String {
+    format!("On average {}{}", if are_inferred(waits) { "about " } else { "" }, threads(episodes.level))
+}
+
+/// `, each for up to 2 s`, if any wait has an event.
+pub(super) fn for_up_to(waits: &[&Sighting]) -> String {
+    let longest = longest_wait(waits).map(|longest| format!(", each for up to {}", seconds(longest)));
+    longest.unwrap_or_else(|| ", in waits too short for an event".to_owned())
+}
+
+pub(super) fn longest_wait(waits: &[&Sighting]) -> Option<f64> {
+    waits.iter().filter(|it| it.basis == Basis::Event).map(|it| it.weight / it.count).reduce(f64::max)
+}
+
+/// `throughout`, `8.0 s to 16.0 s`, or `four times, about every 14 s`.
+pub(super) fn when(episodes: &[[f64; 2]]) -> String {
+    const TIMES: [&str; 7] = ["three", "four", "five", "six", "seven", "eight", "nine"];
+    /// Episodes are regular if no gap between them differs from the mean by more than this fraction.
+    const REGULAR: f64 = 0.3;
+    let moment = |at: f64| match at.round() as u64 {
+        ..60 => format!("{} s", spell::fixed(at, 1)),
+        60..3600 => seconds(at),
+        whole => format!("{} h {} m {} s", whole / 3600, whole / 60 % 60, whole % 60),
+    };
+    let span = |&[from, to]: &[f64; 2]| format!("{} to {}", moment(from), moment(to));
+    let [first, _, .., last] = episodes else {
+        let spans = Vec::from_iter(episodes.iter().map(span));
+        return if spans.is_empty() { "throughout".to_owned() } else { spans.join(" and ") };
+    };
+    let count = TIMES.get(episodes.len() - 3).map_or(episodes.len().to_string(), |word| (*word).to_owned());
+    let period = (last[0] - first[0]) / (episodes.len() - 1) as f64;
+    let is_regular = episodes.array_windows().all(|[a, b]| (b[0] - a[0] - period).abs() <= REGULAR * period);
+    let every = if period < 60.0 { format!("{period:.0} s") } else { seconds(period) };
+    match is_regular {
+        true => format!("{count} times, about every {every}, from {}", span(&[first[0], last[1]])),
+        false => format!("{count} times, from {}", span(&[first[0], last[1]])),
+    }
 }

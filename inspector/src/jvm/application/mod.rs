@@ -9,9 +9,9 @@ use jfrkit_decoder::Object;
 
 use self::evidence::Entry;
 pub(crate) use self::evidence::Evidence;
-pub(crate) use self::well_known::is_platform;
 pub(super) use self::well_known::{dispatches, is_rust};
-use self::well_known::{family, is_glue, is_well_known, owner, package};
+use self::well_known::{family, is_glue, is_well_known, package};
+pub(crate) use self::well_known::{is_platform, owner};
 use super::stacks::{Frame, Origin, StackId, Stacks};
 use crate::text::pattern::{Patterns, did_you_mean};
 

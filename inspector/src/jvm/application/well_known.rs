@@ -13,27 +13,34 @@ const PLATFORM: &[&str] =
 const LAUNCHERS: &[&str] = &[
     "clojure.main",
     "com.ibm.ws.",
+    "com.intellij.junit",
     "com.intellij.rt.",
     "com.sun.enterprise.",
     "com.sun.tools.javac.launcher.",
     "io.quarkus.bootstrap.",
     "io.quarkus.runner.",
     "io.vertx.core.",
+    "junit.",
     "org.apache.catalina.",
     "org.apache.felix.",
     "org.apache.karaf.",
-    "org.apache.maven.surefire.",
+    "org.apache.maven.",
     "org.apache.spark.",
+    "org.apache.tools.ant.",
     "org.codehaus.groovy.",
     "org.codehaus.plexus.",
     "org.eclipse.equinox.",
+    "org.eclipse.jdt.internal.junit",
     "org.eclipse.jetty.",
     "org.gradle.",
     "org.jboss.",
     "org.junit.",
     "org.openjdk.jmh.",
+    "org.scalatest.",
+    "org.spockframework.",
     "org.springframework.boot.",
     "org.testng.",
+    "sbt.",
     "scala.tools.",
     "weblogic.",
     "worker.org.gradle.",
@@ -207,7 +214,7 @@ pub(super) fn family(crate_name: &str) -> &str {
 
 /// Whose code a method is: a Rust crate, or the part of a Java package that names an organisation or a project, as
 /// `shop`, `com.example` or `org.apache.lucene`. It is empty for the default package.
-pub(super) fn owner(name: &str) -> &str {
+pub(crate) fn owner(name: &str) -> &str {
     if is_rust(name) {
         // Of `<Type as Trait>`, the type decides, unless it is a primitive or a parameter and so has no crate.
         let mut words = name.split(|c: char| !c.is_alphanumeric() && !"_:".contains(c));

@@ -87,5 +87,13 @@ pub(super) fn summed_up(sums: &Sums, entries: &[Entry], classifier: &Classifier<
             inferred: 2.0 * total(entries.iter().copied().filter(|it| it.is_inferred)) > seconds,
         }
     });
-    Account { group: None, route: None, threads: sums.threads, seconds, sites: sites.collect(), process: 0 }
+    Account {
+        group: None,
+        route: None,
+        threads: sums.threads,
+        seconds,
+        sites: sites.collect(),
+        process: 0,
+        is_open: sums.is_open,
+    }
 }

@@ -20,6 +20,9 @@ const MAX_GROUPS: usize = 500;
 const OTHER_GROUPS: &str = "other threads";
 /// With more threads than this, those that are gone are closed at once.
 const MAX_LIVES: usize = 10_000;
+/// A silence means something if events tell of this share of a thread's time, or if it is this many times the usual one.
+const WELL_RECORDED: f64 = 0.5;
+const TELLING_SILENCE: f64 = 10.0;
 
 pub(super) type Column = (Option<Kind>, Source);
 
@@ -51,6 +54,7 @@ pub(super) struct Life {
     pub(super) span: Range<i64>,
     /// From its first activity to the end of its last.
     pub(super) seen: Option<Range<i64>>,
+    activities: u64,
     /// The seconds of its events, and of its samples.
     pub(super) recorded: f64,
     pub(super) sampled: f64,
@@ -105,9 +109,14 @@ impl Ledger {
         position_of(if has_room { name } else { OTHER_ROUTES }, &mut self.route_positions, &mut self.routes)
     }
 
-    /// When the thread was last seen to do anything.
-    pub(crate) fn last_seen(&self, thread: i64) -> Option<i64> {
-        Some(self.lives.get(&thread)?.seen.as_ref()?.end)
+    /// When the thread was last seen, if its silence from then until `time` cannot be put down to short waits.
+    pub(crate) fn fell_silent(&self, thread: i64, time: i64) -> Option<i64> {
+        let life = self.lives.get(&thread)?;
+        let seen = life.seen.as_ref().filter(|seen| seen.end < time)?;
+        let [active, silent] = [life.span.start..seen.end, seen.end..time].map(|it| self.recorded.seconds_in(&it));
+        let is_telling =
+            life.recorded >= WELL_RECORDED * active || silent * life.activities as f64 >= TELLING_SILENCE * active;
+        is_telling.then_some(seen.end)
     }
 
     /// The seconds of an activity that lie after `since`, and in the recorded time.
@@ -167,6 +176,7 @@ impl Ledger {
                     let span = activity.time..activity.end;
                     let life = self.life(id, &thread.pool, &span);
                     life.seen = Some(hull(life.seen.as_ref().unwrap_or(&span), &span));
+                    life.activities += 1;
                     match column {
                         Some((Some(Kind::Wall), _)) => life.sampled += seconds,
                         Some((Some(Kind::Cpu), _)) | None => {}

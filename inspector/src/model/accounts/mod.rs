@@ -14,7 +14,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-pub(super) use self::ledger::ReadWithLedger;
+pub(super) use self::ledger::{Ledger, ReadWithLedger};
 pub(super) use self::settle::settle;
 use super::doing::Doing;
 
@@ -52,7 +52,7 @@ impl State {
         [Self::Running, Self::Io, Self::Lock, Self::Waiting, Self::Stopped, Self::Idle, Self::Unexplained];
 
     /// `None` for what takes no time of its own.
-    fn of(doing: Doing) -> Option<Self> {
+    pub(crate) fn of(doing: Doing) -> Option<Self> {
         Some(match doing {
             Doing::Running | Doing::RunningNative => Self::Running,
             Doing::InSystemCall | Doing::AwaitingPeer | Doing::AwaitingFile => Self::Io,
@@ -62,6 +62,10 @@ impl State {
             Doing::Idle => Self::Idle,
             _ => return None,
         })
+    }
+
+    pub(crate) fn is_that_of(self, doing: Doing) -> bool {
+        Self::of(doing) == Some(self)
     }
 
     pub(crate) fn is_busy(self) -> bool {
@@ -93,9 +97,19 @@ pub struct Account {
     pub sites: Vec<Site>,
     /// The position of its process in the report.
     pub process: usize,
+    /// Whether the lives of its threads were not recorded, so that `seconds` has only the time that was seen.
+    #[serde(skip)]
+    is_open: bool,
 }
 
 impl Account {
+    /// How many were alive on average, in a recording of so many seconds, if it tells.
+    pub(crate) fn mean_threads(&self, recorded: f64) -> Option<f64> {
+        // Threads that are mostly idle have events for all their time.
+        let whole = self.seconds_where(|_| true);
+        (!self.is_open || 2.0 * self.seconds[&State::Idle] >= whole).then_some(whole / recorded)
+    }
+
     pub(crate) fn seconds_where(&self, counts: impl Fn(State) -> bool) -> f64 {
         self.seconds.iter().filter(|(state, _)| counts(**state)).map(|(_, seconds)| seconds).sum()
     }

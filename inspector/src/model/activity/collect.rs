@@ -152,7 +152,10 @@ impl Collector {
                         .as_mut()
                         .is_none_or(|thinner| thinner.keeps(&mut it.amount))
                 });
-                batch.samples.shrink_to_fit();
+                // Shrunk in place, each would keep the allocator from reusing the large block around it.
+                if batch.samples.len() < batch.samples.capacity() {
+                    batch.samples = batch.samples.to_vec();
+                }
             }
         }
         let batches = self.chunks.iter_mut().flat_map(|chunk| &mut chunk.batches);

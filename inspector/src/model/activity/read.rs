@@ -283,8 +283,7 @@ impl<'q> ReadActivities<'q> {
             scales.iter_mut().for_each(|scale| _ = scale.take_if(is_outdone));
         }
         let seconds = (part.chunk().header().duration_nanos / NANOS_PER_SECOND).unsigned_abs();
-        let most =
-            self.most.map(|most| seconds.saturating_mul(KEPT_PER_SECOND).min(2 * most as u64).max(KEPT_OF_A_CHUNK));
+        let most = self.most.map(|most| seconds.saturating_mul(KEPT_PER_SECOND).min(most as u64).max(KEPT_OF_A_CHUNK));
         let is_thinned =
             |ty: &Type| !part.tests_events() && scales[ty.index()].as_ref().is_some_and(Scale::can_be_thinned);
         let thinner = |ty| RunningThinner::to(most.filter(|_| is_thinned(ty))?, part.count(ty));

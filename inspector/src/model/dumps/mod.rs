@@ -2,6 +2,7 @@
 
 pub(crate) mod graph;
 pub(crate) mod parse;
+mod unfinished;
 mod verdict;
 
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use jfrkit_decoder::Event;
 use self::parse::Wait;
 use super::activity::{Activity, Amount};
 use crate::jvm::source::Source;
-use crate::jvm::stacks::{Frame, Stacks, Thread};
+use crate::jvm::stacks::{Frame, StackId, Stacks, Thread, ThreadId};
 use crate::jvm::types::{is_named, span, text};
 use crate::jvm::waits::{self, is_lock_class};
 use crate::select::{Gather, Part};
@@ -32,6 +33,13 @@ pub(crate) struct DumpedThread {
     pub(crate) methods: Vec<String>,
     /// As [`parse::Thread::cpu_and_age`].
     pub(crate) cpu_and_age: Option<[f64; 2]>,
+}
+
+impl DumpedThread {
+    fn stack(&self, stacks: &mut Stacks) -> StackId {
+        let frames = self.methods.iter().rev().map(|name| stacks.frames.intern(Frame::method(name))).collect();
+        stacks.stacks.intern(frames)
+    }
 }
 
 pub(crate) struct Deadlock {
@@ -93,7 +101,7 @@ impl Dump {
     pub(crate) fn activities(&self, stacks: &mut Stacks) -> Vec<Activity> {
         let activity = |thread: &DumpedThread| {
             let source = thread.source?;
-            let frames = thread.methods.iter().rev().map(|name| stacks.frames.intern(Frame::method(name))).collect();
+            let stack = thread.stack(stacks);
             let mut id_of = |thread: &DumpedThread| stacks.threads.intern(Thread::named(&thread.name, thread.id));
             Some(Activity {
                 source,
@@ -101,7 +109,7 @@ impl Dump {
                 time: self.time,
                 end: self.time,
                 owner: thread.holder.map(|holder| id_of(&self.threads[holder])),
-                stack: stacks.stacks.intern(frames),
+                stack,
                 is_cut: false,
                 subject: thread.class.as_ref().map(|class| stacks.frames.intern(Frame::label(class))),
                 request: None,
@@ -130,6 +138,14 @@ pub(crate) struct Dumps {
     /// In the order of time, from the chunks that meet the time range.
     pub(crate) kept: Vec<Arc<Dump>>,
     pub(crate) last_in_range: Option<Arc<Dump>>,
+}
+
+impl Dumps {
+    /// The stack of each thread in each dump that is kept. Unlike an event's, it is never cut.
+    pub(crate) fn stacks(&self, stacks: &mut Stacks) -> Vec<(ThreadId, StackId)> {
+        let threads = self.kept.iter().flat_map(|dump| &dump.threads).filter(|thread| !thread.methods.is_empty());
+        threads.map(|it| (stacks.threads.intern(Thread::named(&it.name, it.id)), it.stack(stacks))).collect()
+    }
 }
 
 pub(crate) struct ReadDumps;

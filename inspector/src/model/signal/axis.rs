@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Signal, Span, length, mean, overlap};
+use super::{Signal, Span, Times, length, mean, overlap};
 use crate::model::stretches::Stretches;
 use crate::model::vitals::{Bin, Series};
 
 /// The seconds that a slot may last. Beyond these, it doubles.
 const STEPS: [f64; 10] = [0.25, 0.5, 1.0, 2.0, 5.0, 10.0, 15.0, 30.0, 60.0, 120.0];
-pub(super) const MAX_SLOTS: usize = 480;
+const MAX_SLOTS: usize = 480;
 /// A tick lasts at most a second, in up to 36 hours of recording.
 const MAX_TICKS: f64 = (1 << 17) as f64;
 /// A tick has no value if it is known for less than this fraction of a whole one.
@@ -58,26 +58,27 @@ impl Axis {
         (unix_nanos.into() - self.start) as f64 / 1e9
     }
 
-    pub(crate) fn whole(&self) -> Span {
-        0.0..self.length
+    pub(crate) fn whole(&self) -> Times {
+        Times::one(0.0..self.length)
     }
 
-    /// The seconds of `span` that were recorded.
-    pub(crate) fn recorded(&self, span: &Span) -> f64 {
-        self.stretches.iter().map(|stretch| overlap(stretch, span)).sum()
+    /// The seconds of `times` that were recorded.
+    pub(crate) fn recorded(&self, times: &Times) -> f64 {
+        self.stretches.iter().map(|stretch| times.overlap(stretch)).sum()
     }
 
-    /// The amounts in each tick, and the most that one of them adds to a tick. An empty span is an instant.
+    /// The amounts in each tick, and what a typical one adds to a tick. An empty span is an instant.
     fn totals(&self, amounts: impl Iterator<Item = (Span, f64)>) -> (Vec<f64>, f64) {
-        let (mut totals, mut lump) = (vec![0.0; self.ticks.len()], 0.0_f64);
+        let (mut totals, mut squares) = (vec![0.0; self.ticks.len()], 0.0);
         for (span, amount) in amounts {
             let first = self.ticks.partition_point(|tick| tick.end <= span.start);
             let met = self.ticks[first..].iter().take_while(|tick| tick.start <= span.end.max(span.start));
             for (total, tick) in totals[first..].iter_mut().zip(met) {
                 let part = if span.is_empty() { amount } else { amount * overlap(&span, tick) / length(&span) };
-                (*total, lump) = (*total + part, lump.max(part));
+                (*total, squares) = (*total + part, squares + part * part);
             }
         }
+        let lump = squares / totals.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         (totals, lump)
     }
 
@@ -92,10 +93,16 @@ impl Axis {
         self.per_second(self.totals(amounts), self.ticks.iter().map(length))
     }
 
-    /// The [rate](Self::rate) of the sums of some series.
-    pub(crate) fn rate_of<'a>(&self, series: impl IntoIterator<Item = &'a Series>) -> Signal {
+    /// The share of the time that some series of spans take.
+    pub(crate) fn share_of<'a>(&self, series: impl IntoIterator<Item = &'a Series>) -> Signal {
         let bins = series.into_iter().flat_map(Series::bins);
-        self.rate(bins.map(|bin| (self.seconds(bin.time)..self.seconds(bin.time), bin.sum)))
+        self.rate(bins.map(|bin| (self.seconds(bin.time)..self.seconds(bin.time) + bin.sum, bin.sum))).at_most(1.0)
+    }
+
+    /// How many values a series has in a second.
+    pub(crate) fn frequency(&self, series: &Series) -> Signal {
+        let counts = series.bins().map(|bin| (self.seconds(bin.time)..self.seconds(bin.time), bin.count as f64));
+        Signal { lump: 1.0 / self.tick, ..self.rate(counts) }
     }
 
     /// One value of each bin, with its time.
@@ -108,7 +115,9 @@ impl Axis {
         let pairs = || readings.array_windows().map(|&[(from, before), (to, after)]| (from..to, before, after));
         let totals =
             self.totals(pairs().map(|(span, before, after)| (span.clone(), amount(before, after, length(&span)))));
-        self.per_second(totals, self.totals(pairs().map(|(span, ..)| (span.clone(), length(&span)))).0.into_iter())
+        let (seconds, _) = self.totals(pairs().map(|(span, ..)| (span.clone(), length(&span))));
+        // A reading is measured, and no sample.
+        self.per_second((totals.0, 0.0), seconds.into_iter())
     }
 
     /// Of readings that each tell of the time since the one before.
@@ -132,7 +141,7 @@ impl Axis {
     /// The slots that `span` meets, each with its share of the span.
     pub(crate) fn shares(&self, span: &Span) -> impl Iterator<Item = (usize, f64)> {
         let share = move |slot: usize| match length(span) {
-            0.0 => f64::from(self.whole().contains(&span.start)),
+            0.0 => f64::from(self.whole().contains(span.start)),
             whole => overlap(span, &(slot as f64 * self.step..self.length.min((slot + 1) as f64 * self.step))) / whole,
         };
         (self.slot(span.start)..=self.slot(span.end)).map(move |slot| (slot, share(slot))).filter(|it| it.1 > 0.0)

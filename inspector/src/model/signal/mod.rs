@@ -1,13 +1,15 @@
-//! Values on one time axis, and the window in which they stand out.
+//! Values on one time axis, and the times at which they stand out.
 
 mod axis;
-mod episode;
+mod episodes;
+mod times;
 
 use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use self::axis::Axis;
-pub(crate) use self::episode::Episode;
+pub(crate) use self::episodes::Episodes;
+pub(crate) use self::times::Times;
 
 /// Seconds from the start of the [`Axis`].
 pub(crate) type Span = Range<f64>;
@@ -30,7 +32,7 @@ fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
 pub(crate) struct Signal {
     ticks: Arc<[Span]>,
     values: Vec<Option<f64>>,
-    /// The most that one event adds to a value.
+    /// What a typical event adds to a value. It tells how much of a rise may be luck.
     lump: f64,
 }
 
@@ -40,27 +42,32 @@ impl Signal {
         Self { values: values.collect(), ticks: self.ticks.clone(), lump: self.lump.max(other.lump) }
     }
 
-    pub(crate) fn times(&self, factor: f64) -> Self {
+    pub(crate) fn scaled(&self, factor: f64) -> Self {
         Self { lump: self.lump * factor, ..self.combined(self, |value, _| value * factor) }
+    }
+
+    /// No value is above `most`.
+    pub(crate) fn at_most(&self, most: f64) -> Self {
+        Self { lump: self.lump.min(most), ..self.combined(self, |value, _| value.min(most)) }
     }
 
     fn known(&self) -> impl Iterator<Item = (&Span, f64)> {
         self.ticks.iter().zip(&self.values).filter_map(|(tick, value)| Some((tick, (*value)?)))
     }
 
-    fn mean_where(&self, span: &Span, is_inside: bool) -> Option<f64> {
-        mean(self.known().filter(|(tick, _)| span.contains(&tick.start.midpoint(tick.end)) == is_inside).map(|it| it.1))
+    fn mean_where(&self, times: &Times, is_inside: bool) -> Option<f64> {
+        mean(self.known().filter(|(tick, _)| times.contains(tick.start.midpoint(tick.end)) == is_inside).map(|it| it.1))
     }
 
     pub(crate) fn mean(&self) -> Option<f64> {
         mean(self.known().map(|(_, value)| value))
     }
 
-    pub(crate) fn mean_in(&self, span: &Span) -> Option<f64> {
-        self.mean_where(span, true)
+    pub(crate) fn mean_in(&self, times: &Times) -> Option<f64> {
+        self.mean_where(times, true)
     }
 
-    pub(crate) fn mean_outside(&self, span: &Span) -> Option<f64> {
-        self.mean_where(span, false)
+    pub(crate) fn mean_outside(&self, times: &Times) -> Option<f64> {
+        self.mean_where(times, false)
     }
 }

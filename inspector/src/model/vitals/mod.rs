@@ -1,18 +1,24 @@
 //! The vital signs of a process over time: its load, heap, pauses and counters, and how long its own events took.
 
+mod collections;
+mod ending;
 mod series;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
 use foldhash::HashMap;
-use jfrkit_decoder::{Event, Type, Value};
+use jfrkit_decoder::{Object, Type, Value};
 
+pub(crate) use self::ending::Ending;
 pub(crate) use self::series::{Bin, Series};
 use crate::jvm::events::{
-    CLASS_COUNTER, CPU_LOAD, HEAP_SUMMARY, JVM, OPERATION, RUST_HEAP, SAFEPOINT, THREAD_COUNTER, THROTTLING,
+    CLASS_COUNTER, CPU_LOAD, DEOPTIMISATION, DIRECT_BUFFERS, FINALIZERS, JVM, RESIDENT_SET, RUST_HEAP, THREAD_COUNTER,
+    THROTTLING,
 };
-use crate::jvm::gc::{self, Collection, HeldUp};
+use crate::jvm::names::{class_name, method_name};
+use crate::jvm::options::Options;
+use crate::jvm::resolve::identity;
 use crate::jvm::throws;
 use crate::jvm::tracing::LONG_ENTRY;
 use crate::jvm::types::{is_built_in, modern_name};
@@ -21,11 +27,8 @@ use crate::select::{Gather, Part};
 
 /// Only so many of the program's event types are followed, the most frequent.
 const MAX_TIMED_TYPES: usize = 16;
-/// A busy machine takes some milliseconds to give each thread a turn. Beyond this, a thread holds the others up.
-const LATE_FOR_A_SAFEPOINT_NANOS: i64 = 50_000_000;
-/// How the operations at a safepoint begin that are the collector's or the recorder's.
-const OPERATIONS_TOLD_ELSEWHERE: [&str; 10] =
-    ["G1", "CGC_", "CMS_", "GenCollect", "Parallel", "Serial", "Shenandoah", "Z", "X", "JFR"];
+/// Any method is deoptimised a few times while the compiler learns. Only one with so many in a chunk is followed.
+const LEAST_DEOPTIMISATIONS: u64 = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Vital {
@@ -35,6 +38,12 @@ pub(crate) enum Vital {
     // Bytes.
     HeapAfterGc,
     HeapAfterOldGc,
+    /// After one that stopped the program for the whole heap, for want of memory.
+    HeapAfterFullGc,
+    HeapBeforeGc,
+    HeapCommitted,
+    DirectBuffers,
+    ResidentSet,
     SwapUsed,
     // Counters.
     Throwables,
@@ -48,11 +57,19 @@ pub(crate) enum Vital {
     FullPauses,
     /// Of collections that `System.gc()` asked for.
     ExplicitPauses,
+    InspectionPauses,
+    HumongousPauses,
     Collecting,
     LateSafepoints,
     /// What the JVM stopped all threads for, besides collecting and recording.
     Operation(String),
+    // Seconds, as the collector measured them.
+    PauseCpuTime,
+    PauseRealTime,
     // Moments.
+    Errors,
+    /// Of this method.
+    Deoptimisations(String),
     CodeCacheFull,
     MetaspaceFull,
     /// The seconds that the program's events of a type took, by when they started.
@@ -63,10 +80,20 @@ pub(crate) enum Vital {
     ContainerCpus,
     ContainerMemory,
     PhysicalMemory,
+    CollectorThreads,
+    DirectBufferLimit,
+}
+
+impl Vital {
+    /// Whether episodes are looked for in it. Of the others only the trend matters, which needs few bins.
+    fn is_searched(&self) -> bool {
+        use Vital::*;
+        matches!(self, ProcessCpu | MachineCpu | Throwables | Errors | Pauses | ExplicitPauses | Latency(_))
+    }
 }
 
 /// An event, and the fields that are added to and taken from each other to give a reading.
-const READINGS: [(&str, Vital, &[&str], &[&str]); 17] = [
+const READINGS: [(&str, Vital, &[&str], &[&str]); 21] = [
     // Without a collector, all that is in the heap is in use.
     (RUST_HEAP, Vital::HeapAfterGc, &["heapUsed"], &[]),
     (RUST_HEAP, Vital::HeapAfterOldGc, &["heapUsed"], &[]),
@@ -85,11 +112,21 @@ const READINGS: [(&str, Vital, &[&str], &[&str]); 17] = [
     ("jdk.ContainerConfiguration", Vital::ContainerCpus, &["effectiveCpuCount"], &[]),
     ("jdk.ContainerConfiguration", Vital::ContainerMemory, &["memoryLimit"], &[]),
     ("jdk.PhysicalMemory", Vital::PhysicalMemory, &["totalSize"], &[]),
+    ("jdk.GCConfiguration", Vital::CollectorThreads, &["parallelGCThreads"], &[]),
+    (DIRECT_BUFFERS, Vital::DirectBuffers, &["memoryUsed"], &[]),
+    (DIRECT_BUFFERS, Vital::DirectBufferLimit, &["maxCapacity"], &[]),
+    (RESIDENT_SET, Vital::ResidentSet, &["size"], &[]),
 ];
 
 /// These hold whatever the time range is.
-const LIMITS: [Vital; 5] =
-    [Vital::MaxHeap, Vital::HardwareThreads, Vital::ContainerCpus, Vital::ContainerMemory, Vital::PhysicalMemory];
+const LIMITS: [Vital; 6] = [
+    Vital::MaxHeap,
+    Vital::HardwareThreads,
+    Vital::ContainerCpus,
+    Vital::ContainerMemory,
+    Vital::PhysicalMemory,
+    Vital::CollectorThreads,
+];
 
 #[derive(Default)]
 pub(crate) struct Vitals {
@@ -97,7 +134,10 @@ pub(crate) struct Vitals {
     /// Nanoseconds since the Unix epoch.
     pub(crate) jvm_start: Option<i128>,
     /// They may hold secrets.
-    pub(crate) jvm_arguments: String,
+    pub(crate) options: Options,
+    /// For each class with a finalizer, the objects that await theirs or are in use, and those that had it.
+    pub(crate) finalizers: BTreeMap<String, [f64; 2]>,
+    pub(crate) ending: Option<Ending>,
 }
 
 impl Vitals {
@@ -113,6 +153,13 @@ impl Vitals {
     pub(crate) fn operations(&self) -> impl Iterator<Item = (&str, &Series)> {
         self.series.iter().filter_map(|(vital, series)| match vital {
             Vital::Operation(name) => Some((name.as_str(), series)),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn deoptimisations(&self) -> impl Iterator<Item = (&str, &Series)> {
+        self.series.iter().filter_map(|(vital, series)| match vital {
+            Vital::Deoptimisations(method) => Some((method.as_str(), series)),
             _ => None,
         })
     }
@@ -135,7 +182,9 @@ impl Vitals {
     }
 
     fn of(&mut self, vital: Vital) -> &mut Series {
-        self.series.entry(vital).or_default()
+        self.series
+            .entry(vital)
+            .or_insert_with_key(|it| if it.is_searched() { Series::default() } else { Series::coarse() })
     }
 
     fn read_readings(&mut self, part: &Part<'_>) {
@@ -151,58 +200,29 @@ impl Vitals {
         }
     }
 
-    fn add_pause(&mut self, span: Range<i64>, collection: Collection) {
-        if collection.is_explicit {
-            self.of(Vital::ExplicitPauses).add_span(span.clone());
-        } else if collection.is_forced_full {
-            self.of(Vital::FullPauses).add_span(span.clone());
-        }
-        self.of(Vital::Pauses).add_span(span);
+    /// The JVM counts an error twice, so those are needed to correct its count.
+    fn read_errors(&mut self, part: &Part<'_>) {
+        let times = part.unfiltered_events(|ty| modern_name(ty) == throws::ERROR).map(span);
+        times.filter(|span| is_in_range(part, span)).for_each(|span| self.of(Vital::Errors).add(span.start, 1.0));
     }
 
-    fn read_collections(&mut self, part: &Part<'_>) {
-        let id = |event: Event<'_>| event.get("gcId")?.as_i64();
-        let (mut collections, mut held_up) = (HashMap::default(), HeldUp::new());
-        let has_pauses = part.unfiltered_events(|ty| modern_name(ty) == gc::PAUSE).next().is_some();
-        for event in part.unfiltered_events(|ty| modern_name(ty) == gc::COLLECTION) {
-            let (collection, span) = (Collection::of(event), span(event));
-            collections.insert(id(event), collection);
-            if is_in_range(part, &span) {
-                if !has_pauses {
-                    self.add_pause(span.start..span.start.saturating_add_unsigned(held_up.nanos(event)), collection);
-                }
-                self.of(Vital::Collecting).add_span(span);
-            }
+    fn read_deoptimisations(&mut self, part: &Part<'_>) {
+        let is_frequent = |ty: &Type| modern_name(ty) == DEOPTIMISATION && part.count(ty) >= LEAST_DEOPTIMISATIONS;
+        let mut by_method = HashMap::<usize, (Option<Object<'_>>, Series)>::default();
+        for event in part.unfiltered_events(is_frequent).filter(|&event| is_in_range(part, &span(event))) {
+            let method = event.get("method").and_then(|method| method.as_object());
+            by_method.entry(identity(method)).or_insert((method, Series::default())).1.add(span(event).start, 1.0);
         }
-        let events = part.unfiltered_events(|ty| [gc::PAUSE, HEAP_SUMMARY].contains(&&*modern_name(ty)));
-        for event in events.filter(|&event| is_in_range(part, &span(event))) {
-            let collection = collections.get(&id(event)).copied().unwrap_or_default();
-            if modern_name(event.ty()) == gc::PAUSE {
-                self.add_pause(span(event), collection);
-            } else if let Some(used) = event.get("heapUsed").and_then(number)
-                && text(event, "when") == "After GC"
-            {
-                self.of(Vital::HeapAfterGc).add(span(event).start, used);
-                if collection.is_of_old_objects {
-                    self.of(Vital::HeapAfterOldGc).add(span(event).start, used);
-                }
-            }
+        for (method, series) in by_method.into_values().filter(|it| it.1.count() >= LEAST_DEOPTIMISATIONS) {
+            self.of(Vital::Deoptimisations(method_name(method.as_ref()))).merge(series);
         }
     }
 
-    fn read_safepoints(&mut self, part: &Part<'_>) {
-        let events = part.unfiltered_events(|ty| [SAFEPOINT, OPERATION].contains(&&*modern_name(ty)));
-        for (event, span) in events.map(|event| (event, span(event))).filter(|(_, span)| is_in_range(part, span)) {
-            if modern_name(event.ty()) == SAFEPOINT {
-                if span.end.saturating_sub(span.start) >= LATE_FOR_A_SAFEPOINT_NANOS {
-                    self.of(Vital::LateSafepoints).add_span(span);
-                }
-            } else if event.get("safepoint").and_then(|flag| flag.as_bool()) == Some(true) {
-                let name = text(event, "operation");
-                if !OPERATIONS_TOLD_ELSEWHERE.iter().any(|start| name.starts_with(start)) {
-                    self.of(Vital::Operation(name)).add_span(span);
-                }
-            }
+    fn read_finalizers(&mut self, part: &Part<'_>) {
+        for event in part.unfiltered_events(|ty| modern_name(ty) == FINALIZERS) {
+            let class = event.get("finalizableClass").and_then(|class| class_name(&class.as_object()?));
+            let counts = ["objects", "totalFinalizersRun"].map(|it| event.get(it).and_then(number).unwrap_or(0.0));
+            self.finalizers.extend(class.map(|class| (class, counts)));
         }
     }
 
@@ -250,9 +270,13 @@ impl Gather for ReadVitals {
         vitals.read_collections(part);
         vitals.read_safepoints(part);
         vitals.read_latencies(part);
+        vitals.read_errors(part);
+        vitals.read_deoptimisations(part);
+        vitals.read_finalizers(part);
+        vitals.ending = Ending::of(part);
         for event in part.unfiltered_events(|ty| modern_name(ty) == JVM) {
             vitals.jvm_start = event.get("jvmStartTime").and_then(|time| time.as_timestamp()?.unix_nanos());
-            vitals.jvm_arguments = text(event, "jvmArguments");
+            vitals.options = Options(text(event, "jvmArguments"));
         }
         vitals
     }
@@ -260,7 +284,9 @@ impl Gather for ReadVitals {
     fn merge(&self, total: &mut Vitals, later: Vitals) {
         later.series.into_iter().for_each(|(vital, series)| total.of(vital).merge(series));
         if total.jvm_start.is_none() {
-            (total.jvm_start, total.jvm_arguments) = (later.jvm_start, later.jvm_arguments);
+            (total.jvm_start, total.options) = (later.jvm_start, later.options);
         }
+        total.finalizers.extend(later.finalizers);
+        total.ending = later.ending.or(total.ending.take());
     }
 }

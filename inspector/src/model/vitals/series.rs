@@ -8,6 +8,7 @@ const FINEST_WIDTH_BITS: u32 = 26;
 const MAX_FINE_BINS: usize = 2048;
 const FINE_DOUBLINGS: u32 = 3;
 const MAX_BINS: usize = 1 << 17;
+const MAX_COARSE_BINS: usize = 1 << 13;
 
 /// The values of one short stretch of time.
 #[derive(Clone, Copy, Debug)]
@@ -42,19 +43,29 @@ impl Bin {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Series {
     doublings: u32,
+    is_coarse: bool,
     /// In the order of time.
     bins: Vec<Bin>,
 }
 
 impl Series {
-    pub(crate) const EMPTY: &Self = &Self { doublings: 0, bins: Vec::new() };
+    pub(crate) const EMPTY: &Self = &Self { doublings: 0, is_coarse: false, bins: Vec::new() };
+
+    /// A series that keeps the seconds of an hour, and not of a day.
+    pub(super) fn coarse() -> Self {
+        Self { is_coarse: true, ..Self::default() }
+    }
 
     fn bits(&self) -> u32 {
         FINEST_WIDTH_BITS + self.doublings
     }
 
     fn most_bins(&self) -> usize {
-        if self.doublings < FINE_DOUBLINGS { MAX_FINE_BINS } else { MAX_BINS }
+        match self.doublings < FINE_DOUBLINGS {
+            true => MAX_FINE_BINS,
+            false if self.is_coarse => MAX_COARSE_BINS,
+            false => MAX_BINS,
+        }
     }
 
     #[inline]

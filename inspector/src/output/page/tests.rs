@@ -18,7 +18,16 @@ fn mark(title: &str, window: Option<std::ops::Range<f64>>, profile: Option<usize
     let mut body = Document::default();
     body.sentence(HOSTILE);
     let frame = Some(frame.to_owned());
-    Mark { is_problem: window.is_some(), kind: "cpu", title: title.to_owned(), body, window, profile, frame }
+    Mark {
+        is_problem: window.is_some(),
+        kind: "cpu",
+        title: title.to_owned(),
+        body,
+        episodes: window.iter().cloned().collect(),
+        window,
+        profile,
+        frame,
+    }
 }
 
 /// 100 seconds, in which `a.App.audit` runs from the 40th to the 60th.

@@ -73,8 +73,10 @@ pub(crate) struct Mark {
     pub(crate) title: String,
     /// The evidence, the methods, the advice and the command.
     pub(crate) body: Document,
-    /// Seconds from the start; `None` for the whole recording.
+    /// What its link shows, in seconds from the start; `None` for the whole recording.
     pub(crate) window: Option<Range<f64>>,
+    /// Each time that it happened.
+    pub(crate) episodes: Vec<Range<f64>>,
     /// The position of the profile that shows it.
     pub(crate) profile: Option<usize>,
     /// The method to blame, as in [`Frame::name`].
@@ -120,6 +122,7 @@ struct Axis {
 struct Band {
     problem: bool,
     window: Option<[f64; 2]>,
+    episodes: Vec<[f64; 2]>,
 }
 
 #[derive(Serialize)]
@@ -154,8 +157,11 @@ pub(crate) fn write_page(
         Ok(PackedGraph { label, note, unit: Unit::name(unit), prefix: Accuracy::prefix(accuracy), packed: text })
     };
     let graphs = profiles.into_iter().map(graph).collect::<io::Result<_>>()?;
-    let band =
-        |mark: &Mark| Band { problem: mark.is_problem, window: mark.window.clone().map(|it| [it.start, it.end]) };
+    let band = |mark: &Mark| Band {
+        problem: mark.is_problem,
+        window: mark.window.clone().map(|it| [it.start, it.end]),
+        episodes: mark.episodes.iter().map(|it| [it.start, it.end]).collect(),
+    };
     let timeline = Axis {
         start: (start / NANOS_PER_MILLISECOND) as i64,
         step,

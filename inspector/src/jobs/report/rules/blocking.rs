@@ -1,11 +1,12 @@
-//! Tasks of a Rust program that keep a thread of their async runtime from all others.
+//! Code that blocks a thread which many tasks share: an event loop, the common pool, or a thread of a Rust async runtime.
 
 use super::Rule;
 use crate::jobs::report::blame::{Contrast, distinct};
 use crate::jobs::report::case::{Case, groups};
 use crate::jobs::report::finding::Finding;
-use crate::jobs::report::fold::Depth;
-use crate::jobs::report::words::{number, percent, seconds};
+use crate::jobs::report::sighting::{Basis, Sighting};
+use crate::jobs::report::words::{in_first, number, percent, seconds};
+use crate::jvm::roles::is_for_computing;
 use crate::jvm::tracing::LONG_ENTRY;
 use crate::model::doing::Doing;
 use crate::output::document::Phrase;
@@ -14,31 +15,81 @@ use crate::output::document::Phrase;
 const NOTABLE_SHARE: f64 = 0.02;
 const HARMFUL_SHARE: f64 = 0.1;
 const SURGE_FACTOR: f64 = 4.0;
+/// A few samples of a quick call can weigh as much as that.
+const LEAST_SAMPLES: f64 = 20.0;
 
 pub(super) const RULE: Rule = Rule {
     kind: "blocking",
     needs: |case| case.rust_event(LONG_ENTRY, Some("add a `TracingLayer` to the program's subscriber")),
-    may_cause: &["cpu", "lock", "allocation"],
-    builds_up: false,
-    find,
+    find: |case| [long_polls(case), blocking_calls(case)].concat(),
 };
 
-fn find(case: &Case) -> Vec<Finding> {
+fn blocks(case: &Case, it: &Sighting) -> bool {
+    let (pool, code) = (case.pools.of(it.thread), &case.code[it.callers]);
+    let is_the_loops_own =
+        || case.innermost_beyond_the_jdk(it).is_none_or(|frame| frame.is_of_an_event_loops_library());
+    match pool.is_an_event_loop {
+        true => case.is_work(it) && !is_the_loops_own(),
+        // Its tasks are meant to wait for each other, and a job may read its files in parallel.
+        false => {
+            is_for_computing(&pool.name)
+                && code.is_of_the_application
+                && matches!(it.doing, Doing::AwaitingPeer | Doing::Sleeping)
+        }
+    }
+}
+
+fn blocking_calls(case: &Case) -> Vec<Finding> {
+    let mut waits = case.of_any(&[Doing::AwaitingPeer, Doing::AwaitingFile, Doing::Sleeping, Doing::AwaitingResource]);
+    waits.retain(|it| blocks(case, it));
+    let sites = groups(&waits, |it| (case.pool_of(it), it.site));
+    let findings = sites.iter().filter_map(|waits| {
+        let (pool, site) = (case.pools.of(waits[0].thread), case.sites(waits));
+        let episodes =
+            case.episodes(&case.rate(waits), HARMFUL_SHARE, SURGE_FACTOR).filter(|it| !case.is_start_up(it.when()))?;
+        let contrast = Contrast::new(case, episodes.when());
+        let is_certain = waits.iter().any(|it| it.basis != Basis::Sample) || contrast.count(waits) >= LEAST_SAMPLES;
+        let share = (episodes.level / pool.threads.max(1.0)).min(1.0);
+        let what = if pool.is_an_event_loop { "An event loop" } else { "A pool that all code shares" };
+        let spent =
+            format!(" spent {} of their time {}, and could run no other task.", percent(share), waits[0].doing.words());
+        let finding = Finding::new(format!("{what} was blocked{}", in_first(&site)))
+            .problem_if(share >= HARMFUL_SHARE && is_certain)
+            .holding_up(case, &episodes)
+            .saying(Phrase::from("The threads ").name(&*pool.name).words(spent))
+            .saying_any(contrast.means(waits)[0].map(|mean| format!("A recorded wait took {}.", seconds(mean))))
+            .with_figures(&[("blocked_threads", episodes.level), ("blocked_share", share)])
+            .blaming(distinct(site.iter().cloned().chain(contrast.methods(waits))), Some(waits[0].doing))
+            .explaining_all(&["io", "waiting"], &site)
+            .explaining("starvation", Some(&pool.name))
+            .explaining_all(&["starvation"], &site)
+            .about(site)
+            .advising(
+                "Use the asynchronous form of this call, or hand it to a pool that may block.",
+                "convert --profile wait -o waits.html",
+            );
+        Some(case.with_calls(finding, &contrast, waits))
+    });
+    findings.collect()
+}
+
+fn long_polls(case: &Case) -> Vec<Finding> {
     let spans = groups(&case.of_any(&[Doing::HoldingExecutor]), |entry| entry.subject);
     let findings = spans.iter().filter_map(|entries| {
-        let episode = case.rate(entries).episode(NOTABLE_SHARE, SURGE_FACTOR)?;
-        let (contrast, span) = (Contrast::new(case, episode.window.as_ref()), case.name(entries[0].subject?));
+        let episodes = case.episodes(&case.rate(entries), NOTABLE_SHARE, SURGE_FACTOR)?;
+        let (contrast, span) = (Contrast::new(case, episodes.when()), case.name(entries[0].subject?));
         let (count, mean) = (contrast.count(entries).round(), contrast.means(entries)[0]?);
         let polls = format!(" was polled {} times for {} on average, without yielding.", number(count), seconds(mean));
         // In a release build the task's own code is often inlined into the runtime's, and only the span tells of it.
         let has_own_code = entries.iter().any(|entry| case.code[entry.stack].is_of_the_application);
         let methods = distinct((!has_own_code).then(|| span.to_owned()).into_iter().chain(contrast.methods(entries)));
-        let finding = Finding::new(Depth::Pinning, format!("{span} blocked the async runtime"))
-            .problem_if(episode.level >= HARMFUL_SHARE)
-            .during(episode.window.as_ref())
+        let finding = Finding::new(format!("{span} blocked the async runtime"))
+            .problem_if(episodes.level >= HARMFUL_SHARE)
+            .holding_up(case, &episodes)
+            .explaining_all(&["cpu", "lock", "allocation"], &case.sites(entries))
             .saying(Phrase::from("The span ").name(span).words(polls))
-            .saying(format!("That is {} of a thread's time, in which it ran no other task.", percent(episode.level)))
-            .with_figures(&[("blocked_threads", episode.level), ("long_polls", count), ("mean_poll", mean)])
+            .saying(format!("That is {} of a thread's time, in which it ran no other task.", percent(episodes.level)))
+            .with_figures(&[("blocked_threads", episodes.level), ("long_polls", count), ("mean_poll", mean)])
             .blaming(methods, Some(Doing::HoldingExecutor));
         Some(finding.advising(
             "Use the async form of the call that blocks, or move it to spawn_blocking.",
@@ -69,5 +120,15 @@ mod tests {
         );
         says(&found, "The span export was polled 8 times");
         assert!(problems(&polling("std::thread::Builder.spawn")).is_empty());
+    }
+
+    #[test]
+    fn a_blocking_call_on_an_event_loop_is_a_problem_and_the_loops_own_write_is_none() {
+        let calling = |callee: &str| {
+            let stack = format!("io.netty.channel.nio.NioEventLoop.run;shop.Router.read;{callee}");
+            service(|second| second.with(|made| made.thread("loop-1")).reads_a_socket(1, &stack))
+        };
+        diagnose(&calling("shop.Tokens.check"), "blocking", None, &["shop.Tokens.check"]);
+        assert!(findings(&calling("io.netty.channel.Channel.flush")).iter().all(|it| it.kind != "blocking"));
     }
 }

@@ -4,7 +4,6 @@ use super::Rule;
 use crate::jobs::report::blame::Contrast;
 use crate::jobs::report::case::Case;
 use crate::jobs::report::finding::Finding;
-use crate::jobs::report::fold::Depth;
 use crate::jobs::report::growth::Growth;
 use crate::jobs::report::words::{in_first, number};
 use crate::jvm::events::CLASS_COUNTER;
@@ -27,13 +26,7 @@ const DEFINING_ONE: [&str; 8] = [
     "ProxyBuilder.build",
 ];
 
-pub(super) const RULE: Rule = Rule {
-    kind: "class-leak",
-    needs: |case| case.jvm_events(&[CLASS_COUNTER]),
-    may_cause: &["memory-leak", "gc", "jvm", "cpu", "allocation", "lock", "exceptions"],
-    builds_up: true,
-    find,
-};
+pub(super) const RULE: Rule = Rule { kind: "class-leak", needs: |case| case.jvm_events(&[CLASS_COUNTER]), find };
 
 fn find(case: &Case) -> Vec<Finding> {
     let is_large = |it: &Growth| {
@@ -42,16 +35,18 @@ fn find(case: &Case) -> Vec<Finding> {
     let Some(growth) = Growth::of(case, case.readings(&Vital::Classes, |bin| bin.least)).filter(is_large) else {
         return Vec::new();
     };
-    let contrast = Contrast::new(case, growth.window.as_ref());
+    let contrast = Contrast::new(case, growth.times.as_ref());
     let sources =
         [Doing::Allocating, Doing::Running, Doing::RunningNative].map(|it| case.through(case.of(it), &DEFINING_ONE));
     let best = sources.iter().max_by(|a, b| contrast.count(a).total_cmp(&contrast.count(b)));
     let mut methods = best.map(|sightings| contrast.methods(sightings)).unwrap_or_default();
     // A class loader of the application's does what it is asked to.
     methods.sort_by_key(|method| [".findClass", ".loadClass", ".<init>"].iter().any(|ending| method.ends_with(ending)));
-    let finding = Finding::new(Depth::Root, format!("Classes were loaded{} and not unloaded", in_first(&methods)))
+    let finding = Finding::new(format!("Classes were loaded{} and not unloaded", in_first(&methods)))
         .problem_if(case.is_a_service)
-        .during(growth.window.as_ref())
+        .during(growth.times.as_ref())
+        .growing_for(growth.seconds)
+        .explaining_all(if case.is_a_service { &["cpu", "allocation", "exceptions", "lock"] } else { &[] }, &methods)
         .saying(format!(
             "Their number grew from {} to {}, by {} a second.",
             number(growth.from),
@@ -64,7 +59,11 @@ fn find(case: &Case) -> Vec<Finding> {
             "Make each generated class once and keep it, or let go of its class loader.",
             "query ClassLoaderStatistics --by classLoader.type --show count,sum(classCount)",
         );
-    vec![finding]
+    vec![if finding.is_problem() {
+        finding.explaining("memory-leak", None).explaining("jvm", Some("The JVM ran out of room for classes"))
+    } else {
+        finding
+    }]
 }
 
 #[cfg(test)]

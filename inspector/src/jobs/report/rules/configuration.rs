@@ -1,9 +1,9 @@
 //! How the JVM and the recording were set up: risky flags, secrets in the file, and cut stacks.
 
 use super::Rule;
+use crate::jobs::report::advice::DEEP_STACKS;
 use crate::jobs::report::case::Case;
 use crate::jobs::report::finding::Finding;
-use crate::jobs::report::fold::Depth;
 use crate::jobs::report::sighting::Sighting;
 use crate::jobs::report::words::{bytes, percent};
 use crate::model::doing::Doing;
@@ -31,22 +31,29 @@ const RISKY_FLAGS: [(&str, bool, &str, &str); 7] = [
         "Switch authentication on.",
     ),
 ];
+/// How the options begin that undo each other.
+const RIVALS: [&[&str]; 4] = [
+    &["-Xint", "-Xmixed", "-Xcomp"],
+    &["-XX:TieredStopAtLevel="],
+    &["-Xverify:"],
+    &["-Dcom.sun.management.jmxremote.authenticate="],
+];
 /// A JVM needs memory besides its heap, for classes, code, stacks and the collector.
 const GREATEST_HEAP_SHARE: f64 = 0.95;
 /// With this share of the stacks cut, a flame graph has lost its shape.
 const NOTABLE_CUT_SHARE: f64 = 0.2;
 
-pub(super) const RULE: Rule =
-    Rule { kind: "configuration", needs: |_| None, may_cause: &["cpu"], builds_up: false, find };
+pub(super) const RULE: Rule = Rule { kind: "configuration", needs: |_| None, find };
 
 fn find(case: &Case) -> Vec<Finding> {
     let is_given = |flag: &str| {
-        let mut rests = case.vitals.jvm_arguments.split_whitespace().filter_map(|option| option.strip_prefix(flag));
-        rests.any(|rest| rest.is_empty() || rest.starts_with(['=', ':']))
+        let rivals = RIVALS.into_iter().find(|rivals| rivals.iter().any(|start| flag.starts_with(start)));
+        let rest = case.vitals.options.last_of(rivals.unwrap_or(&[flag])).and_then(|last| last.strip_prefix(flag));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['=', ':']))
     };
     let flags = RISKY_FLAGS.iter().filter(|it| is_given(it.0)).map(|&(flag, is_problem, title, advice)| {
-        let finding = Finding::new(Depth::Root, title).problem_if(is_problem);
-        finding
+        let finding = Finding::new(title).problem_if(is_problem);
+        (if is_problem { finding.explaining("cpu", None) } else { finding })
             .saying(Phrase::from("The JVM was started with ").name(flag).words("."))
             .advising(advice, "view jvm-information")
     });
@@ -57,7 +64,7 @@ fn heap_beyond_memory(case: &Case) -> Option<Finding> {
     let [heap, container, machine] =
         [Vital::MaxHeap, Vital::ContainerMemory, Vital::PhysicalMemory].map(|it| case.vitals.size(&it));
     let (heap, memory) = (heap?, container.or(machine)?);
-    let finding = Finding::new(Depth::Root, "The heap may grow beyond the memory that there is")
+    let finding = Finding::new("The heap may grow beyond the memory that there is")
         .problem_if(container.is_some())
         .saying(format!("Its limit is {}, and there are {} for the whole process.", bytes(heap), bytes(memory)))
         .with_figures(&[("max_heap", heap), ("memory", memory)])
@@ -69,10 +76,10 @@ fn heap_beyond_memory(case: &Case) -> Option<Finding> {
 }
 
 fn secrets(case: &Case) -> Option<Finding> {
-    let finding = Finding::new(Depth::Symptom, "The recording holds what look like secrets")
+    let finding = Finding::new("The recording holds what look like secrets")
         .saying(format!("They are in the JVM's options, properties or environment: {}.", spell::listed(&case.secrets)))
         .with_figures(&[("secrets", case.secrets.len() as f64)])
-        .advising("Redact it before you pass it on.", "scrub --redact -o redacted.jfr");
+        .advising("Redact it before you pass it on.", "scrub -o redacted.jfr");
     (!case.secrets.is_empty()).then_some(finding)
 }
 
@@ -81,14 +88,14 @@ fn cut_stacks(case: &Case) -> Option<Finding> {
         case.of(Doing::Running).iter().filter(is_counted).map(|it| it.count).sum::<f64>()
     };
     let share = count(|it| it.is_cut) / count(|_| true);
-    let finding = Finding::new(Depth::Symptom, "Many stack traces were cut short")
+    let finding = Finding::new("Many stack traces were cut short")
         .saying(format!(
             "{} of the CPU samples lack their outermost frames, so the methods blamed may be a library's.",
             percent(share)
         ))
         .with_figures(&[("cut_share", share)])
         .advising(
-            "Keep deeper stacks, on a JVM with -XX:FlightRecorderOptions:stackdepth=2048.",
+            format!("Keep deeper stacks, on a JVM with {DEEP_STACKS}."),
             "query ExecutionSample --by stackTrace.truncated",
         );
     (share >= NOTABLE_CUT_SHARE).then_some(finding)
@@ -104,7 +111,7 @@ mod tests {
 
     #[test]
     fn flags_and_secrets_are_named_but_no_secret_is_shown() {
-        let recording = program("-Xint -Ddb.password=hunter2-x9 -Xinternalversion", |second| second);
+        let recording = program("-Xinternalversion -Xint -Ddb.password=hunter2-x9", |second| second);
         diagnose(&recording, "configuration", None, &[]);
         let report = Report::read(&mut Input::new(Recording::from_bytes(recording))).unwrap();
         for &format in Report::FORMATS {
@@ -114,5 +121,6 @@ mod tests {
             assert!(written.contains("db.password") && !written.contains("hunter2"), "{format:?}");
         }
         assert!(findings(&program("-Xinternalversion", |second| second)).is_empty());
+        assert!(findings(&program("-Xint -Xmixed", |second| second)).is_empty());
     }
 }

@@ -4,24 +4,19 @@ use super::Rule;
 use crate::jobs::report::blame::distinct;
 use crate::jobs::report::case::Case;
 use crate::jobs::report::finding::Finding;
-use crate::jobs::report::fold::Depth;
 use crate::jobs::report::words::in_first;
+use crate::jvm::source::Source;
 use crate::jvm::waits;
 use crate::model::code::own_methods;
 use crate::model::doing::Doing;
-use crate::model::dumps::{Deadlock, Dump};
+use crate::model::dumps::{Deadlock, Dump, DumpedThread};
+use crate::model::signal::Times;
 use crate::output::document::Phrase;
 
 /// So many threads of a cycle are spelled out.
 const THREADS_NAMED: usize = 4;
 
-pub(super) const RULE: Rule = Rule {
-    kind: "deadlock",
-    needs: |case| case.jvm_events(&[waits::THREAD_DUMP]),
-    may_cause: &["lock", "starvation", "io", "thread-leak", "memory-leak", "exceptions"],
-    builds_up: true,
-    find,
-};
+pub(super) const RULE: Rule = Rule { kind: "deadlock", needs: |case| case.jvm_events(&[waits::THREAD_DUMP]), find };
 
 fn find(case: &Case) -> Vec<Finding> {
     let dumps = case.dumps.last_in_range.iter();
@@ -40,7 +35,7 @@ fn describe(case: &Case, dump: &Dump, Deadlock { cycle, blocked }: &Deadlock) ->
         Doing::StartingThread => is_in_cycle(it.other_thread).then_some(it.span.start),
         _ => is_in_cycle(case.stacks.threads[it.thread].id).then_some(it.span.start),
     });
-    let window = signs.reduce(f64::max).filter(|&since| since > 0.0).map(|since| since..case.axis.length);
+    let when = signs.reduce(f64::max).filter(|&since| since > 0.0).map(|since| Times::one(since..case.axis.length));
 
     let links = cycle.iter().zip(cycle.iter().cycle().skip(1)).zip(&stacks).take(THREADS_NAMED);
     let links = links.map(|((waiter, holder), stack)| {
@@ -48,10 +43,17 @@ fn describe(case: &Case, dump: &Dump, Deadlock { cycle, blocked }: &Deadlock) ->
         let waits = Phrase::default().name(&waiter.name).words(" waits in ").name(site).words(" for a ");
         waits.name(waiter.class.as_deref().unwrap_or("lock")).words(" that ").name(&holder.name).words(" holds.")
     });
+    let is_stuck =
+        |thread: &&DumpedThread| thread.source.is_some_and(|it| matches!(it, Source::Monitor | Source::Park));
+    let stuck = dump.threads.iter().filter(|it| is_stuck(it) && cycle.iter().any(|link| link.class == it.class));
+    let held_up = Vec::from_iter(stuck.filter_map(|it| own_methods(&it.methods, &case.application).into_iter().next()));
     let behind = blocked.saturating_sub(cycle.len());
-    Finding::new(Depth::Root, format!("{} threads are deadlocked{}", cycle.len(), in_first(&methods)))
+    Finding::new(format!("{} threads are deadlocked{}", cycle.len(), in_first(&methods)))
         .problem_if(true)
-        .during(window.as_ref())
+        .during(when.as_ref())
+        .losing(f64::INFINITY)
+        .outlasting()
+        .explaining_all(&["lock", "waiting", "starvation"], &held_up)
         .saying_any(links)
         .saying_any((behind > 0).then(|| format!("Threads that wait behind them: {behind}.")))
         .with_figures(&[("threads", cycle.len() as f64), ("threads_behind", behind as f64)])

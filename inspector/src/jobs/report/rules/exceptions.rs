@@ -4,7 +4,6 @@ use super::Rule;
 use crate::jobs::report::blame::Contrast;
 use crate::jobs::report::case::Case;
 use crate::jobs::report::finding::Finding;
-use crate::jobs::report::fold::Depth;
 use crate::jobs::report::sighting::Sighting;
 use crate::jobs::report::words::{against, in_first, number};
 use crate::jvm::source::Kind;
@@ -19,6 +18,8 @@ const HARMFUL_RISE: f64 = 200.0;
 /// At this rate they are the program's control flow, and their stack traces cost a noticeable part of a CPU.
 const STORM_RATE: f64 = 2000.0;
 const SURGE_FACTOR: f64 = 5.0;
+/// About what one costs, with its stack trace.
+const SECONDS_OF_ONE: f64 = 10e-6;
 const MAKING_ONE: [&str; 2] = ["Throwable.<init>", "Throwable.fillInStackTrace"];
 
 /// The recorded exceptions or, where those were off, the samples that caught one being made.
@@ -40,27 +41,25 @@ fn sightings<'c>(case: &'c Case, contrast: &Contrast<'_>) -> (Vec<&'c Sighting>,
 pub(super) const RULE: Rule = Rule {
     kind: "exceptions",
     needs: |case| case.jvm_events(&[&[throws::COUNTER], &Kind::Exceptions.events()[..]].concat()),
-    may_cause: &["gc", "cpu", "allocation", "starvation", "memory-leak"],
-    builds_up: false,
     find,
 };
 
 fn find(case: &Case) -> Vec<Finding> {
     let (rate, accuracy) = case.exceptions();
-    let Some(episode) = rate.episode(NOTABLE_RATE, SURGE_FACTOR) else { return Vec::new() };
-    let window = episode.window.as_ref();
-    if case.is_start_up(window) {
+    let Some(episodes) = case.episodes(&rate, NOTABLE_RATE, SURGE_FACTOR) else { return Vec::new() };
+    let when = episodes.when();
+    if case.is_start_up(when) {
         return Vec::new();
     }
-    let contrast = Contrast::new(case, window);
+    let contrast = Contrast::new(case, when);
     let (sightings, source) = sightings(case, &contrast);
     let methods = contrast.methods(&sightings);
     let class = contrast
         .subjects(&sightings)
         .into_iter()
         .find(|class| source == Doing::Throwing || class.ends_with("Exception"));
-    let is_storm = episode.excess() >= STORM_RATE;
-    let depth = if is_storm { Depth::Storm } else { Depth::Symptom };
+    let is_storm = episodes.excess() >= STORM_RATE;
+    let site = Vec::from_iter(contrast.sites(&sightings).first().map(|it| case.name(it.0).to_owned()));
     let (basis, command) = match source {
         Doing::Throwing => (None, "query JavaExceptionThrow --by thrownClass,site"),
         _ => (
@@ -68,21 +67,24 @@ fn find(case: &Case) -> Vec<Finding> {
             "query ExceptionStatistics --every 1s --show max(throwables)",
         ),
     };
-    let finding = Finding::new(depth, format!("Many exceptions were thrown{}", in_first(&methods)))
-        .problem_if(if window.is_some() { episode.excess() >= HARMFUL_RISE } else { is_storm && case.is_a_service })
-        .during(window)
+    let finding = Finding::new(format!("Many exceptions were thrown{}", in_first(&methods)))
+        .problem_if(case.is_a_service && (is_storm || (when.is_some() && episodes.excess() >= HARMFUL_RISE)))
+        .losing(episodes.excess() * SECONDS_OF_ONE * contrast.seconds)
+        .explaining_all(if is_storm && case.is_a_service { &["cpu", "allocation"] } else { &[] }, &site)
+        .about(site)
+        .during(when)
         .saying(format!(
             "There were {}{} a second{}.",
             accuracy.prefix(),
-            number(episode.level),
-            against(&episode, number)
+            number(episodes.level),
+            against(&episodes, number)
         ))
         .saying_any(class.map(|class| Phrase::from("Most were of the class ").name(class).words(".")))
         .saying_any(basis)
-        .with_figures(&[("per_second", episode.level), ("usual_per_second", episode.usual)])
+        .with_figures(&[("per_second", episodes.level), ("usual_per_second", episodes.usual)])
         .blaming(methods, Some(if source == Doing::Allocating { source } else { Doing::Running }))
         .advising("Mend what fails, or test for the case beforehand instead of catching it.", command);
-    vec![finding]
+    vec![case.with_calls(finding, &contrast, &sightings)]
 }
 
 #[cfg(test)]

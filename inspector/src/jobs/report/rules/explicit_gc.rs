@@ -1,10 +1,10 @@
 //! Calls of `System.gc()`, and who makes them.
 
 use super::Rule;
+use crate::jobs::report::advice::{CONCURRENT_EXPLICIT_GC, NO_EXPLICIT_GC};
 use crate::jobs::report::blame::Contrast;
 use crate::jobs::report::case::Case;
 use crate::jobs::report::finding::Finding;
-use crate::jobs::report::fold::Depth;
 use crate::jobs::report::words::{in_first, number, percent};
 use crate::jvm::gc;
 use crate::model::doing::Doing;
@@ -18,29 +18,33 @@ const HARMFUL_TO_A_JOB: f64 = 0.2;
 const REPEATED_CALLS: f64 = 3.0;
 const SURGE_FACTOR: f64 = 4.0;
 
-pub(super) const RULE: Rule = Rule {
-    kind: "gc",
-    needs: |case| case.jvm_events(&[gc::PAUSE, gc::COLLECTION]),
-    may_cause: &["gc", "cpu", "lock", "starvation", "io", "pinning", "jvm", "allocation", "memory-leak"],
-    builds_up: true,
-    find,
-};
+pub(super) const RULE: Rule = Rule { kind: "gc", needs: |case| case.jvm_events(&[gc::PAUSE, gc::COLLECTION]), find };
+
+fn advice(case: &Case) -> String {
+    // The other collectors ignore that flag, or never stop for the call.
+    let heeds_it = matches!(case.collector(), "G1" | "ConcurrentMarkSweep")
+        && !case.vitals.options.is_on("ExplicitGCInvokesConcurrent");
+    format!(
+        "Remove the call, or start the JVM with {}.",
+        if heeds_it { CONCURRENT_EXPLICIT_GC } else { NO_EXPLICIT_GC }
+    )
+}
 
 fn find(case: &Case) -> Vec<Finding> {
     let (calls, pauses) = (case.of_any(&[Doing::CallingGc]), case.vitals.get(&Vital::ExplicitPauses));
-    let paused = case.axis.rate_of([pauses]);
+    let paused = case.axis.share_of([pauses]);
     // A concurrent collector hardly pauses, but keeps the caller waiting.
     let held_up = paused.combined(&case.rate(&calls), f64::max);
-    let Some(episode) = held_up.episode(NOTABLE_SHARE, SURGE_FACTOR) else { return Vec::new() };
-    let window = episode.window.as_ref();
-    let contrast = Contrast::new(case, window);
+    let Some(episodes) = case.episodes(&held_up, NOTABLE_SHARE, SURGE_FACTOR) else { return Vec::new() };
+    let when = episodes.when();
+    let contrast = Contrast::new(case, when);
     let count = if calls.is_empty() { pauses.count() as f64 } else { contrast.count(&calls).round() };
-    let (methods, share) = (contrast.methods(&calls), paused.mean_in(&case.span(window)).unwrap_or(0.0));
+    let (methods, share) = (contrast.methods(&calls), paused.mean_in(&case.times(when)).unwrap_or(0.0));
     let harmful = if case.is_a_service { HARMFUL_TO_A_SERVICE } else { HARMFUL_TO_A_JOB };
     let counted = if calls.is_empty() { "Pauses that it caused" } else { "Calls" };
-    let finding = Finding::new(Depth::Standstill, format!("System.gc() was called{}", in_first(&methods)))
-        .problem_if(episode.level >= harmful && count >= REPEATED_CALLS)
-        .during(window)
+    let finding = Finding::new(format!("System.gc() was called{}", in_first(&methods)))
+        .problem_if(episodes.level >= harmful && count >= REPEATED_CALLS)
+        .stopping(case, &episodes)
         .saying(format!("{counted}: {}. The program stood still for {} of the time.", number(count), percent(share)))
         .saying_any(
             calls.is_empty().then_some(
@@ -49,10 +53,7 @@ fn find(case: &Case) -> Vec<Finding> {
         )
         .with_figures(&[("calls", count), ("pause_share", share)])
         .blaming(methods, None)
-        .advising(
-            "Remove the call, or start the JVM with -XX:+ExplicitGCInvokesConcurrent.",
-            "query GarbageCollection --by cause --show count,sum(sumOfPauses)",
-        );
+        .advising(advice(case), "query GarbageCollection --by cause --show count,sum(sumOfPauses)");
     vec![finding]
 }
 

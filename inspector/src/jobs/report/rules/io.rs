@@ -1,95 +1,108 @@
-//! A peer or a disk that keeps threads waiting.
+//! A peer or a disk that keeps threads waiting, in slow calls or in many short ones.
 
 use super::Rule;
 use crate::jobs::report::blame::{Contrast, distinct};
 use crate::jobs::report::case::{Case, groups};
 use crate::jobs::report::finding::Finding;
-use crate::jobs::report::fold::Depth;
-use crate::jobs::report::sighting::Sighting;
-use crate::jobs::report::words::{self, against, in_first, number, seconds};
+use crate::jobs::report::harm::{is_mostly, slows_requests};
+use crate::jobs::report::sighting::{Basis, Duty, Sighting};
+use crate::jobs::report::words::{self, against, in_first, number, percent, seconds};
 use crate::jvm::waits;
 use crate::model::doing::Doing;
-use crate::model::signal::Episode;
+use crate::model::signal::Episodes;
 use crate::output::document::Phrase;
 use crate::text::accuracy::Accuracy;
 
-/// The mean number of waiting threads that is worth a note.
-const NOTABLE_THREADS: f64 = 0.4;
+/// The mean number of waiting threads that is worth a note. With the second figure more than usual, it is no hiccup.
+const NOTABLE_THREADS: f64 = 0.25;
+const HARMFUL_RISE: f64 = 0.8;
 const SURGE_FACTOR: f64 = 3.0;
 /// A peer has slowed down if a wait takes this many times as long. Otherwise it only got more calls.
 const SLOWER_FACTOR: f64 = 2.0;
-/// A peer that is slow throughout is a problem if requests wait this many seconds for it, on this many threads.
-const STEADY_SLOW_SECONDS: f64 = 0.25;
-const STEADY_THREADS: f64 = 2.0;
+/// The calls are short if this share of their time has no event, and is known from samples alone.
+const SHORT_CALLS_SHARE: f64 = 0.6;
+/// A thread of its own whose reads take longer may just be listening for the next message.
+const LONGEST_CALL_SECONDS: f64 = 0.5;
 
-pub(super) const RULE: Rule = Rule {
-    kind: "io",
-    needs: |case| case.jvm_events(&[waits::SOCKET_READ, waits::FILE_READ]),
-    may_cause: &["lock", "starvation", "io", "cpu", "allocation", "exceptions", "memory-leak"],
-    builds_up: false,
-    find,
-};
+pub(super) const RULE: Rule =
+    Rule { kind: "io", needs: |case| case.jvm_events(&[waits::SOCKET_READ, waits::FILE_READ]), find };
 
 fn find(case: &Case) -> Vec<Finding> {
     let sites = groups(&case.of_any(&[Doing::AwaitingPeer, Doing::AwaitingFile]), |wait| (wait.doing, wait.site));
-    let found =
-        sites.iter().filter_map(|waits| Some((waits, case.rate(waits).episode(NOTABLE_THREADS, SURGE_FACTOR)?)));
-    found.filter_map(|(waits, episode)| describe(case, waits, &episode)).collect()
+    let found = sites
+        .iter()
+        .filter_map(|waits| Some((waits, case.episodes(&case.rate(waits), NOTABLE_THREADS, SURGE_FACTOR)?)));
+    found.filter_map(|(waits, episodes)| describe(case, waits, &episodes)).collect()
 }
 
-fn describe(case: &Case, waits: &[&Sighting], episode: &Episode) -> Option<Finding> {
-    let (window, doing) = (episode.window.as_ref(), waits[0].doing);
-    let contrast = Contrast::new(case, window);
-    let [mean, usual_mean] = contrast.means(waits);
-    let mean = mean?;
-    let is_for_a_request = waits.iter().any(|wait| case.code[wait.stack].handles_a_request);
-    let is_for_a_task = case.is_a_service && waits.iter().any(|wait| case.code[wait.stack].is_a_pools_task);
-    let is_felt = case.slowdown(window).is_some();
-    // A thread of its own that reads a socket may just be listening for the next message.
-    if doing == Doing::AwaitingPeer && !(is_for_a_request || is_for_a_task || is_felt) {
+fn describe(case: &Case, waits: &[&Sighting], episodes: &Episodes) -> Option<Finding> {
+    let (when, is_a_peer) = (episodes.when(), waits[0].doing == Doing::AwaitingPeer);
+    let contrast = Contrast::new(case, when);
+    let ([mean, usual_mean], is_felt) = (contrast.means(waits), case.slowdown(when).is_some());
+    let is_awaited = case.is_a_service && !is_mostly(Duty::Unknown, waits);
+    let is_a_call = case.code[waits[0].callers].is_of_the_application && mean < Some(LONGEST_CALL_SECONDS);
+    if is_a_peer && !(is_awaited || is_felt || is_a_call) {
         return None;
     }
-    let is_problem = match window {
-        Some(window) if case.is_start_up(Some(window)) => false,
-        Some(_) => {
-            is_felt
-                || ((is_for_a_request || is_for_a_task) && usual_mean.is_none_or(|usual| mean >= SLOWER_FACTOR * usual))
+    let accuracy = case.accuracy(&[waits[0].doing]);
+    let unrecorded = waits.iter().filter(|it| it.basis == Basis::Sample).map(|it| contrast.inside(it)).sum::<f64>()
+        / waits.iter().map(|it| contrast.inside(it)).sum::<f64>();
+    // Throttled events are missing whatever their length.
+    let are_short = unrecorded >= SHORT_CALLS_SHARE && accuracy == Accuracy::Exact;
+    let is_slower =
+        !are_short && mean > usual_mean.map(|usual| SLOWER_FACTOR * usual) && episodes.excess() >= HARMFUL_RISE;
+    let is_problem = match when {
+        _ if case.is_start_up(when) => false,
+        Some(_) => is_felt || (is_awaited && is_slower),
+        None => slows_requests(waits, mean, episodes.level),
+    };
+    let (what, advice) = match (is_a_peer, are_short) {
+        (true, true) => ("a peer", "If a loop or a lazy collection makes these calls one by one, make one for all."),
+        (true, false) => {
+            ("a peer", "Find out why the peer is slow, and limit how long and how many threads may wait for it.")
         }
-        None => is_for_a_request && mean >= STEADY_SLOW_SECONDS && episode.level >= STEADY_THREADS,
+        (false, true) => ("a file", "Read and write in larger pieces, and force them to the disk less often."),
+        (false, false) => ("a file", "Check the disk, and write in batches or in the background."),
     };
-    let (what, advice, command) = match doing {
-        Doing::AwaitingPeer => (
-            "a peer",
-            "Find out why the peer is slow, and limit how long and how many threads may wait for it.",
-            "query SocketRead,SocketWrite --by host,port,site --show count,sum(duration),max(duration)",
-        ),
-        _ => (
-            "a file",
-            "Check the disk, and write in batches or in the background.",
-            "query FileRead,FileWrite,FileForce --by path,site --show count,sum(duration),max(duration)",
-        ),
+    let command = match () {
+        _ if are_short => "convert --profile wall -o wall.html",
+        _ if is_a_peer => "query SocketRead,SocketWrite --by host,port,site --show count,sum(duration),max(duration)",
+        _ => "query FileRead,FileWrite,FileForce --by path,site --show count,sum(duration),max(duration)",
     };
-    let site = Vec::from_iter(waits[0].site.map(|site| case.name(site).to_owned()));
-    let target = contrast.subjects(waits).first().copied().unwrap_or(what);
+    let site = case.sites(waits);
     let usually = usual_mean.map(|usual| format!(", against {} otherwise", seconds(usual))).unwrap_or_default();
-    let accuracy = case.accuracy(&[doing]);
-    let throttled = (accuracy == Accuracy::AtLeast)
-        .then_some("The recorder left out some of the waits, so there may have been far more.");
+    let (title, length) = match are_short {
+        true => (
+            "made many short calls to",
+            Some(format!("{} of that time was in calls too short for an event.", percent(unrecorded))),
+        ),
+        false => ("waited for", mean.map(|mean| format!("A recorded wait took {}{usually}.", seconds(mean)))),
+    };
     let threads =
-        Phrase::from(format!("On average {}{} waited for ", accuracy.prefix(), words::threads(episode.level)));
-    let finding = Finding::new(Depth::Io, format!("Threads waited for {what}{}", in_first(&site)))
+        Phrase::from(format!("On average {}{} waited for ", accuracy.prefix(), words::threads(episodes.level)));
+    let finding = Finding::new(format!("Threads {title} {what}{}", in_first(&site)))
         .problem_if(is_problem)
-        .during(window)
-        .saying(threads.name(target).words(against(episode, number) + "."))
-        .saying(format!("A recorded wait took {}{usually}.", seconds(mean)))
-        .saying_any(throttled)
-        .with_figures(&[
-            ("waiting_threads", episode.level),
-            ("usual_waiting_threads", episode.usual),
-            ("mean_wait", mean),
-        ])
-        .blaming(distinct(site.into_iter().chain(contrast.methods(waits))), Some(doing));
-    Some(finding.advising(advice, command))
+        .holding_up(case, episodes)
+        .saying(
+            threads
+                .name(contrast.subjects(waits).first().copied().unwrap_or(what))
+                .words(against(episodes, number) + "."),
+        )
+        .saying_any(length)
+        .saying_any(
+            (accuracy == Accuracy::AtLeast)
+                .then_some("The recorder left out some of the waits, so there may have been more."),
+        )
+        .with_figures(&[("waiting_threads", episodes.level), ("usual_waiting_threads", episodes.usual)])
+        .with_figures(&Vec::from_iter(mean.filter(|_| !are_short).map(|mean| ("mean_wait", mean))))
+        .blaming(distinct(site.iter().cloned().chain(contrast.methods(waits))), Some(waits[0].doing))
+        .advising(advice, command);
+    // Connections that a slow peer keeps busy are lacking for that reason.
+    let finding = match is_slower && when.is_some() || slows_requests(waits, mean, episodes.level) {
+        true => finding.explaining_all(&["starvation"], &site),
+        false => finding,
+    };
+    Some(case.with_the_pool_it_fills(case.with_calls(finding.about(site), &contrast, waits), waits))
 }
 
 #[cfg(test)]
@@ -99,7 +112,7 @@ mod tests {
     #[test]
     fn a_peer_that_slows_down_is_the_cause_of_the_pool_that_it_fills() {
         let recording = service(|second| {
-            let stack = format!("{REQUEST};shop.Payments.charge");
+            let stack = format!("{REQUEST};shop.Payments.charge;com.zaxxer.hikari.pool.ProxyStatement.execute");
             second.runs(4, &stack).in_fault(|second| {
                 let waiting = format!("{REQUEST};shop.Orders.save;com.zaxxer.hikari.pool.HikariPool.getConnection");
                 second.reads_a_socket(4, &stack).blocks("jdk.ThreadPark", 9, &waiting, "a.Queue")
@@ -107,7 +120,7 @@ mod tests {
         });
         let found = diagnose(&recording, "io", Some(FAULT), &["shop.Payments.charge"]);
         says(&found, "waited for bank:443");
-        says(&found, "used up a pool");
+        says(&found, "Threads queued for a connection in Orders.save");
     }
 
     #[test]
@@ -133,5 +146,13 @@ mod tests {
             });
             says(&diagnose(&recording, "io", Some(FAULT), &["shop.Bank.charge"]), figure);
         }
+    }
+
+    #[test]
+    fn many_short_calls_are_told_from_a_slow_peer() {
+        let stack = format!("{REQUEST};shop.History.totals;org.hibernate.Lazy.load;sun.nio.ch.SocketDispatcher.read0");
+        let found = findings(&service(|second| second.in_native(100, &stack)));
+        assert_eq!(found[0].title, "Threads made many short calls to a peer in History.totals");
+        assert_eq!(found[0].via, ["org.hibernate.Lazy.load"]);
     }
 }

@@ -1,20 +1,18 @@
-//! Threads that queue for a lock, and what its holder did meanwhile.
+//! Threads that queue for a lock, and what its owner did meanwhile.
 
-use foldhash::HashSet;
+use std::collections::BTreeMap;
 
 use super::Rule;
-use crate::jobs::report::blame::Contrast;
+use crate::jobs::report::blame::{Contrast, distinct};
 use crate::jobs::report::case::{Case, groups};
 use crate::jobs::report::finding::Finding;
-use crate::jobs::report::fold::Depth;
-use crate::jobs::report::holders::{Holder, holders};
-use crate::jobs::report::queue::Queue;
 use crate::jobs::report::sighting::Sighting;
-use crate::jobs::report::words::{self, against, in_first, number, seconds};
-use crate::jvm::stacks::FrameId;
+use crate::jobs::report::words::{against, for_up_to, in_first, longest_wait, number, on_average};
+use crate::jobs::report::work::Work;
+use crate::jvm::stacks::Frame;
 use crate::jvm::waits;
 use crate::model::doing::Doing;
-use crate::model::signal::Episode;
+use crate::model::signal::{Episodes, Times};
 use crate::output::document::Phrase;
 
 /// The mean number of waiting threads that is worth a note, and a problem if the program slowed down with it.
@@ -24,78 +22,88 @@ const QUEUE_WAITERS: f64 = 1.0;
 /// A queue that is there throughout must be longer, since a program at its limit has one somewhere.
 const STEADY_QUEUE_WAITERS: f64 = 2.0;
 const SURGE_FACTOR: f64 = 4.0;
-/// Threads that have no CPU to run on lose nothing by waiting for a lock.
-const BUSY_MACHINE: f64 = 0.8;
-/// Code is this many times likelier to be the holder's if it is in the waiters' class, or ran on a known owner.
-const KINSHIP_FACTOR: f64 = 5.0;
+/// What keeps others waiting is at work nearly all the time. Thresholds and sampling hide much of that, but not all.
+const LEAST_THREADS_AT_WORK: f64 = 0.05;
 
-pub(super) const RULE: Rule = Rule {
-    kind: "lock",
-    needs: |case| case.jvm_events(&waits::FOR_LOCKS),
-    may_cause: &["lock", "starvation", "io", "cpu", "allocation", "exceptions", "memory-leak"],
-    builds_up: false,
-    find,
-};
+pub(super) const RULE: Rule =
+    Rule { kind: "lock", needs: |case| case.jvm_events(&waits::FOR_LOCKS).or(case.waits_of_virtual_threads()), find };
 
 fn find(case: &Case) -> Vec<Finding> {
-    let locks = groups(&case.of_any(&[Doing::AwaitingLock]), |wait| (wait.subject, wait.site));
-    let found =
-        locks.iter().filter_map(|waits| Some((waits, case.rate(waits).episode(NOTABLE_WAITERS, SURGE_FACTOR)?)));
-    found.map(|(waits, episode)| describe(case, waits, &episode)).collect()
+    let locks = groups(&case.of_any(&[Doing::AwaitingLock]), |wait| (wait.subject, class_that_takes_it(case, wait)));
+    let found = locks
+        .iter()
+        .filter_map(|waits| Some((waits, case.episodes(&case.rate(waits), NOTABLE_WAITERS, SURGE_FACTOR)?)));
+    found.map(|(waits, episodes)| describe(case, waits, &episodes)).collect()
 }
 
-fn is_problem(case: &Case, episode: &Episode) -> bool {
-    match &episode.window {
+fn class_that_takes_it<'c>(case: &'c Case, wait: &Sighting) -> Option<&'c str> {
+    case.innermost_beyond_the_jdk(wait).map(Frame::class)
+}
+
+fn is_problem(case: &Case, episodes: &Episodes) -> bool {
+    match episodes.when() {
         // Threads that start together queue for class loaders and caches.
-        Some(window) if case.is_start_up(Some(window)) => false,
-        Some(window) => episode.excess() >= QUEUE_WAITERS || case.slowdown(Some(window)).is_some(),
-        None => {
-            let cpu = case.cpus_in_use().mean().zip(case.cpus());
-            episode.level >= STEADY_QUEUE_WAITERS
-                && (case.is_a_service || cpu.is_some_and(|(used, all)| used < BUSY_MACHINE * all))
-        }
+        when if case.is_start_up(when) => false,
+        when @ Some(_) => episodes.excess() >= QUEUE_WAITERS || case.slowdown(when).is_some(),
+        // The threads of a job lose nothing by waiting if they have no CPU to run on.
+        None => episodes.level >= STEADY_QUEUE_WAITERS && (case.is_a_service || !case.has_no_cpu_to_spare(None)),
     }
 }
 
-fn class_of(case: &Case, frame: FrameId) -> &str {
-    let method = case.name(frame);
-    method.rsplit_once('.').map_or(method, |(class, _)| class)
-}
-
-/// The likeliest holder. A JVM names the last owner of a monitor, but not what it did, and nothing of other locks.
-fn holder<'c>(case: &'c Case, waits: &[&Sighting], contrast: &Contrast<'c>) -> Option<Holder<'c>> {
-    let owners = HashSet::from_iter(waits.iter().filter_map(|wait| wait.other_thread));
-    let class = class_of(case, waits[0].site?);
-    let is_kin = case.code.map(|code| code.own.iter().any(|&frame| class_of(case, frame) == class));
-    let likelihood = |it: &Sighting| {
-        let is_owner = case.stacks.threads[it.thread].id.is_some_and(|id| owners.contains(&id));
-        [is_kin[it.stack], is_owner].into_iter().map(|is| if is { KINSHIP_FACTOR } else { 1.0 }).product()
+/// What went on behind the lock, and how that is known. A JVM names the last owner of a monitor, and none of other locks.
+fn work_behind<'c>(case: &'c Case, waits: &[&Sighting], contrast: &Contrast<'c>) -> Option<(Work<'c>, &'static str)> {
+    let mut awaited = BTreeMap::<i64, Vec<_>>::new();
+    waits
+        .iter()
+        .filter_map(|wait| Some((wait.other_thread?, wait.span.clone())))
+        .for_each(|(owner, span)| awaited.entry(owner).or_default().push(span));
+    let awaited =
+        BTreeMap::from_iter(awaited.into_iter().filter_map(|(owner, spans)| Some((owner, Times::of(spans)?))));
+    let is_an_owners = |it: &&Sighting| {
+        case.stacks.threads[it.thread]
+            .id
+            .and_then(|id| awaited.get(&id))
+            .is_some_and(|times| times.share_of(&it.span) > 0.0)
     };
-    // Work is taken for the holder's only if it is new in the window, or has code in the waiters' class.
-    holders(case, contrast, likelihood)
-        .into_iter()
-        .find(|it| it.is_new || it.activities.iter().any(|it| is_kin[it.stack]))
+    let class = class_that_takes_it(case, waits[0]);
+    let work = Vec::from_iter(case.all().iter().filter(|it| case.is_work(it) && it.doing != Doing::AwaitingLock));
+    let in_its_class = case.with_a_frame(work.iter().copied(), |frame| Some(frame.class()) == class);
+    let heaviest = |candidates: Vec<&'c Sighting>, opening| {
+        Work::heaviest(case, contrast, &candidates)
+            .filter(|it| it.threads >= LEAST_THREADS_AT_WORK)
+            .map(|it| (it, opening))
+    };
+    heaviest(in_its_class.iter().copied().filter(is_an_owners).collect(), "While it owned the lock,")
+        .or_else(|| {
+            heaviest(in_its_class, "Meanwhile, under the class that takes the lock,").filter(|_| awaited.is_empty())
+        })
+        .or_else(|| heaviest(work.into_iter().filter(is_an_owners).collect(), "While others waited for it,"))
 }
 
-fn describe(case: &Case, waits: &[&Sighting], episode: &Episode) -> Finding {
-    let contrast = Contrast::new(case, episode.window.as_ref());
-    let (queue, holder) = (Queue::of(case, waits, &contrast), holder(case, waits, &contrast));
+fn describe(case: &Case, waits: &[&Sighting], episodes: &Episodes) -> Finding {
+    let contrast = Contrast::new(case, episodes.when());
+    let (sites, behind) = (case.sites(waits), work_behind(case, waits, &contrast));
     let class = waits[0].subject.map_or("lock", |class| case.name(class));
-    let summary = format!(
-        "On average {} waited{}, each for up to {}.",
-        words::threads(episode.level),
-        against(episode, number),
-        seconds(queue.longest_wait)
-    );
-    Finding::new(Depth::Lock, format!("Threads queued for a lock{}", in_first(&queue.site)))
-        .problem_if(is_problem(case, episode))
-        .during(episode.window.as_ref())
-        .saying(summary)
+    let holding = behind.iter().flat_map(|(work, _)| work.methods());
+    let finding = Finding::new(format!("Threads queued for a lock{}", in_first(&sites)))
+        .problem_if(is_problem(case, episodes))
+        .holding_up(case, episodes)
+        .saying(format!("{} waited{}{}.", on_average(episodes, waits), against(episodes, number), for_up_to(waits)))
         .saying(Phrase::from("The lock is a ").name(class).words("."))
-        .saying_any(holder.iter().map(|holder| holder.sentence()))
-        .with_figures(&queue.figures(episode))
-        .blaming(queue.suspects(holder.as_ref()), Some(Doing::AwaitingLock))
-        .advising("Move the slow work out of the lock, or split the lock.", "locks")
+        .saying_any(behind.iter().map(|(work, opening)| work.sentence(opening)))
+        .with_figures(&[("waiting_threads", episodes.level), ("usual_waiting_threads", episodes.usual)])
+        .with_figures(&Vec::from_iter(longest_wait(waits).map(|longest| ("longest_wait", longest))))
+        .blaming(
+            distinct(holding.chain(sites.iter().take(1).cloned()).chain(contrast.methods(waits))),
+            Some(Doing::AwaitingLock),
+        )
+        .about(sites)
+        .advising("Move the slow work out of the lock, or split the lock.", "locks");
+    let finding = case.with_the_pool_it_fills(case.with_calls(finding, &contrast, waits), waits);
+    match behind {
+        Some((work, _)) if finding.is_problem() => work.told_by(finding),
+        _ => finding,
+    }
 }
 
 #[cfg(test)]
@@ -125,7 +133,7 @@ mod tests {
             Some(FAULT),
             &["shop.Stock.recount", "shop.Nightly.run", "shop.Stock.reserve"],
         );
-        says(&found, "the thread nightly, running in shop.Stock.recount");
+        says(&found, "a thread of nightly was running in shop.Stock.recount");
         assert_eq!(found.figures["waiting_threads"].round(), 6.0);
     }
 
@@ -169,5 +177,31 @@ mod tests {
         });
         diagnose(&recording, "lock", Some(10..24), &["shop.Stock.reserve"]);
         assert!(findings(&recording).iter().all(|finding| finding.kind != "deadlock"));
+    }
+
+    #[test]
+    fn two_faults_at_one_time_are_two_findings_and_the_larger_is_first() {
+        let recording = service(|second| {
+            second.in_fault(|second| {
+                let second =
+                    second.blocks("jdk.JavaMonitorEnter", 3, &format!("{REQUEST};shop.Stock.reserve"), "shop.Stock");
+                second.with(|made| made.thread("pay-1")).reads_a_socket(6, &format!("{REQUEST};shop.Payments.charge"))
+            })
+        });
+        let found = problems(&recording);
+        let blamed = Vec::from_iter(found.iter().map(|it| (it.kind, &*it.methods[0])));
+        assert_eq!(blamed, [("io", "shop.Payments.charge"), ("lock", "shop.Stock.reserve")]);
+        assert!(!found[1].evidence.concat().contains("Payments"), "{:#?}", found[1]);
+    }
+
+    #[test]
+    fn each_episode_is_told() {
+        let recording = service(|second| {
+            let waiters = if (3..5).contains(&(second.number % 6)) { 5 } else { 0 };
+            second.blocks("jdk.JavaMonitorEnter", waiters, &format!("{REQUEST};shop.Stock.reserve"), "shop.Stock")
+        });
+        let found = diagnose(&recording, "lock", Some(3..23), &["shop.Stock.reserve"]);
+        assert_eq!(found.episodes, [[3.0, 5.0], [9.0, 11.0], [15.0, 17.0], [21.0, 23.0]]);
+        assert!(text(&recording).contains("four times, about every 6 s, from 3.0 s to 23.0 s"));
     }
 }

@@ -1,10 +1,10 @@
 //! A heap that keeps growing: the trend, the sites whose objects stay, and what holds them.
 
 use super::Rule;
+use crate::jobs::report::advice::GC_ROOTS;
 use crate::jobs::report::blame::{Contrast, distinct};
 use crate::jobs::report::case::Case;
 use crate::jobs::report::finding::Finding;
-use crate::jobs::report::fold::Depth;
 use crate::jobs::report::growth::{Growth, LEAST_READINGS};
 use crate::jobs::report::sighting::Sighting;
 use crate::jobs::report::unchecked::Lack;
@@ -12,16 +12,17 @@ use crate::jobs::report::words::{byte_rate, bytes, number, seconds, short};
 use crate::jvm::events::HEAP_SUMMARY;
 use crate::model::doing::Doing;
 use crate::model::ranked;
+use crate::model::signal::Times;
 use crate::model::vitals::Vital;
 use crate::output::document::Phrase;
 
 /// What collections leave varies by some megabytes, and by a tenth, in a healthy program.
 const LEAST_BYTES: f64 = 16.0 * 1024.0 * 1024.0;
 const LEAST_SHARE: f64 = 0.15;
-/// Young collections leave promoted garbage behind, so their trend alone proves no leak. It is taken for one if it would
-/// fill the heap within this many seconds, as garbage seldom does.
-const SOON_FULL_SECONDS: f64 = 600.0;
-/// Old collections confirm a trend if they span this much of its time, and show this much of its rate.
+/// A smaller growth counts in a small heap, or if it goes on for this many seconds.
+const SMALL_FRACTION: f64 = 0.125;
+const SLOW_LEAK_SECONDS: f64 = 300.0;
+/// Young collections leave promoted garbage behind. A trend is confirmed if this much of it is left after an old one.
 const CONFIRMING_SHARE: f64 = 0.3;
 /// A batch job may gather all its data, and has a problem only if it is running out of room.
 const NEARLY_FULL: f64 = 0.85;
@@ -33,15 +34,25 @@ const LEAST_SHARE_OF_THE_GROWTH: f64 = 0.3;
 pub(super) const RULE: Rule = Rule {
     kind: "memory-leak",
     needs: |case| case.jvm_events(&[HEAP_SUMMARY]).or(case.rust_heap()).or(too_few_collections(case)),
-    may_cause: &["gc", "cpu", "jvm", "lock", "starvation", "io"],
-    builds_up: true,
     find,
 };
 
 fn find(case: &Case) -> Vec<Finding> {
-    let growth = Growth::of(case, case.readings(&Vital::HeapAfterGc, |bin| bin.least));
-    let growth = growth.filter(|it| it.amount() >= LEAST_BYTES && it.amount() >= LEAST_SHARE * it.from);
-    growth.map(|growth| describe(case, &growth)).into_iter().collect()
+    // A program that ran out of memory lets go of it as it ends.
+    let until = case.heap_exhausted().map_or(f64::INFINITY, |times| times.hull().start);
+    let readings =
+        Vec::from_iter(case.readings(&Vital::HeapAfterGc, |bin| bin.least).into_iter().filter(|it| it.0 <= until));
+    let is_large = |it: &Growth| {
+        let least_bytes =
+            case.vitals.size(&Vital::MaxHeap).map_or(LEAST_BYTES, |limit| LEAST_BYTES.min(SMALL_FRACTION * limit));
+        let fraction = if it.seconds >= SLOW_LEAK_SECONDS { SMALL_FRACTION } else { 1.0 };
+        let has_room_to_level_off = it.is_slowing
+            && case.vitals.size(&Vital::MaxHeap).is_some_and(|limit| it.amount() < SMALL_FRACTION * limit);
+        !has_room_to_level_off
+            && it.amount() >= fraction * least_bytes
+            && it.amount() >= fraction.sqrt() * LEAST_SHARE * it.from
+    };
+    Growth::of(case, readings).filter(is_large).map(|growth| describe(case, &growth)).into_iter().collect()
 }
 
 fn too_few_collections(case: &Case) -> Option<Lack> {
@@ -51,11 +62,12 @@ fn too_few_collections(case: &Case) -> Option<Lack> {
 }
 
 fn is_confirmed(case: &Case, growth: &Growth) -> bool {
-    let mut old = case.readings(&Vital::HeapAfterOldGc, |bin| bin.least);
-    old.retain(|&(time, _)| growth.window.as_ref().is_none_or(|window| time >= window.start));
-    let (Some(first), Some(last)) = (old.first(), old.last()) else { return false };
-    let seconds = (last.0 - first.0).min(growth.seconds);
-    seconds >= CONFIRMING_SHARE * growth.seconds && last.1 - first.1 >= CONFIRMING_SHARE * growth.per_second() * seconds
+    let last_old =
+        case.readings(&Vital::HeapAfterOldGc, |bin| bin.least).pop().filter(|_| case.heap_exhausted().is_none());
+    let since =
+        |time: f64| case.readings(&Vital::HeapAfterGc, |bin| bin.least).into_iter().filter(move |it| it.0 >= time);
+    let left = last_old.and_then(|(time, _)| since(time).map(|it| it.1).reduce(f64::min));
+    case.heap_exhausted().is_some() || left.is_some_and(|left| left - growth.from >= CONFIRMING_SHARE * growth.amount())
 }
 
 /// Without the stacks of old objects: the sites that allocate enough to explain the growth, the nearest to its rate first.
@@ -70,12 +82,11 @@ fn candidates(case: &Case, contrast: &Contrast<'_>, growth: &Growth, class: Opti
 }
 
 fn describe(case: &Case, growth: &Growth) -> Finding {
-    let (window, limit) = (growth.window.as_ref(), case.vitals.size(&Vital::MaxHeap));
-    let (contrast, span) = (Contrast::new(case, window), case.span(window));
+    let (when, limit) = (growth.times.as_ref(), case.vitals.size(&Vital::MaxHeap));
+    let (contrast, span) = (Contrast::new(case, when), case.times(when).hull());
     let until_full = limit.map(|limit| (limit - growth.to).max(0.0) / growth.per_second());
     let (is_confirmed, is_nearly_full) =
         (is_confirmed(case, growth), limit.is_some_and(|it| growth.to >= NEARLY_FULL * it));
-    let is_likely = is_confirmed || until_full.is_some_and(|seconds| seconds <= SOON_FULL_SECONDS);
 
     // What was allocated at the very end has had no collection to survive.
     let last_collection = case.readings(&Vital::HeapAfterGc, |bin| bin.least).last().map_or(span.end, |it| it.0);
@@ -114,22 +125,41 @@ fn describe(case: &Case, growth: &Growth) -> Finding {
     });
     let source = methods.first().filter(|_| !is_guessed).map(|method| format!(", with objects from {}", short(method)));
     let title = format!("The heap keeps growing{}", source.unwrap_or_default());
-    Finding::new(if is_confirmed { Depth::Leak } else { Depth::Symptom }, title)
-        .problem_if(is_likely && (case.is_a_service || is_nearly_full))
-        .during(window)
+    let is_problem = is_confirmed
+        && (case.is_a_service || is_nearly_full || case.has_a_full_heap(&Times::one(span.end / 2.0..span.end)));
+    let finding = Finding::new(title).growing_for(growth.seconds);
+    (if is_problem { finding.explaining("gc", None) } else { finding })
+        .problem_if(is_problem)
+        .during(when)
         .saying(trend)
         .saying_any(outlook)
-        .saying_any((!is_confirmed).then_some("Too few collections looked at old objects to rule out that it is garbage."))
+        .saying_any(
+            (!is_confirmed).then_some("Too few collections looked at old objects to rule out that it is garbage."),
+        )
         .saying_any(held)
-        .saying_any((is_guessed && !methods.is_empty()).then_some("No old object has a stack trace, so the methods are only those that allocate enough."))
-        .with_figures(&[("from_bytes", growth.from), ("to_bytes", growth.to), ("bytes_per_second", growth.per_second())])
+        .saying_any(
+            (is_guessed && !methods.is_empty())
+                .then_some("No old object has a stack trace, so the methods are only those that allocate enough."),
+        )
+        .with_figures(&[
+            ("from_bytes", growth.from),
+            ("to_bytes", growth.to),
+            ("bytes_per_second", growth.per_second()),
+        ])
         .blaming(methods, Some(Doing::Allocating))
         .advising(
             match case.coverage.is_of_our_recorder {
-                true => "Limit or clear what holds this memory.",
-                false => "Limit or clear what holds these objects. To see what does, record with settings=profile,path-to-gc-roots=true.",
+                true => "Limit or clear what holds this memory.".to_owned(),
+                false if commonest.is_some_and(|it| case.name(it.0).contains('→')) => {
+                    "Limit or clear what holds these objects.".to_owned()
+                }
+                false => format!("Limit or clear what holds these objects. To see what does, record with {GC_ROOTS}."),
             },
-            if survivors.is_empty() { "convert --profile alloc -o allocation.html" } else { "convert --profile live -o live.html" },
+            if survivors.is_empty() {
+                "convert --profile alloc -o allocation.html"
+            } else {
+                "convert --profile live -o live.html"
+            },
         )
 }
 
@@ -155,6 +185,15 @@ mod tests {
         {
             assert!(problems(&heap(healthy)).is_empty(), "{name}");
         }
+    }
+
+    #[test]
+    fn an_old_generation_that_was_never_collected_proves_nothing() {
+        let found = findings(&service(|it| {
+            let left = 100 + 30 * it.number;
+            it.collects("G1New", "G1 Evacuation Pause", 1, left)
+        }));
+        assert!(matches!(&found[..], [note] if note.kind == "memory-leak" && !note.is_problem()), "{found:#?}");
     }
 
     #[test]

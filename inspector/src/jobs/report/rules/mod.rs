@@ -1,4 +1,4 @@
-//! One rule to a file, with its tests. A rule judges its own kind alone; [`fold`](super::fold) settles what caused what.
+//! One rule to a file, with its tests. A rule judges its own kind alone; [`links`](super::links) joins those that are one fault.
 
 #[cfg(test)]
 mod trial;
@@ -12,10 +12,6 @@ pub(super) struct Rule {
     pub(super) kind: &'static str,
     /// What keeps a recording from showing them, if anything does.
     pub(super) needs: fn(&Case) -> Option<Lack>,
-    /// The kinds that may follow from one of them.
-    pub(super) may_cause: &'static [&'static str],
-    /// Whether one that is there throughout can explain what comes and goes.
-    pub(super) builds_up: bool,
     pub(super) find: fn(&Case) -> Vec<Finding>,
 }
 
@@ -26,21 +22,27 @@ macro_rules! rules {
     };
 }
 
-// Of findings that are equally deep, the earlier rule's is taken for the cause.
+// Of findings that lose as much time, the earlier rule's is listed first.
 rules! {
+    mod crash;
     mod deadlock;
     mod class_leak;
     mod thread_leak;
+    mod finalizers;
     mod memory_leak;
+    mod native_memory;
     mod exceptions;
     mod explicit_gc;
     mod gc;
     mod jvm;
+    mod deoptimisation;
     mod pinning;
     mod blocking;
     mod lock;
     mod io;
     mod starvation;
+    mod saturation;
+    mod waiting;
     mod cpu;
     mod allocation;
     mod machine;

@@ -4,7 +4,6 @@ use super::Rule;
 use crate::jobs::report::blame::Contrast;
 use crate::jobs::report::case::Case;
 use crate::jobs::report::finding::Finding;
-use crate::jobs::report::fold::Depth;
 use crate::jobs::report::words::{in_first, number, seconds};
 use crate::jvm::waits::PINNED;
 use crate::model::doing::Doing;
@@ -14,40 +13,47 @@ use crate::output::document::Phrase;
 const NOTABLE_CARRIERS: f64 = 0.05;
 /// There is one carrier for each CPU. With this fraction of them pinned, other virtual threads begin to queue.
 const HARMFUL_SHARE: f64 = 0.25;
+/// From this JDK on, a monitor does not pin.
+const UNPINNED_MONITORS: u32 = 24;
 const SURGE_FACTOR: f64 = 4.0;
 
 pub(super) const RULE: Rule = Rule {
     kind: "pinning",
     // Before JDK 21 there are no virtual threads to pin.
     needs: |case| case.jvm_events(&[PINNED]).filter(|_| case.coverage.types.contains_key(PINNED)),
-    may_cause: &["lock", "starvation", "io", "exceptions"],
-    builds_up: false,
     find,
 };
 
 fn find(case: &Case) -> Vec<Finding> {
     let pins = case.of_any(&[Doing::Pinned]);
-    let Some(episode) = case.rate(&pins).episode(NOTABLE_CARRIERS, SURGE_FACTOR) else { return Vec::new() };
-    let (window, carriers) = (episode.window.as_ref(), case.cpus().unwrap_or(1.0));
-    let contrast = Contrast::new(case, window);
+    let Some(episodes) = case.episodes(&case.rate(&pins), NOTABLE_CARRIERS, SURGE_FACTOR) else { return Vec::new() };
+    let (when, carriers) = (episodes.when(), case.cpus().unwrap_or(1.0));
+    let contrast = Contrast::new(case, when);
     let (methods, mean) = (contrast.methods(&pins), contrast.means(&pins)[0].unwrap_or(0.0));
     let title = format!("Virtual threads pinned their carriers{}", in_first(&methods));
     let reason =
         contrast.subjects(&pins).first().map(|&reason| Phrase::from("The JVM's reason: ").name(reason).words("."));
-    let finding = Finding::new(Depth::Pinning, title)
-        .problem_if(episode.level >= HARMFUL_SHARE * carriers || case.slowdown(window).is_some())
-        .during(window)
+    let finding = Finding::new(title)
+        .problem_if(episodes.level >= HARMFUL_SHARE * carriers || case.slowdown(when).is_some())
+        .holding_up(case, &episodes)
+        .explaining_all(&["io", "lock", "waiting", "starvation"], &case.sites(&pins))
+        .about(case.sites(&pins))
         .saying(format!(
             "On average {} carriers were pinned, on {} CPUs, for {} at a time.",
-            number(episode.level),
+            number(episodes.level),
             number(carriers),
             seconds(mean)
         ))
         .saying_any(reason)
-        .with_figures(&[("pinned_carriers", episode.level), ("cpus", carriers), ("mean_wait", mean)])
+        .with_figures(&[("pinned_carriers", episodes.level), ("cpus", carriers), ("mean_wait", mean)])
         .blaming(methods, Some(Doing::Pinned))
         .advising(
-            "Do not block inside `synchronized` or native code. Use a ReentrantLock there, or JDK 24 or later.",
+            match case.coverage.jdk.is_at_least(UNPINNED_MONITORS) {
+                true => "Do not block inside a class's initialiser, or in code that native code calls.",
+                false => {
+                    "Do not block inside `synchronized` or native code. Use a ReentrantLock there, or JDK 24 or later."
+                }
+            },
             "query VirtualThreadPinned --by site --show count,sum(duration)",
         );
     vec![finding]
@@ -63,9 +69,9 @@ mod tests {
             let callers = if second.is_faulty() { "shop.Vault.withToken;" } else { "" };
             let stack = format!("{REQUEST};{callers}shop.Payments.charge");
             let second = second.reads("jdk.CPUInformation", &[("hwThreads", 2)]);
-            second
-                .reads_a_socket(1, &stack)
-                .in_fault(|second| second.waits("jdk.VirtualThreadPinned", 2, &stack, &[], |it| it))
+            second.runs(4, &stack).in_fault(|second| {
+                second.reads_a_socket(2, &stack).waits("jdk.VirtualThreadPinned", 2, &stack, &[], |it| it)
+            })
         });
         diagnose(&recording, "pinning", Some(FAULT), &["shop.Vault.withToken", "shop.Payments.charge"]);
     }

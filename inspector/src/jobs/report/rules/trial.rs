@@ -7,8 +7,16 @@ pub(super) use jfrkit_fixtures::service::*;
 use crate::jobs::report::{Finding, Report};
 use crate::select::Input;
 
+fn report(recording: &[u8]) -> Report {
+    Report::read(&mut Input::new(jfrkit_decoder::Recording::from_bytes(recording.to_vec()))).unwrap()
+}
+
 pub(super) fn findings(recording: &[u8]) -> Vec<Finding> {
-    Report::read(&mut Input::new(jfrkit_decoder::Recording::from_bytes(recording.to_vec()))).unwrap().findings
+    report(recording).findings
+}
+
+pub(super) fn text(recording: &[u8]) -> String {
+    report(recording).document(false).to_text()
 }
 
 pub(super) fn problems(recording: &[u8]) -> Vec<Finding> {

@@ -98,9 +98,9 @@ function showAxis(timeline) {
   element("axis").replaceChildren(...ticks);
 }
 
-/** Marks each finding's window on the charts, and names it in the link of its card. @param {Timeline} timeline */
+/** Marks each finding's episodes on the charts, and names the longest in the link of its card. @param {Timeline} timeline */
 function showBands(timeline) {
-  timeline.marks.forEach(({ problem, window: span }, at) => {
+  timeline.marks.forEach(({ problem, window: span, episodes }, at) => {
     const link = element("cards").children[at].querySelector("a");
     if (!span || !link) return;
     link.textContent = spellSpan(timeline, ...span);
@@ -111,6 +111,11 @@ function showBands(timeline) {
     band.style.setProperty("--nudge", String(span[0] < timeline.length / 2 ? crowd.length : -1 - crowd.length));
     placeOnAxis(band, timeline, ...span);
     element("bands").append(band);
+    for (const episode of episodes.filter(([from]) => from !== span[0])) {
+      const repeat = make("div", band.className);
+      placeOnAxis(repeat, timeline, ...episode);
+      element("bands").append(repeat);
+    }
   });
 }
 

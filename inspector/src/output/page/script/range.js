@@ -4,7 +4,7 @@
  * As `timeline.rs` writes it.
  * @typedef {{label: string, values: (number | null)[]}} Line
  * @typedef {{label: string, scale: string, lines: Line[]}} Chart
- * @typedef {{problem: boolean, window: [number, number] | null}} Band
+ * @typedef {{problem: boolean, window: [number, number] | null, episodes: [number, number][]}} Band
  * @typedef {{start: number, step: number, length: number, slots: number, charts: Chart[], marks: Band[], first: number}} Timeline
  *
  * From the slot `first` up to `end`.
