@@ -17,8 +17,8 @@ use crate::jvm::stacks::{StackId, ThreadId};
 use crate::select::coverage::{Coverage, Survey};
 use crate::select::{ByProcess, FindApplication, Input};
 
-/// This many activities of each source tell shares to within a percent.
-const ACTIVITIES_KEPT: usize = 10_000;
+/// This many activities of each source tell shares to about a percent.
+const ACTIVITIES_KEPT: usize = 6_000;
 
 pub(crate) struct Process {
     /// Among its others are the waits that never ended.
