@@ -1,5 +1,6 @@
 //! The `jfrkit` command. Each module parses one command's options, makes one call to the library, and renders.
 
+mod allocator;
 #[cfg(unix)]
 mod bench;
 mod check;

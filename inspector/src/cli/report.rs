@@ -33,6 +33,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
+        crate::allocator::give_back_large_blocks();
         let mut input = self.conditions.apply(context.open_all(&self.files)?, self.scope.narrow(Filter::new()))?;
         self.output.check(context)?;
         let report = Report::read(&mut input)?;
