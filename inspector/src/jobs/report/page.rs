@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use super::case::Case;
-use super::{Report, charts, time_table};
+use super::{Report, charts, time_table, words};
 use crate::model::activity::Unit;
 use crate::model::doing::Doing;
 use crate::model::signal::Times;
@@ -50,6 +50,9 @@ impl Report {
         });
         let marks = self.findings_of(diagnosis).map(|finding| {
             let mut body = Document::default();
+            if finding.episodes.len() > 1 {
+                body.sentence(format!("When: {}.", words::when(&finding.episodes)));
+            }
             body.list(diagnosis.details(finding, false));
             // A pinned thread's wait has an event of its own, which is the one drawn.
             let doing = finding.shown_by.map(|it| if it == Doing::Pinned { Doing::AwaitingPeer } else { it });

@@ -97,7 +97,8 @@ function tableRow(tree, name, columns, isChosen, isTabStop) {
     } else if (value === 0) {
       cell.append("–", make("small", ""));
     } else {
-      cell.append(spellCost(tree, value), " ", make("small", "", percent(value, whole, value < whole / 10 ? 1 : 0)));
+      // A cell has no room for the words.
+      cell.append(spellCost(tree, value).replace("at least ", "≥").replace("about ", "≈"), " ", make("small", "", percent(value, whole, value < whole / 10 ? 1 : 0)));
     }
     return cell;
   });
