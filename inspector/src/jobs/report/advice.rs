@@ -27,7 +27,7 @@ options! {
     NO_EXPLICIT_GC = "-XX:+DisableExplicitGC", 8;
     G1 = "-XX:+UseG1GC", 8;
     ZGC = "-XX:+UseZGC", 15;
-    LOOP_SAFEPOINTS = "-XX:+UseCountedLoopSafepoints", 8;
+    LOOP_SAFEPOINTS = "-XX:+UseCountedLoopSafepoints -XX:LoopStripMiningIter=1000", 10;
     HEAP_DUMP = "-XX:+HeapDumpOnOutOfMemoryError", 8;
     NATIVE_TRACKING = "-XX:NativeMemoryTracking=summary", 8;
     DEEP_STACKS = "-XX:FlightRecorderOptions=stackdepth=2048", 8;
@@ -44,7 +44,7 @@ impl fmt::Display for JvmOption {
 impl Case {
     /// Whether the JVM takes the option, and does not have it yet.
     pub(super) fn lacks(&self, option: &JvmOption) -> bool {
-        self.coverage.jdk.is_at_least(option.since) && !self.vitals.options.has(option.spelled)
+        self.coverage.jdk.is_at_least(option.since) && !option.spelled.split(' ').any(|it| self.vitals.options.has(it))
     }
 
     /// As people call it.
@@ -76,8 +76,13 @@ mod tests {
             let settings =
                 settings.map(|(event, setting)| Jdk(Some(version)).setting(&[event, "jdk.ThreadPark"], setting));
             for option in options.chain(settings.into_iter().filter(|advice| advice.starts_with('-'))) {
-                let run =
-                    jdk(version).command("java").args([&option, "-version"]).current_dir(&folder).output().unwrap();
+                let run = jdk(version)
+                    .command("java")
+                    .args(option.split(' '))
+                    .arg("-version")
+                    .current_dir(&folder)
+                    .output()
+                    .unwrap();
                 let said = String::from_utf8_lossy(&[&run.stdout[..], &run.stderr].concat()).to_lowercase();
                 assert!(run.status.success() && !said.contains("warning"), "JDK {version} with {option}: {said}");
             }

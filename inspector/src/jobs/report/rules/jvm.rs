@@ -116,9 +116,8 @@ fn late_safepoints(case: &Case) -> Option<Finding> {
         ))
         .with_figures(&[("stopped_share", episodes.level)])
         .blaming(Contrast::new(case, when).methods(&case.of_any(&[Doing::Running])), Some(Doing::Running));
-    // From JDK 10 on, the collectors that aim at short pauses switch it on.
-    let is_off = case.lacks(&LOOP_SAFEPOINTS)
-        && (matches!(case.collector(), "Serial" | "Parallel") || !case.coverage.jdk.is_at_least(10));
+    // The collectors that aim at short pauses switch it on.
+    let is_off = case.lacks(&LOOP_SAFEPOINTS) && matches!(case.collector(), "Serial" | "Parallel");
     let option = if is_off { format!(", and try {LOOP_SAFEPOINTS}") } else { String::new() };
     Some(finding.advising(
         format!("Look for a long counted loop or a huge array copy{option}."),
