@@ -56,6 +56,8 @@ pub(super) struct Case {
     pub(super) secrets: Vec<String>,
     /// Whether its work comes from outside. A batch job is meant to use all that it can get.
     pub(super) is_a_service: bool,
+    /// When the program had started, if the recording shows that.
+    pub(super) start_up: Option<f64>,
 }
 
 impl Case {
@@ -65,6 +67,7 @@ impl Case {
         let Process { code, vitals, dumps, facts, application, coverage, secrets, .. } = process;
         let mut stacks = process.activities.stacks;
         let (truncated, mechanisms) = (stacks.frames.intern(Frame::label(TRUNCATED)), read_mechanisms(&stacks, &code));
+        let start_up = end_of_start_up(&axis, &vitals);
         let case = Self {
             axis,
             vitals,
@@ -80,6 +83,7 @@ impl Case {
             dumps,
             secrets,
             is_a_service: false,
+            start_up,
         };
         Self { is_a_service: case.waits_for_requests(), ..case }
     }
@@ -91,9 +95,7 @@ impl Case {
 
     fn waits_for_requests(&self) -> bool {
         let whole = self.axis.whole();
-        let threads = |counts: &dyn Fn(&Sighting) -> bool| {
-            self.threads_in(&Vec::from_iter(self.all().iter().filter(|it| self.is_work(it) && counts(it))), &whole)
-        };
+        let threads = |counts: &dyn Fn(&Sighting) -> bool| self.threads_in(&self.work(counts), &whole);
         let is_paced = |it: &Sighting| matches!(it.doing, Doing::Sleeping | Doing::CallingGc);
         let is_driven_by_main = threads(&|it| self.pool_of(it) == "main" && !is_paced(it)) >= BATCH_THREAD_LOAD
             || threads(&|it| self.pool_of(it) == "main" && it.doing == Doing::Running) >= DRIVER_LOAD;
@@ -170,29 +172,28 @@ impl Case {
 
     /// As [`Signal::episodes`]. A start-up is neither a fault nor a baseline.
     pub(super) fn episodes(&self, signal: &Signal, least: f64, factor: f64) -> Option<Episodes> {
-        let episodes = signal.episodes(least, factor, self.start_up().unwrap_or(OPENING_SECONDS))?;
-        let is_all_of_it = episodes.when().is_none() && self.start_up().is_none();
+        let episodes = signal.episodes(least, factor, self.start_up.unwrap_or(OPENING_SECONDS))?;
+        let is_all_of_it = episodes.when().is_none() && self.start_up.is_none();
         if is_all_of_it { signal.mean().map(Episodes::throughout) } else { Some(episodes) }
-    }
-
-    /// When the program had started, if the recording shows that.
-    pub(super) fn start_up(&self) -> Option<f64> {
-        let within = START_UP_SECONDS[usize::from(self.vitals.options.records_from_the_start())];
-        self.vitals.jvm_start.filter(|&start| self.axis.seconds(start) > -within)?;
-        let classes = self.readings(&Vital::Classes, |bin| bin.least);
-        let loaded = classes.iter().find(|it| it.1 >= CLASSES_AT_THE_END_OF_A_START_UP * classes[classes.len() - 1].1);
-        Some(loaded.map_or(0.0, |it| it.0).max(LEAST_START_UP_SECONDS).min(self.axis.length / 2.0))
     }
 
     /// Whether there is one episode, and that from the start, as when code warms up.
     pub(super) fn opens_the_recording(&self, times: &Times) -> bool {
-        matches!(times.spans(), [only] if only.start < self.start_up().unwrap_or(OPENING_SECONDS))
+        matches!(times.spans(), [only] if only.start < self.start_up.unwrap_or(OPENING_SECONDS))
     }
 
     pub(super) fn is_start_up(&self, when: Option<&Times>) -> bool {
         let ends_early = |times: &Times| times.hull().end < self.axis.length / 2.0;
-        self.start_up().is_some() && when.is_some_and(|times| self.opens_the_recording(times) && ends_early(times))
+        self.start_up.is_some() && when.is_some_and(|times| self.opens_the_recording(times) && ends_early(times))
     }
+}
+
+fn end_of_start_up(axis: &Axis, vitals: &Vitals) -> Option<f64> {
+    let within = START_UP_SECONDS[usize::from(vitals.options.records_from_the_start())];
+    vitals.jvm_start.filter(|&start| axis.seconds(start) > -within)?;
+    let classes = axis.readings(vitals.get(&Vital::Classes), |bin| bin.least);
+    let loaded = classes.iter().find(|it| it.1 >= CLASSES_AT_THE_END_OF_A_START_UP * classes[classes.len() - 1].1);
+    Some(loaded.map_or(0.0, |it| it.0).max(LEAST_START_UP_SECONDS).min(axis.length / 2.0))
 }
 
 /// The heaviest groups of sightings that have the same key, the heaviest first.

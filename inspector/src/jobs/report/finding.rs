@@ -105,9 +105,15 @@ impl Finding {
         self.during(episodes.when()).losing(episodes.excess() * case.axis.recorded(&case.times(episodes.when())))
     }
 
+    /// As [`holding_up`](Self::holding_up), with the numbers of the threads that waited.
+    pub(super) fn keeping_waiting(self, case: &Case, episodes: &Episodes) -> Self {
+        let figures = [("waiting_threads", episodes.level), ("usual_waiting_threads", episodes.usual)];
+        self.holding_up(case, episodes).with_figures(&figures)
+    }
+
     /// In `episodes` of the share of the time for which all threads stood still.
     pub(super) fn stopping(self, case: &Case, episodes: &Episodes) -> Self {
-        let work = Vec::from_iter(case.all().iter().filter(|it| case.is_work(it)));
+        let work = case.work(|_| true);
         let (threads, held_up) =
             (case.threads_in(&work, &case.times(episodes.when())), self.holding_up(case, episodes));
         Self { stopped_share: episodes.level, seconds_lost: held_up.seconds_lost * threads.max(1.0), ..held_up }

@@ -48,7 +48,7 @@ impl Growth {
     /// Only the floor of the readings counts: the least that is seen from each moment on.
     pub(super) fn of(case: &Case, mut readings: Vec<(f64, f64)>) -> Option<Self> {
         // Everything grows while a program starts.
-        readings.retain(|&(time, _)| case.start_up().is_none_or(|started| time >= started));
+        readings.retain(|&(time, _)| case.start_up.is_none_or(|started| time >= started));
         drop_the_last_tooth(&mut readings);
         if readings.len() < LEAST_READINGS {
             return None;

@@ -57,7 +57,7 @@ impl Case {
         let mut sorted = Vec::from_iter(longest.iter().map(|it| it.1));
         sorted.sort_by(f64::total_cmp);
         let (least, started) =
-            (SPIKE_SECONDS.max(SPIKE_FACTOR * sorted[sorted.len() / 2]), self.start_up().unwrap_or(0.0));
+            (SPIKE_SECONDS.max(SPIKE_FACTOR * sorted[sorted.len() / 2]), self.start_up.unwrap_or(0.0));
         let spikes =
             longest.iter().filter(|it| it.1 >= least && it.0 >= started).map(|&(time, seconds)| time..time + seconds);
         Times::of(spikes).filter(|times| times.spans().len() >= LEAST_SPIKES)

@@ -107,6 +107,11 @@ impl Case {
         State::of(it.doing).is_some_and(State::is_busy) && !self.awaits_work(it)
     }
 
+    /// All [work](Self::is_work) that passes `test`.
+    pub(super) fn work(&self, test: impl Fn(&Sighting) -> bool) -> Vec<&Sighting> {
+        self.all().iter().filter(|it| self.is_work(it) && test(it)).collect()
+    }
+
     /// The seconds of a thread's time that it stands for in `times`.
     pub(super) fn seconds_in(&self, it: &Sighting, times: &Times) -> f64 {
         it.weight_in(times) * if it.doing == Doing::Running { self.pools.of(it.thread).running_factor } else { 1.0 }

@@ -51,7 +51,7 @@ impl Vitals {
             match &*modern_name(event.ty()) {
                 gc::PAUSE => self.add_pause(span(event), collection),
                 gc::CPU_TIME if collection.cause != Cause::Inspection => self.add_cpu_time(event),
-                HEAP_SUMMARY => self.add_heap(event, collection),
+                HEAP_SUMMARY if text(event, "when") == "After GC" => self.add_heap(event, collection),
                 _ => {}
             }
         }
@@ -64,13 +64,12 @@ impl Vitals {
     }
 
     fn add_heap(&mut self, event: Event<'_>, collection: Collection) {
-        let (time, is_after) = (span(event).start, text(event, "when") == "After GC");
+        let time = span(event).start;
         let readings = [
-            (Vital::HeapCommitted, "heapSpace.committedSize", is_after),
-            (Vital::HeapBeforeGc, "heapUsed", !is_after),
-            (Vital::HeapAfterGc, "heapUsed", is_after),
-            (Vital::HeapAfterOldGc, "heapUsed", is_after && collection.is_of_old_objects),
-            (Vital::HeapAfterFullGc, "heapUsed", is_after && collection.is_forced_full),
+            (Vital::HeapCommitted, "heapSpace.committedSize", true),
+            (Vital::HeapAfterGc, "heapUsed", true),
+            (Vital::HeapAfterOldGc, "heapUsed", collection.is_of_old_objects),
+            (Vital::HeapAfterFullGc, "heapUsed", collection.is_forced_full),
         ];
         for (vital, field, _) in readings.into_iter().filter(|it| it.2) {
             event.get(field).and_then(number).into_iter().for_each(|bytes| self.of(vital.clone()).add(time, bytes));

@@ -40,7 +40,6 @@ pub(crate) enum Vital {
     HeapAfterOldGc,
     /// After one that stopped the program for the whole heap, for want of memory.
     HeapAfterFullGc,
-    HeapBeforeGc,
     HeapCommitted,
     DirectBuffers,
     ResidentSet,

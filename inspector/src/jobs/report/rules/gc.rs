@@ -118,8 +118,7 @@ fn stalls(case: &Case) -> Option<Finding> {
     let stalls = case.of_any(&[Doing::Stalled]);
     let episodes = lasting(case, &case.rate(&stalls), NOTABLE_STALLED, HARMFUL_STALLED)?;
     let contrast = Contrast::new(case, episodes.when());
-    let (count, work) =
-        (contrast.count(&stalls).round(), Vec::from_iter(case.all().iter().filter(|it| case.is_work(it))));
+    let (count, work) = (contrast.count(&stalls).round(), case.work(|_| true));
     let first = format!(
         "On average {} waited for memory{}, in {} stalls.",
         words::threads(episodes.level),

@@ -82,7 +82,7 @@ fn describe(case: &Case, waits: &[&Sighting], episodes: &Episodes) -> Option<Fin
         Phrase::from(format!("On average {}{} waited for ", accuracy.prefix(), words::threads(episodes.level)));
     let finding = Finding::new(format!("Threads {title} {what}{}", in_first(&site)))
         .problem_if(is_problem)
-        .holding_up(case, episodes)
+        .keeping_waiting(case, episodes)
         .saying(
             threads
                 .name(contrast.subjects(waits).first().copied().unwrap_or(what))
@@ -93,7 +93,6 @@ fn describe(case: &Case, waits: &[&Sighting], episodes: &Episodes) -> Option<Fin
             (accuracy == Accuracy::AtLeast)
                 .then_some("The recorder left out some of the waits, so there may have been more."),
         )
-        .with_figures(&[("waiting_threads", episodes.level), ("usual_waiting_threads", episodes.usual)])
         .with_figures(&Vec::from_iter(mean.filter(|_| !are_short).map(|mean| ("mean_wait", mean))))
         .blaming(distinct(site.iter().cloned().chain(contrast.methods(waits))), Some(waits[0].doing))
         .advising(advice, command);

@@ -66,7 +66,7 @@ fn work_behind<'c>(case: &'c Case, waits: &[&Sighting], contrast: &Contrast<'c>)
             .is_some_and(|times| times.share_of(&it.span) > 0.0)
     };
     let class = class_that_takes_it(case, waits[0]);
-    let work = Vec::from_iter(case.all().iter().filter(|it| case.is_work(it) && it.doing != Doing::AwaitingLock));
+    let work = case.work(|it| it.doing != Doing::AwaitingLock);
     let in_its_class = case.with_a_frame(work.iter().copied(), |frame| Some(frame.class()) == class);
     let heaviest = |candidates: Vec<&'c Sighting>, opening| {
         Work::heaviest(case, contrast, &candidates)
@@ -87,11 +87,10 @@ fn describe(case: &Case, waits: &[&Sighting], episodes: &Episodes) -> Finding {
     let holding = behind.iter().flat_map(|(work, _)| work.methods());
     let finding = Finding::new(format!("Threads queued for a lock{}", in_first(&sites)))
         .problem_if(is_problem(case, episodes))
-        .holding_up(case, episodes)
+        .keeping_waiting(case, episodes)
         .saying(format!("{} waited{}{}.", on_average(episodes, waits), against(episodes, number), for_up_to(waits)))
         .saying(Phrase::from("The lock is a ").name(class).words("."))
         .saying_any(behind.iter().map(|(work, opening)| work.sentence(opening)))
-        .with_figures(&[("waiting_threads", episodes.level), ("usual_waiting_threads", episodes.usual)])
         .with_figures(&Vec::from_iter(longest_wait(waits).map(|longest| ("longest_wait", longest))))
         .blaming(
             distinct(holding.chain(sites.iter().take(1).cloned()).chain(contrast.methods(waits))),

@@ -76,14 +76,13 @@ impl<'c> Queue<'c> {
             .chain(sites.iter().take(2).cloned())
             .chain(contrast.methods(waits));
         let finding = Finding::new(title)
-            .holding_up(case, episodes)
+            .keeping_waiting(case, episodes)
             .saying(format!(
                 "{} waited for {what}{}{}.",
                 on_average(episodes, waits),
                 against(episodes, number),
                 for_up_to(waits)
             ))
-            .with_figures(&[("waiting_threads", episodes.level), ("usual_waiting_threads", episodes.usual)])
             .with_figures(&Vec::from_iter(longest_wait(waits).map(|longest| ("longest_wait", longest))))
             .blaming(distinct(methods), Some(Doing::AwaitingResource))
             .explaining_all(&["waiting"], &sites);
@@ -110,7 +109,7 @@ impl<'c> Queue<'c> {
         let is_a_wait_for_it = |it: &Sighting| {
             it.doing == Doing::AwaitingResource && case.code[it.stack].want == case.code[self.waits[0].stack].want
         };
-        let work = Vec::from_iter(case.all().iter().filter(|it| case.is_work(it) && !is_a_wait_for_it(it)));
+        let work = case.work(|it| !is_a_wait_for_it(it));
         let is_its_use = |name: &str| Some(owner(name)) == lender || name.contains(".jdbc");
         let using = case.with_a_frame(work.iter().copied(), |frame| is_its_use(&frame.name));
         let borrowing = self.borrowing_methods();

@@ -45,14 +45,13 @@ fn describe(case: &Case, waits: &[&Sighting]) -> Option<Finding> {
     let finding =
         Finding::new(format!("{} {verb}{}", if are_requests { "Requests" } else { "Tasks" }, in_first(&site)))
             .problem_if(is_problem)
-            .holding_up(case, &episodes)
+            .keeping_waiting(case, &episodes)
             .saying(format!(
                 "{} {verb}{}{}.",
                 on_average(&episodes, waits),
                 against(&episodes, number),
                 for_up_to(waits)
             ))
-            .with_figures(&[("waiting_threads", episodes.level), ("usual_waiting_threads", episodes.usual)])
             .blaming(distinct(site.iter().cloned().chain(contrast.methods(waits))), Some(waits[0].doing))
             .about(site)
             .advising(advice, "query ThreadSleep,ThreadPark,JavaMonitorWait --by site,type --show count,sum(duration)");
