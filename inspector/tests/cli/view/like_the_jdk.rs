@@ -121,7 +121,8 @@ fn difference(mut ours: Table, mut theirs: Table) -> Option<String> {
 /// Compares every table that the JDK has rows for, and gives their titles.
 fn compare_all(jdk: &Jdk, all: &str, file: &Path, same_labels: bool, left_out: &[&str]) -> BTreeSet<String> {
     let options = ["view", "--width", "3000", "--cell-height", "1", all];
-    let ours = run(&[&options[..], &[file.to_str().unwrap()]].concat(), &[]).ok_with_shortfalls();
+    // The JDK redacts nothing, and a fresh recording has the command lines of whatever else runs on the machine.
+    let ours = run(&[&options[..], &["--no-redact", file.to_str().unwrap()]].concat(), &[]).ok_with_shortfalls();
     let ours: BTreeMap<_, _> = parse(&ours).into_iter().map(|table| (table.title.clone(), table)).collect();
     let theirs = parse(&jdk.jfr(&options, file)).into_iter().filter(|table| !table.rows.is_empty());
     let mut differences = Vec::new();
