@@ -84,6 +84,8 @@ pub struct RecorderBuilder {
     pub(super) options: Options,
     pub(super) sampling: Option<Sampling>,
     pub(super) heap_interval: Option<u64>,
+    /// Whether to start without heap samples, if they cannot be had.
+    pub(super) heap_is_optional: bool,
     pub(super) signal_dump: Option<(i32, PathBuf)>,
     pub(super) records_process: bool,
     pub(super) hooks: Vec<Hook>,
@@ -109,7 +111,16 @@ impl RecorderBuilder {
             wall_period: None,
         };
         let (sampling, heap_interval, signal_dump, hooks, configured) = Default::default();
-        Self { options, sampling, heap_interval, signal_dump, records_process: true, hooks, configured }
+        Self {
+            options,
+            sampling,
+            heap_interval,
+            heap_is_optional: false,
+            signal_dump,
+            records_process: true,
+            hooks,
+            configured,
+        }
     }
 
     /// Runs the CPU-time sampler. See [`Recorder::start_sampling`].
@@ -129,7 +140,7 @@ impl RecorderBuilder {
     /// Samples the heap once in so many bytes on average, which is at least 1 KiB. 512 KiB suits a service. The program's
     /// global allocator must be a [`SamplingAllocator`](crate::SamplingAllocator), on Linux for x86-64 or AArch64.
     pub fn heap_sampling(mut self, bytes: u64) -> Self {
-        self.heap_interval = Some(bytes);
+        (self.heap_interval, self.heap_is_optional) = (Some(bytes), false);
         self
     }
 

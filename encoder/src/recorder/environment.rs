@@ -20,12 +20,18 @@ pub(super) struct Request<'a> {
     is_on_disk: bool,
 }
 
-pub(super) fn start(builder: RecorderBuilder) -> Result<Option<Recorder>> {
+/// A sample in so many bytes costs a service next to nothing.
+const HEAP_INTERVAL: u64 = 512 << 10;
+
+pub(super) fn start(mut builder: RecorderBuilder) -> Result<Option<Recorder>> {
     let given = match env::var(VARIABLE) {
         Ok(text) if !text.trim().is_empty() => text,
         Err(VarError::NotUnicode(_)) => return Err(Error::invalid(format!("{VARIABLE} is not UTF-8"))),
         _ => return Ok(None),
     };
+    if builder.heap_interval.is_none() {
+        (builder.heap_interval, builder.heap_is_optional) = (Some(HEAP_INTERVAL), true);
+    }
     let text = given.replace(PROCESS_ID, &std::process::id().to_string());
     let Request { mut builder, path, is_on_disk } =
         parse(builder, &text).map_err(|cause| Error::invalid(format!("{VARIABLE}: {cause}")))?;

@@ -141,6 +141,7 @@ impl Recorder {
             mut options,
             sampling,
             heap_interval,
+            heap_is_optional,
             signal_dump,
             records_process,
             mut hooks,
@@ -189,7 +190,8 @@ impl Recorder {
                 recorder.keeper = Some(Keeper::start(recording, notices)?);
             }
             // Last, so that what the recorder allocates to start is not sampled.
-            let heap = heap_interval.map(|interval| HeapSampler::start(session.clone(), interval)).transpose()?;
+            let heap = heap_interval.map(|interval| HeapSampler::start(session.clone(), interval));
+            let heap = heap.filter(|started| started.is_ok() || !heap_is_optional).transpose()?;
             let start = drain::Start { session, pools, store, notices, heap, signal, hooks, description, ticks };
             spawn("writer", move || drain::run(start, requests))
         });

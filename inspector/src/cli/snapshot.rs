@@ -25,6 +25,9 @@ pub(crate) struct Args {
     /// Keep the events in the order in which they were committed [default: sorted by their text]
     #[arg(long)]
     keep_order: bool,
+    /// Show identical events once, after their number
+    #[arg(long)]
+    count: bool,
     /// Compare with this file; if they differ, show how and exit with 1
     #[arg(long, value_name = "GOLDEN", conflicts_with = "update")]
     check: Option<PathBuf>,
@@ -44,7 +47,8 @@ fn has_events(golden: &Path) -> bool {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
         let depth = self.stack_depth.unwrap_or(usize::MAX);
-        let snapshot = self.mask.iter().fold(Snapshot::new(), |snapshot, fields| snapshot.mask(fields));
+        let snapshot =
+            self.mask.iter().fold(Snapshot::new().count(self.count), |snapshot, fields| snapshot.mask(fields));
         let output = self.update.as_deref().or(self.output.path());
         self.check.iter().for_each(|golden| context.also_reads(golden));
         let mut input = self.events.open(context, output)?;

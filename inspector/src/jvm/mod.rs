@@ -8,6 +8,7 @@ pub(crate) mod events;
 pub(crate) mod first_allocations;
 pub(crate) mod frames;
 pub(crate) mod gc;
+pub(crate) mod harness;
 pub(crate) mod names;
 pub(crate) mod options;
 pub(crate) mod placed;

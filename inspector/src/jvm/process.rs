@@ -8,12 +8,32 @@ use foldhash::HashMap;
 use super::events::JVM;
 use super::placed::Placed;
 use super::run::{RunId, Writer};
-use super::types::modern_name;
+use super::stable_names::thread_name;
+use super::types::{modern_name, text};
 use crate::input::Loaded;
 
 /// The id of the process, if the chunk states it.
 pub(crate) fn process_id(chunk: &Loaded<'_>) -> Option<u64> {
     chunk.unfiltered_events(|ty| modern_name(ty) == JVM).find_map(|it| it.get("pid")?.as_u64())
+}
+
+/// The main class in a JVM's arguments, unless they name a jar. They begin with `module/class` for a module.
+pub(super) fn main_class(arguments: &str) -> Option<&str> {
+    let class = arguments.split_whitespace().next()?.rsplit('/').next()?;
+    let is_class = class.chars().all(|c| c.is_alphanumeric() || "._$".contains(c));
+    (is_class && class.rsplit('.').next()?.starts_with(char::is_uppercase)).then_some(class)
+}
+
+/// The main class or the jar of a chunk's process, without the numbers of a jar. It is empty if the chunk has none.
+pub(crate) fn program(chunk: &Loaded<'_>) -> String {
+    let description = chunk.unfiltered_events(|ty| modern_name(ty) == JVM).next();
+    let arguments = description.map(|event| text(event, "javaArguments")).unwrap_or_default();
+    // The path of a jar may have spaces in it.
+    let jar = arguments.split_inclusive(".jar").next().filter(|path| path.ends_with(".jar"));
+    let is_in_a_path =
+        jar.is_some() && arguments.split(' ').next().is_some_and(|it| it.matches(['/', '\\']).count() > 1);
+    let file = jar.or(arguments.split(' ').next()).and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or_default();
+    main_class(&arguments).filter(|_| !is_in_a_path).map_or_else(|| thread_name(file).into_owned(), str::to_owned)
 }
 
 /// What a chunk tells of its process.

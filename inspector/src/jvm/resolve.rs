@@ -21,6 +21,8 @@ const LEFT_OUT: &str = "[frames left out]";
 pub(crate) struct Naming {
     pub(crate) lines: bool,
     pub(crate) normalise: bool,
+    /// With `normalise`, also leaves out the numbers that an edit of other code changes.
+    pub(crate) across_edits: bool,
     /// Leaves out the frames that the compiler inlined, so that their cost is their caller's.
     pub(crate) folds_inlined: bool,
     pub(crate) signatures: bool,
@@ -28,6 +30,12 @@ pub(crate) struct Naming {
     pub(crate) only_top: bool,
     /// Leaves out the middle of a very deep stack, so that memory does not grow with the depth.
     pub(crate) shortens: bool,
+}
+
+impl Naming {
+    fn stable(self, normalised: Cow<'_, str>) -> Cow<'_, str> {
+        if self.across_edits { stable_names::across_edits(&normalised).into_owned().into() } else { normalised }
+    }
 }
 
 /// The stored position of an object, which tells it from the others of its chunk. 0 stands for none.
@@ -131,11 +139,9 @@ impl<'c> Resolver<'c> {
             return known;
         }
         let name = names::class_name(&class).unwrap_or_else(|| "[unknown class]".to_owned());
-        let id = self.out.frames.push(Frame::label(&if self.naming.normalise {
-            stable_names::class_name(&name)
-        } else {
-            Cow::from(&name)
-        }));
+        let name =
+            if self.naming.normalise { self.naming.stable(stable_names::class_name(&name)) } else { name.into() };
+        let id = self.out.frames.push(Frame::label(&name));
         self.classes.insert(identity(Some(class)), id);
         id
     }
@@ -187,7 +193,11 @@ impl<'c> Resolver<'c> {
             return known;
         }
         let frame = self.method_reader.frame(method);
-        let name = if self.naming.normalise { stable_names::frame_name(&frame.name).into() } else { frame.name };
+        let name = if self.naming.normalise {
+            self.naming.stable(stable_names::frame_name(&frame.name)).into()
+        } else {
+            frame.name
+        };
         let signature = method.filter(|_| self.naming.signatures);
         let signature = signature.map(|it| Arc::new((names::method_signature(&it).into(), names::overload(&it))));
         let id = self.out.frames.push(Frame { name, line, signature, ..frame });

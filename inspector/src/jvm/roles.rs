@@ -12,9 +12,6 @@ const RECORDER: [&str; 4] =
 const ENTRIES: [&str; 8] =
     ["_start", "__libc_start_main", "__libc_start_call_main", "start_thread", "clone", "clone3", "__clone", "__clone3"];
 
-/// The loops that JMH runs for a fixed time: every mode but single shots.
-const TIMED_LOOPS: [&str; 3] = ["_thrpt_jmhStub", "_avgt_jmhStub", "_sample_jmhStub"];
-
 /// Where a server hands a request or a message to the code that handles it.
 const SERVERS: &[&str] = &[
     "<actix_http::h1::dispatcher::",
@@ -148,10 +145,6 @@ impl Frame {
         let outermost = class.split('$').next().filter(|name| !name.is_empty() && !name.ends_with('.'))?;
         let path = outermost.replace('.', "/");
         Some(path.strip_suffix("Kt").map_or_else(|| format!("{path}.java"), |file| format!("{file}.kt")))
-    }
-
-    pub(crate) fn is_timed_benchmark(&self) -> bool {
-        TIMED_LOOPS.iter().any(|ending| self.name.ends_with(ending))
     }
 
     /// Whether this is a Rust closure that is written in `function`, as `app::run` is in `app.run`.

@@ -50,6 +50,21 @@ pub(crate) fn class_name(name: &str) -> Cow<'_, str> {
     }
 }
 
+/// Compilers number what has no name in the source, so that adding one renames those after it. Here each such number
+/// becomes `N`: in Clojure's `fn__147`, Groovy's `_run_closure1`, Kotlin's `Cart$total$1`, and Scala's `$$anon$1`.
+pub(crate) fn across_edits(name: &str) -> Cow<'_, str> {
+    const BEFORE_A_NUMBER: [&str; 5] = ["$", "__", "$eval", "_closure", "_lambda"];
+    /// Groovy's names for a script without a file.
+    const SCRIPTS: [&str; 2] = ["Script", "script"];
+    let is_digit = |c: char| c.is_ascii_digit();
+    let starts = name
+        .match_indices(is_digit)
+        .map(|(at, _)| at)
+        .filter(|&at| BEFORE_A_NUMBER.iter().any(|mark| name[..at].ends_with(mark)) || SCRIPTS.contains(&&name[..at]));
+    let numbers = starts.map(|at| at..name.len() - name[at..].trim_start_matches(is_digit).len());
+    replaced(name, &Vec::from_iter(numbers), "N")
+}
+
 /// Each number becomes `N`, so `pool-2-thread-13` is `pool-N-thread-N`. Digits that are part of a word, as in `G1` or
 /// `log4j`, stay.
 pub(crate) fn thread_name(name: &str) -> Cow<'_, str> {
@@ -243,6 +258,26 @@ mod tests {
             ("shop::hash", "shop::hash"),
         ] {
             assert_eq!(frame_name(name), stable);
+        }
+    }
+
+    #[test]
+    fn what_compilers_number_is_the_same_after_an_edit() {
+        for (name, stable) in [
+            ("shop.core$total_price$fn__147.invoke", "shop.core$total_price$fn__N.invoke"),
+            ("user$eval12$iter__6373__6377$fn__6378.invoke", "user$evalN$iter__N__N$fn__N.invoke"),
+            ("Shop$_run_closure1$_closure13.doCall", "Shop$_run_closureN$_closureN.doCall"),
+            ("Script12.run", "ScriptN.run"),
+            ("shop.Cart$total$$inlined$map$2$1.emit", "shop.Cart$total$$inlined$map$N$N.emit"),
+            ("shop.Cart$$anonfun$total$1.apply", "shop.Cart$$anonfun$total$N.apply"),
+            ("shop.Cart$.$anonfun$total$1$adapted", "shop.Cart$.$anonfun$total$N$adapted"),
+            ("shop.Cart$.go$1", "shop.Cart$.go$N"),
+            ("shop.Cart$3[]", "shop.Cart$N[]"),
+        ] {
+            assert_eq!(across_edits(name), stable);
+        }
+        for name in ["java.util.Base64$Encoder.encode0", "scala.Tuple2._1", "shop.Script1.run", "é1", "sha2::sha256"] {
+            assert_eq!(across_edits(name), name);
         }
     }
 

@@ -126,6 +126,11 @@ impl Input {
         Ok(extra)
     }
 
+    /// Runs `analysis` on all events, and leaves the recordings to be read.
+    pub(crate) fn look_through<A: Analysis>(&mut self, analysis: A) -> Result<A::Output> {
+        self.for_first_pass(None, &[])?.analyse(analysis)
+    }
+
     /// The same recordings, with a filter that accepts the events of `during`.
     fn for_first_pass(&mut self, during: Option<&During>, fields: &[String]) -> Result<Self> {
         let filter = during.map_or_else(Filter::new, |it| Filter::new().events(&it.events).all_of(&it.conditions));

@@ -19,7 +19,7 @@ mod vocabulary;
 
 pub(crate) use self::analysis::{Analysis, Gather};
 pub(crate) use self::batches::Render;
-pub(crate) use self::by_process::ByProcess;
+pub(crate) use self::by_process::{ByProcess, ByProgram};
 pub(crate) use self::describe::{Selected, name_of};
 pub(crate) use self::during::Enclosing;
 pub use self::filter::Filter;

@@ -1,10 +1,12 @@
 //! `jfrkit bench`. Most commands here stand in for a program: they copy a recording to where they are told to record.
 
+mod jvms;
+
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use jfrkit_fixtures::{jdk, program};
+use jfrkit_fixtures::recording;
 use serde_json::Value;
 
 use crate::support::{Run, Scratch, jfrkit};
@@ -109,19 +111,76 @@ fn an_interrupt_leaves_no_process_and_no_file() {
 }
 
 #[test]
-#[ignore = "needs the tools of .ci/install"]
-fn jvms_are_recorded_unchanged_and_several_make_one_run() {
-    for jdk in [11, 25].map(jdk) {
-        let (scratch, temporary) = (Scratch::new(), tempfile::Builder::new().prefix("a b,c").tempdir().unwrap());
-        let classes = scratch.path("classes");
-        assert!(jdk.command("javac").arg("-d").arg(&classes).arg(program("Billing.java")).status().unwrap().success());
-        let java = format!("'{}' -cp '{}' Billing", jdk.command("java").get_program().display(), classes.display());
-        let [base, head] = ["base", "throws"].map(|case| format!("{java} base 1 && {java} {case} 20"));
-        let mut command = Command::new(env!("CARGO_BIN_EXE_jfrkit"));
-        command.args(["bench", "--json", "--max-runs", "1", "--base", &base, "--head", &head]);
-        let done = command.env("TMPDIR", temporary.path()).output().unwrap();
-        let found: Value = serde_json::from_slice(&done.stdout).unwrap_or_else(|_| panic!("{done:?}"));
-        assert!(found["findings"].to_string().contains("\"callers\":[\"Billing.quantity\""), "{found}");
-        assert!(found["warnings"].to_string().contains("recordings of 2 processes"), "{found}");
+fn a_mistyped_per_is_reported_after_the_first_run() {
+    let scratch = Scratch::new();
+    let command = copying(&scratch.file("run.jfr", profile(1000)));
+    let run = bench(&command, &command, &["--per", "a.Reqest"]).fails(2, "the first run has no `a.Reqest` events");
+    assert!(!run.stderr.contains("head run"), "{run:?}");
+}
+
+#[test]
+fn a_process_that_left_only_its_chunks_is_read_and_is_no_pass() {
+    let scratch = Scratch::new();
+    let killed = |rank| {
+        let chunk = scratch.file(&format!("{rank}.jfr"), profile(rank));
+        format!("d=\"${{JFRKIT_RECORD%%,*}}.chunks\"; mkdir \"$d\"; cp '{}' \"$d/1.jfr\"", chunk.display())
+    };
+    let run = bench(&killed(1000), &killed(1000), &WHOLE_RUN).fails(3, "head run 3 of 3");
+    assert_eq!(report(&run)["warnings"][0], "base run 1 ended early: a process was killed or halted");
+    let whole = copying(&scratch.file("whole.jfr", profile(1000)));
+    assert_eq!(report(&bench(&whole, &killed(2500), &WHOLE_RUN))["findings"][0]["name"], "a.App.rank");
+}
+
+/// Both files are of one run of Suite.java in every mode, with two forks after one that warms up, and `-prof gc`.
+#[test]
+fn jmhs_output_gives_the_scores_of_its_result_file() {
+    let [output, results] = ["output.txt", "results.json"].map(|name| recording("jmh").join(name));
+    let scores = |run: &Run| {
+        let benchmarks = report(run)["benchmarks"].as_array().unwrap().clone();
+        let figure = |it: &Value, at: usize| format!("{:.4e}", it["totals"][at]["after"].as_f64().unwrap());
+        Vec::from_iter(benchmarks.iter().map(|it| (it["name"].to_string(), figure(it, 0), figure(it, 1))))
+    };
+    let expected = scores(&jfrkit!("diff", "--json", results, results));
+    assert_eq!(expected.len(), 8);
+    let filters = ["cat", r"sed -E 's/([0-9])\.([0-9])/\1,\2/g; s/±/?/; s/^(Iteration +2: )/\1the program prints\n/'"];
+    for command in filters.map(|filter| format!("{filter} '{}'", output.display())) {
+        assert_eq!(scores(&bench(&command, &command, &["--max-runs", "1"])), expected, "{command}");
     }
+    let failing = format!("sed '/^Iteration   2/d' '{}'", output.display());
+    bench(&failing, &failing, &[]).fails(2, "gave no whole score for feeds.Suite.json");
+}
+
+#[test]
+fn a_revision_gets_a_work_tree_that_is_gone_afterwards() {
+    let scratch = Scratch::new();
+    let sh = |script: &str| Command::new("sh").args(["-ec", script]).current_dir(scratch.path("")).output().unwrap();
+    scratch.file("old", profile(1000));
+    scratch.file("new", profile(2500));
+    let commit = "git -c user.name=test -c user.email=test@example.com commit -qm first";
+    let made = sh(&format!(
+        "git init -qb main; mkdir 'my app'; mv old 'my app/source'; git add 'my app'; {commit}; mv new 'my app/source'"
+    ));
+    assert!(made.status.success(), "{made:?}");
+    let against = |revision: &str, build: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_jfrkit"));
+        command
+            .args(["bench", "--since", "0s", "--against", revision, "--build", build])
+            .current_dir(scratch.path("my app"));
+        let done = command.args(["--", "sh", "-c", "cp built \"${JFRKIT_RECORD%%,*}\""]).output().unwrap();
+        assert_eq!(sh("git worktree list").stdout.iter().filter(|&&byte| byte == b'\n').count(), 1);
+        String::from_utf8([done.stdout, done.stderr].concat()).unwrap()
+    };
+    assert!(against("main", "cp source built").contains("Worse\n  cpu: a.App.rank\n"));
+    assert!(against("main", "false").contains("the build of the base (`false`) failed"));
+    assert!(against("mian", "true").contains("git knows no `mian`"));
+}
+
+#[test]
+fn a_server_that_ends_or_is_never_ready_is_an_error() {
+    let serve = |server: &str, ready: &str, load: &str| {
+        bench(server, server, &["--ready", ready, "--load", load, "--ready-timeout", "1s"])
+    };
+    serve("echo port in use; exit 1", "false", "true").fails(2, "before it was ready").fails(2, "port in use");
+    serve("sleep 600", "sleep 600", "true").fails(2, "was not ready after 1s");
+    serve("sleep 600", "true", "echo refused; false").fails(2, "the load of base run 1").fails(2, "refused");
 }

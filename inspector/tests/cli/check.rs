@@ -312,3 +312,29 @@ fn junit_and_markdown_hold_every_limit() {
     assert!(markdown.starts_with("### jfrkit check: 1 ok, 1 broken, 1 undecided\n"), "{markdown}");
     assert!(markdown.contains("| `<b>\\|@all:` max of `app.Call` duration | 2.00 ms | `<= 1 ms` |"), "{markdown}");
 }
+
+#[test]
+fn a_budget_can_be_per_operation() {
+    let shop = recording("shop-jdk25.jfr");
+    let budget = |keys: &str| {
+        check(format!("[[budget]]\nevent = 'shop.Request'\nwhere = 'status >= 500'\nas_recorded = true\n{keys}"), &shop)
+    };
+    assert!(budget("per = 'Request'\ncount = 0.1").ok().contains("where status >= 500 per Request is 0.1"));
+    assert_eq!(budget("per = 'shop.Request'\ncount = 0.09").code, 1);
+    budget("per = 'shop.Reqest'\ncount = 1").fails(2, "to divide by; did you mean `shop.Request`?");
+    budget("per = 'shop.Request'\ncount = '1/s'").fails(2, "either a rate or `per`");
+    budget("per = 'shop.Request'\nfield = 'bytes'\nmax = 1").fails(2, "has neither");
+    budget("count = 0.1").fails(2, "whole number");
+}
+
+#[test]
+fn an_event_whose_class_was_never_loaded_never_happened() {
+    let budget = |keys: &str| check(format!("[[budget]]\n{keys}"), &recording("shop-jdk25.jfr"));
+    budget("event = 'pay.Failed'\ncount = 0").fails(2, "if its class is never loaded, set `as_recorded = true`");
+    budget("event = 'pay.Failed'\ncount = 0\nas_recorded = true")
+        .warns(&["no event type `pay.Failed`, so it never happened"]);
+    for keys in ["event = 'pay.Failed'\ncount = 1", "event = 'jdk.Mistyped'\ncount = 0", "event = 'Failed'\ncount = 0"]
+    {
+        budget(&format!("{keys}\nas_recorded = true")).fails(2, "has no event type");
+    }
+}

@@ -3,8 +3,10 @@
 mod fixes;
 mod layouts;
 mod options;
+mod processes;
 mod real;
 mod reports;
+mod scores;
 
 use std::ffi::OsString;
 

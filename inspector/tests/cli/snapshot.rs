@@ -91,3 +91,18 @@ fn a_snapshot_of_nothing_is_no_golden_file() {
     let gone = jfrkit!("snapshot", "--thread", "nobody", shop, "--check", golden).fails(1, "has no events");
     assert!(gone.stdout.contains("\n-shop.Request {"));
 }
+
+#[test]
+fn identical_events_can_be_counted() {
+    let made = [(3, "select"), (1, "insert"), (2, "select")]
+        .into_iter()
+        .fold(jfrkit_fixtures::MadeUp::jvm().declare("a.Query", &["sql: String"]), |made, (count, sql)| {
+            made.events("a.Query", count, "a.App.main", |fields| fields.text(sql))
+        });
+    let recording = made.build();
+    let counts = |options: &str| {
+        let text = crate::support::on(&recording, &format!("snapshot --events Query --count {options}")).ok();
+        Vec::from_iter(text.lines().filter_map(|line| line.strip_suffix(" x a.Query {"))).join(" ")
+    };
+    assert_eq!([counts(""), counts("--keep-order")], ["1 5", "3 1 2"]);
+}

@@ -1,15 +1,27 @@
+mod base_tree;
+mod jmh;
 mod process;
-mod record;
+mod recorders;
+mod run;
+mod script;
+mod server;
+mod time_box;
 
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use jfrkit::diff::Usage;
+use jfrkit::diff::{Comparison, Diff, Usage};
 use jfrkit::rewrite::Scrub;
-use jfrkit::{Error, Input, Result};
+use jfrkit::{Error, Filter, Input, Result};
 
+use self::base_tree::BaseTree;
+use self::process::Processes;
+use self::run::{Run, Runner};
+use self::script::Script;
+use self::server::ServerOptions;
+use self::time_box::Brake;
 use crate::context::Context;
 use crate::gate::GateOptions;
 use crate::signals::{Deferred, is_interrupted};
@@ -21,21 +33,34 @@ const FURTHER_RUNS: usize = 2;
 
 /// Run and record two versions of a program, and tell whether the second is worse
 #[derive(clap::Args)]
-#[command(after_help = "\
+#[command(
+    override_usage = "jfrkit bench [OPTIONS] --base <COMMAND> --head <COMMAND>\n       jfrkit bench [OPTIONS] --against <REVISION> -- <COMMAND>...",
+    after_help = "\
 Examples:
   jfrkit bench --base 'java -jar old.jar' --head 'java -jar new.jar'
-  jfrkit bench --base 'cd main && mvn -o -q test' --head 'mvn -o -q test' --app 'com.example.*'
-  jfrkit bench --base ./old.sh --head ./new.sh --keep runs -o report.html
+  jfrkit bench --against main --build 'mvn -q package' -- java -jar target/benchmarks.jar -f 1
+  jfrkit bench --against main --build 'mvn -q test-compile' -- mvn -o -q surefire:test
+  jfrkit bench --base ./old.sh --head ./new.sh --ready 'curl -fs localhost:8080' --load 'ab -n 50000 localhost:8080/'
 
-Both commands must do the same work. The recordings of all JVMs that a command starts are added up as one run.
-The verdict is pass, regression or inconclusive. The exit code is 1 for a regression.")]
+Both commands must do the same work, unless they run JMH or criterion, whose scores are compared.
+The verdict is pass, regression or inconclusive. The exit code is 1 for a regression."
+)]
 pub(crate) struct Args {
     /// The shell command that runs the version before the change
-    #[arg(long, value_name = "COMMAND")]
-    base: String,
+    #[arg(long, value_name = "COMMAND", required_unless_present = "against", conflicts_with = "against")]
+    base: Option<String>,
     /// The shell command that runs the version after it
-    #[arg(long, value_name = "COMMAND")]
-    head: String,
+    #[arg(long, value_name = "COMMAND", required_unless_present = "against", conflicts_with = "against")]
+    head: Option<String>,
+    /// Run COMMAND here and in a work tree of this Git revision
+    #[arg(long, value_name = "REVISION", requires = "command")]
+    against: Option<String>,
+    /// With --against, a shell command to run once on each side first
+    #[arg(long, value_name = "COMMAND", requires = "against")]
+    build: Option<String>,
+    /// With --against, a program and its arguments, or one shell command
+    #[arg(last = true, requires = "against")]
+    command: Vec<String>,
     /// The runs of each side before the first verdict [default: 3]
     #[arg(long, value_name = "N")]
     runs: Option<NonZeroUsize>,
@@ -50,51 +75,99 @@ pub(crate) struct Args {
     settings: Option<PathBuf>,
     #[command(flatten)]
     gate: GateOptions,
+    #[command(flatten)]
+    server: ServerOptions,
 }
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
-        let (diff, looks) = (self.gate.diff(context)?, self.looks()?);
+        let (mut diff, looks) = (self.gate.diff(context)?, self.looks()?);
         let settings = self.settings.as_deref().map(|path| path.canonicalize().map_err(|error| Error::io(path, error)));
         let settings = settings.transpose()?;
-        let redacts = context.redact.unwrap_or(true);
-        // Declared first, so that it is dropped after the folder.
+        let runner = Runner { settings: settings.as_deref(), server: &self.server };
+        // Declared first, so that it is dropped after the folders.
         let _signals = Deferred::begin();
-        let scratch = record::private_scratch("jfrkit-bench-")?;
-        for folder in self.keep.as_deref().into_iter().chain([scratch.path()]) {
+        let scratch = recorders::private_scratch("jfrkit-bench-")?;
+        let scratch = scratch.path();
+        for folder in self.keep.as_deref().into_iter().chain([scratch]) {
             SIDES.iter().try_for_each(|side| make_empty_folder(&folder.join(side)))?;
         }
         self.gate.check_output(context)?;
+        let tree =
+            self.against.as_deref().map(|revision| BaseTree::make(revision, scratch.join("tree"))).transpose()?;
+        let scripts = self.build(tree.as_ref(), context.redact.unwrap_or(true))?;
 
-        let mut sides: [Vec<(PathBuf, Usage)>; 2] = Default::default();
+        let mut sides: [Vec<Run>; 2] = Default::default();
         for (look, &runs) in looks.iter().enumerate() {
             for number in sides[0].len() + 1..=runs {
                 // Each side goes first in turn, so that a drift of the machine meets both alike.
                 for side in [(number + 1) % 2, number % 2] {
-                    let (name, script) = (format!("{} run {number}", SIDES[side]), [&self.base, &self.head][side]);
-                    let place = Path::new(SIDES[side]).join(format!("run-{number}.jfr"));
-                    let file = scratch.path().join(&place);
-                    let usage @ Usage { cpu, wall } =
-                        record::record(&name, script, settings.as_deref(), &file, redacts)?;
-                    self.keep.iter().try_for_each(|kept| keep(&file, &kept.join(&place), redacts))?;
-                    show(&format!("{name} of {runs}: {wall:.2?}, with {cpu:.2?} of CPU time"));
-                    sides[side].push((file, usage));
+                    let name = format!("{} run {number}", SIDES[side]);
+                    let run = runner.run(
+                        &name,
+                        &scripts[side],
+                        &scratch.join(SIDES[side]).join(format!("run-{number}")),
+                        None,
+                    )?;
+                    self.keep.iter().try_for_each(|kept| keep(&run, scratch, kept, scripts[side].redacts))?;
+                    let cpu = run.usage.cpu.map(|cpu| format!(", with {cpu:.2?} of CPU time")).unwrap_or_default();
+                    show(&format!("{name} of {runs}: {:.2?}{cpu}", run.usage.wall));
+                    if let ([file], true) = (&run.files[..], sides[0].is_empty() && !run.has_scores) {
+                        diff.check_operations(&mut self.open(context, file)?)?;
+                    }
+                    sides[side].push(run);
                 }
             }
-            let open = |(file, _): &(PathBuf, Usage)| {
-                Ok(self.gate.narrow(context.open(file)?.cancel_when(is_interrupted), |filter| filter))
-            };
-            let mut inputs = sides.iter().flatten().map(open).collect::<Result<Vec<_>>>()?;
-            let usages = Vec::from_iter(sides.iter().flatten().map(|&(_, usage)| usage));
-            let (base, head) = inputs.split_at_mut(runs);
+            if look == 0 && diff.expects_same_work() && is_time_boxed(&runner, &scripts[1], &sides, scratch) {
+                diff = diff.time_boxed();
+            }
             let diff = diff.with_part_of_significance(part_of_significance(look, looks.len()));
-            let report = diff.with_usages(usages).compare(base, head)?;
+            let (report, inputs) = self.compare(diff, &sides, scratch, context)?;
             if look + 1 == looks.len() || !report.needs_more_runs() {
+                if sides.iter().flatten().any(|run| run.usage.lost_a_process) {
+                    context.mark_incomplete();
+                }
                 return self.gate.write(&report, &inputs, context);
             }
             show("inconclusive so far");
         }
         Ok(())
+    }
+
+    /// Builds each side, if there is a step for that, and gives the scripts that run them.
+    fn build(&self, tree: Option<&BaseTree>, redacts: bool) -> Result<[Script; 2]> {
+        let trees = [tree.map(|tree| tree.folder.clone()), None];
+        let script = |side: usize, text: &str| Script { text: text.to_owned(), tree: trees[side].clone(), redacts };
+        for (side, build) in (0..2).zip(self.build.iter().cycle()) {
+            show(&format!("building the {}", SIDES[side]));
+            script(side, build).run(&format!("the build of the {}", SIDES[side]), &mut Processes::new(), || {})?;
+        }
+        let command = match &self.command[..] {
+            [script] => script.clone(),
+            words => shlex::try_join(words.iter().map(String::as_str)).map_err(Error::new)?,
+        };
+        Ok([0, 1].map(|side| script(side, [&self.base, &self.head][side].as_ref().unwrap_or(&command))))
+    }
+
+    fn open(&self, context: &mut Context, file: &Path) -> Result<Input> {
+        Ok(self.gate.narrow(context.open(file)?.cancel_when(is_interrupted), |filter| filter))
+    }
+
+    fn compare(
+        &self,
+        diff: Diff,
+        sides: &[Vec<Run>; 2],
+        scratch: &Path,
+        context: &mut Context,
+    ) -> Result<(Comparison, Vec<Input>)> {
+        let runs = || sides.iter().flatten();
+        if runs().any(|run| run.has_scores) {
+            let [base, head] = SIDES.map(|side| [scratch.join(side)]);
+            return diff.compare_paths(&base, &head, |_, file| self.open(context, file));
+        }
+        let mut inputs = runs().map(|run| self.open(context, &run.files[0])).collect::<Result<Vec<_>>>()?;
+        let (base, head) = inputs.split_at_mut(sides[0].len());
+        Ok((diff.with_usages(runs().map(|run| run.usage).collect()).compare(base, head)?, inputs))
     }
 
     /// After how many runs a side the result is looked at.
@@ -120,17 +193,33 @@ fn part_of_significance(look: usize, looks: usize) -> f64 {
     }
 }
 
-/// The command line and the environment of a run are in its recording.
-fn keep(recording: &Path, copy: &Path, redacts: bool) -> Result<()> {
-    if !redacts {
-        return jfrkit::write_atomically(copy, |out| {
-            Ok(std::io::copy(&mut std::fs::File::open(recording)?, out).map(drop)?)
-        });
-    }
-    let mut input = Input::open(recording).cancel_when(is_interrupted);
-    let report = jfrkit::write_atomically(copy, |out| Scrub::new().write(&mut input, out))?;
-    if let names @ [_, ..] = &report.redacted()[..] {
-        show(&jfrkit::terminal_safe_line(&format!("redacted in {}: {}", copy.display(), names.join(", "))));
+fn is_time_boxed(runner: &Runner<'_>, head: &Script, sides: &[Vec<Run>; 2], scratch: &Path) -> bool {
+    let usages = sides.each_ref().map(|runs| Vec::<Usage>::from_iter(runs.iter().map(|run| run.usage)));
+    let has_scores = sides.iter().flatten().any(|run| run.has_scores);
+    let Some(brake) = Brake::worth_trying([&usages[0], &usages[1]]).filter(|_| !has_scores) else { return false };
+    show("all runs took as long, so one more is slowed down to see whether they last a fixed time");
+    // A program that cannot stand the pauses tells nothing.
+    runner
+        .run("the slowed run", head, &scratch.join("slowed"), Some(brake))
+        .is_ok_and(|run| brake.shows_a_time_box(run.usage))
+}
+
+/// Copies a run's files from under `scratch`. The command line and the environment of a run are in its recordings.
+fn keep(run: &Run, scratch: &Path, kept: &Path, redacts: bool) -> Result<()> {
+    for file in &run.files {
+        let copy = kept.join(file.strip_prefix(scratch).unwrap_or(file));
+        let folder = copy.parent().unwrap_or(kept);
+        std::fs::create_dir_all(folder).map_err(|error| Error::io(folder, error))?;
+        if file.extension().is_some_and(|it| it == "json") || (!redacts && run.usage.window.is_none()) {
+            jfrkit::write_atomically(&copy, |out| Ok(std::io::copy(&mut std::fs::File::open(file)?, out)?))?;
+            continue;
+        }
+        let mut input =
+            Input::open(file).redact(redacts).cancel_when(is_interrupted).filter(run.usage.narrow(Filter::new()));
+        let report = jfrkit::write_atomically(&copy, |out| Scrub::new().write(&mut input, out))?;
+        if let names @ [_, ..] = &report.redacted()[..] {
+            show(&jfrkit::terminal_safe_line(&format!("redacted in {}: {}", copy.display(), names.join(", "))));
+        }
     }
     Ok(())
 }
@@ -139,7 +228,7 @@ fn keep(recording: &Path, copy: &Path, redacts: bool) -> Result<()> {
 fn make_empty_folder(folder: &Path) -> Result<()> {
     match std::fs::DirBuilder::new()
         .recursive(true)
-        .mode(record::PRIVATE)
+        .mode(recorders::PRIVATE)
         .create(folder)
         .and_then(|()| folder.read_dir())
         .map(|mut entries| entries.next())

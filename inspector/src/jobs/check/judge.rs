@@ -8,6 +8,7 @@ use std::cmp::Ordering;
 use super::Status;
 use super::rules::{Budget, Limit};
 use super::scope::Scope;
+use crate::jvm::types::is_built_in;
 use crate::select::coverage::{Coverage, Recorded, Threshold};
 use crate::select::plan::{Aggregate, Amount, Cell, Comparison, Operator};
 use crate::text::accuracy::Accuracy;
@@ -48,10 +49,14 @@ pub(super) fn accuracy(budget: &Budget, limit: &Limit, seen: &Seen<'_>) -> Accur
 pub(super) fn obstacle(budget: &Budget, seen: &Seen<'_>, counts: &Counts) -> Option<String> {
     let event = &budget.event;
     Some(if seen.scope.types.is_empty() {
-        format!(
-            "the recording has no event type `{event}`{}",
-            did_you_mean(event, seen.coverage.types.keys().map(String::as_str))
-        )
+        // A JVM declares a program's event type only once its class is loaded.
+        let may_be_unused = budget.forbids_its_event() && event.contains('.') && !is_built_in(event);
+        if may_be_unused && budget.as_recorded {
+            return None;
+        }
+        let remedy = if may_be_unused { " (if its class is never loaded, set `as_recorded = true`)" } else { "" };
+        let hint = did_you_mean(event, seen.coverage.types.keys().map(String::as_str));
+        format!("the recording has no event type `{event}`{remedy}{hint}")
     } else if seen.scope.types.len() > 1 {
         format!("`{event}` is ambiguous; write {}", Vec::from_iter(seen.scope.types.iter().cloned()).join(" or "))
     } else if let Some(misfit) = &seen.scope.misfit {

@@ -56,6 +56,8 @@ pub(super) struct Measured<'a> {
     of_all: Counts,
     /// One for each group. If there are none to judge, one row without any events stands for them.
     rows: Vec<Vec<Cell>>,
+    /// With `per`, their number.
+    operations: Option<f64>,
     pub(super) obstacle: Option<String>,
 }
 
@@ -69,6 +71,7 @@ impl<'a> Measured<'a> {
         seen: &'a Seen<'a>,
         (plan_of_all, all): (&Plan<'_>, Groups),
         (plan, matching): (&Plan<'_>, Groups),
+        operations: Option<Result<f64, String>>,
     ) -> Self {
         let all = all.finish_one(plan_of_all);
         let with_stack = seen.scope.needs_stacks.then(|| count(&all[WITH_STACK]));
@@ -79,7 +82,7 @@ impl<'a> Measured<'a> {
                 "`by` makes more than {MAX_GROUPS} groups; use a field with fewer values, or narrow it with `where`"
             )
         });
-        let obstacle = judge::obstacle(budget, seen, &of_all).or(crowded);
+        let obstacle = judge::obstacle(budget, seen, &of_all).or(crowded).or(operations.clone().and_then(Result::err));
         let mut rows = match matching.len() {
             _ if obstacle.is_some() && !budget.by.is_empty() => vec![Groups::default().finish_one(plan)],
             0 => vec![matching.finish_one(plan)],
@@ -87,7 +90,7 @@ impl<'a> Measured<'a> {
         };
         let keys = FIRST_LIMIT + budget.limits.len();
         rows.sort_by(|a, b| a[keys..].cmp(&b[keys..]));
-        Self { budget, seen, of_all, rows, obstacle }
+        Self { budget, seen, of_all, rows, operations: operations.and_then(Result::ok), obstacle }
     }
 
     /// `length` is the nanoseconds that were read.
@@ -114,8 +117,9 @@ impl<'a> Measured<'a> {
             Aggregate::Sum if counts.matching == 0 => Cell::Int(0, None),
             _ => row[FIRST_LIMIT + position].clone(),
         };
-        let measured = match limit.per.zip(measured.as_f64()) {
-            Some((period, all)) => measured.with_number(all * period.nanos / length),
+        let per_operation = self.operations.filter(|_| budget.divisor(limit).is_some()).map(|count| (1.0, count));
+        let measured = match limit.per.map(|period| (period.nanos, length)).or(per_operation).zip(measured.as_f64()) {
+            Some(((part, whole), all)) => measured.with_number(all * part / whole),
             None => measured,
         };
         let (status, cause) = match obstacle {

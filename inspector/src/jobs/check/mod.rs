@@ -20,6 +20,7 @@
 
 mod judge;
 mod measure;
+mod operations;
 mod report;
 mod rules;
 mod scope;
@@ -38,6 +39,7 @@ use crate::model::facts::FindFacts;
 use crate::select::Input;
 use crate::select::coverage::{Recorded, Survey};
 use crate::select::plan::Plans;
+use crate::text::pattern::did_you_mean;
 
 /// The rules of a budgets file, from [`load`](Self::load) or from its text with [`parse`](str::parse).
 #[derive(Clone, Debug)]
@@ -99,7 +101,10 @@ impl Budgets {
     pub fn check(&self, name: &str, input: &mut Input) -> Result<Judgement> {
         self.0.iter().flat_map(Budget::choosing_fields).for_each(|field| input.will_read(field));
         self.0.iter().filter_map(|budget| budget.field.as_deref()).for_each(|field| input.will_measure(field));
-        let plans = Vec::from_iter(self.0.iter().flat_map(measure::plans));
+        let plans =
+            Vec::from_iter(self.0.iter().flat_map(|budget| {
+                measure::plans(budget).into_iter().chain(budget.per.as_deref().map(operations::plan))
+            }));
         let has_rates = self.0.iter().flat_map(|budget| &budget.limits).any(|limit| limit.per.is_some());
         let (tables, scopes, coverage, facts) =
             input.analyse((Plans(&plans), FindScopes(&self.0), Survey, has_rates.then_some(FindFacts)))?;
@@ -111,7 +116,13 @@ impl Budgets {
             let Some((all, matching)) = tables.next().zip(tables.next()) else { break };
             let recorded = scope.types.first().and_then(|name| coverage.types.get(name)).unwrap_or(&unknown);
             let seen = Seen { scope, recorded, coverage: &coverage, chooses_threads: input.chosen().chooses_threads() };
-            let measured = Measured::new(budget, &seen, all, matching);
+            let counted = budget.per.as_ref().and_then(|_| tables.next());
+            let operations = counted.map(|(plan, counted)| operations::count(budget, plan, counted, &coverage));
+            let measured = Measured::new(budget, &seen, all, matching, operations);
+            if measured.obstacle.is_none() && scope.types.is_empty() {
+                let hint = did_you_mean(&budget.event, coverage.types.keys().map(String::as_str));
+                input.warn(format!("{name} has no event type `{}`, so it never happened{hint}", budget.event));
+            }
             if measured.obstacle.is_none() && !budget.as_recorded && !recorded.was_on && !recorded.was_off {
                 let event = &budget.event;
                 input.warn(format!(

@@ -10,7 +10,8 @@ use crate::select::plan::{Aggregate, Amount, Condition, Operator};
 use crate::text::pattern::{did_you_mean, items_of};
 use crate::text::quantity::{Dimension, Quantity};
 
-const KEYS: [&str; 11] = ["name", "event", "field", "where", "by", "as_recorded", "count", "sum", "min", "mean", "max"];
+const KEYS: [&str; 12] =
+    ["name", "event", "field", "where", "by", "per", "as_recorded", "count", "sum", "min", "mean", "max"];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -27,6 +28,8 @@ pub(super) struct Budget {
     pub(super) conditions: Vec<Condition>,
     /// The fields whose every value has the limits to itself.
     pub(super) by: Vec<String>,
+    /// The event type by whose number counts and sums are divided.
+    pub(super) per: Option<String>,
     pub(super) as_recorded: bool,
     pub(super) limits: Vec<Limit>,
 }
@@ -70,7 +73,20 @@ impl Budget {
         let field = self.field.iter().filter(|_| limit.aggregate != Aggregate::Count).map(|field| format!(" {field}"));
         let (field, conditions) = (String::from_iter(field), Condition::spell_all(&self.conditions));
         let per = limit.per.map(|period| format!(" per {}", period.name)).unwrap_or_default();
-        format!("{}{per} of {}{field}{conditions}", limit.statistic, self.event)
+        let each = self.divisor(limit).map(|event| format!(" per {event}")).unwrap_or_default();
+        format!("{}{per} of {}{field}{conditions}{each}", limit.statistic, self.event)
+    }
+
+    /// The event type by whose number the limit's statistic is divided.
+    pub(super) fn divisor(&self, limit: &Limit) -> Option<&str> {
+        self.per.as_deref().filter(|_| matches!(limit.aggregate, Aggregate::Count | Aggregate::Sum))
+    }
+
+    /// Whether all that it says is that its events never happen.
+    pub(super) fn forbids_its_event(&self) -> bool {
+        let is_none =
+            |it: &Limit| it.amount.quantity.value == 0.0 && matches!(it.operator, Operator::AtMost | Operator::Equal);
+        self.limits.iter().all(|limit| limit.aggregate == Aggregate::Count && is_none(limit))
     }
 
     /// The fields that choose and group its events.
@@ -86,6 +102,7 @@ impl Budget {
         match (key, value) {
             ("name", value) => self.name = Some(text(&value)?),
             ("event", value) => self.event = text(&value)?,
+            ("per", value) => self.per = Some(text(&value)?),
             ("field", value) => self.field = Some(text(&value)?),
             ("where", toml::Value::Array(list)) => {
                 for item in &list {
@@ -112,12 +129,26 @@ impl Budget {
 
     fn validate(&self) -> Result<()> {
         let on_field = self.limits.iter().find(|limit| limit.aggregate != Aggregate::Count);
+        let is_part_of_an_event = |it: &&Limit| {
+            it.aggregate == Aggregate::Count && it.per.is_none() && it.amount.quantity.value.fract() != 0.0
+        };
         Err(Error::new(match (on_field, &self.field) {
             _ if self.event.is_empty() => "this budget needs an `event`, such as \"jdk.GCPhasePause\"".to_owned(),
             _ if self.event.contains(['*', '?', ',']) => "`event` takes one type, without wildcards".to_owned(),
             _ if self.limits.is_empty() => {
                 "this budget sets no limit; add `count`, `sum`, `min`, `mean`, `max` or a percentile such as `p99`"
                     .into()
+            }
+            _ if self.per.is_some() && self.limits.iter().all(|limit| self.divisor(limit).is_none()) => {
+                "`per` divides a `count` or a `sum`, and this budget has neither".to_owned()
+            }
+            _ if self.per.is_some() && self.limits.iter().any(|limit| limit.per.is_some()) => {
+                "a limit is either a rate or `per` an event, and not both".to_owned()
+            }
+            _ if self.per.is_none()
+                && let Some(limit) = self.limits.iter().find(is_part_of_an_event) =>
+            {
+                format!("`count` takes a whole number of events, and `{}` is not one", limit.typed)
             }
             (Some(limit), None) => format!("`{}` needs a `field`, such as \"duration\"", limit.statistic),
             (None, Some(_)) => "`count` counts events and does not use `field`; test a field with `where`".to_owned(),
@@ -172,7 +203,7 @@ impl Limit {
         }
         let amount: Amount = amount.parse()?;
         let is_count = amount.quantity.dimension == Dimension::Number && amount.quantity.value >= 0.0;
-        if aggregate == Aggregate::Count && !(is_count && (per.is_some() || amount.quantity.value.fract() == 0.0)) {
+        if aggregate == Aggregate::Count && !is_count {
             return Err(Error::new(format!("`count` takes a whole number of events, and `{typed}` is not one")));
         }
         Ok(Self { statistic: key.to_owned(), aggregate, operator, amount, typed: typed.to_owned(), per })

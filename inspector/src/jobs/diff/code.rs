@@ -2,9 +2,12 @@
 
 use super::config::Config;
 use super::run::{Run, Runs};
+use super::tuning::NEARLY_ALL;
 use crate::ids::ById;
 use crate::jvm::application::Application;
 use crate::jvm::stacks::{Frame, FrameId, Origin, StackId, Stacks};
+
+const MOST_CALLERS: usize = 12;
 
 pub(super) struct Code<'a> {
     pub(super) stacks: &'a Stacks,
@@ -24,9 +27,12 @@ impl<'a> Code<'a> {
         let is_recorders_class = |frame: &Frame| frame.origin == Origin::Label && frame.is_of_the_recorder();
         let ignored = each_frame(&|frame| config.ignore.methods.has_frame(frame) || is_recorders_class(frame));
         let recorder = each_frame(&Frame::is_recorder_at_work);
+        let (harness, measured) = (each_frame(&Frame::is_of_a_harness), each_frame(&Frame::is_benchmark_loop));
+        let is_benchmark = stacks.frames.values().iter().any(Frame::is_benchmark_loop);
         let path = |stack: &[FrameId]| {
             let has = |marks: &ById<FrameId, bool>| stack.iter().any(|&frame| marks[frame]);
-            if has(&ignored) || has(&recorder) {
+            let is_set_up = is_benchmark && has(&harness) && !has(&measured);
+            if has(&ignored) || has(&recorder) || is_set_up {
                 return Box::default();
             }
             // With no application frame, as in a pool thread or a stack that was cut short, the library's must do.
@@ -93,9 +99,8 @@ impl<'a> Code<'a> {
 /// Follows the largest part of a change outwards from `method`, and gives the callers on the way, nearest first.
 /// Each site is a stack with what it adds to the change.
 pub(super) fn callers(code: &Code<'_>, mut method: FrameId, mut sites: Vec<(StackId, f64)>) -> Vec<String> {
-    const MOST: usize = 12;
     let mut callers = Vec::new();
-    while callers.len() < MOST {
+    while callers.len() < MOST_CALLERS {
         let by_caller = sites.iter().map(|&(stack, change)| (code.caller(stack, method), change));
         let Some((Some(caller), _)) = largest(by_caller) else { break };
         sites.retain(|&(stack, _)| code.caller(stack, method) == Some(caller));
@@ -103,6 +108,19 @@ pub(super) fn callers(code: &Code<'_>, mut method: FrameId, mut sites: Vec<(Stac
         method = caller;
     }
     callers
+}
+
+/// The methods that have nearly all of a change within them, innermost first. Sites are as for [`callers`].
+pub(super) fn methods_around(code: &Code<'_>, mut sites: Vec<(StackId, f64)>) -> Vec<String> {
+    let (least, mut methods) = (NEARLY_ALL * sites.iter().map(|site| site.1).sum::<f64>(), Vec::new());
+    loop {
+        let at_depth = |stack| code.path(stack).get(methods.len()).copied().filter(|&frame| code.own[frame]);
+        let chief = largest(sites.iter().map(|&(stack, change)| (at_depth(stack), change)));
+        let Some((Some(method), _)) = chief.filter(|&(_, change)| change >= least) else { break };
+        sites.retain(|&(stack, _)| at_depth(stack) == Some(method));
+        methods.push(method);
+    }
+    methods.into_iter().rev().take(MOST_CALLERS).map(|method| code.name(method)).collect()
 }
 
 /// The key whose values have the largest sum, with that sum.

@@ -124,6 +124,13 @@ impl Finding {
     pub(super) const TOTAL: &str = "total";
     /// The name of a change in what the system says that the processes used.
     pub(super) const PROCESS: &str = "process";
+    /// The name of a change in what a benchmark's harness measured.
+    pub(super) const SCORE: &str = "score";
+
+    /// Whether it names a method or a class, and not all code.
+    pub(super) fn has_a_culprit(&self) -> bool {
+        ![Self::TOTAL, Self::PROCESS, Self::SCORE].contains(&&*self.name)
+    }
 
     pub(super) fn new(kind: Kind, name: String, change: Change, tested: &Estimate) -> Self {
         let direction = if tested.change() > 0.0 { Direction::Worse } else { Direction::Better };
@@ -147,6 +154,12 @@ impl Finding {
     /// Whether it is a regression, and not an improvement.
     pub fn is_worse(&self) -> bool {
         self.direction == Direction::Worse
+    }
+
+    /// The factor between the figures that were tested, which is at least 1.
+    pub(super) fn factor(&self) -> f64 {
+        let Change { before, after, .. } = self.adjusted.as_ref().map_or(&self.change, |adjusted| &adjusted.change);
+        before.max(*after) / before.min(*after)
     }
 
     /// What orders findings of one kind: the share where there is one, and otherwise the ratio.

@@ -7,12 +7,13 @@ use super::code::{self, Code};
 use super::config::Config;
 use super::costs::{Costs, Row};
 use super::finding::{Adjusted, Change, Finding};
+use super::outside::Figure;
 use super::report::{Sensitivity, Total};
-use super::run::{Run, Runs};
+use super::run::{Basis, Run, Runs};
 use super::stats::{Bar, Estimate, Evidence};
-use super::tuning::{BLIND, CHIEF_PART, EXPLAINS_A_TOTAL, LEVEL_OF_A_TOTAL, SIDE_EFFECT};
+use super::tuning::{BLIND, CHIEF_PART, EXPLAINS_A_TOTAL, LEVEL_OF_A_TOTAL, MIN_BYTES_OF_AN_OPERATION, SIDE_EFFECT};
 use super::verdict::Doubt;
-use super::{Comparison, Kind, process};
+use super::{Comparison, Kind, in_step};
 use crate::jvm::stacks::{FrameId, StackId};
 use crate::model::activity::{ActivitySet, Unit};
 
@@ -44,21 +45,25 @@ pub(super) fn compare(
 ) {
     let min_share = config.min_share(kind, runs.fewest());
     let costs = Costs::new(kind, runs, profile_of(kind), code, min_share);
+    let is_scored = runs.basis == Basis::Scores;
+    let least = if is_scored && kind == Kind::Allocation { MIN_BYTES_OF_AN_OPERATION } else { 0.0 };
     let bar = Bar {
         level: config.significance(),
-        least: min_share * costs.yardstick,
+        least: least.max(min_share * costs.yardstick),
         least_fraction: config.min_change(kind),
     };
     let mut blame = Blame::new(&costs, code, bar);
-    let mut culprits = blame.culprits();
+    let in_step =
+        if is_scored && kind == Kind::Allocation { in_step::runs(&costs) } else { vec![false; runs.all.len()] };
+    let mut culprits = if in_step.contains(&true) { Vec::new() } else { blame.culprits() };
 
     // Blocked time in a second is a share of the time, so it can be judged whatever the amount of work.
-    let judges_total = sampled_alike && (!runs.shares || kind == Kind::Lock);
+    let judges_total = sampled_alike && (!runs.by_shares() || kind == Kind::Lock);
     let (whole, bar) = (costs.measured(&costs.whole), Bar { level: bar.level * LEVEL_OF_A_TOTAL, ..bar });
     // A total has only the runs' own numbers to go by, and those follow the machine. So has a method that is all of it.
-    let most_for_a_total = match process::backs(&whole, runs, config) {
+    let most_for_a_total = match Figure::for_total(runs.figures, kind) {
         _ if !judges_total => Evidence::None,
-        Some(evidence) if kind == Kind::Cpu && !costs.load_proof => evidence,
+        Some(figure) if is_scored || !costs.load_proof => figure.backs(&whole),
         _ if costs.load_differs() => Evidence::Suspect,
         _ => Evidence::Clear,
     };
@@ -67,7 +72,8 @@ pub(super) fn compare(
     // What the clear culprits leave unexplained is spread over all code, unless suspects have most of it.
     let is_clear = |culprit: &Culprit| culprit.evidence == Evidence::Clear;
     let unexplained = blame.rest.iter().chain(culprits.iter().filter(|it| !is_clear(it)).flat_map(|it| &it.rows));
-    let rest = costs.measured(&costs.sum(unexplained));
+    let unexplained = Vec::from_iter(unexplained.copied());
+    let rest = costs.measured(&costs.sum(&unexplained));
     let mut spread = bar.weigh(&rest).min(most_for_a_total);
     if is_spill(&rest, &culprits, kind) {
         spread = Evidence::None;
@@ -86,8 +92,19 @@ pub(super) fn compare(
         let finding = Finding { slight: bar.is_slight(&culprit.estimate), ..describe(culprit, &costs, code) };
         report.add(finding, culprit.evidence);
     }
-    let finding = Finding::new(kind, Finding::TOTAL.to_owned(), change(&costs, &rest), &rest);
-    report.add(Finding { share: share(&costs, &rest), slight: bar.is_slight(&rest), ..finding }, spread);
+    if spread != Evidence::None {
+        let contribution = in_step::contribution(&in_step, runs.base, rest.change().signum());
+        let sites = unexplained.iter().map(|row| (row.stack, contribution(row)));
+        let mut callers = code::methods_around(code, sites.collect());
+        // All of a benchmark is one operation, so the method that does it all is the culprit.
+        let name = if is_scored && !callers.is_empty() { callers.remove(0) } else { Finding::TOTAL.to_owned() };
+        let finding = Finding::new(kind, name, change(&costs, &rest), &rest);
+        report.add(Finding { share: share(&costs, &rest), slight: bar.is_slight(&rest), callers, ..finding }, spread);
+    }
+    if is_scored && kind == Kind::Cpu {
+        report.measured_code =
+            code::methods_around(code, costs.rows.iter().map(|row| (row.stack, row.value())).collect());
+    }
     let detectable = judges_total.then(|| bar.detectable(&whole));
     let name = Finding::TOTAL.to_owned();
     report.totals.push(Total { kind, name, change: change(&costs, &whole), detectable, notable: true });
@@ -111,7 +128,7 @@ fn discount(culprits: &mut [Culprit], costs: &Costs<'_>, bar: Bar, judges_total:
         let measured = costs.measured(&part);
         let [before, after] = shares(&measured, &whole);
         let is_contradicted = (is_measured && measured.change() * change <= 0.0)
-            || (costs.runs.shares && costs.kind != Kind::Lock && (after - before) * change < 0.0);
+            || (costs.runs.by_shares() && costs.kind != Kind::Lock && (after - before) * change < 0.0);
         let stands_out = bar.is_very_sure(&culprit.estimate) && change > SIDE_EFFECT * fall;
         if is_contradicted || (fall > bar.least && change > 0.0 && !stands_out) {
             culprit.evidence = culprit.evidence.one_step_less();
@@ -152,7 +169,7 @@ fn describe(culprit: &Culprit, costs: &Costs<'_>, code: &Code<'_>) -> Finding {
     let adjusted =
         costs.adjusts(&part).then(|| Adjusted { change: change(costs, tested), share: share(costs, tested) });
     let measured = if adjusted.is_some() { &costs.measured(&part) } else { tested };
-    let has_shares = costs.runs.shares && costs.kind != Kind::Lock;
+    let has_shares = costs.runs.by_shares() && costs.kind != Kind::Lock;
     let finding = Finding {
         share: share(costs, measured),
         adjusted,

@@ -1,6 +1,7 @@
 //! The result of a comparison.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -63,6 +64,8 @@ pub struct Comparison {
     pub(super) findings: Vec<Finding>,
     /// Rises that are too likely to pass and too unsure to fail.
     pub(super) suspects: Vec<Finding>,
+    /// What the verdict does not cover, each with the reason.
+    pub not_compared: Vec<String>,
     /// What to record to settle an inconclusive result.
     pub advice: Vec<String>,
     /// How the sides differ apart from their code, and which settings could hide a change.
@@ -79,10 +82,19 @@ pub struct Comparison {
     /// Whether anything was judged that says how the program did.
     #[serde(skip)]
     pub(super) saw_something: bool,
+    /// Whether a run of the base, and one of the head, holds less than all of its work.
+    #[serde(skip)]
+    pub(super) cut_short: [bool; 2],
+    /// The methods that a benchmark spends its time within, innermost first.
+    #[serde(skip)]
+    pub(super) measured_code: Vec<String>,
+    /// False if all that is known of CPU time is a number of samples.
+    #[serde(skip)]
+    pub(super) has_cpu_time: bool,
     #[serde(skip)]
     pub(super) pictures: Vec<Picture>,
     #[serde(skip)]
-    pub(super) stacks: Stacks,
+    pub(super) stacks: Arc<Stacks>,
     /// What was read of the base and of the head.
     #[serde(skip)]
     pub(super) selected: [Selected; 2],
@@ -104,6 +116,7 @@ impl Comparison {
             application,
             findings: Vec::new(),
             suspects: Vec::new(),
+            not_compared: Vec::new(),
             advice: Vec::new(),
             warnings: Vec::new(),
             sensitivity: Vec::new(),
@@ -112,8 +125,11 @@ impl Comparison {
             doubts: Vec::new(),
             fail_on_inconclusive,
             saw_something: false,
+            cut_short: [false; 2],
+            measured_code: Vec::new(),
+            has_cpu_time: true,
             pictures: Vec::new(),
-            stacks: Stacks::default(),
+            stacks: Arc::default(),
             selected: Default::default(),
         }
     }
@@ -141,10 +157,22 @@ impl Comparison {
         }
     }
 
+    /// Lets no finding or suspect count for more than `most` says.
+    pub(super) fn weigh_again(&mut self, most: impl Fn(&Finding) -> Evidence) {
+        let findings = std::mem::take(&mut self.findings).into_iter().map(|finding| (finding, Evidence::Clear));
+        let suspects = std::mem::take(&mut self.suspects).into_iter().map(|finding| (finding, Evidence::Suspect));
+        for (finding, evidence) in findings.chain(suspects) {
+            let evidence = evidence.min(most(&finding));
+            self.add(finding, evidence);
+        }
+    }
+
     /// Whether it is inconclusive, and more runs of the same kind can change that.
     #[doc(hidden)]
     pub fn needs_more_runs(&self) -> bool {
-        self.verdict == Verdict::Inconclusive && self.doubts.iter().any(Doubt::is_noise)
+        self.verdict == Verdict::Inconclusive
+            && self.doubts.iter().any(Doubt::is_noise)
+            && !self.doubts.contains(&Doubt::NoOperations)
     }
 }
 

@@ -1,6 +1,9 @@
 //! All that is compared of one recording, read in one pass.
 
-use super::process::Usage;
+use std::collections::BTreeMap;
+
+use super::ending::{FindLastMoments, LastMoments};
+use super::outside::Figure;
 use super::tally::{CountEvents, Tallies, Tally};
 use super::tuning::{RUNS_THAT_AGREE, SAME_LOAD, SAMPLES_FOR_A_LOAD, STAGES};
 use crate::error::{Error, Result};
@@ -11,14 +14,26 @@ use crate::jvm::stacks::Stacks;
 use crate::model::activity::{Activity, ActivitySet, ReadActivities, Weights};
 use crate::model::facts::{Facts, FindFacts};
 use crate::select::coverage::{Coverage, Recorded, Survey};
-use crate::select::{FindApplication, Input};
+use crate::select::{ByProgram, FindApplication, Input};
 use crate::text::pattern::{Patterns, did_you_mean};
 
 /// Names that line up between runs.
-pub(super) const NAMING: Naming =
-    Naming { lines: false, normalise: true, folds_inlined: false, signatures: false, only_top: false, shortens: false };
+pub(super) const NAMING: Naming = Naming {
+    lines: false,
+    normalise: true,
+    across_edits: true,
+    folds_inlined: false,
+    signatures: false,
+    only_top: false,
+    shortens: false,
+};
 
+/// The processes of one program in one run.
 pub(super) struct Run {
+    /// Its main class or jar; empty if the recording does not say.
+    pub(super) program: String,
+    pub(super) evidence: Evidence,
+    pub(super) last_moments: LastMoments,
     pub(super) cpu: ActivitySet,
     pub(super) allocation: ActivitySet,
     pub(super) lock: ActivitySet,
@@ -31,15 +46,15 @@ pub(super) struct Run {
     pub(super) incomplete: bool,
     /// The warning, if the time range misses the recording.
     pub(super) missed_range: Option<String>,
-    /// What the system says that the process used, if that is known and all of the process is compared.
-    pub(super) usage: Option<Usage>,
+    /// Whether a process of the run was seen to end before it had written all of its recording.
+    pub(super) lost_a_process: bool,
     /// What costs are divided by: the number of operations, the seconds if shares are compared, or 1.
     pub(super) operations: f64,
 }
 
 impl Run {
-    /// `stacks` and `evidence` are those of all runs.
-    pub(super) fn read(input: &mut Input, stacks: &mut Stacks, evidence: &mut Evidence) -> Result<Self> {
+    /// One for each program in the input, and at least one. `stacks` are those of all runs.
+    pub(super) fn read(input: &mut Input, stacks: &mut Stacks) -> Result<Vec<Self>> {
         let kinds = &[Kind::Cpu, Kind::Allocation, Kind::Lock];
         // Twice as fine as stages, since the steps do not begin with the run.
         let cpu_steps = Some(2 * STAGES as i64);
@@ -50,26 +65,36 @@ impl Run {
             weights: Weights::Steadied,
             ..ReadActivities::default()
         };
-        let (sampled, (mut tallies, event_stacks), coverage, facts, own_evidence) =
-            input.analyse((samples, CountEvents, Survey, FindFacts, FindApplication))?;
-        evidence.add(own_evidence);
-        let (ids, mut sets) = (stacks.absorb(&sampled.stacks), sampled.sets);
-        sets.iter_mut().flat_map(|set| &mut set.samples).for_each(|sample| sample.renumber(&ids));
-        tallies.renumber(&stacks.absorb(&event_stacks));
-        let [cpu, allocation, lock] = kinds.map(|_| sets.remove(0));
-        Ok(Self {
-            cpu,
-            allocation,
-            lock,
-            tallies,
-            incomplete: coverage.dropped_bytes.is_some() || !input.losses().is_empty(),
-            missed_range: input.remarks.missed_range(),
-            coverage,
-            nanos: facts.recorded.nanos() as f64,
-            facts,
-            usage: None,
-            operations: 1.0,
-        })
+        let analysis = (samples, CountEvents, Survey, FindFacts, (FindApplication, FindLastMoments));
+        let programs = input.analyse(ByProgram(analysis))?;
+        let mut runs = Vec::new();
+        for (program, (sampled, (mut tallies, event_stacks), coverage, facts, (evidence, last_moments))) in programs {
+            let (ids, mut sets) = (stacks.absorb(&sampled.stacks), sampled.sets);
+            sets.iter_mut().flat_map(|set| &mut set.samples).for_each(|sample| sample.renumber(&ids));
+            tallies.renumber(&stacks.absorb(&event_stacks));
+            let [cpu, allocation, lock] = kinds.map(|_| sets.remove(0));
+            runs.push(Self {
+                program,
+                evidence,
+                last_moments,
+                cpu,
+                allocation,
+                lock,
+                tallies,
+                incomplete: coverage.dropped_bytes.is_some() || !input.losses().is_empty(),
+                missed_range: input.remarks.missed_range(),
+                coverage,
+                nanos: facts.recorded.nanos() as f64,
+                facts,
+                lost_a_process: false,
+                operations: 1.0,
+            });
+        }
+        Ok(runs)
+    }
+
+    pub(super) fn processes(&self) -> usize {
+        self.coverage.jvm_runs.len().max(1)
     }
 
     /// Those of all its profiles.
@@ -92,29 +117,48 @@ impl Run {
     pub(super) fn tally(&self, name: &str) -> Option<&Tally> {
         self.tallies.0.get(name)
     }
+}
 
-    /// Counts the events of this type as the run's operations, and gives the type's full name.
-    pub(super) fn count_operations(&mut self, wanted: &str, run_name: &str) -> Result<String> {
-        let recorded = || self.tallies.0.iter().filter(|(_, tally)| tally.count > 0);
-        let exact = recorded().filter(|(name, _)| *name == wanted).collect::<Vec<_>>();
-        let found = if exact.is_empty() {
-            recorded().filter(|(name, _)| Patterns::matches_type(wanted, name)).collect()
-        } else {
-            exact
-        };
-        match found[..] {
-            [(name, tally)] => {
-                self.operations = tally.count as f64;
-                Ok(name.clone())
-            }
-            [] => {
-                let hint = did_you_mean(wanted, recorded().map(|(name, _)| name.as_str()));
-                Err(Error::new(format!("{run_name} has no `{wanted}` events to count as operations{hint}")))
-            }
-            [(one, _), (other, _), ..] => {
-                Err(Error::new(format!("`{wanted}` could be `{one}` or `{other}`; give the full name")))
-            }
+/// Counts the events of this type in all programs of a run as the operations of each, and gives the type's full name.
+pub(super) fn count_operations(programs: &mut [Run], wanted: &str, run_name: &str) -> Result<String> {
+    let mut counts = BTreeMap::<String, u64>::new();
+    for (name, tally) in programs.iter().flat_map(|run| &run.tallies.0).filter(|(_, tally)| tally.count > 0) {
+        *counts.entry(name.clone()).or_default() += tally.count;
+    }
+    let is_meant =
+        |name: &str| if counts.contains_key(wanted) { name == wanted } else { Patterns::matches_type(wanted, name) };
+    match Vec::from_iter(counts.iter().filter(|(name, _)| is_meant(name)))[..] {
+        [(name, &count)] => {
+            programs.iter_mut().for_each(|run| run.operations = count as f64);
+            Ok(name.clone())
         }
+        [] => {
+            let hint = did_you_mean(wanted, counts.keys().map(String::as_str));
+            Err(Error::new(format!("{run_name} has no `{wanted}` events to count as operations{hint}")))
+        }
+        [(one, _), (other, _), ..] => {
+            Err(Error::new(format!("`{wanted}` could be `{one}` or `{other}`; give the full name")))
+        }
+    }
+}
+
+/// What makes the costs of runs comparable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Basis {
+    SameWork,
+    /// The events of one type count the operations.
+    Events,
+    /// A harness counted them.
+    Scores,
+    /// They did unknown amounts of work, and shares were asked for.
+    Shares,
+    /// Faster code did more work, and nothing says how much.
+    FixedTime,
+}
+
+impl Basis {
+    pub(super) fn is_by_shares(self) -> bool {
+        matches!(self, Self::Shares | Self::FixedTime)
     }
 }
 
@@ -123,11 +167,16 @@ impl Run {
 pub(super) struct Runs<'a> {
     pub(super) all: &'a [Run],
     pub(super) base: usize,
-    /// Whether the runs did unknown amounts of work, so that only shares can be compared.
-    pub(super) shares: bool,
+    pub(super) basis: Basis,
+    /// What was measured of these runs outside their recordings.
+    pub(super) figures: &'a [Figure],
 }
 
 impl<'a> Runs<'a> {
+    pub(super) fn by_shares(&self) -> bool {
+        self.basis.is_by_shares()
+    }
+
     pub(super) fn sides(&self) -> [&'a [Run]; 2] {
         self.all.split_at(self.base).into()
     }
@@ -170,7 +219,7 @@ impl<'a> Runs<'a> {
                 && rates.iter().all(|&one| rates.iter().all(|&other| one <= SAME_LOAD * other))
         };
         let usual = self.means(rate)[0];
-        (known && !self.shares && !self.sides().into_iter().all(steady))
+        (known && !self.by_shares() && !self.sides().into_iter().all(steady))
             .then(|| self.all.iter().map(|run| rate(run) / usual).collect())
     }
 

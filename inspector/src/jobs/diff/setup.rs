@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::outside::Figure;
 use super::profiles::profile_of;
-use super::run::{Run, Runs};
+use super::run::{Basis, Run, Runs};
 use super::tuning::{NOTABLE_LOSS, UNEQUAL_LENGTH};
 use super::verdict::Doubt;
 use super::{Comparison, Kind};
@@ -54,26 +55,25 @@ pub(super) fn check_losses(runs: Runs<'_>, report: &mut Comparison) {
     }
 }
 
-pub(super) fn check_machines(runs: Runs<'_>, per_operation: bool, report: &mut Comparison) {
+pub(super) fn check_machines(runs: Runs<'_>, report: &mut Comparison) {
     for label in BTreeSet::from_iter(runs.all.iter().flat_map(|run| run.facts.setup.keys())) {
         if let Some(difference) = difference(runs, |run| run.facts.setup.get(label).cloned()) {
             report.warnings.push(format!("the {label} differs ({difference}), so a change may not be the code's"));
         }
     }
     let [base, head] = runs.means(|run| run.nanos);
-    if !per_operation && !runs.shares && base.max(head) > UNEQUAL_LENGTH * base.min(head) {
+    if runs.basis == Basis::SameWork && base.max(head) > UNEQUAL_LENGTH * base.min(head) {
         let [base, head] = [base, head].map(|nanos| spell::duration(nanos as i128));
         report.warnings.push(format!(
             "the runs differ in length (base: {base}; head: {head}); unless they did the same work, compare costs per operation with --per EVENT, or shares with --shares"
         ));
     }
-    let processes = |run: &Run| run.coverage.jvm_runs.len().max(1);
-    if let Some(difference) = difference(runs, |run| Some(processes(run).to_string())) {
+    if let Some(difference) = difference(runs, |run| Some(run.processes().to_string())) {
         report.warnings.push(format!("the number of recordings that a run adds up differs ({difference})"));
-        if !per_operation && !runs.shares {
+        if runs.basis == Basis::SameWork {
             report.doubt(Doubt::DifferentProcesses);
         }
-    } else if let several @ 2.. = processes(&runs.all[0]) {
+    } else if let several @ 2.. = runs.all[0].processes() {
         report.warnings.push(format!("each run holds the recordings of {several} processes, which are added up"));
     }
 }
@@ -132,6 +132,7 @@ pub(super) fn comparable(kind: Kind, runs: Runs<'_>, report: &mut Comparison) ->
     if kind == Kind::Lock {
         let events = waits::FOR_LOCKS;
         if !events.into_iter().any(is_on) && !runs.all.iter().any(has_samples) {
+            report.not_compared.push("locks, which were not recorded".to_owned());
             return Comparable::No;
         }
         let alike = events.map(|event| recorded(event, runs, true, report) != Recorded::Differently);
@@ -140,14 +141,18 @@ pub(super) fn comparable(kind: Kind, runs: Runs<'_>, report: &mut Comparison) ->
 
     let (noun, events) = match kind {
         Kind::Cpu => ("CPU", vec![Source::Java.event(), Source::CpuTime.event()]),
-        _ => ("allocation", vec![Source::AllocationSample.event()]),
+        _ => ("allocation", vec![Source::AllocationSample.event(), Source::NewTlab.event()]),
     };
     // A program may well allocate nothing, if the recording says that it was watched.
-    let watched =
-        |run: &Run| kind == Kind::Allocation && run.recorded(events[0]).is_some_and(|recorded| recorded.was_on);
+    let watched = |run: &Run| {
+        kind == Kind::Allocation && events.iter().any(|event| run.recorded(event).is_some_and(|it| it.was_on))
+    };
     if !runs.all.iter().any(has_samples) {
         if kind == Kind::Cpu && events.iter().copied().any(is_on) {
             report.doubt(Doubt::NoSamples);
+        }
+        if !runs.all.iter().all(watched) && !Figure::for_total(runs.figures, kind).is_some_and(Figure::is_score) {
+            report.not_compared.push(format!("{noun}, of which the runs have no samples"));
         }
         return Comparable::No;
     } else if !runs.all.iter().all(|run| has_samples(run) || watched(run)) {

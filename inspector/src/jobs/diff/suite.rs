@@ -1,15 +1,15 @@
 //! Compares files and folders, which may hold the runs of several benchmarks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::layout::{self, RunFiles};
+use super::layout::{ALL_BENCHMARKS, Sides};
 use super::report::Benchmark;
 use super::verdict::Doubt;
-use super::{Comparison, Diff, Finding, Verdict};
+use super::{Comparison, Diff, Finding, Harness, OPERATION, Verdict};
 use crate::error::{Error, Result};
-use crate::jvm::stacks::Stacks;
-use crate::select::{Input, Selected};
+use crate::select::Input;
+use crate::text::spell;
 
 /// One side of a comparison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +25,7 @@ type Open<'a> = &'a mut dyn FnMut(Side, &Path) -> Result<Input>;
 impl Diff {
     /// Compares files and folders, as `jfrkit diff` does. Each recording in a folder is a run, but the chunks of one
     /// process are one. Runs that have different relative paths, and the same on both sides, are judged as benchmarks of
-    /// their own.
+    /// their own. The results of JMH and criterion are read where they lie beside the recordings, or are named.
     ///
     /// `open` makes the input of a path, and can give it a filter. The inputs come back with their losses.
     ///
@@ -41,78 +41,81 @@ impl Diff {
         head: &[impl AsRef<Path>],
         mut open: impl FnMut(Side, &Path) -> Result<Input>,
     ) -> Result<(Comparison, Vec<Input>)> {
-        let sides = [layout::runs_of(base)?, layout::runs_of(head)?];
-        let mut benchmarks = layout::pair(&sides, |run| run.folder.clone());
-        if benchmarks.is_none() {
-            // Files in one folder are runs, whatever they are called, unless they are plainly of different workloads.
-            let (report, inputs) = self.compare_runs(&sides, &mut open)?;
-            let is_mixed = report.doubts.contains(&Doubt::DifferentWorkloads);
-            benchmarks = layout::pair(&sides, |run| run.stem.clone()).filter(|_| is_mixed);
-            if benchmarks.is_none() {
-                return Ok((report, inputs));
+        let paths = [Vec::from_iter(base.iter().map(AsRef::as_ref)), Vec::from_iter(head.iter().map(AsRef::as_ref))];
+        let (all, left_out) = Sides::find(paths)?;
+        let (mut report, inputs) = match all.split(|run| &run.benchmark) {
+            Some(benchmarks) => self.compare_benchmarks(benchmarks, &mut open)?,
+            None => {
+                // Files in one folder are runs, whatever they are called, unless they are plainly of different workloads.
+                let whole = self.compare_one(&all, &mut open)?;
+                let is_mixed = whole.0.doubts.contains(&Doubt::DifferentWorkloads) && !all.has_scores();
+                match all.split(|run| &run.stem).filter(|_| is_mixed) {
+                    Some(benchmarks) => self.compare_benchmarks(benchmarks, &mut open)?,
+                    None => whole,
+                }
             }
-        }
-        self.compare_benchmarks(benchmarks.unwrap_or_default(), &mut open)
+        };
+        report.not_compared.extend(left_out);
+        Ok((report, inputs))
     }
 
-    fn compare_runs(&self, [base, head]: &[Vec<RunFiles>; 2], open: Open<'_>) -> Result<(Comparison, Vec<Input>)> {
-        let mut inputs = Vec::new();
-        for (side, run) in base.iter().map(|run| (Side::Base, run)).chain(head.iter().map(|run| (Side::Head, run))) {
-            let chunks = run.paths.iter().map(|path| open(side, path)).collect::<Result<Vec<_>>>()?;
-            inputs.extend(chunks.into_iter().reduce(Input::chain));
+    fn compare_one(&self, sides: &Sides, open: Open<'_>) -> Result<(Comparison, Vec<Input>)> {
+        let names = BTreeSet::from_iter(sides.scores.iter().flatten().map(|score| &score.name));
+        if sides.scores.iter().any(|side| side.iter().any(|score| score.name != side[0].name)) {
+            let names = spell::listed(&Vec::from_iter(names));
+            return Err(Error::new(format!("no benchmark is on both sides; there are {names}")));
         }
-        let (base, head) = inputs.split_at_mut(base.len());
-        Ok((self.compare(base, head)?, inputs))
+        let scores = Some(&sides.scores).filter(|_| sides.has_scores());
+        let mut inputs = Vec::new();
+        let mut report = match scores {
+            Some(scores) if !sides.has_runs() => self.judge_scores(scores),
+            _ => {
+                for (side, runs) in [Side::Base, Side::Head].into_iter().zip(&sides.runs) {
+                    for run in runs {
+                        let chunks = run.paths.iter().map(|path| open(side, path)).collect::<Result<Vec<_>>>()?;
+                        inputs.extend(chunks.into_iter().reduce(Input::chain));
+                    }
+                }
+                let forks = sides.runs.iter().flatten().map(|run| run.fork.as_ref()).collect::<Option<_>>();
+                let harness = scores.zip(forks).map(|(scores, forks)| Harness { scores, forks });
+                let (base, head) = inputs.split_at_mut(sides.runs[0].len());
+                self.compare_runs(base, head, harness.as_ref())?
+            }
+        };
+        if report.per.as_deref() != Some(OPERATION) && self.expects_same_work() {
+            let files =
+                BTreeSet::from_iter(sides.scores.iter().flatten().map(|score| score.file.display().to_string()));
+            report
+                .not_compared
+                .extend(files.iter().map(|file| format!("{file}, since not every run has such results")));
+        }
+        Ok((report, inputs))
     }
 
     fn compare_benchmarks(
         &self,
-        mut benchmarks: BTreeMap<String, [Vec<RunFiles>; 2]>,
+        mut benchmarks: BTreeMap<String, Sides>,
         open: Open<'_>,
     ) -> Result<(Comparison, Vec<Input>)> {
-        let unpaired = Vec::from_iter(benchmarks.extract_if(.., |_, sides| sides.iter().any(Vec::is_empty)));
+        let unpaired = benchmarks.extract_if(.., |_, sides| !sides.has_runs() && !sides.has_scores());
+        let unpaired = Vec::from_iter(unpaired.map(|(name, sides)| (name, [0, 1].map(|side| sides.is_on(side)))));
+        let together = benchmarks.remove(ALL_BENCHMARKS);
         let each = self.with_part_of_significance(1.0 / benchmarks.len() as f64);
-        let label = |name: &str| if name.is_empty() { ".".to_owned() } else { name.to_owned() };
         let (mut judged, mut inputs) = (Vec::new(), Vec::new());
-        for (name, sides) in &benchmarks {
-            let (mut report, read) = each.compare_runs(sides, open)?;
-            if report.verdict == Verdict::Pass {
-                // A suite can have hundreds, and nobody opens the graphs of those that pass.
-                (report.pictures, report.stacks) = (Vec::new(), Stacks::default());
-            }
-            judged.push(Benchmark { name: label(name), report });
+        for (name, sides) in benchmarks {
+            let (report, read) = each.compare_one(&sides, open)?;
+            judged.push(Benchmark::new(name, report));
             inputs.extend(read);
         }
-        let mut report = join(judged).ok_or_else(|| Error::new("no benchmark has runs on both sides"))?;
-        for (name, [_, head]) in unpaired {
-            let (name, side) = (label(&name), if head.is_empty() { "base" } else { "head" });
-            report.warnings.push(format!("{name}: only the {side} has it, so it is not judged"));
-            // It may be missing because it crashed.
-            if head.is_empty() {
-                report.doubt(Doubt::InBenchmark(name, Box::new(Doubt::NoHeadRuns)));
-            }
+        // Its shares cannot decide anything, but they show where a score's rise is.
+        if let Some(sides) = together.filter(|_| judged.iter().any(|it| it.report.verdict == Verdict::Regression)) {
+            let (mut report, read) = self.clone().shares().compare_one(&sides, open)?;
+            report.findings.retain(Finding::is_worse);
+            judged.extend(report.fails().then(|| Benchmark::new(ALL_BENCHMARKS.to_owned(), report)));
+            inputs.extend(read);
         }
+        let mut report = Comparison::join(judged, unpaired)?;
         report.decide();
         Ok((report, inputs))
     }
-}
-
-fn join(benchmarks: Vec<Benchmark>) -> Option<Comparison> {
-    let first = &benchmarks.first()?.report;
-    let mut all = Comparison::new(0, 0, first.fail_on_inconclusive, first.application.clone());
-    (all.per, all.shares) = (first.per.clone(), benchmarks.iter().all(|it| it.report.shares));
-    all.selected = first.selected.each_ref().map(Selected::without_names);
-    let is_common = |warning: &String| benchmarks.iter().all(|it| it.report.warnings.contains(warning));
-    all.warnings.extend(first.warnings.iter().filter(|warning| is_common(warning)).cloned());
-    for Benchmark { name, report } in &benchmarks {
-        let named = |finding: &Finding| Finding { benchmark: Some(name.clone()), ..finding.clone() };
-        all.base_runs += report.base_runs;
-        all.head_runs += report.head_runs;
-        all.findings.extend(report.findings.iter().map(named));
-        all.suspects.extend(report.suspects.iter().map(named));
-        all.doubts.extend(report.doubts.iter().map(|doubt| Doubt::InBenchmark(name.clone(), Box::new(doubt.clone()))));
-        let own = report.warnings.iter().filter(|warning| !is_common(warning));
-        all.warnings.extend(own.map(|warning| format!("{name}: {warning}")));
-    }
-    Some(Comparison { benchmarks, ..all })
 }

@@ -29,6 +29,8 @@ pub(super) const MIN_THROWABLES: f64 = 100.0;
 pub(super) const MIN_BYTES: f64 = 4096.0;
 /// Below a microsecond, a duration is mostly the cost of reading the clock.
 pub(super) const MIN_NANOS: f64 = 1e3;
+/// Less is no object, and comes from the harness itself.
+pub(super) const MIN_BYTES_OF_AN_OPERATION: f64 = 4.0;
 
 // The test.
 
@@ -51,6 +53,8 @@ pub(super) const LARGE_SUSPECT_P: f64 = 0.005;
 pub(super) const LEVEL_OF_A_TOTAL: f64 = 0.25;
 /// The part that goes to the program's events, and again to the JVM's, so that the many do not blunt the few.
 pub(super) const LEVEL_OF_A_ROLE: f64 = 0.5;
+/// A score with this p-value bears out what the recordings clearly show. They are the stricter test, and this the second.
+pub(super) const SCORE_AGREES: f64 = 0.05;
 
 // Noise.
 
@@ -73,6 +77,8 @@ pub(super) const STAGE_NOISE: f64 = 0.2;
 pub(super) const STAGES: usize = 8;
 /// Of measured CPU time. Neighbours on a shared machine slow caches and hardware threads.
 pub(super) const CPU_TIME_NOISE: f64 = 0.1;
+/// Of a harness's time for an operation, on a machine whose speed does not drift.
+pub(super) const FORK_NOISE: f64 = 0.02;
 /// Of the number of the JVM's execution samples, which a busy machine makes it miss, and of wall time.
 pub(super) const CLOCK_NOISE: f64 = 0.15;
 /// Of all allocation, and of counts and bytes that the program decides. Escape analysis and start-up vary a little.
@@ -120,6 +126,8 @@ pub(super) const RUNS_THAT_AGREE: usize = 3;
 
 /// A callee or a caller with this fraction of a change accounts for it.
 pub(super) const MOST_OF_A_CHANGE: f64 = 0.75;
+/// A method with this fraction of a change that is spread over many is around them all.
+pub(super) const NEARLY_ALL: f64 = 0.9;
 /// A call or a class with this fraction of a change is worth naming.
 pub(super) const CHIEF_PART: f64 = 1.0 / 3.0;
 /// A callee whose ratio is less than this fraction of the culprit's did not change with it.
@@ -141,6 +149,19 @@ pub(super) const EXPLAINS_A_TOTAL: f64 = 0.5;
 /// A change of less than this fraction of another can be its side effect: code that ran less is compiled later, and
 /// allocation samples land in neighbours.
 pub(super) const SIDE_EFFECT: f64 = 1.0 / 3.0;
+/// When other code changes, the JIT compiler can treat a method better or worse by up to this factor, in every run.
+pub(super) const JIT_SWING: f64 = 1.5;
+
+// Allocation samples that fall in step with a loop.
+
+/// Such a run has fewer stacks than another, by this factor.
+pub(super) const IN_STEP_SEES_FEWER: usize = 4;
+/// It lacks stacks that have this fraction of the other's bytes.
+pub(super) const IN_STEP_LACKS: f64 = 0.3;
+/// And it gives its own stacks this many times the bytes that the other does.
+pub(super) const IN_STEP_HAS_MORE: f64 = 1.5;
+/// With this many times the other's bytes, a real rise can leave too few samples for the other stacks.
+pub(super) const SAME_SCALE: f64 = 3.0;
 
 // Events.
 
@@ -157,5 +178,13 @@ pub(super) const BLIND: f64 = 0.5;
 pub(super) const FOREIGN: f64 = 2.0 / 3.0;
 /// Runs that differ in length by this factor may not have done the same work.
 pub(super) const UNEQUAL_LENGTH: f64 = 1.5;
+/// A run that has less than this fraction of the other side's length may have ended early.
+pub(super) const SHORTER: f64 = 0.9;
+/// A program that runs out of memory ends within this many collections.
+pub(super) const LAST_COLLECTIONS: usize = 4;
+/// A JVM with fewer CPU samples may have been started only for its version.
+pub(super) const SAMPLES_OF_A_PROGRAM: u64 = 20;
+/// With this many allocation samples, their sum is exact enough to count operations by.
+pub(super) const SAMPLES_FOR_A_COUNT: u64 = 100;
 /// The fraction of lost samples or cut stacks that is worth a warning.
 pub(super) const NOTABLE_LOSS: f64 = 0.05;

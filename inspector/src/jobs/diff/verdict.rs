@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::tuning::RUNS_THAT_AGREE;
+use super::stats::Evidence;
+use super::tuning::{JIT_SWING, RUNS_THAT_AGREE};
 use super::{Comparison, Finding, Kind};
 use crate::jvm::waits;
 
@@ -41,9 +42,12 @@ pub(super) enum Doubt {
     FewSamples([u64; 2]),
     NoSamples,
     NothingToCompare,
-    /// Holds the name of the run.
+    /// These two hold the name of the run.
     Incomplete(String),
+    EndedEarly(String),
     MissedRange,
+    NoOperations,
+    ScoresVary,
     /// These three hold event types.
     OperationsMissing(String),
     SettingsDiffer(String),
@@ -57,7 +61,10 @@ pub(super) enum Doubt {
 impl Doubt {
     /// Whether more runs of the same kind can settle it.
     pub(super) fn is_noise(&self) -> bool {
-        matches!(self, Self::Unsure(_) | Self::SamplesFollowTheLoad | Self::FewSamples(_))
+        match self {
+            Self::InBenchmark(_, doubt) => doubt.is_noise(),
+            _ => matches!(self, Self::Unsure(_) | Self::SamplesFollowTheLoad | Self::FewSamples(_) | Self::ScoresVary),
+        }
     }
 }
 
@@ -85,6 +92,14 @@ impl fmt::Display for Doubt {
                  events of your own, and record for longer",
             ),
             Self::Incomplete(run) => write!(f, "record {run} again, or leave it out"),
+            Self::EndedEarly(run) => write!(f, "make {run} do all of its work and exit, and record it again"),
+            Self::NoOperations => f.write_str(
+                "the runs last a fixed time, so count their operations: keep JMH's results (-rf json) or criterion's \
+                 beside the recordings, give --per EVENT, or run a fixed amount of work",
+            ),
+            Self::ScoresVary => {
+                f.write_str("the scores vary too much to show a change: measure more often, or on a quieter machine")
+            }
             Self::MissedRange => f.write_str("choose a time range that every run covers"),
             Self::OperationsMissing(event) => {
                 write!(f, "record every {event} event, since costs are divided by their number")
@@ -120,7 +135,7 @@ impl Comparison {
                 // a few points between other methods. That is as true of a fix as of the fault.
                 let is_ripple = finding.slight
                     && !cause.slight
-                    && ![Finding::TOTAL, Finding::PROCESS].contains(&&*cause.name)
+                    && cause.has_a_culprit()
                     && !is_near(finding, cause)
                     && !is_near(cause, finding);
                 // A thread spins before it blocks, and is sampled at the next safepoint, which is often in the caller.
@@ -132,20 +147,42 @@ impl Comparison {
         };
         self.findings.retain(|finding| !is_caused(finding));
         self.suspects.retain(|suspect| !is_caused(suspect));
+
+        // More runs do not average the compiler's choices out, so a modest change of time that goes against a larger one
+        // needs a second sign, such as its allocation.
+        let goes_against = |finding: &Finding, cause: &Finding| {
+            let is_larger = cause.kind == Kind::Cpu && cause.size() > finding.size() && cause.factor() > JIT_SWING;
+            is_larger && cause.has_a_culprit() && cause.direction != finding.direction
+        };
+        self.weigh_again(|finding| {
+            let is_borne_out = causes.iter().any(|other| other.kind != Kind::Cpu && other.name == finding.name);
+            let is_modest = finding.kind == Kind::Cpu && finding.factor() < JIT_SWING && !is_borne_out;
+            if is_modest && causes.iter().any(|cause| goes_against(finding, cause)) {
+                Evidence::Suspect
+            } else {
+                Evidence::Clear
+            }
+        });
     }
 
-    /// `has_cpu_time` is false if all that is known of CPU time is a number of samples.
-    pub(super) fn conclude(&mut self, has_cpu_time: bool) {
-        self.drop_side_effects();
-        let same = |a: &Finding, b: &Finding| (a.kind, &a.name, a.change.unit) == (b.kind, &b.name, b.change.unit);
+    pub(super) fn conclude(&mut self) {
+        self.allow_for_early_ends();
+        // Those of benchmarks have been through this.
+        if self.benchmarks.is_empty() {
+            self.drop_side_effects();
+        }
+        let same = |a: &Finding, b: &Finding| {
+            (a.kind, &a.benchmark, &a.name, a.change.unit) == (b.kind, &b.benchmark, &b.name, b.change.unit)
+        };
         self.suspects.retain(|suspect| !self.findings.iter().any(|finding| same(finding, suspect)));
         for findings in [&mut self.findings, &mut self.suspects] {
             findings.sort_by(|a, b| a.kind.cmp(&b.kind).then(b.size().total_cmp(&a.size())));
         }
-        if !self.suspects.is_empty() {
+        // More runs would not say how much work they did.
+        if self.suspects.iter().any(|it| it.benchmark.is_none()) && !self.doubts.contains(&Doubt::NoOperations) {
             self.doubt(Doubt::Unsure(self.base_runs.min(self.head_runs)));
         }
-        if !has_cpu_time && self.suspects.iter().any(|it| it.kind == Kind::Cpu && it.name == Finding::TOTAL) {
+        if !self.has_cpu_time && self.suspects.iter().any(|it| it.kind == Kind::Cpu && it.name == Finding::TOTAL) {
             self.doubt(Doubt::SamplesFollowTheLoad);
         }
         if !self.saw_something && self.doubts.is_empty() {
@@ -162,8 +199,7 @@ impl Comparison {
             (false, []) => Verdict::Pass,
             (false, _) => Verdict::Inconclusive,
         };
-        if self.verdict == Verdict::Inconclusive {
-            self.advice = self.doubts.iter().map(Doubt::to_string).collect();
-        }
+        let is_open = self.verdict == Verdict::Inconclusive;
+        self.advice = self.doubts.iter().filter(|_| is_open).map(Doubt::to_string).collect();
     }
 }

@@ -45,11 +45,12 @@ pub struct Snapshot {
     stack_depth: usize,
     lines: bool,
     keeps_order: bool,
+    counts: bool,
 }
 
 impl Default for Snapshot {
     fn default() -> Self {
-        Self { masks: Patterns::default(), stack_depth: usize::MAX, lines: false, keeps_order: false }
+        Self { masks: Patterns::default(), stack_depth: usize::MAX, lines: false, keeps_order: false, counts: false }
     }
 }
 
@@ -79,6 +80,11 @@ impl Snapshot {
     /// thread commits at a time.
     pub fn keep_order(self, keeps_order: bool) -> Self {
         Self { keeps_order, ..self }
+    }
+
+    /// Whether events with the same text stand once, after their number. In kept order, only those in a row do.
+    pub fn count(self, counts: bool) -> Self {
+        Self { counts, ..self }
     }
 
     /// The text of the events of `input`, without their secrets unless it [says to keep them](Input::redact).
@@ -115,11 +121,10 @@ impl Snapshot {
             let hint = did_you_mean(mask, fields.iter().map(|(_, field)| field.as_str()));
             input.warn(format!("no field matches the mask `{mask}`{hint}"));
         }
-        Ok(events
-            .iter()
-            .flat_map(|((_, text), &count)| std::iter::repeat_n(text.as_str(), count))
-            .collect::<Vec<_>>()
-            .join("\n"))
+        let texts = events.iter().flat_map(|((_, text), &count)| std::iter::repeat_n(text.as_str(), count));
+        let texts = Vec::from_iter(texts);
+        let counted = texts.chunk_by(|one, next| one == next).map(|same| format!("{} x {}", same.len(), same[0]));
+        Ok(if self.counts { Vec::from_iter(counted).join("\n") } else { texts.join("\n") })
     }
 
     /// A unified diff from the file `golden` to `text`, or `None` if they agree. Line ends, a byte-order mark and white

@@ -6,6 +6,7 @@ use jfrkit_decoder::FieldPath;
 
 use super::well_known::{self, BENCHMARK_GLUE, is_glue, is_launcher, is_platform, is_well_known, owner};
 use crate::input::Loaded;
+use crate::jvm::process::main_class;
 use crate::jvm::resolve::{Naming, Resolver};
 use crate::jvm::stacks::Frame;
 use crate::jvm::types::{is_built_in, modern_name};
@@ -95,21 +96,15 @@ impl Evidence {
     }
 }
 
-/// The main class in a JVM's arguments, unless they name a jar. They begin with `module/class` for a module.
-fn main_class(arguments: &str) -> Option<&str> {
-    let first = arguments.split_whitespace().next()?;
-    let class = first.rsplit('/').next()?;
-    let is_class = class.chars().all(|c| c.is_alphanumeric() || "._$".contains(c));
-    (is_class && class.rsplit('.').next()?.starts_with(char::is_uppercase) && !is_launcher(class)).then_some(class)
-}
-
 impl Evidence {
     /// From all events, whatever the filter says, so that every job takes the same application.
     pub(crate) fn read(part: &Loaded<'_>) -> Self {
         let (mut evidence, schema) = (Evidence::default(), part.chunk().schema());
         for event in part.unfiltered_events(|ty| modern_name(ty) == "jdk.JVMInformation") {
             let arguments = event.get("javaArguments").and_then(|arguments| arguments.as_str()).unwrap_or_default();
-            evidence.mains.extend(main_class(&arguments).map(|class| format!("{class}.main")));
+            evidence.mains.extend(
+                main_class(&arguments).filter(|class| !is_launcher(class)).map(|class| format!("{class}.main")),
+            );
         }
         let own_types = schema.event_types().filter(|ty| part.count(ty) > 0 && !is_built_in(&modern_name(ty)));
         for method in own_types.map(|ty| format!("{}.commit", ty.name())).filter(|method| !is_well_known(method)) {

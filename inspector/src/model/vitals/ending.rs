@@ -23,7 +23,7 @@ pub(crate) struct Ending {
 }
 
 impl Ending {
-    pub(super) fn of(part: &Part<'_>) -> Option<Self> {
+    pub(crate) fn of(part: &Part<'_>) -> Option<Self> {
         let mut ending = None::<Self>;
         let events = part.unfiltered_events(|ty| [SHUTDOWN, DUMP_REASON].contains(&&*modern_name(ty)));
         for event in events.filter(|&event| super::is_in_range(part, &span(event))) {

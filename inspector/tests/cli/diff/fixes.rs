@@ -197,8 +197,8 @@ fn a_jmh_fork_runs_for_a_fixed_time_so_more_allocation_is_more_work() {
         })
     };
     let report = compare(|| fork(300), || fork(600));
-    assert_eq!((outcome(&report).as_str(), &report["shares"]), ("pass", &json!(true)));
-    assert_says(&report["warnings"], "JMH ran for a fixed time");
+    assert_eq!((outcome(&report).as_str(), &report["shares"]), ("inconclusive", &json!(true)));
+    assert_says(&report["advice"], "the runs last a fixed time");
 }
 
 #[test]
@@ -216,4 +216,28 @@ fn two_windows_of_one_file_are_compared() {
     let same = jfrkit!("diff", "--json", "--base-until", "1s", "--head-since", "1s", "--head-until", "2s", file);
     assert_eq!(outcome(&report(same)), "pass");
     assert!(jfrkit!("diff", "--head-since", "1h", file).stdout.starts_with("Verdict: inconclusive"));
+}
+
+#[test]
+fn a_modest_change_against_a_larger_one_may_be_the_compilers() {
+    let fixed = |parse| {
+        move || {
+            super::profile(|stack| {
+                if stack.contains("rank") {
+                    5
+                } else if stack.contains("parse") {
+                    parse
+                } else {
+                    100
+                }
+            })
+        }
+    };
+    let found = compare(unchanged, fixed(140));
+    assert_eq!(
+        (outcome(&found).as_str(), &found["suspects"][0]["name"]),
+        ("inconclusive; cpu better a.App.rank", &"a.App.parse".into())
+    );
+    assert_eq!(outcome(&compare(fixed(140), unchanged)), "regression; cpu worse a.App.rank");
+    assert_eq!(outcome(&compare(unchanged, fixed(170))), "regression; cpu better a.App.rank; cpu worse a.App.parse");
 }

@@ -131,7 +131,31 @@ fn a_benchmark_that_the_head_lacks_is_no_pass_and_a_new_one_is() {
         let names = ["base/a.B.one/p.jfr", "head/a.B.one/p.jfr", &format!("{side}/a.B.two/p.jfr")];
         let found = report(compare(&folders(names.map(|name| (name, unchanged()))), "json"));
         assert_eq!(found["verdict"], verdict);
-        assert_says(&found["warnings"], &format!("a.B.two: only the {side} has it"));
+        assert_says(&found["not_compared"], &format!("a.B.two, since only the {side} has it"));
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn links_and_archives_are_read_and_what_is_not_is_named() {
+    let scratch = folders([
+        ("base/a/run.jfr", unchanged()),
+        ("head/a/run.jfr", unchanged()),
+        ("head/a/run.jfr.bak", unchanged()),
+        ("head/.old/run.jfr", unchanged()),
+        ("base/linked/run.jfr", unchanged()),
+        ("elsewhere/run.jfr", doubled("rank")),
+        ("base/packed/run.jfr", unchanged()),
+        ("run.jfr", doubled("parse")),
+    ]);
+    let pack = "mkdir head/packed; tar czf head/packed/run.tgz run.jfr; echo > log; tar cf head/logs.tar log
+                ln -s ../elsewhere head/linked; ln -s .. head/a/up; ln -s nothing head/gone";
+    assert!(std::process::Command::new("sh").args(["-ec", pack]).current_dir(scratch.path("")).status().is_ok());
+    let found = report(compare(&scratch, "json"));
+    assert_eq!(outcome(&found), "regression; cpu worse a.App.rank; cpu worse a.App.parse");
+    for left_out in ["run.jfr.bak, whose name", ".old, a hidden", "logs.tar, an archive", "up, a link", "gone, a link"]
+    {
+        assert_says(&found["not_compared"], left_out);
     }
 }
 

@@ -69,16 +69,16 @@ impl HeapSampler {
         if interval < MIN_INTERVAL {
             return Err(Error::invalid("the heap's sampling interval is at least 1 KiB"));
         }
-        let types = [AllocationSample::info(), LiveMemory::info(), HeapUsage::info()];
-        types.into_iter().try_for_each(|info| session.declare(info).map(drop))?;
         let sampler = Self { session, usage_due: Instant::now(), listing_due: Instant::now() + LISTING_PERIOD };
         switch_on(interval);
         // A test allocation: it sets `IS_DRAWN` only if it goes through the sampling allocator.
         drop(std::hint::black_box(Box::new(0_u8)));
-        match IS_DRAWN.get() {
-            true => Ok(sampler),
-            false => Err(Error::invalid("heap sampling needs a `SamplingAllocator` as the `#[global_allocator]`")),
+        if !IS_DRAWN.get() {
+            return Err(Error::invalid("heap sampling needs a `SamplingAllocator` as the `#[global_allocator]`"));
         }
+        let types = [AllocationSample::info(), LiveMemory::info(), HeapUsage::info()];
+        types.into_iter().try_for_each(|info| sampler.session.declare(info).map(drop))?;
+        Ok(sampler)
     }
 
     pub(in crate::recorder) fn commit_samples(&mut self) {

@@ -18,6 +18,10 @@ pub(in crate::jobs::diff) struct Row {
 }
 
 impl Row {
+    pub(in crate::jobs::diff) fn value(&self) -> f64 {
+        self.cost.value
+    }
+
     /// What it adds to the measured mean of its side: negative for the base's rows.
     pub(in crate::jobs::diff) fn contribution(&self, runs: Runs<'_>) -> f64 {
         let [base, head] = runs.sides().map(|side| side.len() as f64);

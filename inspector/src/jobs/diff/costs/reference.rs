@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::part::RunCost;
 use super::{Costs, Part, Row};
 use crate::jobs::diff::code::Code;
+use crate::jobs::diff::run::Basis;
 use crate::jobs::diff::stats::{Point, Side};
 use crate::jobs::diff::tuning::{
     COUNTED_VOTE, FEWEST_SAMPLES, JIT_NOISE, LEAST_METHOD_NOISE, MEASURED_VOTE, METHOD_NOISE_WEIGHT, MOST_METHOD_NOISE,
@@ -47,7 +48,12 @@ impl Costs<'_> {
         let is_steady = |point: &Point| {
             (point.value - usual).abs() <= STEADY * point.variance.sqrt().hypot(LEAST_METHOD_NOISE * usual)
         };
-        self.scaled = self.runs.shares || !(self.load_proof && reference.iter().all(is_steady));
+        self.scaled = self.leaves_the_total_aside() || !(self.load_proof && reference.iter().all(is_steady));
+    }
+
+    /// Whether a change of all code is no matter for the methods: nothing is known of it, or a score judges it.
+    fn leaves_the_total_aside(&self) -> bool {
+        self.runs.by_shares() || self.runs.basis == Basis::Scores
     }
 
     /// The variance of a ratio between the sides, if each run has this noise.
@@ -78,13 +84,13 @@ impl Costs<'_> {
         votes.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         votes.truncate(MOST_VOTERS);
 
-        // One more vote is for the default: that the machine ran both sides equally fast or, if the amount of work is
-        // unknown, that all code changed by the same factor.
+        // One more vote is for the default: that the machine ran both sides equally fast or, if the total is left
+        // aside, that all code changed by the same factor.
         let total = self.vote(&self.whole).scale;
         let machine = Vote {
-            scale: if self.runs.shares { total } else { 0.0 },
+            scale: if self.leaves_the_total_aside() { total } else { 0.0 },
             variance: self.between_sides(self.total_noise),
-            weight: if self.load_proof && !self.runs.shares { MEASURED_VOTE } else { COUNTED_VOTE },
+            weight: if self.load_proof && !self.leaves_the_total_aside() { MEASURED_VOTE } else { COUNTED_VOTE },
         };
         votes.push(machine);
 
@@ -92,7 +98,7 @@ impl Costs<'_> {
         // nothing beyond those.
         let (causes, reach) = ([0.0, self.load(), total], OUTLIER * machine.variance.sqrt());
         let is_possible = |scale: &f64| {
-            self.runs.shares
+            self.leaves_the_total_aside()
                 || (causes.iter().any(|cause| *scale >= cause - reach)
                     && causes.iter().any(|cause| *scale <= cause + reach))
         };

@@ -115,7 +115,7 @@ impl<'a> Type<'a, '_> {
         let at_equal_load = self.cpu_shares.filter(|_| statistic.unit() == Unit::Nanoseconds).map(|shares| {
             compare(&Vec::from_iter(points.iter().zip(shares).map(|(point, &share)| point.times(share))))
         });
-        let is_judged = self.recorded != Recorded::Differently && !(self.runs.shares && statistic.follows_work());
+        let is_judged = self.recorded != Recorded::Differently && !(self.runs.by_shares() && statistic.follows_work());
         let Self { kind, name, decider, .. } = *self;
         Measure {
             kind,
@@ -203,7 +203,7 @@ impl<'a> Type<'a, '_> {
         let total_followed =
             total.change() * count.change() > 0.0 && total.change().abs() > MIN_CHANGE * total.before.min(total.after);
         count.before.max(count.after) > MIX_COUNT * count.before.min(count.after)
-            && !self.runs.shares
+            && !self.runs.by_shares()
             && (is_built_in(self.name) || total_followed)
     }
 
@@ -231,7 +231,7 @@ pub(super) fn throwables(runs: Runs<'_>) -> Option<Measure<'static>> {
         statistic: Statistic::Throwables,
         estimate: Estimate::new(&points, runs.base, Noise::new(THROWABLES_NOISE, least / 2.0)),
         at_equal_load: None,
-        least: (!runs.shares).then_some(least),
+        least: (!runs.by_shares()).then_some(least),
         decider: Decider::Program,
     })
 }

@@ -36,7 +36,7 @@ fn label(benchmark: Option<&str>, picture: &Picture) -> String {
 }
 
 fn frame_of(finding: &Finding) -> Option<&str> {
-    Some(&*finding.name).filter(|name| ![Finding::TOTAL, Finding::PROCESS].contains(name))
+    finding.has_a_culprit().then_some(&finding.name)
 }
 
 /// To the graph with the figures of the table, unless only the adjusted one shows the change.

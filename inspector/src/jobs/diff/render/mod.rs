@@ -1,4 +1,4 @@
-//! A report for people and for CI. All formats show the same headline, tables and notes.
+//! A report for people and for CI.
 
 mod html;
 mod junit;
@@ -8,7 +8,6 @@ use std::io::Write;
 
 use super::Comparison;
 use crate::error::Result;
-use crate::output::document::Phrase;
 use crate::output::{Format, Output, Writes};
 use crate::text::spell;
 
@@ -21,9 +20,7 @@ impl Output for Comparison {
         match format {
             Format::Text => Ok(out.write_all(wording::narrow(self).to_text().as_bytes())?),
             Format::Json => spell::write_json_report(out, self),
-            Format::Markdown => {
-                Ok(out.write_all(wording::wide(self, Phrase::default(), &|_| None).to_markdown().as_bytes())?)
-            }
+            Format::Markdown => Ok(out.write_all(wording::brief(self).to_markdown().as_bytes())?),
             Format::Junit => Ok(out.write_all(junit::render(self).as_bytes())?),
             Format::Html => Ok(html::write(self, &mut out)?),
             _ => Err(format.refusal::<Self>()),

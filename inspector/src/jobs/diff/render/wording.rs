@@ -8,6 +8,8 @@ use crate::output::document::{Align, Document, Grid, Item, Phrase};
 use crate::text::spell;
 
 const CALLERS_SHOWN: usize = 4;
+/// A difference of more than this many times the base is given in its unit.
+const LARGEST_PERCENTAGE: f64 = 9.0;
 
 /// Where on a page a finding can be seen, as a fragment of its URL.
 type Link<'a> = &'a dyn Fn(&Finding) -> Option<String>;
@@ -16,24 +18,67 @@ type Link<'a> = &'a dyn Fn(&Finding) -> Option<String>;
 pub(super) fn narrow(report: &Comparison) -> Document {
     let mut document = Document::default();
     document.title(format!("Verdict: {} ({})", report.verdict, scope(report)));
+    add_lead(report, &mut document);
     for (title, findings) in groups(report) {
         document.gap().heading(title).list(findings.into_iter().map(outline));
     }
-    totals(report).into_iter().for_each(|(title, table)| _ = document.gap().folded_table(title, table));
+    totals(report, true).into_iter().for_each(|(title, table)| _ = document.gap().folded_table(title, table));
     add_notes(report, &mut document);
     document
 }
 
-/// For Markdown and pages, with findings in tables. `lead` comes before the runs that were compared.
+/// For pages, with findings in tables. `lead` comes before the runs that were compared.
 pub(super) fn wide(report: &Comparison, lead: Phrase, link: Link<'_>) -> Document {
     let mut document = Document::default();
     document.title(format!("jfrkit diff: {}", report.verdict)).sentence(lead.words(scope(report) + "."));
+    add_lead(report, &mut document);
     for (title, findings) in groups(report) {
         document.heading(title).table(findings_table(&findings, link));
     }
     add_notes(report, &mut document);
-    totals(report).into_iter().for_each(|(title, table)| _ = document.folded_table(title, table));
+    totals(report, true).into_iter().for_each(|(title, table)| _ = document.folded_table(title, table));
     document
+}
+
+/// For the reviewer of a change: the verdict, the method, before and after.
+pub(super) fn brief(report: &Comparison) -> Document {
+    let mut document = Document::default();
+    document.title(format!("jfrkit diff: {}", report.verdict)).sentence(scope(report) + ".");
+    add_lead(report, &mut document);
+    for (title, findings) in groups(report) {
+        let rows = findings.iter().map(|finding| {
+            let (name, place) = (in_benchmark(finding).name(&finding.name), place(finding));
+            // On a busy machine the measured figures can even point the other way.
+            match finding.adjusted.as_ref().filter(|_| (finding.change.change > 0.0) != finding.is_worse()) {
+                Some(adjusted) => row(name.words(" (adjusted)"), &adjusted.change, [place]),
+                None => row(name, &finding.change, [place]),
+            }
+        });
+        let columns = [&CHANGE_COLUMNS[..], &[("Where", Align::Words)]].concat();
+        document.heading(title).table(Grid { columns, rows: rows.collect() });
+    }
+    document.notes("To settle it", &report.advice).notes("Warnings", &report.warnings);
+    totals(report, false).into_iter().for_each(|(title, table)| _ = document.folded_table(title, table));
+    document
+}
+
+fn scores(report: &Comparison) -> impl Iterator<Item = &Change> {
+    report.totals.iter().filter(|total| total.name == Finding::SCORE).map(|total| &total.change)
+}
+
+/// What belongs beside the verdict.
+fn add_lead(report: &Comparison, document: &mut Document) {
+    let score = |change: &Change| {
+        let [before, after, difference] = numbers(change);
+        format!("{} {before} → {after}, {difference}", change.measure)
+    };
+    if let scores @ [_, ..] = &Vec::from_iter(scores(report).map(score))[..] {
+        document.sentence(format!("Score: {}.", scores.join("; ")));
+    }
+    match &report.not_compared[..] {
+        [one] => document.sentence(format!("Not compared: {one}.")),
+        several => document.notes("Not compared", several),
+    };
 }
 
 pub(super) fn outline(finding: &Finding) -> Item {
@@ -87,32 +132,43 @@ fn findings_table(findings: &[&Finding], link: Link<'_>) -> Grid {
     Grid { columns, rows: rows.collect() }
 }
 
-fn totals(report: &Comparison) -> Option<(&'static str, Grid)> {
-    if !report.benchmarks.is_empty() {
-        return Some(("Benchmarks", benchmarks_table(&report.benchmarks)));
-    }
-    let rows = Vec::from_iter(report.totals.iter().filter(|total| total.notable).map(|total| {
-        let detectable = total.detectable.map_or("not judged".to_owned(), |least| relative(least, &total.change));
-        row(Phrase::default().name(&total.name), &total.change, [detectable.into()])
-    }));
-    let columns = [&CHANGE_COLUMNS[..], &[("Detectable", Align::Numbers)]].concat();
-    (!rows.is_empty()).then_some(("Totals", Grid { columns, rows }))
+/// `with_limits` adds the smallest rise that would have shown.
+fn totals(report: &Comparison, with_limits: bool) -> Vec<(&'static str, Grid)> {
+    let rows = report.totals.iter().filter(|total| total.notable).map(|total| {
+        let detectable = match total.detectable {
+            None => "not judged".to_owned(),
+            Some(least) if least > total.change.before * LARGEST_PERCENTAGE => {
+                format!("+{}", amount(least, total.change.unit))
+            }
+            Some(least) => relative(least, &total.change),
+        };
+        row(Phrase::default().name(&total.name), &total.change, with_limits.then(|| detectable.into()))
+    });
+    let columns = CHANGE_COLUMNS.into_iter().chain(with_limits.then_some(("Detectable", Align::Numbers))).collect();
+    let tables = [
+        ("Benchmarks", benchmarks_table(&report.benchmarks, with_limits)),
+        ("Totals", Grid { columns, rows: rows.collect() }),
+    ];
+    tables.into_iter().filter(|(_, table)| !table.rows.is_empty()).collect()
 }
 
-fn benchmarks_table(benchmarks: &[Benchmark]) -> Grid {
+fn benchmarks_table(benchmarks: &[Benchmark], with_limits: bool) -> Grid {
+    let has_scores = benchmarks.iter().any(|it| scores(&it.report).next().is_some());
     let row = |Benchmark { name, report }: &Benchmark| {
+        let score = scores(report).next().map(numbers).unwrap_or_default();
         let detectable = [Kind::Cpu, Kind::Allocation].map(|kind| {
-            report.sensitivity.iter().find(|limit| limit.kind == kind).map(in_a_method).unwrap_or_default().into()
+            report.sensitivity.iter().find(|limit| limit.kind == kind).map(in_a_method).unwrap_or_default()
         });
-        let runs = format!("{} and {}", report.base_runs, report.head_runs);
-        [Phrase::default().name(name), report.verdict.to_string().into(), runs.into()]
-            .into_iter()
-            .chain(detectable)
-            .collect()
+        let cells = [report.verdict.to_string(), format!("{} and {}", report.base_runs, report.head_runs)].into_iter();
+        let cells = cells.chain(score.into_iter().filter(|_| has_scores));
+        let cells = cells.chain(detectable.into_iter().filter(|_| with_limits));
+        [Phrase::default().name(name)].into_iter().chain(cells.map(Phrase::from)).collect()
     };
+    let score = ["Time before", "Time after", "Change"].into_iter().filter(|_| has_scores);
+    let numbers = score.chain(["Detectable CPU", "Detectable allocation"].into_iter().filter(|_| with_limits));
     let words = ["Name", "Verdict", "Runs"].map(|title| (title, Align::Words));
-    let numbers = ["Detectable CPU", "Detectable allocation"].map(|title| (title, Align::Numbers));
-    Grid { columns: [&words[..], &numbers].concat(), rows: benchmarks.iter().map(row).collect() }
+    let columns = words.into_iter().chain(numbers.map(|title| (title, Align::Numbers))).collect();
+    Grid { columns, rows: benchmarks.iter().map(row).collect() }
 }
 
 /// What follows the verdict, as in "3 base and 3 head runs".
@@ -129,7 +185,10 @@ fn scope(report: &Comparison) -> String {
 
 fn add_notes(report: &Comparison, document: &mut Document) {
     let mut limits: Vec<String> = report.sensitivity.iter().map(sensitivity).collect();
-    if report.totals.iter().any(|total| !total.kind.is_profile() && total.notable && total.detectable.is_some()) {
+    if scores(report).next().is_some() {
+        limits.push("the score: see the column Detectable in the table Totals".to_owned());
+    } else if report.totals.iter().any(|total| !total.kind.is_profile() && total.notable && total.detectable.is_some())
+    {
         limits.push("events: see the column Detectable in the table Totals".to_owned());
     } else if limits.is_empty() && report.benchmarks.is_empty() {
         limits.push("not known, since nothing could be compared".to_owned());
@@ -138,7 +197,7 @@ fn add_notes(report: &Comparison, document: &mut Document) {
         .notes("To settle it", &report.advice)
         .notes("These runs could not have shown a rise smaller than", &limits);
     document.notes("Warnings", &report.warnings);
-    if !report.sensitivity.is_empty() || !report.benchmarks.is_empty() {
+    if [report].into_iter().chain(report.benchmarks.iter().map(|it| &it.report)).any(|it| !it.sensitivity.is_empty()) {
         document.gap().sentence(format!("Application: {}. Name other code with --app.", report.application));
     }
 }
@@ -152,7 +211,13 @@ fn size(value: f64, limit: &Sensitivity) -> String {
 
 fn in_a_method(limit: &Sensitivity) -> String {
     let [least, most] = limit.in_a_method.map(|value| size(value, limit));
-    if least == most { least } else { format!("{least} to {most}") }
+    // Of a method that is this erratic, a figure says nothing.
+    let has_no_bound = limit.kind == Kind::Lock || limit.in_a_method[1] > limit.yardstick;
+    match () {
+        _ if least == most => least,
+        _ if has_no_bound => format!("{least} or more"),
+        _ => format!("{least} to {most}"),
+    }
 }
 
 fn sensitivity(limit: &Sensitivity) -> String {
@@ -173,10 +238,15 @@ fn place(finding: &Finding) -> Phrase {
     for (index, caller) in finding.callers.iter().take(CALLERS_SHOWN).enumerate() {
         add("from ", if index == 0 { ", from " } else { " ← " }, caller);
     }
+    let within = |words: &str| {
+        finding.callers.iter().take(1).fold(Phrase::from(words), |it, name| it.words(", within ").name(name))
+    };
     if finding.name == Finding::PROCESS {
         "as the system measured it; no method accounts for it".into()
+    } else if finding.name == Finding::SCORE {
+        within("as the benchmark measured it")
     } else if finding.name == Finding::TOTAL {
-        "spread over many methods, and not counting any that is a finding".into()
+        within("spread over many methods").words(", and not counting any that is a finding")
     } else if names.is_empty() && finding.class.is_some() {
         "spread over many methods".into()
     } else {
@@ -224,7 +294,7 @@ fn interval(change: &Change) -> String {
 /// A difference as a percentage of the base or, if that is next to nothing, in its unit.
 fn relative(difference: f64, change: &Change) -> String {
     let sign = if difference < 0.0 { '-' } else { '+' };
-    let has_base = change.before > 0.0 && change.after < 10.0 * change.before;
+    let has_base = change.before > 0.0 && change.change < LARGEST_PERCENTAGE * change.before;
     format!(
         "{sign}{}",
         if has_base { percent(difference.abs() / change.before) } else { amount(difference.abs(), change.unit) }
