@@ -39,7 +39,7 @@ runs:
       name: Compare
       shell: bash
       working-directory: ${{ inputs.working-directory }}
-      run: python3 "$GITHUB_ACTION_PATH/action/gate.py"
+      run: python3 "$GITHUB_ACTION_PATH/action/compare.py"
       env:
         GATE_COMMAND: ${{ inputs.command }}
         GATE_BUILD: ${{ inputs.build }}

@@ -37,6 +37,9 @@ pub use input::Moment;
 pub use jfrkit_decoder as decoder;
 pub use jobs::print::{Print, Snapshot, Structure, Summary};
 pub use jobs::query::Query;
+#[cfg(unix)]
+#[doc(hidden)]
+pub use jobs::record;
 pub use jobs::{check, diff, export, locks, metadata, profile, report, rewrite, view};
 pub use output::{Format, Output, Writes};
 #[doc(hidden)]

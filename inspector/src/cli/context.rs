@@ -64,7 +64,7 @@ impl Context {
     }
 
     /// A text file, or `-` for standard input, with its name for messages.
-    pub(crate) fn open_text(&mut self, path: &Path) -> Result<(String, Box<dyn Read>)> {
+    pub(crate) fn open_text(&mut self, path: &Path) -> Result<(String, Box<dyn Read + Send>)> {
         if path == Path::new("-") {
             self.reads_stdin();
             return Ok(("standard input".to_owned(), Box::new(io::stdin())));

@@ -8,7 +8,7 @@ use clap::{Command, Parser};
 use jfrkit::terminal_safe_line;
 
 const TASKS: [(&str, &[&str]); 6] = [
-    ("Find out what happened", &["report", "query", "view", "locks"]),
+    ("Find out what happened", &["report", "record", "query", "view", "locks"]),
     ("Print or convert", &["print", "convert", "summary", "metadata", "chunks"]),
     ("Check in CI", &["bench", "diff", "check", "snapshot"]),
     ("Share or mend", &["scrub", "repair", "validate", "symbolize"]),

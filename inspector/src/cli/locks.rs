@@ -9,6 +9,7 @@ use crate::options::{EventOptions, ResultOptions};
 #[command(after_help = "\
 Examples:
   jfrkit locks recording.jfr
+  jstack 4242 | jfrkit locks -
   jfrkit locks --since 5min recording.jfr
   jfrkit locks --format json recording.jfr | jq '.dumps[].deadlocks[]'
 
@@ -23,7 +24,8 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
         self.output.format()?;
-        let mut input = self.events.open(context, self.output.path())?;
+        let mut input = self.events.narrow(context.open_with_dumps(&self.events.files)?)?;
+        context.protect_inputs(self.output.path())?;
         let report = Locks::read(&mut input)?;
         context.report_beside(&input, self.output.path());
         self.output.write(&report)

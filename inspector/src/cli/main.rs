@@ -8,6 +8,7 @@ mod chunks;
 mod context;
 mod convert;
 mod diff;
+mod dumps;
 mod follow;
 mod gate;
 mod generate;
@@ -18,6 +19,9 @@ mod options;
 mod print;
 mod progress;
 mod query;
+mod record;
+#[cfg(unix)]
+mod recorders;
 mod report;
 mod rewrite;
 #[cfg_attr(windows, path = "signals_windows.rs")]
@@ -50,6 +54,7 @@ struct Cli {
 const AFTER_HELP: &str = "\
 Examples:
   jfrkit report recording.jfr
+  jfrkit report --pid 4242
   jfrkit summary recording.jfr
   jfrkit print --json recording.jfr > recording.json
   jfrkit view hot-methods recording.jfr
@@ -67,6 +72,7 @@ Exit codes:
 #[derive(Subcommand)]
 enum Command {
     Report(Redacting<report::Args>),
+    Record(Redacting<record::Args>),
     Print(Redacting<print::Args>),
     Summary(summary::Args),
     Metadata(metadata::Args),
@@ -99,6 +105,7 @@ fn main() -> ExitCode {
     let mut context = Context::new(cli.jobs);
     let outcome = match cli.command {
         Command::Report(args) => args.run(&mut context, report::Args::run),
+        Command::Record(args) => args.run(&mut context, record::Args::run),
         Command::Print(args) => args.run(&mut context, print::Args::run),
         Command::Summary(args) => args.run(&mut context),
         Command::Metadata(args) => args.run(&mut context),

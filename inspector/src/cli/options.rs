@@ -41,6 +41,14 @@ impl TimeOptions {
     }
 }
 
+/// Parses the value of an option that is a length of time.
+pub(crate) fn duration(text: &str) -> Result<std::time::Duration, String> {
+    match text.parse() {
+        Ok(Moment::AfterStart(length)) => Ok(length),
+        _ => Err("it is a time with its unit, as in 30s".to_owned()),
+    }
+}
+
 pub(crate) fn between(filter: Filter, since: Option<Moment>, until: Option<Moment>) -> Filter {
     until.into_iter().fold(since.into_iter().fold(filter, Filter::since), Filter::until)
 }
@@ -57,7 +65,11 @@ pub(crate) struct ScopeOptions {
 
 impl ScopeOptions {
     pub(crate) fn narrow(&self, filter: Filter) -> Filter {
-        self.time.narrow(self.thread.iter().fold(filter, |filter, patterns| filter.threads(patterns)))
+        self.time.narrow(self.of_threads(filter))
+    }
+
+    pub(crate) fn of_threads(&self, filter: Filter) -> Filter {
+        self.thread.iter().fold(filter, |filter, patterns| filter.threads(patterns))
     }
 }
 
@@ -120,13 +132,13 @@ impl ApplicationOption {
     }
 }
 
-/// A command that writes a recording's strings, with the switch for their secrets.
+// A command that writes a recording's strings, with the switch for their secrets. A doc comment would replace its help.
 #[derive(clap::Args)]
 #[group(skip)]
 pub(crate) struct Redacting<Args: clap::Args> {
     #[command(flatten)]
     args: Args,
-    /// Replace the passwords, tokens and keys in every string [default: in `scrub`, `snapshot` and `bench --keep`; tables and rows redact variables, properties and command lines]
+    /// Replace the passwords, tokens and keys in every string [default: in `record`, `scrub`, `snapshot` and `bench --keep`; tables and rows redact variables, properties and command lines]
     #[arg(long, overrides_with = "no_redact", help_heading = "Secrets")]
     redact: bool,
     /// Replace none

@@ -1,4 +1,4 @@
-//! A progress bar for work that turns out to be long.
+//! Progress, on standard error.
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
@@ -40,5 +40,31 @@ impl Progress {
 impl Drop for Progress {
     fn drop(&mut self) {
         self.0.finish_and_clear();
+    }
+}
+
+/// The result matters, and a closed standard error must not stop it.
+pub(crate) fn say(progress: &str) {
+    let _ = io::Write::write_all(
+        &mut io::stderr(),
+        format!("jfrkit: {}\n", jfrkit::terminal_safe_line(progress)).as_bytes(),
+    );
+}
+
+/// A bar for work that takes a known time or, without a terminal, one line.
+#[cfg(unix)]
+pub(crate) struct Countdown(Progress);
+
+#[cfg(unix)]
+impl Countdown {
+    pub(crate) fn start(what: String, length: Duration) -> Self {
+        say(&format!("{what} for {length:?}; Ctrl-C saves what there is"));
+        let style =
+            ProgressStyle::with_template("{wide_bar} {elapsed}").unwrap_or_else(|_| ProgressStyle::default_bar());
+        Self(Progress(ProgressBar::new(length.as_millis() as u64).with_style(style)))
+    }
+
+    pub(crate) fn show(&self, elapsed: Duration) {
+        self.0.0.set_position(elapsed.as_millis() as u64);
     }
 }

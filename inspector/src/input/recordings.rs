@@ -31,6 +31,10 @@ impl Recordings {
         Self { waiting: [Waiting::Open(Box::new(recording))].into(), origins: vec![Origin::default()] }
     }
 
+    pub(crate) fn standing_for(path: &Path, recording: Recording) -> Self {
+        Self { origins: vec![Origin::at(path)], ..Self::of(recording) }
+    }
+
     pub(crate) fn append(&mut self, other: Self) {
         self.waiting.extend(other.waiting);
         self.origins.extend(other.origins);

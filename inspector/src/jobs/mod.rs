@@ -8,6 +8,8 @@ pub mod metadata;
 pub(crate) mod print;
 pub mod profile;
 pub(crate) mod query;
+#[cfg(unix)]
+pub mod record;
 pub mod report;
 pub mod rewrite;
 pub mod view;

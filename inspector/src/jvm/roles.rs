@@ -5,8 +5,14 @@ use super::names::rust_file;
 use super::stacks::{Frame, Origin};
 
 /// The recorder at work: starting, rotating and dumping.
-const RECORDER: [&str; 4] =
-    ["jdk.jfr.Recording.", "jdk.jfr.internal.PlatformRecord", "jdk.jfr.internal.dcmd.", "jdk.jfr.internal.periodic."];
+const RECORDER: [&str; 6] = [
+    "jdk.jfr.Recording.",
+    "jdk.internal.vm.ThreadDumper.",
+    "jdk.jfr.internal.PlatformRecord",
+    "jdk.jfr.internal.dcmd.",
+    "jdk.jfr.internal.periodic.",
+    "jfrkit_encoder::recorder::drain",
+];
 
 /// Where the C library enters a process or a thread.
 const ENTRIES: [&str; 8] =

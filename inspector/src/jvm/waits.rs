@@ -116,7 +116,15 @@ const MANNERS: [(Manner, &[&str]); 7] = [
         Manner::Listen,
         &["SocketImpl.accept", "ServerSocketChannelImpl.accept", "jni.Socket.accept", "accept4", "TcpListener"],
     ),
-    (Manner::Listen, &[".waitForProcessExit", ".waitForReferencePendingList", "WatchService.poll"]),
+    (
+        Manner::Listen,
+        &[
+            ".waitForProcessExit",
+            ".waitForReferencePendingList",
+            ".takeVirtualThreadListToUnblock",
+            "WatchService.poll",
+        ],
+    ),
     (
         Manner::Listen,
         &[

@@ -58,7 +58,9 @@ pub(crate) fn read_processes(input: &mut Input) -> Result<Vec<Process>> {
         let glimpses = Vec::from_iter(dumps.kept.iter().map(|dump| dump.activities(stacks)));
         let (unfinished, dumped) = (dumps.unfinished_waits(&ledger, stacks), dumps.stacks(stacks));
 
-        let code = read_code(&activities.stacks, &application);
+        let at_the_console = dumps.main_thread_at_the_console(stacks);
+        let mut code = read_code(&activities.stacks, &application);
+        at_the_console.into_iter().for_each(|stack| code[stack].awaits_a_task = true);
         let mut classifier = Classifier::new(&activities.stacks, &code);
         let accounts = settle(ledger, &activities, (&dumps, &glimpses), vitals.seconds_stopped(), &mut classifier);
         activities.others.extend(unfinished);

@@ -194,6 +194,11 @@ pub(crate) struct Coverage {
 }
 
 impl Coverage {
+    /// Whether it was made of thread dumps, and not recorded.
+    pub(crate) fn has_only_dumps(&self) -> bool {
+        self.types.keys().eq([events::JVM, waits::THREAD_DUMP])
+    }
+
     /// Of a total over the events of these types that the filter lets through.
     pub(crate) fn accuracy(&self, types: &[&str], total: Total) -> Accuracy {
         let dropped = self.dropped_bytes.map(|_| Accuracy::AtLeast);

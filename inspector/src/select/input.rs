@@ -65,6 +65,11 @@ impl Input {
         Self::of(Recordings::of(recording))
     }
 
+    /// A recording that was made of what the file at `path` holds.
+    pub(crate) fn standing_for(path: &Path, recording: Recording) -> Self {
+        Self::of(Recordings::standing_for(path, recording))
+    }
+
     pub(super) fn of(recordings: Recordings) -> Self {
         let threads = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         let (remarks, named_application, needs, shared) = Default::default();

@@ -23,6 +23,8 @@ mod print;
 mod profiles;
 mod query;
 #[cfg(target_os = "linux")]
+mod record;
+#[cfg(target_os = "linux")]
 mod recorder;
 mod report;
 mod rewrite;
@@ -31,4 +33,5 @@ mod several;
 mod shortfalls;
 mod snapshot;
 mod support;
+mod thread_dumps;
 mod view;

@@ -78,8 +78,11 @@ fn every_link_leads_somewhere() {
 fn every_command_has_examples_a_man_page_and_a_place_in_the_manual() {
     let (help, scratch) = (jfrkit!("--help").ok(), Scratch::new());
     let groups = help.split("Options:\n").next().unwrap().lines().filter(|line| line.starts_with("  "));
-    let commands: Vec<_> = groups.filter_map(|line| line.split_whitespace().next()).collect();
-    assert_eq!(commands.len(), 24);
+    let commands: Vec<_> = groups.clone().filter_map(|line| line.split_whitespace().next()).collect();
+    assert_eq!(commands.len(), 25);
+    let purposes: std::collections::BTreeSet<_> =
+        groups.filter_map(|line| Some(line.trim().split_once(' ')?.1.trim())).collect();
+    assert_eq!(purposes.len(), commands.len(), "each says what it alone does");
     jfrkit!("man", "-o", scratch.path("man1")).ok();
     assert_eq!(scratch.path("man1").read_dir().unwrap().count(), 1 + commands.len(), "each command is in a group");
     let (completions, manual) = (jfrkit!("completions", "fish").ok(), include_str!("../../../docs/commands.md"));

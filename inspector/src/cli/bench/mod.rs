@@ -1,13 +1,11 @@
 mod base_tree;
 mod jmh;
 mod process;
-mod recorders;
 mod run;
 mod script;
 mod server;
 mod time_box;
 
-use std::io::Write;
 use std::num::NonZeroUsize;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
@@ -24,8 +22,11 @@ use self::server::ServerOptions;
 use self::time_box::Brake;
 use crate::context::Context;
 use crate::gate::GateOptions;
+use crate::progress::say;
+use crate::recorders;
 use crate::signals::{Deferred, is_interrupted};
 
+const PRESET: &[u8] = include_bytes!("ci.jfc");
 const SIDES: [&str; 2] = ["base", "head"];
 const DEFAULT_MAX_RUNS: usize = 9;
 /// The runs that each side gains between two looks at the result.
@@ -82,9 +83,9 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
         let (mut diff, looks) = (self.gate.diff(context)?, self.looks()?);
-        let settings = self.settings.as_deref().map(|path| path.canonicalize().map_err(|error| Error::io(path, error)));
+        let settings = self.settings.as_deref().map(|path| std::fs::read(path).map_err(|error| Error::io(path, error)));
         let settings = settings.transpose()?;
-        let runner = Runner { settings: settings.as_deref(), server: &self.server };
+        let runner = Runner { settings: settings.as_deref().unwrap_or(PRESET), server: &self.server };
         // Declared first, so that it is dropped after the folders.
         let _signals = Deferred::begin();
         let scratch = recorders::private_scratch("jfrkit-bench-")?;
@@ -111,7 +112,7 @@ impl Args {
                     )?;
                     self.keep.iter().try_for_each(|kept| keep(&run, scratch, kept, scripts[side].redacts))?;
                     let cpu = run.usage.cpu.map(|cpu| format!(", with {cpu:.2?} of CPU time")).unwrap_or_default();
-                    show(&format!("{name} of {runs}: {:.2?}{cpu}", run.usage.wall));
+                    say(&format!("{name} of {runs}: {:.2?}{cpu}", run.usage.wall));
                     if let ([file], true) = (&run.files[..], sides[0].is_empty() && !run.has_scores) {
                         diff.check_operations(&mut self.open(context, file)?)?;
                     }
@@ -129,7 +130,7 @@ impl Args {
                 }
                 return self.gate.write(&report, &inputs, context);
             }
-            show("inconclusive so far");
+            say("inconclusive so far");
         }
         Ok(())
     }
@@ -139,7 +140,7 @@ impl Args {
         let trees = [tree.map(|tree| tree.folder.clone()), None];
         let script = |side: usize, text: &str| Script { text: text.to_owned(), tree: trees[side].clone(), redacts };
         for (side, build) in (0..2).zip(self.build.iter().cycle()) {
-            show(&format!("building the {}", SIDES[side]));
+            say(&format!("building the {}", SIDES[side]));
             script(side, build).run(&format!("the build of the {}", SIDES[side]), &mut Processes::new(), || {})?;
         }
         let command = match &self.command[..] {
@@ -197,7 +198,7 @@ fn is_time_boxed(runner: &Runner<'_>, head: &Script, sides: &[Vec<Run>; 2], scra
     let usages = sides.each_ref().map(|runs| Vec::<Usage>::from_iter(runs.iter().map(|run| run.usage)));
     let has_scores = sides.iter().flatten().any(|run| run.has_scores);
     let Some(brake) = Brake::worth_trying([&usages[0], &usages[1]]).filter(|_| !has_scores) else { return false };
-    show("all runs took as long, so one more is slowed down to see whether they last a fixed time");
+    say("all runs took as long, so one more is slowed down to see whether they last a fixed time");
     // A program that cannot stand the pauses tells nothing.
     runner
         .run("the slowed run", head, &scratch.join("slowed"), Some(brake))
@@ -218,7 +219,7 @@ fn keep(run: &Run, scratch: &Path, kept: &Path, redacts: bool) -> Result<()> {
             Input::open(file).redact(redacts).cancel_when(is_interrupted).filter(run.usage.narrow(Filter::new()));
         let report = jfrkit::write_atomically(&copy, |out| Scrub::new().write(&mut input, out))?;
         if let names @ [_, ..] = &report.redacted()[..] {
-            show(&jfrkit::terminal_safe_line(&format!("redacted in {}: {}", copy.display(), names.join(", "))));
+            say(&format!("redacted in {}: {}", copy.display(), names.join(", ")));
         }
     }
     Ok(())
@@ -237,11 +238,6 @@ fn make_empty_folder(folder: &Path) -> Result<()> {
         Ok(Some(_)) => Err(Error::in_file(folder, "this folder is not empty; remove it, or keep the runs elsewhere")),
         Err(error) => Err(Error::io(folder, error)),
     }
-}
-
-fn show(progress: &str) {
-    // The report matters, and a closed standard error must not stop it.
-    let _ = writeln!(std::io::stderr(), "jfrkit: {progress}");
 }
 
 #[cfg(test)]

@@ -10,13 +10,17 @@ use jfrkit::diff::Usage;
 
 use super::jmh;
 use super::process::Processes;
-use super::recorders::{JAVA_OPTIONS, Recorders, Recordings, entries};
 use super::script::Script;
 use super::server::{Server, ServerOptions};
 use super::time_box::Brake;
+use crate::recorders::{JAVA_OPTIONS, Plan, Recorders, Recordings, entries};
+
+/// With JMH's three decimals, a quick operation takes "≈ 10⁻⁶ s".
+const JMH_DECIMALS: &str = "-Djmh.scorePrecision=12";
 
 pub(super) struct Runner<'a> {
-    pub(super) settings: Option<&'a Path>,
+    /// The contents of a `.jfc` file.
+    pub(super) settings: &'a [u8],
     pub(super) server: &'a ServerOptions,
 }
 
@@ -31,7 +35,10 @@ impl Runner<'_> {
     /// Writes `place` with `.jfr` added or, for a benchmark with scores, a folder. `name` is for messages.
     pub(super) fn run(&self, name: &str, script: &Script, place: &Path, brake: Option<Brake>) -> Result<Run> {
         let (mut command, mut output) = script.command()?;
-        let recorders = Recorders::switch_on(&mut command, self.settings)?;
+        let plan = Plan { settings: self.settings, java_options: JMH_DECIMALS, max_bytes: 0, rust_period: "2ms" };
+        let recorders = Recorders::switch_on(&mut command, &plan)?;
+        let criterion = recorders.path("criterion");
+        command.env("CRITERION_HOME", &criterion);
         let (mut processes, start) = (Processes::new(), Instant::now());
         let group = processes.start(&mut command)?;
         let usage = if self.server.are_given() {
@@ -59,7 +66,7 @@ impl Runner<'_> {
             return Err(output.error(name, &format!("gave no whole score for {benchmark}")));
         }
         let mut files = Vec::new();
-        take_criterions(&recorders.criterion(), &place.join("criterion"), &mut files)?;
+        take_criterions(&criterion, &place.join("criterion"), &mut files)?;
         if !results.is_empty() {
             take_jmhs(&results, &mut recordings, place, &mut files)?;
         }

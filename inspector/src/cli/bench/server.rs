@@ -2,12 +2,13 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
+use jfrkit::Result;
 use jfrkit::diff::Usage;
-use jfrkit::{Moment, Result};
 
 use super::process::{self, Group, Processes};
 use super::script::{Output, Script};
 use super::time_box::Brake;
+use crate::options::duration;
 
 const BETWEEN_TRIES: Duration = Duration::from_millis(100);
 
@@ -26,13 +27,6 @@ pub(super) struct ServerOptions {
     /// A shell command to run before the load, or a time for which to repeat the load first
     #[arg(long, value_name = "COMMAND|TIME", requires = "load")]
     warm_up: Option<String>,
-}
-
-fn duration(text: &str) -> Result<Duration, String> {
-    match text.parse() {
-        Ok(Moment::AfterStart(length)) => Ok(length),
-        _ => Err("it is a time with its unit, as in 30s".to_owned()),
-    }
 }
 
 /// A server that has been started.

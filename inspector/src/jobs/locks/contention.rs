@@ -30,7 +30,11 @@ pub(super) struct Contention {
 /// From the lock profile, the longest total wait first.
 pub(super) fn of(Activities { stacks, sets, .. }: &Activities, application: &Application) -> Vec<Contention> {
     let mut alike = BTreeMap::<_, Vec<&Activity>>::new();
-    for wait in sets.iter().flat_map(|set| &set.samples) {
+    let is_the_recorders = |wait: &&Activity| {
+        wait.subject.is_some_and(|class| stacks.frames[class].is_of_the_recorder())
+            || stacks.stacks[wait.stack].iter().any(|&frame| stacks.frames[frame].is_recorder_at_work())
+    };
+    for wait in sets.iter().flat_map(|set| &set.samples).filter(|wait| !is_the_recorders(wait)) {
         let mut frames = stacks.stacks[wait.stack].iter().rev().map(|&frame| &stacks.frames[frame]);
         let site = frames.find(|frame| frame.origin != Origin::Label && !is_waiting_code(&frame.name));
         alike.entry((wait.source, wait.subject.map(|class| &stacks.frames[class].name), site)).or_default().push(wait);

@@ -3,11 +3,16 @@
 use super::Locks;
 use super::contention::Contention;
 use super::dump::{Chain, Dump, Link, Lock, LockState, Party};
+use super::stacks::Group;
+use crate::jvm::application::is_platform;
 use crate::output::document::{Document, Item, Phrase};
 use crate::text::spell::{counted, duration};
 
 /// The most chains of a dump, and the most threads in one role at one lock.
 const FEW: usize = 10;
+/// Of a group of threads with one stack.
+const NAMES: usize = 3;
+const FRAMES: usize = 5;
 const CONTENTION_ROWS: usize = 25;
 /// The width to which the role of a thread is padded, so that the names line up.
 const ROLE_WIDTH: usize = 10;
@@ -28,10 +33,20 @@ pub(super) fn of(report: &Locks) -> Document {
             add_dump(dump, &mut document);
         }
     }
-    if report.contention.is_empty() {
+    if let Some(last) = report.last_dump().filter(|dump| dump.stacks.iter().any(|group| !group.idle)) {
+        let (idle, busy): (Vec<_>, Vec<_>) = last.stacks.iter().partition(|group| group.idle);
+        let idle = idle.iter().map(|group| group.count).sum::<u64>();
+        document.heading(format!("Stacks in the last dump, without {}", counted(idle, "idle thread")));
+        document.list(busy.iter().take(FEW).map(|group| stack(group, "")).chain(rest(busy.len()))).gap();
+    }
+    if !report.stuck.is_empty() {
+        let stuck = report.stuck.iter().take(FEW).map(|it| stack(&it.group, &format!(", for {} dumps", it.dumps)));
+        document.heading("In one place across dumps").list(stuck.chain(rest(report.stuck.len()))).gap();
+    }
+    if let Some(why) = &report.why_none {
         document.sentence("No contention events. Waits below the threshold, or not yet over, leave none.");
-        document.list(report.why_none.iter().map(Item::new));
-    } else {
+        document.list([Item::new(why)]);
+    } else if !report.contention.is_empty() {
         let rows = report.contention.iter().take(CONTENTION_ROWS).map(contention);
         let rest = report.contention.len().saturating_sub(CONTENTION_ROWS);
         document.heading("Contention, by total wait");
@@ -59,9 +74,21 @@ fn add_dump(dump: &Dump, document: &mut Document) {
     if dump.chains.len() > FEW {
         document.list([Item::new(format!("and {} more chains", dump.chains.len() - FEW))]).gap();
     }
-    if !dump.locks.is_empty() {
-        document.list(dump.locks.iter().map(lock_state)).gap();
+    let is_awaited = |it: &&LockState| !it.waiters.is_empty() || (!it.in_wait.is_empty() && !it.holders.is_empty());
+    if dump.locks.iter().any(|lock| is_awaited(&lock)) {
+        document.list(dump.locks.iter().filter(is_awaited).map(lock_state)).gap();
     }
+}
+
+/// From the call into the JDK downwards.
+fn stack(group: &Group, after: &str) -> Item {
+    let state = group.state.iter().map(|state| format!(" {}", state.0));
+    let title = Phrase::from(format!("{}{}{after}:", counted(group.count, "thread"), String::from_iter(state)));
+    let names = group.threads.iter().take(NAMES).fold(title, |it, name| it.words(" ").name(format!("\"{}\"", name.0)));
+    let names = if group.count > NAMES as u64 { names.words(" ...") } else { names };
+    let own = group.frames.iter().position(|frame| !is_platform(&frame.0)).unwrap_or(0);
+    let frames = group.frames.iter().skip(own.saturating_sub(1)).filter(|it| !it.0.contains("$$Lambda")).take(FRAMES);
+    Item::new(names).with(frames.map(|frame| Item::new(Phrase::from("at ").name(&*frame.0))))
 }
 
 fn link(Link { waiter, lock, holder }: &Link) -> Item {
@@ -73,7 +100,8 @@ fn link(Link { waiter, lock, holder }: &Link) -> Item {
 fn lock_state(state: &LockState) -> Item {
     let roles = [("held by", &state.holders), ("blocks", &state.waiters), ("in wait()", &state.in_wait)];
     let lines = roles.into_iter().flat_map(|(name, parties)| {
-        parties.iter().take(FEW).map(|it| Item::new(party(role(name), it))).chain(rest(parties.len()))
+        let all = parties.iter().map(|party| party.count as usize).sum();
+        parties.iter().take(FEW).map(|it| Item::new(party(role(name), it))).chain(rest(all))
     });
     Item::new(named_lock(Phrase::default(), &state.lock)).with(lines)
 }

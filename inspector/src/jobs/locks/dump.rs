@@ -5,19 +5,23 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
+use super::stacks::{self, Group};
 use crate::model::dumps::graph::{self, Path, Step};
 use crate::model::dumps::parse::{self, LockId};
 
 /// A name or a frame is repeated for each of its locks, so its length is bounded.
 const MAX_NAME_CHARS: usize = 1000;
+const RECORDERS_CLASSES: &str = "jdk.jfr.";
 
 #[derive(Clone, Debug, Serialize)]
 pub(super) struct Dump {
     pub(super) time: Option<String>,
-    pub(super) threads: usize,
+    pub(super) threads: u64,
+    pub(super) virtual_threads: u64,
     pub(super) deadlocks: Vec<Chain>,
     pub(super) chains: Vec<Chain>,
     pub(super) locks: Vec<LockState>,
+    pub(super) stacks: Vec<Group>,
 }
 
 /// A chain of waits. In a deadlock, the last holder is the first waiter.
@@ -57,13 +61,16 @@ pub(super) struct Party {
     pub(super) id: Option<u64>,
     pub(super) state: Option<Name>,
     pub(super) frame: Option<Name>,
+    /// The number of like threads that it stands for.
+    #[serde(skip)]
+    pub(super) count: u64,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Name(pub(super) Arc<str>);
 
 impl Name {
-    fn new(text: &str) -> Self {
+    pub(super) fn new(text: &str) -> Self {
         let cut =
             Some(text).filter(|text| text.len() > MAX_NAME_CHARS).and_then(|it| it.char_indices().nth(MAX_NAME_CHARS));
         Self(cut.map_or_else(|| text.into(), |(end, _)| format!("{}...", &text[..end]).into()))
@@ -103,13 +110,12 @@ impl Dump {
             id: thread.id,
             state: thread.state.map(Name::new),
             frame: thread.site.map(Name::new),
+            count: thread.count(),
         };
         let parties: Vec<_> = threads.iter().map(party).collect();
         let waiters = |threads: &[usize]| threads.iter().map(|&thread| parties[thread].clone()).collect();
-        let holder = |&(thread, frame): &(usize, Option<&str>)| {
-            let Party { thread, id, state, .. } = &parties[thread];
-            Party { thread: thread.clone(), id: *id, state: state.clone(), frame: frame.map(Name::new) }
-        };
+        let holder =
+            |&(thread, frame): &(usize, Option<&str>)| Party { frame: frame.map(Name::new), ..parties[thread].clone() };
         let state = |lock: &graph::Lock<'_>| LockState {
             lock: Lock {
                 class: Name::new(lock.class),
@@ -129,11 +135,22 @@ impl Dump {
         };
         let chain = |path: Path| Chain { blocked: path.blocked, links: path.steps.into_iter().map(link).collect() };
         let [deadlocks, chains] = [deadlocks, chains].map(|paths| paths.into_iter().map(chain).collect());
+        states.retain(|state| !state.lock.class.0.starts_with(RECORDERS_CLASSES));
         states.sort_by_cached_key(|state| (Reverse(state.waiters.len()), state.holders.is_empty()));
-        Self { time, threads: threads.len(), deadlocks, chains, locks: states }
+        let count = |only_virtual: bool| {
+            threads.iter().filter(|it| it.is_virtual() || !only_virtual).map(parse::Thread::count).sum()
+        };
+        let stacks = stacks::groups(&threads);
+        Self { time, threads: count(false), virtual_threads: count(true), deadlocks, chains, locks: states, stacks }
     }
 
-    pub(super) fn blocked(&self) -> usize {
-        self.locks.iter().map(|lock| lock.waiters.len()).sum()
+    pub(super) fn blocked(&self) -> u64 {
+        self.locks.iter().flat_map(|lock| &lock.waiters).map(|waiter| waiter.count).sum()
     }
+}
+
+/// Those that have the virtual threads, if any has. A JVM's own dumps lack them.
+pub(super) fn comparable(dumps: &[Dump]) -> Vec<&Dump> {
+    let any_has = dumps.iter().any(|dump| dump.virtual_threads > 0);
+    dumps.iter().filter(|dump| dump.virtual_threads > 0 || !any_has).collect()
 }

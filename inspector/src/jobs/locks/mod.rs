@@ -16,6 +16,7 @@
 mod contention;
 mod document;
 mod dump;
+mod stacks;
 
 use std::io::Write;
 
@@ -23,6 +24,7 @@ use serde::Serialize;
 
 use self::contention::Contention;
 use self::dump::Dump;
+use self::stacks::Stuck;
 use crate::error::Result;
 use crate::jvm::application::Application;
 use crate::jvm::resolve::Naming;
@@ -33,17 +35,18 @@ use crate::model::activity::ReadActivities;
 use crate::model::dumps::{dump_events, is_in_range};
 use crate::output::{Format, Output, Writes};
 use crate::select::coverage::{Survey, Total};
-use crate::select::{FindApplication, Gather, Input, Part};
+use crate::select::{ByProcess, FindApplication, Gather, Input, Part};
 use crate::text::spell;
 
 /// The locks, blocking chains and deadlocks in each thread dump, and the waits that ended while recording.
 #[derive(Clone, Debug, Serialize)]
 pub struct Locks {
     dumps: Vec<Dump>,
+    stuck: Vec<Stuck>,
     contention: Vec<Contention>,
     /// The code that was taken for the application's.
     application: String,
-    /// Why there is no contention, if there is none.
+    /// Why a recording has no contention, if it has none.
     #[serde(skip)]
     why_none: Option<String>,
     warnings: Vec<String>,
@@ -54,7 +57,10 @@ impl Locks {
     pub fn read(input: &mut Input) -> Result<Self> {
         let naming = Naming { signatures: true, ..Naming::default() };
         let waits = ReadActivities { kinds: &[Kind::Lock], naming, threads: true, ..ReadActivities::default() };
-        let (mut dumps, samples, evidence, coverage) = input.analyse((ListDumps, waits, FindApplication, Survey))?;
+        let (by_process, samples, evidence, coverage) =
+            input.analyse((ByProcess(ListDumps), waits, FindApplication, Survey))?;
+        let stuck = by_process.iter().flat_map(|dumps| stacks::stuck(&dump::comparable(dumps))).collect();
+        let mut dumps = by_process.concat();
         let recorded = dumps.len();
         dumps.retain(|dump| dump.threads > 0);
         if let unread @ 1.. = recorded - dumps.len() {
@@ -64,21 +70,27 @@ impl Locks {
         }
         let application = Application::of(&input.named_application, &evidence);
         let contention = contention::of(&samples, &application);
-        let why_none = contention.is_empty().then(|| match samples.sets[0].was_filtered {
-            false if coverage.states_any(&waits::FOR_LOCKS) => coverage.why_no_samples(Kind::Lock),
-            _ => coverage.why_none(input, &waits::FOR_LOCKS),
-        });
-        if why_none.is_none() {
+        let why_none =
+            (contention.is_empty() && !coverage.has_only_dumps()).then(|| match samples.sets[0].was_filtered {
+                false if coverage.states_any(&waits::FOR_LOCKS) => coverage.why_no_samples(Kind::Lock),
+                _ => coverage.why_none(input, &waits::FOR_LOCKS),
+            });
+        if !contention.is_empty() {
             coverage.warn_of(Total::Weight, input, &waits::FOR_LOCKS);
             application.unmatched(samples.stacks.frames.values().iter()).into_iter().for_each(|it| input.warn(it));
         }
         Ok(Self {
             dumps,
+            stuck,
             contention,
             application: application.to_string(),
             why_none,
             warnings: input.remarks_for_output(),
         })
+    }
+
+    fn last_dump(&self) -> Option<&Dump> {
+        dump::comparable(&self.dumps).pop()
     }
 
     /// Whether any thread dump shows a deadlock.
@@ -104,8 +116,8 @@ impl Output for Locks {
 /// The report of one thread dump's text, for fuzzing and benchmarks.
 #[doc(hidden)]
 pub fn parse_thread_dump(text: &str) -> Locks {
-    let (contention, application, why_none, warnings) = Default::default();
-    Locks { dumps: vec![Dump::new(None, text)], contention, application, why_none, warnings }
+    let (stuck, contention, application, why_none, warnings) = Default::default();
+    Locks { dumps: vec![Dump::new(None, text)], stuck, contention, application, why_none, warnings }
 }
 
 struct ListDumps;

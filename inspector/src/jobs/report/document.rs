@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::finding::Finding;
 use super::{Diagnosis, Report, charts, time_table, words};
+use crate::jvm::waits::THREAD_DUMP;
 use crate::model::accounts::State;
 use crate::output::document::{Align, Document, Grid, Item, Phrase};
 use crate::text::spell::{self, counted};
@@ -34,14 +35,17 @@ impl Diagnosis {
     }
 
     fn length(&self) -> String {
-        words::seconds(self.case.axis.recorded(&self.case.axis.whole()))
+        match self.case.coverage.has_only_dumps() {
+            true => counted(self.case.coverage.types[THREAD_DUMP].count, "thread dump"),
+            false => words::seconds(self.case.axis.recorded(&self.case.axis.whole())),
+        }
     }
 
     pub(super) fn add_what_ran(&self, document: &mut Document) {
         let case = &self.case;
         let mut facts = vec![format!("{} from {}", self.length(), to_the_second(case.axis.start))];
         let fact = |label: &str, after: &str| case.facts.setup.get(label).map(|value| format!("{value}{after}"));
-        facts.extend(fact("JVM", "").map(|jvm| short_jvm(&jvm)));
+        facts.extend(fact("JVM", "").map(|jvm| words::short_jvm(&jvm)));
         facts.extend(fact("garbage collector", "").map(|_| format!("{} collector", case.collector())));
         facts.extend(fact("maximum heap size", " heap"));
         facts.extend(case.cpus().map(|cpus| counted(cpus as u64, "CPU")));
@@ -79,7 +83,9 @@ impl Diagnosis {
 
     pub(super) fn add_unchecked(&self, document: &mut Document) {
         let sentences = self.unchecked.iter().map(|it| format!("{}: {}", it.kinds.join(", "), it.reason));
-        document.notes("Not checked", &Vec::from_iter(sentences));
+        let command = self.unchecked.iter().find_map(|it| it.command.as_ref());
+        let recording = command.map(|command| format!("To check what a recording can show, run `{command}`."));
+        document.notes("Not checked", &Vec::from_iter(sentences.chain(recording)));
     }
 }
 
@@ -156,7 +162,13 @@ impl Report {
                 format!("{severity} ({}), {}: {}", finding.kind, words::when(&finding.episodes), finding.title);
             document.gap().heading(heading).list(diagnosis.details(finding, with_folders));
         }
-        time_table::add(&self.accounts_of(diagnosis), document);
+        if !diagnosis.case.coverage.has_only_dumps() {
+            time_table::add(&self.accounts_of(diagnosis), document);
+        }
+        self.baseline
+            .iter()
+            .filter(|_| diagnosis.position == self.leading().position)
+            .for_each(|it| it.add_to(document));
         diagnosis.add_unchecked(document);
     }
 
@@ -172,12 +184,6 @@ impl Report {
         document.notes("Warnings", &self.warnings);
         document
     }
-}
-
-/// `JDK 21.0.2` from `OpenJDK 64-Bit Server VM (21.0.2+13) for linux-amd64 JRE (21.0.2+13)`.
-fn short_jvm(description: &str) -> String {
-    let version = description.rsplit_once("JRE (").and_then(|(_, rest)| rest.split([')', '+', '-']).next());
-    version.map_or(description.to_owned(), |version| format!("JDK {version}"))
 }
 
 /// `2026-12-25 19:17:46 UTC`.

@@ -26,6 +26,7 @@ impl Report {
         all["findings"] = json!(self.findings);
         all["accounts"] = json!(self.accounts);
         all["processes"] = self.diagnoses.iter().map(Diagnosis::to_json).collect();
+        self.baseline.iter().for_each(|baseline| all["baseline"] = json!(baseline));
         all["warnings"] = json!(self.warnings);
         all
     }

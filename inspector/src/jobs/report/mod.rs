@@ -14,6 +14,7 @@
 
 // one pass ──> a case for each process ──rules──> findings ──links──> one for each fault ──> document, json, page
 mod advice;
+mod baseline;
 mod blame;
 mod case;
 mod charts;
@@ -28,6 +29,7 @@ mod load;
 mod mechanism;
 mod page;
 mod pools;
+mod queues;
 mod rules;
 mod sighting;
 mod time_table;
@@ -40,6 +42,7 @@ use std::io::Write;
 
 use foldhash::HashMap;
 
+use self::baseline::Baseline;
 use self::case::Case;
 use self::diagnosis::Diagnosis;
 pub use self::finding::{Finding, Severity};
@@ -56,6 +59,7 @@ pub struct Report {
     diagnoses: Vec<Diagnosis>,
     findings: Vec<Finding>,
     accounts: Vec<Account>,
+    baseline: Option<Baseline>,
     filter: Selected,
     warnings: Vec<String>,
 }
@@ -83,7 +87,13 @@ impl Report {
             diagnoses.push(diagnosis);
         }
         findings.sort_by_key(|finding| finding.severity);
-        Ok(Self { diagnoses, findings, accounts, filter, warnings: input.remarks_for_output() })
+        Ok(Self { diagnoses, findings, accounts, baseline: None, filter, warnings: input.remarks_for_output() })
+    }
+
+    /// Adds what changed since the recordings of `baseline`, which may differ in length, traffic and JDK.
+    #[must_use]
+    pub fn with_baseline(self, baseline: &Self) -> Self {
+        Self { baseline: Some(Baseline::new(baseline, &self)), ..self }
     }
 
     /// The problems and then the notes, those of each process by the time that they lost.

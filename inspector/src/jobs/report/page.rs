@@ -86,6 +86,7 @@ impl Report {
         self.add_heading(diagnosis, &mut above);
         diagnosis.add_what_ran(&mut above);
         time_table::add(&self.accounts_of(diagnosis), &mut below);
+        self.baseline.iter().for_each(|baseline| baseline.add_to(&mut below));
         diagnosis.add_unchecked(&mut below);
         self.told_in_full().skip(1).for_each(|other| self.add_diagnosis(other, false, &mut below));
         below.notes("Warnings", &self.warnings);

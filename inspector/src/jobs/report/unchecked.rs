@@ -4,20 +4,26 @@ use serde::Serialize;
 
 use super::advice::PROFILE_SETTINGS;
 use super::case::Case;
-use super::rules::RULES;
+use super::rules::{RULES, Rule};
 use crate::jvm::events::{CPU_LOAD, RUST_HEAP};
 use crate::jvm::source::Kind;
 use crate::jvm::waits;
+use crate::model::dumps::Dump;
 
 /// With more events off than this, the JDK's own settings are the shorter advice.
 const SETTINGS_SPELLED: usize = 3;
 /// An episode needs some seconds, and as many beside it.
 const SECONDS_FOR_AN_EPISODE: f64 = 5.0;
+/// A recording that is too short is advised to be this many times as long.
+const LONGER: f64 = 10.0;
+const SHOWN_BY_DUMPS: [&str; 3] = ["deadlock", "lock", "starvation"];
 
 /// What a rule needs and a recording lacks.
 pub(super) enum Lack {
     /// The setting that would have a JVM record it.
     Setting(String),
+    /// Why it takes a longer recording.
+    Time(String),
     /// A reason, and what to do.
     Other(String),
 }
@@ -26,6 +32,8 @@ pub(super) enum Lack {
 pub(super) struct Unchecked {
     pub(super) kinds: Vec<&'static str>,
     pub(super) reason: String,
+    /// Makes a recording that has what is lacking, if the process is a JVM.
+    pub(super) command: Option<String>,
 }
 
 impl Case {
@@ -54,9 +62,10 @@ impl Case {
     }
 
     pub(super) fn waits_of_virtual_threads(&self) -> Option<Lack> {
-        let reason =
-            "a virtual thread that parks leaves no event and is in no thread dump, so a queue of them cannot be seen";
-        self.pools.all.iter().any(|pool| pool.is_virtual).then(|| Lack::Other(reason.to_owned()))
+        let reason = "a virtual thread that parks leaves no event and is in none of the JVM's own thread dumps";
+        let are_unseen =
+            self.pools.all.iter().any(|pool| pool.is_virtual) && !self.dumps.in_range().any(Dump::has_virtual_threads);
+        are_unseen.then(|| Lack::Other(reason.to_owned()))
     }
 
     pub(super) fn rust_heap(&self) -> Option<Lack> {
@@ -69,15 +78,21 @@ impl Case {
 
     pub(super) fn time_for_an_episode(&self) -> Option<Lack> {
         let reason = "the recording is too short to show when something changed; record for longer";
-        (self.axis.length < SECONDS_FOR_AN_EPISODE).then(|| Lack::Other(reason.to_owned()))
+        (self.axis.length < SECONDS_FOR_AN_EPISODE).then(|| Lack::Time(reason.to_owned()))
     }
 }
 
 /// Kinds that lack the same are named together.
 pub(super) fn find(case: &Case) -> Vec<Unchecked> {
-    let mut lacks = Vec::from_iter(RULES.iter().filter_map(|rule| Some((rule.kind, (rule.needs)(case)?))));
+    let lack_of = |rule: &Rule| match case.coverage.has_only_dumps() {
+        true => {
+            (!SHOWN_BY_DUMPS.contains(&rule.kind)).then(|| Lack::Other("thread dumps cannot show these".to_owned()))
+        }
+        false => (rule.needs)(case),
+    };
+    let mut lacks = Vec::from_iter(RULES.iter().filter_map(|rule| Some((rule.kind, lack_of(rule)?))));
     lacks.dedup_by_key(|(kind, _)| *kind);
-    lacks.sort_by_key(|(kind, lack)| (matches!(lack, Lack::Other(_)), *kind));
+    lacks.sort_by_key(|(kind, lack)| (!matches!(lack, Lack::Setting(_)), *kind));
     let mut settings = Vec::from_iter(
         lacks.iter().filter_map(|it| if let Lack::Setting(it) = &it.1 { Some(it.clone()) } else { None }),
     );
@@ -88,15 +103,21 @@ pub(super) fn find(case: &Case) -> Vec<Unchecked> {
     } else {
         case.coverage.jdk.settings(&settings)
     };
+    let pid = case.facts.pid.map_or("PID".to_owned(), |pid| pid.to_string());
+    let length = match lacks.iter().any(|(_, lack)| matches!(lack, Lack::Time(_))) {
+        true => format!(" --for {}m", (LONGER * case.axis.length / 60.0).ceil().max(1.0)),
+        false => String::new(),
+    };
+    let command = (!case.coverage.is_of_our_recorder).then(|| format!("jfrkit record {pid}{length}"));
     let mut unchecked = Vec::<Unchecked>::new();
     for (kind, lack) in lacks {
         let reason = match lack {
             Lack::Setting(_) => format!("the events were off; record with {settings}"),
-            Lack::Other(reason) => reason,
+            Lack::Time(reason) | Lack::Other(reason) => reason,
         };
         match unchecked.iter_mut().find(|known| known.reason == reason) {
             Some(known) => known.kinds.push(kind),
-            None => unchecked.push(Unchecked { kinds: vec![kind], reason }),
+            None => unchecked.push(Unchecked { kinds: vec![kind], reason, command: command.clone() }),
         }
     }
     unchecked

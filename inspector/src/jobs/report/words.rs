@@ -94,3 +94,9 @@ pub(super) fn when(episodes: &[[f64; 2]]) -> String {
         false => format!("{count} times, from {}", span(&[first[0], last[1]])),
     }
 }
+
+/// `JDK 21.0.2` from `OpenJDK 64-Bit Server VM (21.0.2+13) for linux-amd64 JRE (21.0.2+13)`.
+pub(super) fn short_jvm(description: &str) -> String {
+    let version = description.rsplit_once("JRE (").and_then(|(_, rest)| rest.split([')', '+', '-']).next());
+    version.map_or(description.to_owned(), |version| format!("JDK {version}"))
+}

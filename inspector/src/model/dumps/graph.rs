@@ -137,10 +137,11 @@ pub(crate) fn deadlocks_and_chains(threads: &[Thread<'_>], locks: &[Lock<'_>]) -
     let mut chains = Vec::new();
     for group in behind.chunk_by(|a, b| a.1.0 == b.1.0) {
         let (first, (end, length)) = group[0];
+        let blocked = group.iter().map(|&(thread, _)| threads[thread].count() as usize).sum();
         if let End::Deadlock(cycle) = end {
-            deadlocks[cycle].blocked += group.len();
+            deadlocks[cycle].blocked += blocked;
         }
-        chains.push(Path { steps: from(first).take(length).collect(), blocked: group.len() });
+        chains.push(Path { steps: from(first).take(length).collect(), blocked });
     }
     chains.sort_by_key(|chain| std::cmp::Reverse((chain.steps.len(), chain.blocked)));
     (deadlocks, chains)

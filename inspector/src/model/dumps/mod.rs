@@ -1,6 +1,9 @@
 //! Thread dumps. A JVM records a wait only when it is over and was long, so all others show in these alone.
 
+pub(crate) mod events;
+mod files;
 pub(crate) mod graph;
+pub(crate) mod json;
 pub(crate) mod parse;
 mod unfinished;
 mod verdict;
@@ -28,7 +31,10 @@ pub(crate) struct DumpedThread {
     /// Of the object that it waits for.
     pub(crate) class: Option<String>,
     /// The position of the thread that holds that.
-    holder: Option<usize>,
+    pub(crate) holder: Option<usize>,
+    pub(crate) is_virtual: bool,
+    /// The number of like threads that it stands for.
+    pub(crate) count: u64,
     /// Innermost first.
     pub(crate) methods: Vec<String>,
     /// As [`parse::Thread::cpu_and_age`].
@@ -52,6 +58,7 @@ pub(crate) struct Deadlock {
 pub(crate) struct Dump {
     /// Nanoseconds since the Unix epoch.
     pub(crate) time: i64,
+    is_in_range: bool,
     pub(crate) threads: Vec<DumpedThread>,
     pub(crate) deadlocks: Vec<Deadlock>,
 }
@@ -69,7 +76,7 @@ fn source_of(thread: &parse::Thread<'_>) -> Option<Source> {
 }
 
 impl Dump {
-    fn of(event: Event<'_>) -> Self {
+    fn of(event: Event<'_>, is_in_range: bool) -> Self {
         let text = text(event, "result");
         let threads = parse::threads(&text);
         let locks = graph::locks(&threads);
@@ -86,6 +93,8 @@ impl Dump {
                     .iter()
                     .map(|frame| frame.split('(').next().unwrap_or(frame).to_owned())
                     .collect(),
+                is_virtual: thread.is_virtual(),
+                count: thread.count(),
                 cpu_and_age: thread.cpu_and_age(),
             }
         };
@@ -94,10 +103,19 @@ impl Dump {
             blocked: path.blocked,
         };
         let deadlocks = graph::deadlocks_and_chains(&threads, &locks).0.into_iter().map(deadlock).collect();
-        Self { time: span(event).start, threads: threads.iter().map(dumped).collect(), deadlocks }
+        Self { time: span(event).start, is_in_range, threads: threads.iter().map(dumped).collect(), deadlocks }
     }
 
-    /// What each thread that does not run Java code is doing, as an activity without a length.
+    pub(crate) fn has_virtual_threads(&self) -> bool {
+        self.threads.iter().any(|thread| thread.is_virtual)
+    }
+
+    /// Only some of the virtual threads are listed, and they leave no events to set them beside.
+    fn platform_threads(&self) -> impl Iterator<Item = &DumpedThread> {
+        self.threads.iter().filter(|thread| !thread.is_virtual)
+    }
+
+    /// What each platform thread that does not run Java code is doing, as an activity without a length.
     pub(crate) fn activities(&self, stacks: &mut Stacks) -> Vec<Activity> {
         let activity = |thread: &DumpedThread| {
             let source = thread.source?;
@@ -117,7 +135,7 @@ impl Dump {
                 amount: Amount::default(),
             })
         };
-        self.threads.iter().filter_map(activity).collect()
+        self.platform_threads().filter_map(activity).collect()
     }
 }
 
@@ -141,9 +159,14 @@ pub(crate) struct Dumps {
 }
 
 impl Dumps {
+    pub(crate) fn in_range(&self) -> impl DoubleEndedIterator<Item = &Dump> {
+        self.kept.iter().map(|dump| &**dump).filter(|dump| dump.is_in_range)
+    }
+
     /// The stack of each thread in each dump that is kept. Unlike an event's, it is never cut.
     pub(crate) fn stacks(&self, stacks: &mut Stacks) -> Vec<(ThreadId, StackId)> {
-        let threads = self.kept.iter().flat_map(|dump| &dump.threads).filter(|thread| !thread.methods.is_empty());
+        let threads =
+            self.kept.iter().flat_map(|dump| dump.platform_threads()).filter(|thread| !thread.methods.is_empty());
         threads.map(|it| (stacks.threads.intern(Thread::named(&it.name, it.id)), it.stack(stacks))).collect()
     }
 }
@@ -157,9 +180,12 @@ impl Gather for ReadDumps {
         let events = if part.window().meets(&part.span()) { dump_events(part) } else { Vec::new() };
         let (mut dumps, last_in_range) = (Dumps::default(), events.iter().rposition(|&it| is_in_range(part, it)));
         // A chunk's first dump follows the last of the chunk before at once.
-        let is_wanted = |at: usize| at + 1 == events.len() || (at == 0 && !part.run().is_continued);
+        let is_wanted = |at: usize| {
+            at + 1 == events.len()
+                || (at.is_multiple_of(events.len().div_ceil(DUMPS_KEPT)) && (at > 0 || !part.run().is_continued))
+        };
         for (at, &event) in events.iter().enumerate().filter(|&(at, _)| is_wanted(at) || Some(at) == last_in_range) {
-            dumps.kept.push(Arc::new(Dump::of(event)));
+            dumps.kept.push(Arc::new(Dump::of(event, is_in_range(part, event))));
             if Some(at) == last_in_range {
                 dumps.last_in_range = dumps.kept.last().cloned();
             }
@@ -173,7 +199,9 @@ impl Gather for ReadDumps {
         total.kept.extend(later.kept);
         total.kept.sort_by_key(|dump| dump.time);
         while total.kept.len() > DUMPS_KEPT {
-            let gap_without = |&at: &usize| total.kept[at + 1].time.abs_diff(total.kept[at - 1].time);
+            let gap_without = |&at: &usize| {
+                (total.kept[at].has_virtual_threads(), total.kept[at + 1].time.abs_diff(total.kept[at - 1].time))
+            };
             total.kept.remove((1..total.kept.len() - 1).min_by_key(gap_without).unwrap_or(1));
         }
     }

@@ -15,6 +15,10 @@ use foldhash::HashSet;
 use super::verdict;
 use crate::jvm::waits::is_waiting_code;
 
+/// Attributes that only we write: of a virtual thread, and before the number of like threads that one stands for.
+pub(super) const VIRTUAL: &str = "virtual";
+pub(super) const COUNT: &str = "count=";
+
 /// What tells locks apart within one dump.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum LockId<'t> {
@@ -100,6 +104,20 @@ pub(crate) fn address(text: &str) -> Option<LockId<'static>> {
 }
 
 impl<'t> Thread<'t> {
+    pub(crate) fn is_virtual(&self) -> bool {
+        self.attributes.split(' ').any(|word| word == VIRTUAL)
+    }
+
+    /// The number of threads that it stands for.
+    pub(crate) fn count(&self) -> u64 {
+        self.attributes.split(' ').find_map(|word| word.strip_prefix(COUNT)?.parse::<u32>().ok()).map_or(1, u64::from)
+    }
+
+    /// Its address in the JVM, and the system's id of it.
+    pub(super) fn native_ids(&self) -> String {
+        self.attributes.split(' ').filter(|word| word.starts_with("tid=") || word.starts_with("nid=")).collect()
+    }
+
     /// The seconds of CPU time that it has used, and since it started. JDK 8 gives neither.
     pub(super) fn cpu_and_age(&self) -> Option<[f64; 2]> {
         let number = |key: &str, unit: &str| {
@@ -125,9 +143,11 @@ impl<'t> Thread<'t> {
             self.held.extend(class.map(|class| initialiser(class, *frame)));
         } else if let Some(class) = line.strip_prefix("- waiting on the Class initialization monitor for ") {
             self.wait = Some((Wait::Entry, initialiser(class, *frame)));
-        } else if let Some((relation, lock)) = line.strip_prefix("- ").and_then(|line| line.split_once(" <")) {
+        } else if line == "Locked ownable synchronizers:" {
+            *frame = None;
+        } else if let Some((relation, lock)) = line.strip_prefix('-').and_then(|line| line.split_once(" <")) {
             let class = lock.split_once("> (a ").and_then(|(_, class)| class.strip_suffix(')')).unwrap_or_default();
-            self.relate(relation.trim_end(), address(lock).map(|id| Use { id, class, frame: *frame }));
+            self.relate(relation.trim(), address(lock).map(|id| Use { id, class, frame: *frame }));
         } else if let Some(state) = line.strip_prefix("java.lang.Thread.State: ") {
             self.state = Some(state);
         } else if line.starts_with("Mounted virtual thread") {
@@ -138,7 +158,7 @@ impl<'t> Thread<'t> {
 
     fn relate(&mut self, relation: &str, lock: Option<Use<'t>>) {
         let wait = match relation {
-            "locked" => return self.held.extend(lock),
+            "locked" | "" => return self.held.extend(lock),
             "waiting to lock" => Wait::Entry,
             "parking to wait for" => Wait::Parked,
             "waiting on" | "waiting to re-lock in wait()" => {

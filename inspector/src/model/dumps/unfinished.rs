@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::{DumpedThread, Dumps};
 use crate::jvm::source::Source;
-use crate::jvm::stacks::Stacks;
+use crate::jvm::stacks::{StackId, Stacks};
 use crate::model::accounts::Ledger;
 use crate::model::activity::{Activity, Amount};
 
@@ -18,6 +18,19 @@ fn has_not_moved(earlier: &DumpedThread, later: &DumpedThread) -> bool {
 }
 
 impl Dumps {
+    /// The stack of a main thread that stays in one read throughout, as when a server runs until someone presses a key.
+    pub(crate) fn main_thread_at_the_console(&self, stacks: &mut Stacks) -> Option<StackId> {
+        let [first, .., last] = &self.kept[..] else { return None };
+        let [earlier, later] = [first, last].map(|dump| dump.threads.iter().find(|thread| thread.name == "main"));
+        let (earlier, later) = (earlier?, later?);
+        let reads = later.methods.first()?.starts_with("java.io.FileInputStream.read");
+        // JDK 8 does not tell a thread's CPU time, but reading a file is not all that any thread does.
+        let stays = has_not_moved(earlier, later)
+            || (later.cpu_and_age.is_none()
+                && self.kept.iter().all(|it| it.threads.iter().any(|it| it.methods == later.methods)));
+        (reads && stays).then(|| later.stack(stacks))
+    }
+
     pub(crate) fn unfinished_waits(&self, ledger: &Ledger, stacks: &mut Stacks) -> Vec<Activity> {
         let Some(last) = &self.last_in_range else { return Vec::new() };
         let threads = HashMap::from_iter(last.threads.iter().filter_map(|thread| Some((thread.id?, thread))));

@@ -19,7 +19,9 @@ const THREADS_NAMED: usize = 4;
 pub(super) const RULE: Rule = Rule { kind: "deadlock", needs: |case| case.jvm_events(&[waits::THREAD_DUMP]), find };
 
 fn find(case: &Case) -> Vec<Finding> {
-    let dumps = case.dumps.last_in_range.iter();
+    // The JVM's own dump comes last, and lacks the virtual threads.
+    let dumps = [case.dumps.in_range().rfind(|dump| dump.has_virtual_threads()), case.dumps.last_in_range.as_deref()];
+    let dumps = dumps.into_iter().flatten().max_by_key(|dump| dump.deadlocks.len()).into_iter();
     dumps.flat_map(|dump| dump.deadlocks.iter().map(|deadlock| describe(case, dump, deadlock))).collect()
 }
 

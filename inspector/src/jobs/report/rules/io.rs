@@ -19,7 +19,8 @@ const HARMFUL_RISE: f64 = 0.8;
 const SURGE_FACTOR: f64 = 3.0;
 /// A peer has slowed down if a wait takes this many times as long. Otherwise it only got more calls.
 const SLOWER_FACTOR: f64 = 2.0;
-/// The calls are short if this share of their time has no event, and is known from samples alone.
+const SHORT_CALL_SECONDS: f64 = 0.005;
+/// The calls are short if this share of their time is in such calls, or has no event and is known from samples alone.
 const SHORT_CALLS_SHARE: f64 = 0.6;
 /// A thread of its own whose reads take longer may just be listening for the next message.
 const LONGEST_CALL_SECONDS: f64 = 0.5;
@@ -45,12 +46,22 @@ fn describe(case: &Case, waits: &[&Sighting], episodes: &Episodes) -> Option<Fin
         return None;
     }
     let accuracy = case.accuracy(&[waits[0].doing]);
-    let unrecorded = waits.iter().filter(|it| it.basis == Basis::Sample).map(|it| contrast.inside(it)).sum::<f64>()
-        / waits.iter().map(|it| contrast.inside(it)).sum::<f64>();
-    // Throttled events are missing whatever their length.
-    let are_short = unrecorded >= SHORT_CALLS_SHARE && accuracy == Accuracy::Exact;
-    let is_slower =
-        !are_short && mean > usual_mean.map(|usual| SLOWER_FACTOR * usual) && episodes.excess() >= HARMFUL_RISE;
+    let takes_longer = mean > usual_mean.map(|usual| SLOWER_FACTOR * usual);
+    let time = |counts: &dyn Fn(&Sighting) -> bool| {
+        waits.iter().filter(|it| counts(it)).map(|it| contrast.inside(it)).sum::<f64>()
+    };
+    let is_short = |it: &Sighting| {
+        it.basis == Basis::Event
+            && it.span.end - it.span.start < SHORT_CALL_SECONDS
+            && !(takes_longer && usual_mean.is_some())
+    };
+    // Throttled events are missing whatever their length, so only those that are there can tell.
+    let short_share = match accuracy {
+        Accuracy::Exact => time(&|it| it.basis == Basis::Sample || is_short(it)) / time(&|_| true),
+        _ => time(&is_short) / time(&|it| it.basis == Basis::Event),
+    };
+    let are_short = short_share >= SHORT_CALLS_SHARE;
+    let is_slower = !are_short && takes_longer && episodes.excess() >= HARMFUL_RISE;
     let is_problem = match when {
         _ if case.is_start_up(when) => false,
         Some(_) => is_felt || (is_awaited && is_slower),
@@ -74,7 +85,7 @@ fn describe(case: &Case, waits: &[&Sighting], episodes: &Episodes) -> Option<Fin
     let (title, length) = match are_short {
         true => (
             "made many short calls to",
-            Some(format!("{} of that time was in calls too short for an event.", percent(unrecorded))),
+            Some(format!("{} of that time was in calls of a few milliseconds or less.", percent(short_share))),
         ),
         false => ("waited for", mean.map(|mean| format!("A recorded wait took {}{usually}.", seconds(mean)))),
     };
@@ -106,6 +117,8 @@ fn describe(case: &Case, waits: &[&Sighting], episodes: &Episodes) -> Option<Fin
 
 #[cfg(test)]
 mod tests {
+    use jfrkit_fixtures::{MadeUp, Payload};
+
     use crate::jobs::report::rules::trial::*;
 
     #[test]
@@ -153,5 +166,22 @@ mod tests {
         let found = findings(&service(|second| second.in_native(100, &stack)));
         assert_eq!(found[0].title, "Threads made many short calls to a peer in History.totals");
         assert_eq!(found[0].via, ["org.hibernate.Lazy.load"]);
+    }
+
+    #[test]
+    fn calls_with_events_are_short_if_they_take_few_milliseconds() {
+        let stack = format!("{REQUEST};shop.History.totals;org.hibernate.Lazy.load");
+        for (millis, what) in [(2, "made many short calls to"), (50, "waited for")] {
+            let recording = service(|second| {
+                let start = second.number * 1000;
+                let read = |it: Payload| it.int(millis as i64 * MILLISECOND).text("db").int(5432);
+                let call = |made: MadeUp, at: i64| made.at(start + at).events("jdk.SocketRead", 1, &stack, read);
+                second.with(|made| {
+                    let made = made.declare("jdk.SocketRead", &[DURATION, "host: String", "port: int"]);
+                    (0..1000).step_by(millis).fold(made, call)
+                })
+            });
+            assert_eq!(findings(&recording)[0].title, format!("Threads {what} a peer in History.totals"));
+        }
     }
 }

@@ -6,6 +6,7 @@ use super::Rule;
 use crate::jobs::report::blame::{Contrast, distinct};
 use crate::jobs::report::case::{Case, groups};
 use crate::jobs::report::finding::Finding;
+use crate::jobs::report::queues;
 use crate::jobs::report::sighting::Sighting;
 use crate::jobs::report::words::{against, for_up_to, in_first, longest_wait, number, on_average};
 use crate::jobs::report::work::Work;
@@ -25,8 +26,11 @@ const SURGE_FACTOR: f64 = 4.0;
 /// What keeps others waiting is at work nearly all the time. Thresholds and sampling hide much of that, but not all.
 const LEAST_THREADS_AT_WORK: f64 = 0.05;
 
-pub(super) const RULE: Rule =
-    Rule { kind: "lock", needs: |case| case.jvm_events(&waits::FOR_LOCKS).or(case.waits_of_virtual_threads()), find };
+pub(super) const RULE: Rule = Rule {
+    kind: "lock",
+    needs: |case| case.jvm_events(&waits::FOR_LOCKS).or(case.waits_of_virtual_threads()),
+    find: |case| [find(case), queues::for_locks(case)].concat(),
+};
 
 fn find(case: &Case) -> Vec<Finding> {
     let locks = groups(&case.of_any(&[Doing::AwaitingLock]), |wait| (wait.subject, class_that_takes_it(case, wait)));

@@ -58,7 +58,7 @@ fn find(case: &Case) -> Vec<Finding> {
 fn too_few_collections(case: &Case) -> Option<Lack> {
     let collections = case.vitals.get(&Vital::HeapAfterGc).count();
     let reason = format!("a trend needs {LEAST_READINGS} collections, and there were {collections}; record for longer");
-    (collections < LEAST_READINGS as u64 && !case.coverage.is_of_our_recorder).then_some(Lack::Other(reason))
+    (collections < LEAST_READINGS as u64 && !case.coverage.is_of_our_recorder).then_some(Lack::Time(reason))
 }
 
 fn is_confirmed(case: &Case, growth: &Growth) -> bool {

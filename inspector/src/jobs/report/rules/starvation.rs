@@ -7,6 +7,7 @@ use crate::jobs::report::blame::{Contrast, distinct};
 use crate::jobs::report::case::{Case, groups};
 use crate::jobs::report::finding::Finding;
 use crate::jobs::report::pools::FullPool;
+use crate::jobs::report::queues;
 use crate::jobs::report::sighting::{Duty, Sighting, are_inferred};
 use crate::jobs::report::words::{against, for_up_to, in_first, longest_wait, number, on_average, short};
 use crate::jobs::report::work::Work;
@@ -31,7 +32,7 @@ const COMMAND: &str =
 pub(super) const RULE: Rule = Rule {
     kind: "starvation",
     needs: |case| case.jvm_events(&[waits::PARK]).or(case.waits_of_virtual_threads()),
-    find,
+    find: |case| [find(case), queues::for_resources(case)].concat(),
 };
 
 fn find(case: &Case) -> Vec<Finding> {

@@ -10,68 +10,71 @@ use jfrkit::rewrite::Scrub;
 use jfrkit::{Input, Result};
 use tempfile::TempDir;
 
-const PRESET: &str = include_str!("ci.jfc");
-pub(super) const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
+pub(crate) const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 const LAST_JAVA_OPTIONS: &str = "_JAVA_OPTIONS";
 /// From JDK 17 on, the recorder greets on standard output unless it logs only errors. JDK 8 refuses `-Xlog`, so that
 /// stands in a file of options. JDK 8 is told to ignore the file, and the file tells later JDKs to ignore nothing.
 const OPTIONS_FROM_JDK_9: &str = "-Xlog:jfr*=error -XX:-IgnoreUnrecognizedVMOptions\n";
-/// With JMH's three decimals, a quick operation takes "≈ 10⁻⁶ s".
-const JMH_DECIMALS: u32 = 12;
 
 /// The mode of a folder for recordings, which hold the command line and the environment.
-pub(super) const PRIVATE: u32 = 0o700;
+pub(crate) const PRIVATE: u32 = 0o700;
 
-pub(super) fn private_scratch(prefix: &str) -> io::Result<TempDir> {
+pub(crate) fn private_scratch(prefix: &str) -> io::Result<TempDir> {
     tempfile::Builder::new().prefix(prefix).permissions(Permissions::from_mode(PRIVATE)).tempdir()
 }
 
-/// The folders that the processes of one run write to.
-pub(super) struct Recorders(TempDir);
+pub(crate) struct Plan<'a> {
+    /// The contents of a `.jfc` file.
+    pub(crate) settings: &'a [u8],
+    pub(crate) java_options: &'a str,
+    /// Of each process's recording; 0 is no limit.
+    pub(crate) max_bytes: u64,
+    /// Between the samples of a Rust program.
+    pub(crate) rust_period: &'a str,
+}
 
-pub(super) struct Recordings {
+/// The folders that the processes of one run write to.
+pub(crate) struct Recorders(TempDir);
+
+pub(crate) struct Recordings {
     /// One for each process, in the order in which they ended.
-    pub(super) files: Vec<PathBuf>,
-    pub(super) lost_a_process: bool,
+    pub(crate) files: Vec<PathBuf>,
+    pub(crate) lost_a_process: bool,
 }
 
 impl Recorders {
-    pub(super) fn switch_on(command: &mut Command, settings: Option<&Path>) -> Result<Self> {
+    pub(crate) fn switch_on(command: &mut Command, plan: &Plan<'_>) -> Result<Self> {
         let recorders = Self(private_scratch("jfrkit-run-")?);
-        let [recordings, repository, preset, options] =
-            ["recordings", "repository", "ci.jfc", "options"].map(|name| recorders.path(name));
+        let [recordings, repository, settings, options] =
+            ["recordings", "repository", "settings.jfc", "options"].map(|name| recorders.path(name));
         fs::create_dir(&recordings)?;
-        fs::write(&preset, PRESET)?;
+        fs::write(&settings, plan.settings)?;
         fs::write(&options, OPTIONS_FROM_JDK_9)?;
         let [settings, recordings, repository, options] =
-            [settings.unwrap_or(&preset), &recordings, &repository, &options].map(Path::display);
-        // Given a folder, each JVM names its own file. `maxsize=0` keeps a long run's beginning.
+            [&settings, &recordings, &repository, &options].map(|path| path.display());
+        let Plan { java_options, max_bytes, rust_period, .. } = plan;
+        // Given a folder, each JVM names its own file.
         let first = format!(
-            "-XX:+IgnoreUnrecognizedVMOptions -XX:+DisplayVMOutputToStderr -Djmh.scorePrecision={JMH_DECIMALS} \
+            "-XX:+IgnoreUnrecognizedVMOptions -XX:+DisplayVMOutputToStderr {java_options} \
              -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints \
              \"-XX:FlightRecorderOptions=stackdepth=256,repository='{repository}'\" \
-             \"-XX:StartFlightRecording=settings='{settings}',filename='{recordings}',dumponexit=true,maxsize=0\""
+             \"-XX:StartFlightRecording=settings='{settings}',filename='{recordings}',dumponexit=true,maxsize={max_bytes}\""
         );
         for (variable, ours) in [(JAVA_OPTIONS, first), (LAST_JAVA_OPTIONS, format!("\"-XX:VMOptionsFile={options}\""))]
         {
             // The user's options come last, and so hold.
             command.env(variable, format!("{ours} {}", std::env::var(variable).unwrap_or_default()));
         }
-        command.env("JFRKIT_RECORD", format!("{recordings}/rust-%p.jfr,sampling=2ms,maxsize=0"));
-        command.env("CRITERION_HOME", recorders.criterion());
+        command.env("JFRKIT_RECORD", format!("{recordings}/rust-%p.jfr,sampling={rust_period},maxsize={max_bytes}"));
         Ok(recorders)
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    pub(super) fn criterion(&self) -> PathBuf {
-        self.path("criterion")
-    }
-
     /// For when all processes have ended.
-    pub(super) fn collect(&self) -> Result<Recordings> {
+    pub(crate) fn collect(&self) -> Result<Recordings> {
         let (folders, mut files): (Vec<_>, Vec<_>) =
             entries(&self.path("recordings"))?.into_iter().partition(|path| path.is_dir());
         files.retain(|file| !is_second_recording(file));
@@ -99,13 +102,18 @@ impl Recorders {
     }
 }
 
-pub(super) fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+pub(crate) fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
     folder.read_dir()?.map(|entry| Ok(entry?.path())).collect()
 }
 
 /// A JVM names its file `hotspot-pid-PID-id-RECORDING-TIME.jfr`.
 fn pid_of_a_dump(file: &Path) -> Option<&str> {
     file.file_name()?.to_str()?.strip_prefix("hotspot-pid-")?.split('-').next()
+}
+
+/// Whether a JVM with this id wrote the file as it exited.
+pub(crate) fn is_of(file: &Path, pid: u32) -> bool {
+    pid_of_a_dump(file) == Some(&pid.to_string())
 }
 
 /// A JVM that is given its parent's options also inherits them, and so starts the same recording again.

@@ -1,4 +1,4 @@
-"""Runs gate.py on a local repository, with a stand-in for GitHub's comments. `jfrkit` must be on the path."""
+"""Runs compare.py on a local repository, with a stand-in for GitHub's comments. `jfrkit` must be on the path."""
 
 import gzip
 import json
@@ -28,7 +28,9 @@ class GitHub(BaseHTTPRequestHandler):
         elif self.command == "DELETE":
             del server.comments[int(path.removeprefix("comments/"))]
         else:
-            server.comments[len(server.comments) if path == "7/comments" else int(path.removeprefix("comments/"))] = body
+            server.comments[len(server.comments) if path == "7/comments" else int(path.removeprefix("comments/"))] = (
+                body
+            )
         self.send_response(status)
         self.end_headers()
         self.wfile.write(json.dumps(answer).encode())
@@ -84,8 +86,10 @@ class Gate(unittest.TestCase):
             "GITHUB_OUTPUT": str(job / "output"),
             "no_proxy": "127.0.0.1",
         }
-        command = [sys.executable, HERE / "gate.py"]
-        done = subprocess.run(command, cwd=job / "shop", env=os.environ | variables, capture_output=True, text=True)
+        command = [sys.executable, HERE / "compare.py"]
+        done = subprocess.run(
+            command, check=False, cwd=job / "shop", env=os.environ | variables, capture_output=True, text=True
+        )
         self.assertTrue((job / "output").exists(), done.stderr)
         self.summary, self.log = (job / "summary").read_text(encoding="utf-8"), done.stdout
         return done.returncode, (job / "output").read_text()
