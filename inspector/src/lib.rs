@@ -8,7 +8,7 @@
 //! | Print events, counts, types or structure | [`Print`], [`Summary`], [`metadata`], [`Structure`] |
 //! | Find out what is wrong | [`report`] |
 //! | Answer a question | [`Query`], [`view`], [`locks`] |
-//! | Export rows or profiles | [`export`], [`profile`] |
+//! | Export rows, profiles or a timeline | [`export`], [`profile`], [`trace`] |
 //! | Test a program by its recordings | [`diff`], [`check`], [`Snapshot`] |
 //! | Write recordings from recordings | [`rewrite`] |
 //!
@@ -40,7 +40,7 @@ pub use jobs::query::Query;
 #[cfg(unix)]
 #[doc(hidden)]
 pub use jobs::record;
-pub use jobs::{check, diff, export, locks, metadata, profile, report, rewrite, view};
+pub use jobs::{check, diff, export, locks, metadata, profile, report, rewrite, trace, view};
 pub use output::{Format, Output, Writes};
 #[doc(hidden)]
 pub use secrets::without_secrets;

@@ -12,4 +12,5 @@ pub(crate) mod query;
 pub mod record;
 pub mod report;
 pub mod rewrite;
+pub mod trace;
 pub mod view;

@@ -23,6 +23,8 @@ pub(crate) struct Naming {
     pub(crate) normalise: bool,
     /// With `normalise`, also leaves out the numbers that an edit of other code changes.
     pub(crate) across_edits: bool,
+    /// With `normalise`, keeps the numbers in the names of threads.
+    pub(crate) tells_threads_apart: bool,
     /// Leaves out the frames that the compiler inlined, so that their cost is their caller's.
     pub(crate) folds_inlined: bool,
     pub(crate) signatures: bool,
@@ -151,7 +153,7 @@ impl<'c> Resolver<'c> {
             let name = thread.and_then(|thread| names::thread_name(&thread)).unwrap_or("unknown thread".into());
             let java_id = || thread?.get("javaThreadId")?.as_u64();
             self.out.threads.push(Thread {
-                name: if self.naming.normalise {
+                name: if self.naming.normalise && !self.naming.tells_threads_apart {
                     stable_names::thread_name(&name).into()
                 } else {
                     name.as_ref().into()

@@ -1,7 +1,7 @@
 //! All that is known of each process, gathered in one pass.
 
 use super::accounts::{Account, ReadWithLedger, settle};
-use super::activity::{Activities, Activity, ReadActivities};
+use super::activity::{Activities, Activity, ListRequests, ReadActivities, Request};
 use super::code::{Code, read_code};
 use super::doing::Classifier;
 use super::dumps::{Dumps, ReadDumps};
@@ -36,22 +36,35 @@ pub(crate) struct Process {
     pub(crate) coverage: Coverage,
     /// What the secrets in its recordings are called.
     pub(crate) secrets: Vec<String>,
+    /// Only if it was read whole.
+    pub(crate) requests: Vec<Request>,
 }
 
 pub(crate) fn read_processes(input: &mut Input) -> Result<Vec<Process>> {
+    read(input, false)
+}
+
+/// Without thinning, and with each request, so in memory that grows with the input.
+pub(crate) fn read_whole_processes(input: &mut Input) -> Result<Vec<Process>> {
+    read(input, true)
+}
+
+fn read(input: &mut Input, is_whole: bool) -> Result<Vec<Process>> {
     let activities = ReadActivities {
         kinds: &[Kind::Cpu, Kind::Wall, Kind::Wait, Kind::Allocation, Kind::Exceptions],
-        naming: Naming { normalise: true, shortens: true, ..Naming::default() },
+        naming: Naming { normalise: true, tells_threads_apart: true, shortens: true, ..Naming::default() },
         threads: true,
         times: true,
-        most: Some(ACTIVITIES_KEPT),
+        most: (!is_whole).then_some(ACTIVITIES_KEPT),
         in_detail: true,
         ..ReadActivities::default()
     };
-    let analyses =
-        ((ReadWithLedger(activities), ReadVitals, ReadDumps), (FindApplication, Survey, FindFacts, FindSecrets));
+    let analyses = (
+        (ReadWithLedger(activities), ReadVitals, ReadDumps, is_whole.then_some(ListRequests)),
+        (FindApplication, Survey, FindFacts, FindSecrets),
+    );
     let mut processes = Vec::new();
-    for (((mut activities, ledger), vitals, dumps), (evidence, coverage, facts, secrets)) in
+    for (((mut activities, ledger), vitals, dumps, requests), (evidence, coverage, facts, secrets)) in
         input.analyse(ByProcess(analyses))?
     {
         let (application, stacks) = (Application::of(&input.named_application, &evidence), &mut activities.stacks);
@@ -77,6 +90,7 @@ pub(crate) fn read_processes(input: &mut Input) -> Result<Vec<Process>> {
             application,
             coverage,
             secrets,
+            requests: requests.unwrap_or_default(),
         });
     }
     let frames = processes.iter().flat_map(|it| it.activities.stacks.frames.values().iter());

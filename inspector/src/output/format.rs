@@ -42,10 +42,12 @@ pub enum Format {
     Pprof,
     /// The JSON that the Firefox Profiler reads, with a track for each thread.
     Firefox,
+    /// The protocol buffer that Perfetto reads: the threads' states over time, with requests, samples and counters.
+    Perfetto,
 }
 
 /// Each format with its name, and the extensions of its files.
-const NAMES: [(Format, &str, &[&str]); 16] = [
+const NAMES: [(Format, &str, &[&str]); 17] = [
     (Format::Text, "text", &[]),
     (Format::Exact, "exact", &[]),
     (Format::Json, "json", &["json"]),
@@ -62,6 +64,7 @@ const NAMES: [(Format, &str, &[&str]); 16] = [
     (Format::FlameGraph, "flamegraph", &["html", "htm"]),
     (Format::Pprof, "pprof", &["pprof", "pb.gz"]),
     (Format::Firefox, "firefox", &["firefox.json"]),
+    (Format::Perfetto, "perfetto", &["pftrace", "perfetto-trace"]),
 ];
 
 impl Format {

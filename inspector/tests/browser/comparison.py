@@ -1,6 +1,6 @@
 """Checks the page of a diff. `tests/cli/diff/reports.rs` writes the pages."""
 
-from driver import Tab, run, same
+from driver import WIDTHS, Tab, run, same
 
 NOISE = ["a.App.parse", "a.App.audit", "a.App.group", "a.Html.escape"]
 
@@ -66,7 +66,22 @@ def the_status_line_and_all_figures_stay_in_the_window(tab: Tab) -> None:
     assert tab.is_in_window("#status > :last-child")
 
 
+def each_match_is_in_the_window(tab: Tab) -> None:
+    for width in [*WIDTHS, 1024]:
+        tab.resize(width, 500)
+        page = tab.open("regression.html")
+        page.fill("#search", "/parse|audit|group|escape|sort/")
+        for _ in range(5):
+            page.click("#next")
+            tab.survives_a_reload()
+        assert tab.read("element('found').scrollWidth <= element('found').clientWidth"), width
+        lines = "[...document.querySelector('header a code').childNodes].map((part) => {"
+        lines += "const range = new Range(); range.selectNode(part); return range.getClientRects().length; })"
+        assert max(tab.read(lines)) == 1, "a word of the culprit's name is broken"
+
+
 run(
+    each_match_is_in_the_window,
     only_the_culprit_is_deep_red,
     a_pass_says_so_and_has_no_colour,
     a_finding_leads_to_its_frame,

@@ -25,6 +25,22 @@ POINT_IN = """(name) => {
   });
   return point;
 }"""
+# Why the selected box cannot be seen, or nothing.
+HIDDEN = """() => {
+  const { selected, zoomed, tree: { shape, sizes, lefts } } = view;
+  const isCaller = holds(shape, selected, zoomed);
+  const [left, width] = isCaller ? [0, view.width] : [lefts[selected] - lefts[zoomed], sizes[selected]].map((it) => it * pixelScale());
+  const bounds = viewport.getBoundingClientRect();
+  const top = document.elementFromPoint(bounds.left + left + width / 2, bounds.top + topOf(shape.depths[selected]) + 9);
+  if (!isCaller && !holds(shape, zoomed, selected)) return "outside the zoom";
+  return width < 2 ? "too thin" : top === canvas ? "" : top ? `under ${top.id || top.tagName}` : "outside the window";
+}"""
+# Whether what has the focus is in the window, with nothing over it.
+FOCUS_IS_SEEN = """() => {
+  const { left, top, width, height } = document.activeElement.getBoundingClientRect();
+  return [1, height - 1].every((down) => document.activeElement.contains(document.elementFromPoint(left + width / 2, top + down)));
+}"""
+WIDTHS = [400, 1280]
 COLOUR_AT = """([x, y]) => {
   const { left, top } = canvas.getBoundingClientRect();
   return [...pen.getImageData(x - left, y - top, 1, 1).data];
@@ -44,7 +60,7 @@ class Tab:
         self.folder = folder.resolve()
         self.incidents: list[str] = []
         self.url = ""
-        self.page: Page = browser.new_page(viewport={"width": 1280, "height": 720})
+        self.page: Page = browser.new_page(viewport={"width": 1280, "height": 720}, has_touch=True)
         self.page.set_default_timeout(TIMEOUT_MILLISECONDS)
         note = self.incidents.append
         self.page.on("pageerror", lambda error: note(f"error: {error}"))
@@ -85,6 +101,16 @@ class Tab:
 
     def zoomed(self) -> str:
         return str(self.read("view.tree.profile.names[view.tree.shape.frames[view.zoomed]]"))
+
+    def selection(self) -> str:
+        """The status line of the selected box, which must be in sight."""
+        same([self.read(HIDDEN), self.fragment()], ["", self.fragment()])
+        return self.text("#status")
+
+    def survives_a_reload(self) -> None:
+        before = [self.selection(), self.text("#position"), self.fragment()]
+        self.page.reload()
+        same([self.selection(), self.text("#position"), self.fragment()], before)
 
     def rows(self) -> list[list[str]]:
         rows = self.read("[...element('rows').rows].map((row) => [...row.cells].map((cell) => cell.textContent))")

@@ -1,6 +1,6 @@
 """Checks the page of one profile. `tests/cli/profiles/pages.rs` writes the pages."""
 
-from driver import ROW, Tab, run, same
+from driver import COLOUR_AT, FOCUS_IS_SEEN, ROW, WIDTHS, Tab, run, same
 
 
 def the_table_adds_up_a_method_and_sorts(tab: Tab) -> None:
@@ -28,7 +28,7 @@ def the_table_has_classes_and_who_made_them(tab: Tab) -> None:
 
 
 def the_reverse_view_starts_at_the_running_method(tab: Tab) -> None:
-    hottest = "java.util.Map.get · 400 ms (40.00%) · self 400 ms"
+    hottest = "java.util.Map.get · 400 ms (40.00%) · own 400 ms"
     page = tab.open("cpu.html")
     page.click("#reverse")
     page.focus("#viewport")
@@ -131,11 +131,93 @@ def searches_take_flags_and_pasted_names(tab: Tab) -> None:
     for query, expected in [
         ("a.App.caller1(...)", "10 ms (1.00%) matched"),
         ('"a.App.caller1"', "10 ms (1.00%) matched"),
+        ("wide|other", "500 ms (50.00%) matched"),
+        ("caller 39", "10 ms (1.00%) matched"),
+        ("Map 5", "no match"),
         ("/MAP/", "no match"),
         ("/(/", "not a regular expression"),
     ]:
         page.fill("#search", query)
         same([query, tab.text("#matches")], [query, expected])
+
+
+def a_match_stays_in_sight_after_each_step_and_reload(tab: Tab) -> None:
+    for width in WIDTHS:
+        tab.resize(width, 700)
+        page = tab.open("cpu.html")
+        page.fill("#search", "get|bottom")
+        page.keyboard.press("Enter")
+        for position in range(1, 5):
+            same(tab.text("#position"), f"{position} of 41")
+            tab.survives_a_reload()
+            page.click("#next")
+        page.click("#reverse")
+        page.go_back()
+        same([tab.selection().split()[1], tab.text("#position")], ["·", "5 of 41"])
+
+
+def steps_and_typing_are_one_step_back_each(tab: Tab) -> None:
+    page = tab.open("cpu.html", "#find=wide")
+    page.fill("#search", "")
+    page.type("#search", "get")
+    for _ in range(30):
+        page.click("#next")
+    page.go_back()
+    same([page.input_value("#search"), tab.text("#position")], ["get", "40 frames"])
+    page.go_back()
+    same(page.input_value("#search"), "wide")
+
+
+def matches_out_of_sight_come_in_turn(tab: Tab) -> None:
+    page = tab.open("cpu.html", "#find=get|bottom|wide")
+    page.mouse.click(*tab.point_in("a.App.other"))
+    seen = []
+    for _ in range(3):
+        page.click("#unseen")
+        seen.append(tab.selection().split()[0])
+    same(seen, ["a.App.wide", "a.App.bottom", "java.util.Map.get"])
+
+
+def a_tap_gives_the_figures_of_its_frame(tab: Tab) -> None:
+    page = tab.open("cpu.html")
+    page.touchscreen.tap(*tab.point_in("a.App.middle"))
+    assert tab.selection().startswith("a.App.middle · 100 ms") and not page.is_visible("#tooltip")
+
+
+def callers_can_be_read_in_the_dark(tab: Tab) -> None:
+    tab.page.emulate_media(color_scheme="dark")
+    tab.open("cpu.html").mouse.click(*tab.point_in("a.App.wide"))
+    _, y = tab.point_in("a.App.wide")
+    *fill, opacity = tab.read(COLOUR_AT, [400, y + ROW])
+
+    def luminance(colour: list[int]) -> float:
+        weights = [0.2126, 0.7152, 0.0722]
+        return float(sum(k * ((c / 255 + 0.055) / 1.055) ** 2.4 for k, c in zip(weights, colour, strict=True)))
+
+    assert opacity == 255 and (luminance(fill) + 0.05) / (luminance([0x16, 0x18, 0x1D]) + 0.05) >= 4.5
+
+
+def the_focus_is_seen_in_the_table(tab: Tab) -> None:
+    for width in WIDTHS:
+        tab.resize(width, 500)
+        page = tab.open("cpu.html")
+        page.focus("#rows button")
+        for key in ["ArrowDown"] * 30 + ["ArrowUp"] * 30:
+            page.keyboard.press(key)
+            assert page.evaluate(FOCUS_IS_SEEN), (width, key)
+
+
+def a_method_has_one_own_cost(tab: Tab) -> None:
+    page = tab.open("cpu.html", "#by=application&find=caller7")
+    page.click("#rows button")
+    same(tab.selection(), "a.App.caller7 · 10 ms (1.00%) · own 10 ms")
+    page.select_option("#by", "methods")
+    same(tab.selection(), "a.App.caller7 · 10 ms (1.00%) · own 0 ns")
+
+
+def a_search_for_a_class_lists_it(tab: Tab) -> None:
+    page = tab.open("alloc.html", "#find=order")
+    same([page.input_value("#by"), tab.rows()[0][0]], ["classes", "Order"])
 
 
 def it_fits_a_phone(tab: Tab) -> None:
@@ -154,5 +236,13 @@ run(
     the_tooltip_follows_scrolling,
     matches_are_counted_and_pointed_to,
     searches_take_flags_and_pasted_names,
+    a_match_stays_in_sight_after_each_step_and_reload,
+    steps_and_typing_are_one_step_back_each,
+    matches_out_of_sight_come_in_turn,
+    a_tap_gives_the_figures_of_its_frame,
+    callers_can_be_read_in_the_dark,
+    the_focus_is_seen_in_the_table,
+    a_method_has_one_own_cost,
+    a_search_for_a_class_lists_it,
     it_fits_a_phone,
 )

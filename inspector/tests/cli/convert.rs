@@ -1,6 +1,7 @@
 //! `convert` to JSON Lines, CSV and Parquet, read back by the programs that analysts use.
 
 mod lake;
+mod perfetto;
 
 use std::path::Path;
 use std::process::Command;

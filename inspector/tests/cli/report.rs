@@ -1,6 +1,7 @@
 //! `jfrkit report`: its formats and options. What it finds is tested beside each rule.
 
 mod accounts;
+mod pages;
 mod processes;
 
 use jfrkit_fixtures::HOSTILE;

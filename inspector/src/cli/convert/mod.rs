@@ -21,8 +21,9 @@ Examples:
   jfrkit convert --events SocketRead --weight bytesRead -o io.html recording.jfr
   jfrkit convert --profile wait --during shop.Request --by during.route -o waits.html recording.jfr
   jfrkit convert --to pprof --profile alloc -o alloc.pb.gz recording.jfr
+  jfrkit convert --to perfetto -o timeline.pftrace recording.jfr
 
-Extensions: .jsonl, .ndjson, .csv, .parquet (a folder), .collapsed, .folded, .html, .pprof, .pb.gz, .firefox.json")]
+Extensions: .jsonl, .ndjson, .csv, .parquet (a folder), .collapsed, .folded, .html, .pprof, .pb.gz, .firefox.json, .pftrace")]
 pub(crate) struct Args {
     /// The format to write [default: by the extension of --output]
     #[arg(long, value_name = "FORMAT", visible_alias = "format", value_parser = format_among(FORMATS))]
@@ -49,6 +50,7 @@ const FORMATS: &[Format] = &[
     Format::FlameGraph,
     Format::Pprof,
     Format::Firefox,
+    Format::Perfetto,
 ];
 
 impl Args {
@@ -56,7 +58,7 @@ impl Args {
         let output = self.output.as_deref().filter(|&output| output != Path::new("-"));
         let format = self.to.or_else(|| Format::of_file(output?, FORMATS).ok()?).ok_or_else(|| {
             Error::new(
-                "say which format to write, with --to jsonl, csv, parquet, collapsed, flamegraph, pprof or firefox",
+                "say which format to write, with --to jsonl, csv, parquet, collapsed, flamegraph, pprof, firefox or perfetto",
             )
         })?;
         self.profile.check(format)?;
@@ -92,9 +94,10 @@ impl Args {
                 export.on_wait(say).write_parquet(input, folder)
             }
             (Format::Parquet, None) => Err(Error::new("Parquet is written to a folder; name it with -o")),
-            (Format::Pprof, None) if std::io::IsTerminal::is_terminal(&std::io::stdout()) => {
-                Err(Error::new("pprof is a binary format; name a file with -o"))
+            (Format::Pprof | Format::Perfetto, None) if std::io::IsTerminal::is_terminal(&std::io::stdout()) => {
+                Err(Error::new(format!("{} is a binary format; name a file with -o", format.name())))
             }
+            (Format::Perfetto, _) => write_to(output, |out| jfrkit::trace::write_perfetto(input, out)),
             (kind, _) => write_to(output, |out| self.profile.write(kind, input, out)),
         }
     }

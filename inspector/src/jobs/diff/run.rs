@@ -22,6 +22,7 @@ pub(super) const NAMING: Naming = Naming {
     lines: false,
     normalise: true,
     across_edits: true,
+    tells_threads_apart: false,
     folds_inlined: false,
     signatures: false,
     only_top: false,

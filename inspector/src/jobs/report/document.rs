@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::finding::Finding;
+use super::rules::RULES;
 use super::{Diagnosis, Report, charts, time_table, words};
 use crate::jvm::waits::THREAD_DUMP;
 use crate::model::accounts::State;
@@ -52,6 +53,20 @@ impl Diagnosis {
         document.sentence(format!("{}. Application: {}.", facts.join(", "), case.application));
         if self.unchecked.iter().map(|it| it.kinds.len()).sum::<usize>() > FEW_UNCHECKED {
             document.sentence("Most kinds of problem could not be checked in this recording.");
+        }
+    }
+
+    pub(super) fn add_what_was_checked(&self, document: &mut Document) {
+        let is_checked = |kind: &&str| self.unchecked.iter().all(|it| !it.kinds.contains(kind));
+        let kinds = BTreeSet::from_iter(RULES.iter().map(|rule| rule.kind));
+        let (checked, unchecked): (Vec<_>, Vec<_>) = kinds.into_iter().partition(is_checked);
+        for (kinds, label, after) in
+            [(checked, "Checked", ""), (unchecked, "Not checked", "; the end of the page says why")]
+        {
+            if !kinds.is_empty() {
+                document
+                    .sentence(Phrase::default().badge("kinds", label).words(format!(": {}{after}.", kinds.join(", "))));
+            }
         }
     }
 

@@ -6,7 +6,9 @@ use serde::Serialize;
 
 use super::case::Case;
 use super::links::Link;
+use super::sighting::Sighting;
 use crate::model::doing::Doing;
+use crate::model::dumps::{Dump, DumpedThread};
 use crate::model::signal::{Episodes, Times};
 use crate::output::document::Phrase;
 
@@ -84,6 +86,15 @@ pub struct Finding {
     /// The activity whose flame graph shows it.
     #[serde(skip)]
     pub(super) shown_by: Option<Doing>,
+    /// Those that it rests on, if they would be lost among all of their sort. They get a flame graph of their own.
+    #[serde(skip)]
+    pub(super) sightings: Vec<Sighting>,
+    /// Of the thread dump that it rests on.
+    #[serde(skip)]
+    pub(super) dump_time: Option<i64>,
+    /// The names of some threads in that, and their methods from the innermost.
+    #[serde(skip)]
+    pub(super) stacks: Vec<(String, Vec<String>)>,
 }
 
 impl Finding {
@@ -157,6 +168,15 @@ impl Finding {
 
     pub(super) fn blaming(self, methods: Vec<String>, shown_by: Option<Doing>) -> Self {
         Self { methods, shown_by, ..self }
+    }
+
+    pub(super) fn singling_out(self, sightings: &[&Sighting]) -> Self {
+        Self { sightings: sightings.iter().copied().cloned().collect(), ..self }
+    }
+
+    pub(super) fn resting_on<'t>(self, dump: &Dump, threads: impl IntoIterator<Item = &'t DumpedThread>) -> Self {
+        let stacks = threads.into_iter().map(|thread| (thread.name.clone(), thread.methods.clone())).collect();
+        Self { dump_time: Some(dump.time), stacks, ..self }
     }
 
     pub(super) fn saying(self, sentence: impl Into<Phrase>) -> Self {

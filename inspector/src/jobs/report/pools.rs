@@ -114,7 +114,12 @@ impl Case {
 
     /// The seconds of a thread's time that it stands for in `times`.
     pub(super) fn seconds_in(&self, it: &Sighting, times: &Times) -> f64 {
-        it.weight_in(times) * if it.doing == Doing::Running { self.pools.of(it.thread).running_factor } else { 1.0 }
+        it.weight_in(times) * self.factor_of(it)
+    }
+
+    /// What makes up for the samples like it that were missed.
+    pub(super) fn factor_of(&self, it: &Sighting) -> f64 {
+        if it.doing == Doing::Running { self.pools.of(it.thread).running_factor } else { 1.0 }
     }
 
     /// The mean number of threads that these keep busy.

@@ -119,6 +119,7 @@ fn describe(case: &Case, awaited: Awaited, site: &str, queue: &Queue<'_>, dumps:
             counted(dumps, "thread dump")
         ))
         .saying_any(holding)
+        .resting_on(dump, holders.first().copied())
         .with_figures(&[("waiting_threads", mean)]);
     Some(finding.blaming(methods, None).advising(advice, "locks"))
 }

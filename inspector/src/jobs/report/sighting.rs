@@ -54,6 +54,8 @@ pub(super) struct Sighting {
     pub(super) thread: ThreadId,
     /// The id of a lock's owner, or of the thread that was started.
     pub(super) other_thread: Option<i64>,
+    /// Names that of the request that it was part of.
+    pub(super) route: Option<FrameId>,
     pub(super) span: Span,
     /// Seconds or, for allocation, bytes. What has neither weighs its count.
     pub(super) weight: f64,
@@ -95,6 +97,7 @@ pub(super) fn sightings(process: &Process, axis: &Axis, pools: &Pools) -> Vec<Si
         subject: it.subject,
         thread: it.thread,
         other_thread: it.owner.and_then(|owner| activities.stacks.threads[owner].id),
+        route: it.request,
         span: axis.seconds(it.time)..axis.seconds(if it.source.lasts() { it.end } else { it.time }),
         weight: match it.source.lasts() || matches!(kind, Some(Kind::Cpu | Kind::Wall)) {
             true => seconds_of(it.amount.weight, is_in_periods),
@@ -102,8 +105,7 @@ pub(super) fn sightings(process: &Process, axis: &Axis, pools: &Pools) -> Vec<Si
         },
         count: it.amount.samples as f64,
     };
-    // The other samples of a wall profile tell again what CPU samples and events do.
-    let told_once = activities.all().filter(|(kind, it, _)| *kind != Some(Kind::Wall) || it.source == Source::Native);
+    let told_once = activities.all().filter(|(kind, it, _)| !it.repeats_others(*kind));
     let of_the_program = told_once.filter(|(_, it, _)| !code[it.stack].is_the_recorders);
     let mut sightings =
         Vec::from_iter(of_the_program.map(|(kind, it, is_in_periods)| sighting(kind, it, is_in_periods)));

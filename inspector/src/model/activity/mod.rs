@@ -18,5 +18,5 @@ mod weigh;
 pub(crate) use self::collect::{Activities, Collector, ReadActivities, Weights};
 pub(crate) use self::read::Piece;
 pub(crate) use self::record::{Activity, ActivitySet, Amount, Unit};
-pub(crate) use self::requests::{MAX_ROUTES, OTHER_ROUTES};
+pub(crate) use self::requests::{ListRequests, MAX_ROUTES, OTHER_ROUTES, Request};
 use self::thin::Thinner;

@@ -132,6 +132,11 @@ impl Stacks {
 }
 
 impl Activity {
+    /// Whether it is a sample of a wall profile that tells again what CPU samples and events do.
+    pub(crate) fn repeats_others(&self, kind: Option<Kind>) -> bool {
+        kind == Some(Kind::Wall) && self.source != Source::Native
+    }
+
     pub(crate) fn renumber(&mut self, ids: &Renumbering) {
         self.stack = ids.stacks[self.stack];
         self.labels = self.labels.map(|labels| ids.stacks[labels]);

@@ -5,14 +5,14 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 use jfrkit_decoder::{Event, FieldPath, Type, Value};
 
-use crate::jvm::names::thread_id;
+use crate::jvm::names::{thread_id, thread_name};
 use crate::jvm::resolve::identity;
 use crate::jvm::source::{Kind, Source};
 use crate::jvm::stable_names::route_name;
 use crate::jvm::tracing;
 use crate::jvm::types::{EventThread, is_built_in, modern_name, span};
-use crate::select::Part;
 use crate::select::during::Tasks;
+use crate::select::{Gather, Part};
 
 /// A timed event type of the program's is that of its requests if it has one of these fields, the earlier the likelier.
 const ROUTE_FIELDS: [&str; 4] = ["route", "endpoint", "uri", "url"];
@@ -54,6 +54,52 @@ fn rank(ty: &Type) -> Option<usize> {
     }
 }
 
+/// By the index of a type, whether its events are the chunk's requests.
+fn types_of_requests(part: &Part<'_>) -> Vec<bool> {
+    let types = part.chunk().schema().types();
+    let ranks = Vec::from_iter(types.iter().map(|ty| (part.count(ty) > 0).then(|| rank(ty)).flatten()));
+    let best = ranks.iter().flatten().min().copied();
+    ranks.into_iter().map(|rank| rank.is_some() && rank == best).collect()
+}
+
+fn route_field(ty: &Type) -> &'static str {
+    ROUTE_FIELDS.into_iter().chain(NAMING_FIELDS).find(|field| ty.field(field).is_some()).unwrap_or_default()
+}
+
+fn route_of(event: Event<'_>, field: Option<Value<'_>>) -> String {
+    let text = field.and_then(|value| value.as_str()).filter(|text| !text.is_empty());
+    text.map_or_else(|| event.name().to_owned(), |text| route_name(&text))
+}
+
+pub(crate) struct Request {
+    pub(crate) route: String,
+    /// Its id and its name.
+    pub(crate) thread: (i64, String),
+    /// Nanoseconds since the Unix epoch.
+    pub(crate) span: Range<i64>,
+}
+
+/// Lists each request, and the spans within one.
+pub(crate) struct ListRequests;
+
+impl Gather for ListRequests {
+    type Found = Vec<Request>;
+
+    fn read(&self, part: &Part<'_>) -> Vec<Request> {
+        let (are_requests, mut thread_of) = (types_of_requests(part), EventThread::new());
+        let request = |event: Event<'_>| {
+            let thread = thread_of.get(&event)?;
+            let thread = (thread_id(&thread), thread_name(&thread).unwrap_or_default().into_owned());
+            Some(Request { route: route_of(event, event.get(route_field(event.ty()))), thread, span: span(event) })
+        };
+        part.events_where(|ty| are_requests[ty.index()]).filter_map(request).collect()
+    }
+
+    fn merge(&self, total: &mut Vec<Request>, later: Vec<Request>) {
+        total.extend(later);
+    }
+}
+
 /// The start and the offset of each sample and wait, in order, by the id of their thread.
 fn moments(part: &Part<'_>) -> HashMap<i64, Vec<(i64, usize)>> {
     let mut names = [Kind::Cpu, Kind::Wall, Kind::Wait].map(Kind::events).concat();
@@ -72,17 +118,17 @@ fn moments(part: &Part<'_>) -> HashMap<i64, Vec<(i64, usize)>> {
 impl Requests {
     pub(super) fn of(part: &Part<'_>) -> Self {
         let (mut requests, types) = (Self::default(), part.chunk().schema().types());
-        let ranks = Vec::from_iter(types.iter().map(|ty| (part.count(ty) > 0).then(|| rank(ty)).flatten()));
-        let Some(best) = ranks.iter().flatten().min().copied() else { return requests };
-        let mut readers = Vec::from_iter(types.iter().map(|ty| {
-            let field = ROUTE_FIELDS.into_iter().chain(NAMING_FIELDS).find(|field| ty.field(field).is_some());
-            (FieldPath::new(field.unwrap_or_default()), tracing::is_span(ty))
-        }));
+        let are_requests = types_of_requests(part);
+        if !are_requests.contains(&true) {
+            return requests;
+        }
+        let mut readers =
+            Vec::from_iter(types.iter().map(|ty| (FieldPath::new(route_field(ty)), tracing::is_span(ty))));
         let (moments, mut tasks, mut thread_of) = (moments(part), Tasks::default(), EventThread::new());
         let (mut spellings, mut last_thread) = (HashMap::default(), (0, 0, &[][..]));
         let [mut span_of, mut parent_of] = [tracing::SPAN_ID, tracing::PARENT_ID].map(FieldPath::new);
         let seconds_of_a_tick = 1.0 / part.chunk().header().ticks_per_second as f64;
-        for event in part.events_where(|ty| ranks[ty.index()] == Some(best)) {
+        for event in part.events_where(|ty| are_requests[ty.index()]) {
             let (field, is_span) = &mut readers[event.object().type_index()];
             let is_inner = *is_span && parent_of.get(event).and_then(|id| id.as_u64()).is_some_and(|id| id != 0);
             let Some(thread) = thread_of.get(&event).filter(|_| !is_inner) else { continue };
@@ -93,8 +139,7 @@ impl Requests {
             let (value, (_, id, moments)) = (field.get(event), last_thread);
             let stored = if let Some(Value::Text(text)) = value { Some(text.stored()) } else { None };
             let number = stored.and_then(|stored| spellings.get(stored).copied()).unwrap_or_else(|| {
-                let text = value.and_then(|value| value.as_str()).filter(|text| !text.is_empty());
-                let number = requests.number_of(text.map_or_else(|| event.name().to_owned(), |text| route_name(&text)));
+                let number = requests.number_of(route_of(event, value));
                 spellings.extend(stored.filter(|_| spellings.len() < SPELLINGS_KEPT).map(|stored| (stored, number)));
                 number
             });

@@ -26,11 +26,11 @@ impl Phrase {
 }
 
 impl Document {
-    /// Without the title, which the page has for its own.
+    /// Without the title that it starts with, which the page has for its own.
     pub(crate) fn to_html(&self) -> String {
         let block = |block: &Block| match block {
-            Block::Title(_) | Block::Gap => String::new(),
-            Block::Heading(heading) => format!("<h2>{}</h2>\n", heading.to_html()),
+            Block::Gap => String::new(),
+            Block::Title(heading) | Block::Heading(heading) => format!("<h2>{}</h2>\n", heading.to_html()),
             Block::Sentence(sentence) => format!("<p>{}</p>\n", sentence.to_html()),
             Block::List(items) => list(items) + "\n",
             Block::Grid(table) => grid(table),
@@ -38,7 +38,7 @@ impl Document {
                 format!("<details><summary>{title}</summary>\n{}</details>\n", grid(table))
             }
         };
-        self.0.iter().map(block).collect()
+        self.0.iter().skip(usize::from(matches!(self.0.first(), Some(Block::Title(_))))).map(block).collect()
     }
 }
 

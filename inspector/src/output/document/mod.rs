@@ -71,6 +71,18 @@ impl Item {
         self.details.extend(details);
         self
     }
+
+    /// Makes a link of each name that `fragment_of` has a fragment for.
+    pub(crate) fn linking(mut self, fragment_of: &impl Fn(&str) -> Option<String>) -> Self {
+        for span in &mut self.text.0 {
+            if let Span::Name(name) = span
+                && let Some(fragment) = fragment_of(name)
+            {
+                *span = Span::Link(std::mem::take(name), fragment);
+            }
+        }
+        Self { details: self.details.into_iter().map(|item| item.linking(fragment_of)).collect(), ..self }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

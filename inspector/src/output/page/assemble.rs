@@ -30,6 +30,9 @@ const SCRIPT: &str = concat!(
     include_str!("script/input.js"),
     include_str!("script/table.js"),
     include_str!("script/charts.js"),
+    include_str!("script/lanes.js"),
+    include_str!("script/threads.js"),
+    include_str!("script/shares.js"),
     include_str!("script/brush.js"),
     include_str!("script/main.js"),
 );
@@ -77,23 +80,25 @@ pub(crate) fn write_page(title: &str, report: &Document, graphs: &[Graph], out: 
 }
 
 /// What a link within a page shows.
-#[derive(Default)]
-pub(crate) struct Target<'a> {
-    /// The label of a graph.
-    pub(crate) graph: Option<&'a str>,
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Target {
+    /// The labels of a graph and of a chart.
+    pub(crate) graph: Option<String>,
+    pub(crate) chart: Option<String>,
     /// Seconds from the start.
     pub(crate) window: Option<Range<f64>>,
-    pub(crate) frame: Option<&'a str>,
+    pub(crate) frame: Option<String>,
 }
 
-impl Target<'_> {
+impl Target {
     /// What follows `#` in its URL, as `script/state.js` reads it.
     pub(crate) fn fragment(&self) -> String {
         let pairs = [
-            ("tab", self.graph.map(str::to_owned)),
+            ("tab", self.graph.clone()),
+            ("chart", self.chart.clone()),
             ("from", self.window.as_ref().map(|window| (window.start as f32).to_string())),
             ("to", self.window.as_ref().map(|window| (window.end as f32).to_string())),
-            ("frame", self.frame.map(|name| spell::terminal_safe_line(name).into_owned())),
+            ("frame", self.frame.as_ref().map(|name| spell::terminal_safe_line(name).into_owned())),
         ];
         let pairs = pairs.into_iter().filter_map(|(key, value)| Some(format!("{key}={}", percent_encoded(&value?))));
         Vec::from_iter(pairs).join("&")

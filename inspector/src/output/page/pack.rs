@@ -9,9 +9,10 @@ use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use serde::Serialize;
 
-use super::timeline::TimedSample;
+use super::timeline::{PARTS_OF_A_SLOT, TimedSample};
 use super::tree::{GAP, Ranking, Tree, count_boxes};
 use crate::jvm::stacks::FrameId;
+use crate::model::accounts::State;
 
 /// The script goes through all boxes and samples for each new range, which must keep up with the mouse.
 const MAX_BOXES: usize = 600_000;
@@ -39,8 +40,13 @@ struct Unpacked {
     tree: Tree,
     /// The box in which the sample's stack ends, less that of the sample before.
     steps: Vec<usize>,
-    slots: Vec<usize>,
+    starts: Vec<usize>,
+    lengths: Vec<usize>,
     values: Vec<u64>,
+    threads: Vec<Option<usize>>,
+    states: Vec<Option<State>>,
+    owners: Vec<Option<usize>>,
+    routes: Vec<Option<usize>>,
 }
 
 pub(super) fn pack(
@@ -52,7 +58,7 @@ pub(super) fn pack(
     samples.retain(|sample| sample.value > 0);
     for sample in &mut samples {
         ranking.rank(&mut sample.frames);
-        sample.slot = sample.slot.min(slots - 1);
+        sample.time[0] = sample.time[0].min(slots * PARTS_OF_A_SLOT - 1);
     }
     let (given, mut depth_limit) = (samples.len(), None);
     sort(&mut samples);
@@ -86,16 +92,17 @@ fn stacks(samples: &[TimedSample]) -> impl Iterator<Item = &[FrameId]> {
 }
 
 fn sort(samples: &mut [TimedSample]) {
-    samples.sort_unstable_by(|a, b| (&a.frames, a.slot, a.value).cmp(&(&b.frames, b.slot, b.value)));
+    samples.sort_unstable_by(|a, b| (&a.frames, a.time, a.whose, a.value).cmp(&(&b.frames, b.time, b.whose, b.value)));
 }
 
 /// Keeps about `wanted` samples, and up to one more in each slot. Heavy ones stay as they are. A light one stays with a
-/// chance in proportion to its value, and takes on the value of those that go. The total of each slot stays exact.
+/// chance in proportion to its value, and takes on the value of those that go. The total of those that start in each
+/// slot stays exact.
 fn thin(samples: &mut Vec<TimedSample>, slots: usize, wanted: usize) {
     let heavy = heavy_from(samples, wanted);
     let mut light_by_slot = Vec::from_iter((0..slots).map(|_| Vec::new()));
     for sample in samples.iter_mut().filter(|sample| sample.value < heavy) {
-        light_by_slot[sample.slot].push(sample);
+        light_by_slot[sample.time[0] / PARTS_OF_A_SLOT].push(sample);
     }
     for (slot, light) in light_by_slot.into_iter().enumerate() {
         // The samples lie end to end, in the order of their stacks, and those under the teeth of a comb are kept.
@@ -137,8 +144,13 @@ fn encode(samples: &[TimedSample], ranking: &Ranking<'_>) -> io::Result<String> 
     let unpacked = Unpacked {
         tree,
         steps: tips.iter().scan(0, |last, &tip| Some(tip - std::mem::replace(last, tip))).collect(),
-        slots: samples.iter().map(|sample| sample.slot).collect(),
+        starts: samples.iter().map(|sample| sample.time[0]).collect(),
+        lengths: samples.iter().map(|sample| sample.time[1].saturating_sub(sample.time[0])).collect(),
         values: samples.iter().map(|sample| sample.value).collect(),
+        threads: samples.iter().map(|sample| sample.whose.thread).collect(),
+        states: samples.iter().map(|sample| sample.whose.state).collect(),
+        owners: samples.iter().map(|sample| sample.whose.owner).collect(),
+        routes: samples.iter().map(|sample| sample.whose.route).collect(),
     };
     let mut deflater = ZlibEncoder::new(Vec::new(), COMPRESSION);
     deflater.write_all(&serde_json::to_vec(&unpacked)?)?;
@@ -173,7 +185,8 @@ mod tests {
         let sample = |_| {
             let mut frames = Vec::from_iter((0..depth).map(|_| FrameId::from_index(random(1000))));
             frames.push(FrameId::from_index(random(10)));
-            TimedSample { frames, slot: random(SLOTS), value: 1 + random(1000) as u64 }
+            let time = [random(SLOTS) * PARTS_OF_A_SLOT; 2];
+            TimedSample { frames, time, value: 1 + random(1000) as u64, whose: Default::default() }
         };
         (0..count).map(sample).collect()
     }
@@ -185,9 +198,11 @@ mod tests {
     #[test]
     fn thinning_keeps_each_slots_total_heavy_samples_and_shares() {
         let mut samples = scattered(50_000, 2);
-        samples.push(TimedSample { frames: Vec::new(), slot: 7, value: 5_000_000 });
+        samples.push(TimedSample { frames: Vec::new(), time: [7; 2], value: 5_000_000, whose: Default::default() });
         sort(&mut samples);
-        let by_slot = |samples: &[_]| Vec::from_iter((0..SLOTS).map(|slot| sum(samples, |it| it.slot == slot)));
+        let by_slot = |samples: &[_]| {
+            Vec::from_iter((0..SLOTS).map(|slot| sum(samples, |it| it.time[0] / PARTS_OF_A_SLOT == slot)))
+        };
         let in_first = |samples: &[_]| sum(samples, |it| it.frames.last() == Some(&FrameId::from_index(0))) as f64;
         let (totals, first) = (by_slot(&samples), in_first(&samples));
         thin(&mut samples, SLOTS, 10_000);

@@ -89,11 +89,11 @@ fn the_flame_graph_answers_to_keys_and_the_mouse_and_keeps_names_as_text() {
     assert_eq!([&seen["names"][1], &seen["names"][2]], HOSTILE[..2]);
     assert_eq!((&seen["foreign"], &seen["painted"]), (&json!(0), &json!(true)));
     assert_eq!(seen["matches"], "40 ms (21.05%) matched");
-    assert_eq!(seen["found"], json!(["a.Shop.pay · 40 ms (21.05%) · self 40 ms", "all"]));
+    assert_eq!(seen["found"], json!(["a.Shop.pay · 40 ms (21.05%) · own 40 ms", "all"]));
     assert_eq!(seen["zoomed"][1], "a.Shop.pay");
-    assert_eq!(seen["caller"][0], "a.Shop.main · 90 ms (47.37%) · self 0 ns");
+    assert_eq!(seen["caller"][0], "a.Shop.main · 90 ms (47.37%) · own 0 ns");
     assert_eq!(seen["reset"][1], "all");
-    assert_eq!(seen["tooltip"], format!("{}\n100 ms (52.63%)\nself 0 ns", HOSTILE[0]));
+    assert_eq!(seen["tooltip"], format!("{}\n100 ms (52.63%)\nown 0 ns", HOSTILE[0]));
     assert_eq!(seen["clicked"][1], HOSTILE[0]);
 }
 

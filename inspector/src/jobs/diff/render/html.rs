@@ -45,7 +45,14 @@ fn link(report: &Comparison, finding: &Finding) -> Option<String> {
     let is_hidden = (finding.change.after > finding.change.before) != finding.is_worse();
     let pictures = part.pictures.iter().filter(|picture| picture.kind == finding.kind);
     let picture = pictures.min_by_key(|picture| picture.is_adjusted != is_hidden)?;
-    Some(Target { graph: Some(&label(benchmark, picture)), window: None, frame: frame_of(finding) }.fragment())
+    Some(
+        Target {
+            graph: Some(label(benchmark, picture)),
+            frame: frame_of(finding).map(str::to_owned),
+            ..Target::default()
+        }
+        .fragment(),
+    )
 }
 
 fn graphs(whole: &Comparison, benchmark: Option<&str>, report: &Comparison) -> Vec<Graph> {

@@ -56,6 +56,7 @@ fn describe(case: &Case, dump: &Dump, Deadlock { cycle, blocked }: &Deadlock) ->
         .losing(f64::INFINITY)
         .outlasting()
         .explaining_all(&["lock", "waiting", "starvation"], &held_up)
+        .resting_on(dump, cycle.iter().copied().take(THREADS_NAMED))
         .saying_any(links)
         .saying_any((behind > 0).then(|| format!("Threads that wait behind them: {behind}.")))
         .with_figures(&[("threads", cycle.len() as f64), ("threads_behind", behind as f64)])

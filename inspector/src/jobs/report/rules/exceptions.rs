@@ -82,7 +82,8 @@ fn find(case: &Case) -> Vec<Finding> {
         .saying_any(class.map(|class| Phrase::from("Most were of the class ").name(class).words(".")))
         .saying_any(basis)
         .with_figures(&[("per_second", episodes.level), ("usual_per_second", episodes.usual)])
-        .blaming(methods, Some(if source == Doing::Allocating { source } else { Doing::Running }))
+        .blaming(methods, Some(source))
+        .singling_out(if source == Doing::Throwing { &[] } else { &sightings })
         .advising("Mend what fails, or test for the case beforehand instead of catching it.", command);
     vec![case.with_calls(finding, &contrast, &sightings)]
 }

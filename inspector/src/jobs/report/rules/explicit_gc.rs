@@ -52,7 +52,7 @@ fn find(case: &Case) -> Vec<Finding> {
             ),
         )
         .with_figures(&[("calls", count), ("pause_share", share)])
-        .blaming(methods, None)
+        .blaming(methods, Some(Doing::CallingGc))
         .advising(advice(case), "query GarbageCollection --by cause --show count,sum(sumOfPauses)");
     vec![finding]
 }

@@ -100,6 +100,7 @@ fn describe(case: &Case, waits: &[&Sighting], episodes: &Episodes) -> Finding {
             distinct(holding.chain(sites.iter().take(1).cloned()).chain(contrast.methods(waits))),
             Some(Doing::AwaitingLock),
         )
+        .singling_out(behind.as_ref().map_or(&[], |(work, _)| &work.sightings))
         .about(sites)
         .advising("Move the slow work out of the lock, or split the lock.", "locks");
     let finding = case.with_the_pool_it_fills(case.with_calls(finding, &contrast, waits), waits);

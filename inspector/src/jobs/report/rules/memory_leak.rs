@@ -146,7 +146,7 @@ fn describe(case: &Case, growth: &Growth) -> Finding {
             ("to_bytes", growth.to),
             ("bytes_per_second", growth.per_second()),
         ])
-        .blaming(methods, Some(Doing::Allocating))
+        .blaming(methods, Some(if is_guessed { Doing::Allocating } else { Doing::Surviving }))
         .advising(
             match case.coverage.is_of_our_recorder {
                 true => "Limit or clear what holds this memory.".to_owned(),

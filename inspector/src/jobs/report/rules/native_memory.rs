@@ -60,6 +60,7 @@ fn describe(case: &Case, title: &str, what: &str, growth: &Growth) -> Finding {
             ("bytes_per_second", growth.per_second()),
         ])
         .blaming(contrast.methods(&takers), Some(Doing::Allocating))
+        .singling_out(&takers)
 }
 
 fn buffers(case: &Case) -> Option<Finding> {

@@ -69,7 +69,7 @@ fn find(case: &Case) -> Vec<Finding> {
         ))
         .saying_any(name)
         .with_figures(&[("from_threads", growth.from), ("to_threads", growth.to), ("per_second", growth.per_second())])
-        .blaming(methods, None)
+        .blaming(methods, Some(Doing::StartingThread))
         .advising(
             "Share one executor or timer of a limited size, or shut each down after use.",
             "query ThreadStart --by site",

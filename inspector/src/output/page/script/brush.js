@@ -2,6 +2,8 @@
 
 /** A pointer that moves less than this has clicked. */
 const DRAG_PIXELS = 4;
+/** A finger that moves up or down by this much, before it has moved twice as far sideways, scrolls. */
+const TOUCH_PIXELS = 8;
 /** A drag that starts this near an end of the range moves that end. */
 const HANDLE_PIXELS = 6;
 /** An arrow key moves by this share of the recording, and Page Up or Down by that. */
@@ -14,18 +16,24 @@ const PAUSE_MILLISECONDS = 120;
 /** @param {Timeline} timeline */
 function showRange(timeline) {
   const slots = chosenSlots(timeline);
-  element("selection").hidden = control("whole").disabled = control("against").disabled = !slots;
+  const threads = threadsIn(state.threads);
+  element("selection").hidden = control("against").disabled = !slots;
+  control("whole").disabled = !slots && !threads;
+  element("chosen").hidden = !threads;
+  element("chosen").textContent = `${threads && threads.end - threads.first > 1 ? `${threads.end - threads.first} threads` : (timeline.lanes.threads[threads?.first ?? 0] ?? "no thread")} ✕`;
+  timeline.charts.forEach(({ label }, at) => element("charts").children[at].classList.toggle("pointed", label === state.chart));
+  showLanes(timeline);
   element("against").hidden = profiles.length === 0;
   press(element("against"), Boolean(slots && state.against));
   element("range").classList.toggle("chosen", Boolean(slots));
-  element("range").textContent = "Drag over the charts to choose a range";
+  element("range").textContent = "Drag over the charts or the threads to choose a range";
   if (!slots) return;
   const [from, to] = [secondsAt(timeline, slots.first), secondsAt(timeline, slots.end)];
   element("range").textContent = spellSpan(timeline, from, to);
   placeOnAxis(element("selection"), timeline, from, to);
 }
 
-const clearRange = () => go({ from: "", to: "", against: "" });
+const clearRange = () => go({ from: "", to: "", against: "", threads: "" });
 
 /** Puts a line on the charts, with the readings beside it. @param {Timeline} timeline @param {number} seconds @param {number} y */
 function showCursor(timeline, seconds, y) {
@@ -33,7 +41,10 @@ function showCursor(timeline, seconds, y) {
   cursor.hidden = false;
   cursor.style.left = along(timeline, seconds);
   const [time, ...readings] = readingsAt(timeline, clamp(Math.floor(seconds / timeline.step + ON_THE_EDGE), 0, timeline.slots - 1));
-  showTooltip([make("b", "", time), ["", ...readings].join("\n")], cursor.getBoundingClientRect().left, y);
+  const lane = laneAt(y);
+  const [from, to] = [-1, 1].map((side) => ((seconds + (side * COLUMN_PIXELS * timeline.length) / element("brush").clientWidth / 2) * timeline.parts) / timeline.step);
+  const lines = lane ? [lane.label, ...doingsAt(timeline, lane, from, to)] : readings;
+  showTooltip([make("b", "", time), ["", ...lines].join("\n")], cursor.getBoundingClientRect().left, y);
 }
 
 function hideCursor() {
@@ -61,7 +72,7 @@ function follow(timeline, range) {
 /** @param {Timeline} timeline */
 function listenToDrags(timeline) {
   const brush = element("brush");
-  /** @type {{x: number, anchor: number, hasMoved: boolean} | null} The anchor is the edge of a slot. */
+  /** @type {{x: number, y: number, anchor: number, lane: Lane | undefined, before: State, hasMoved: boolean} | null} The anchor is the edge of a slot. */
   let drag = null;
   /** @type {(event: PointerEvent) => number} */
   const secondsOf = (event) => clamp((event.clientX - brush.getBoundingClientRect().left) / brush.clientWidth, 0, 1) * timeline.length;
@@ -76,21 +87,33 @@ function listenToDrags(timeline) {
   };
   brush.onpointerdown = (event) => {
     if (event.button !== 0 || event.target instanceof HTMLAnchorElement) return;
-    drag = { x: event.clientX, anchor: farEnd(event) ?? edgeOf(event), hasMoved: false };
+    const [anchor, lane] = [farEnd(event) ?? edgeOf(event), farEnd(event) === undefined ? laneAt(event.clientY) : undefined];
+    drag = { x: event.clientX, y: event.clientY, anchor, lane, before: state, hasMoved: false };
     brush.setPointerCapture(event.pointerId);
   };
   brush.onpointermove = (event) => {
     if (!drag) brush.style.cursor = farEnd(event) === undefined ? "" : "ew-resize";
-    if (drag) drag.hasMoved ||= Math.abs(event.clientX - drag.x) >= DRAG_PIXELS;
+    if (drag && !drag.hasMoved) {
+      const [across, down] = [Math.abs(event.clientX - drag.x), Math.abs(event.clientY - drag.y)];
+      const isTouch = event.pointerType === "touch";
+      drag.hasMoved = isTouch ? across >= 2 * Math.max(down, TOUCH_PIXELS) : Math.max(across, drag.lane ? down : 0) >= DRAG_PIXELS;
+      if (isTouch && !drag.hasMoved && down >= TOUCH_PIXELS) drag = null;
+      if (isTouch && !drag?.hasMoved) return;
+    }
     if (!drag?.hasMoved) return showCursor(timeline, secondsOf(event), event.clientY);
     hideCursor();
-    follow(timeline, between(timeline, drag.anchor, edgeOf(event)));
+    // Straight down the lanes, it chooses threads alone.
+    const { from, to } = Math.abs(event.clientX - drag.x) < DRAG_PIXELS ? drag.before : between(timeline, drag.anchor, edgeOf(event));
+    follow(timeline, { from, to, ...(drag.lane && choosingLanes(drag.lane, laneAt(event.clientY, true) ?? drag.lane)) });
   };
   brush.onpointerup = brush.onpointercancel = (event) => {
-    if (drag?.hasMoved) go({});
+    const slots = chosenSlots(timeline);
+    const isOutside = slots && (edgeOf(event) < slots.first || edgeOf(event) > slots.end);
+    if (drag && event.type === "pointercancel") go(drag.before, "none");
+    else if (drag?.hasMoved) go({});
     // A tap is how a finger reads the charts, so it leaves the range alone.
-    else if (drag && event.pointerType === "mouse") clearRange();
-    else if (drag && event.type === "pointerup") showCursor(timeline, secondsOf(event), event.clientY);
+    else if (drag && event.pointerType === "mouse" && isOutside) clearRange();
+    else if (drag) showCursor(timeline, secondsOf(event), event.clientY);
     drag = null;
   };
   brush.onpointerleave = (event) => event.pointerType !== "touch" && hideCursor();
@@ -132,6 +155,8 @@ function listenToRangeKeys(timeline) {
 function listenToCharts(timeline) {
   listenToDrags(timeline);
   listenToRangeKeys(timeline);
+  listenToLanes(timeline);
+  element("chosen").onclick = () => (go({ threads: "" }), element("brush").focus());
   addEventListener("scroll", () => element("cursor").hidden || hideCursor());
   element("whole").onclick = () => (clearRange(), element("brush").focus());
   element("against").onclick = () => go({ against: toggled(state.against) });

@@ -100,10 +100,11 @@ function showAxis(timeline) {
 
 /** Marks each finding's episodes on the charts, and names the longest in the link of its card. @param {Timeline} timeline */
 function showBands(timeline) {
-  timeline.marks.forEach(({ problem, window: span, episodes }, at) => {
-    const link = element("cards").children[at].querySelector("a");
+  timeline.marks.forEach(({ problem, window, episodes }, at) => {
+    const link = /** @type {HTMLAnchorElement | null} */ (element("cards").children[at].querySelector("summary a"));
+    const span = window ?? episodes[0];
     if (!span || !link) return;
-    link.textContent = spellSpan(timeline, ...span);
+    if (window) link.textContent = spellSpan(timeline, ...window);
     const tag = Object.assign(make("a", "tag jump", String(at + 1)), { href: link.hash, tabIndex: -1, draggable: false });
     tag.title = link.parentElement?.querySelector(".title")?.textContent ?? "";
     const band = make("div", `band ${problem ? "problem" : "note"}`, tag);
@@ -125,7 +126,7 @@ const spellSpan = ({ step }, from, to) => `${spellOffset(from, step)} to ${spell
 /** What all charts show for a slot, line by line. @param {Timeline} timeline @param {number} slot */
 function readingsAt(timeline, slot) {
   const seconds = secondsAt(timeline, slot);
-  const clock = new Date(timeline.start + 1000 * seconds).toLocaleTimeString("en-GB", { timeZoneName: "short" });
+  const clock = new Date(timeline.start + 1000 * seconds).toISOString().replace(/.*T|\..*/g, "") + " UTC";
   const readings = timeline.charts.flatMap(({ label, scale, lines }) => {
     const figures = lines.flatMap((line) => {
       const value = line.values.slice(isLevel(scale) ? 0 : slot, slot + 1).filter((reading) => reading !== null).pop();

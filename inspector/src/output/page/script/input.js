@@ -94,8 +94,9 @@ function onKey(event, keys) {
 }
 
 function listenToGraph() {
-  canvas.onmousemove = (event) => ((pointer = { x: event.clientX, y: event.clientY }), hover());
-  canvas.onmouseleave = () => ((pointer = null), hover());
+  // A finger points at nothing once its tap has zoomed. The status line has that box's figures.
+  canvas.onpointermove = canvas.onpointerdown = (event) => ((pointer = event.pointerType === "touch" ? null : { x: event.clientX, y: event.clientY }), hover());
+  canvas.onpointerleave = () => ((pointer = null), hover());
   canvas.onclick = onGraphClick;
   viewport.onscroll = onGraphScroll;
   viewport.onfocus = viewport.onblur = requestDraw;
@@ -103,8 +104,7 @@ function listenToGraph() {
   new ResizeObserver(onGraphResize).observe(viewport);
   document.onkeydown = (event) => onKey(event, keysOf(event.target));
 
-  // A search is one step for Back, however many letters it has.
-  control("search").oninput = () => go({ find: control("search").value }, state.find ? "replace" : "push");
+  control("search").oninput = () => go({ find: control("search").value }, "typing");
   control("widths").onchange = () => go({ widths: control("widths").value });
   element("previous").onclick = () => nextMatch(-1);
   element("next").onclick = () => nextMatch(1);

@@ -14,17 +14,23 @@ const [cachedWeights, cachedTree, cachedSearch] = [cached(weighRange), cached(tr
 
 function render() {
   if (timeline) showRange(timeline);
-  const profile = profiles.find(({ label }) => label === state.tab) ?? profiles[timeline?.first ?? 0] ?? profiles[0];
+  const profile = profiles.find(({ label }) => label === state.tab) ?? profiles.find(({ label }) => label === timeline?.first) ?? profiles[0];
   if (!profile) return;
-  const slots = timeline && chosenSlots(timeline);
-  const weights = timeline && slots ? cachedWeights(profile, timeline, slots.first, slots.end, Boolean(state.against)) : profile.weights;
+  let weights = profile.weights;
+  if (timeline) {
+    const slots = chosenSlots(timeline);
+    const { first, end } = slots ?? { first: 0, end: timeline.slots };
+    if (slots || state.threads) weights = cachedWeights(profile, timeline, first, end, state.threads, Boolean(slots && state.against));
+    showShares(timeline, first, end, state.threads);
+  }
   const reversed = profile.reversed !== Boolean(state.reverse);
   const tree = cachedTree(profile, weights, reversed, state.widths === "before");
   const found = cachedSearch(tree, state.find.trim());
   showControls(tree, found);
   // Under a report, the graph hangs so that its root is seen first.
   const hangs = reversed || !document.body.classList.contains("profile");
-  showTree(tree, found, Number(state.zoom), hangs !== Boolean(state.flip));
+  showTree(tree, found, hangs !== Boolean(state.flip));
+  showEmptiness();
   if (!state.hide) showTable(tree, found);
 }
 
@@ -32,7 +38,8 @@ function render() {
 function showControls(tree, found) {
   [...element("tabs").children].forEach((tab, at) => press(tab, profiles[at] === tree.profile));
   if (control("search").value !== state.find) control("search").value = state.find;
-  element("matches").textContent = found.summary;
+  const others = found.boxes.length ? [] : profiles.filter((other) => other !== tree.profile && namesMatching(other, state.find.trim())?.length);
+  element("matches").textContent = found.summary + (others.length ? `; see ${others.map(({ label }) => label).join(", ")}` : "");
   element("stepper").hidden = found.boxes.length === 0;
   element("widths").hidden = !tree.befores;
   control("widths").value = state.widths === "before" ? "before" : "";
@@ -40,10 +47,16 @@ function showControls(tree, found) {
   press(element("reverse"), tree.reversed);
   press(element("tabulate"), !state.hide);
   element("costs").hidden = Boolean(state.hide);
-  element("empty").hidden = tree.sizes[ROOT] > 0;
-  element("empty").textContent = timeline ? "No samples in this time." : "No samples on this side.";
   element("legend").replaceChildren(...legendOf(tree).flatMap(([meaning, colour]) => [swatch(colour), meaning]));
-  element("note").textContent = (tree.weights.isRate ? "Per second: the rest → the range · " : "") + tree.note;
+  const rates = `Per second: the rest → the range${tree.profile.unit === "nanoseconds" ? "; 1 s/s is one thread all the time" : ""} · `;
+  element("note").textContent = (tree.weights.isRate ? rates : "") + tree.note;
+}
+
+function showEmptiness() {
+  const { zoomed, tree: { profile, shape, sizes } } = view;
+  const where = !timeline ? "on this side" : state.threads ? "of these threads in this time" : "in this time";
+  element("empty").hidden = sizes[zoomed] > 0;
+  element("empty").textContent = zoomed === ROOT ? `No samples ${where}.` : `${withoutPackage(profile.names[shape.frames[zoomed]])} has no samples ${where}.`;
 }
 
 /** @param {string} fragment @param {"push" | "replace"} record */
@@ -52,11 +65,9 @@ function openFragment(fragment, record) {
   go(wanted, "none");
   if (frame && profiles.length) zoomToFrame(frame);
   go({}, record);
-  // The URL does not say how far the graph was scrolled, but a chosen method is what it was scrolled to.
-  const chosen = isExact(state.find) ? view.found.boxes.find((box) => holds(view.tree.shape, view.zoomed, box)) : undefined;
-  if (chosen === undefined) return;
-  view.offset = offsetFor(chosen);
-  select(chosen);
+  lastGesture = "";
+  // The URL does not say how far the graph was scrolled, but the selection is what it was scrolled to.
+  if (profiles.length && state.at) scrollGraph(offsetFor(view.selected));
 }
 
 /** @param {string} name */
@@ -64,7 +75,8 @@ function zoomToFrame(name) {
   go({ find: exactly(name) }, "none");
   // A method that is gone has no width in the head.
   if (view.tree.befores && view.found.boxes.length === 0) go({ widths: "before" }, "none");
-  if (view.found.boxes.length) go(zoomingTo(surrounding(view.found.boxes[0], CONTEXT_OF_A_FINDING)), "none");
+  const [box] = view.found.boxes;
+  if (box) go({ ...zoomingTo(surrounding(box, CONTEXT_OF_A_FINDING)), at: String(box) }, "none");
 }
 
 /** @param {MouseEvent} event */
@@ -73,7 +85,12 @@ function onLinkClick(event) {
   if (!(link instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   openFragment(link.hash, "push");
-  showGraph();
+  showTarget();
+}
+
+function showTarget() {
+  if (state.tab || state.zoom || state.find || state.at) showGraph();
+  else if (timeline) (document.querySelector(".pointed") ?? element("timeline")).scrollIntoView({ block: "nearest" });
 }
 
 /** Scrolls no further than it takes to see the graph, so that the charts stay in sight if they can. */
@@ -83,6 +100,14 @@ function showGraph() {
     element("graph").scrollIntoView({ block: "nearest" });
   }
   viewport.focus({ preventScroll: true });
+  bringIntoWindow();
+}
+
+/** Lets a long name break before its dots, and so not within a word. */
+function allowBreaks() {
+  for (const code of document.querySelectorAll("code")) {
+    code.replaceChildren(...(code.textContent ?? "").split(/(?=[.$/])/).flatMap((part) => [make("wbr", ""), part]).slice(1));
+  }
 }
 
 async function start() {
@@ -98,18 +123,21 @@ async function start() {
   if (timeline) {
     const [after, before] = element("widths").children;
     [after.textContent, before.textContent] = ["Widths: range", "Widths: rest"];
-    listenToCharts(timeline);
   }
+  allowBreaks();
+  // The browser would put the page back where it was before the selection moved.
+  history.scrollRestoration = "manual";
   openFragment(location.hash, "replace");
-  addEventListener("popstate", () => openFragment(location.hash, "replace"));
+  if (timeline) listenToCharts(timeline);
+  addEventListener("popstate", () => (openFragment(location.hash, "replace"), state.at && bringIntoWindow()));
   document.onclick = onLinkClick;
   if (profiles.length) {
     listenToGraph();
     listenToTable();
     darkScheme.onchange = render;
-    if (state.zoom || state.find) showGraph();
-    else if (document.body.classList.contains("profile")) viewport.focus({ preventScroll: true });
+    if (document.body.classList.contains("profile")) viewport.focus({ preventScroll: true });
   }
+  if (state.zoom || state.find || state.at || state.chart) showTarget();
   document.body.dataset.ready = "";
 }
 

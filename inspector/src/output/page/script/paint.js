@@ -8,7 +8,8 @@ const GAPPED_PIXELS = 3;
 /** A little less than the mean width of a letter, and than the narrowest. */
 const LETTER_PIXELS = 5.5;
 const NARROWEST_LETTER_PIXELS = 2;
-const CALLER_OPACITY = 0.6;
+/** Pales the callers of the zoomed box. Their names stay as dark. */
+const CALLER_VEIL = "#ffffff66";
 const MATCH_MARK_PIXELS = 5;
 
 const canvas = /** @type {HTMLCanvasElement} */ (element("canvas"));
@@ -29,7 +30,7 @@ function draw() {
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.font = FONT;
   pen.textBaseline = "middle";
-  const [colourOf, outline] = [colouring(tree), getComputedStyle(document.body).color];
+  const colourOf = colouring(tree);
   /** @type {(box: number, left: number, room: number) => void} */
   const paint = (box, left, room) => {
     const top = topOf(depths[box]);
@@ -39,20 +40,20 @@ function draw() {
     const isOutlined = isMatch && tree.befores && room > NAMED_PIXELS;
     pen.fillStyle = isMatch && !isOutlined ? MATCH_FILL : colourOf(box);
     pen.fillRect(left, top, inner, ROW - 1);
+    pen.fillStyle = CALLER_VEIL;
+    if (box < zoomed) pen.fillRect(left, top, inner, ROW - 1);
     if (room > NAMED_PIXELS) {
       pen.fillStyle = BOX_INK;
       pen.fillText(fit(tree.profile.names[frames[box]], room - 2 * TEXT_INSET), left + TEXT_INSET, top + ROW / 2);
     }
-    const isSelected = box === view.selected && (isMatch || viewport.matches(":focus-visible"));
+    const isSelected = box === view.selected && (state.at !== "" || viewport.matches(":focus-visible"));
     if (isSelected || isOutlined || box === view.hovered) {
-      pen.strokeStyle = isOutlined && !isSelected ? MATCH_MARK : outline;
+      pen.strokeStyle = isOutlined && !isSelected ? MATCH_MARK : BOX_INK;
       pen.lineWidth = isSelected || isOutlined ? 2 : 1;
       pen.strokeRect(left + 1, top + 1, Math.max(inner - 2, 0), ROW - 3);
     }
   };
-  pen.globalAlpha = CALLER_OPACITY;
   for (let caller = parents[zoomed]; caller >= 0; caller = parents[caller]) paint(caller, 0, width);
-  pen.globalAlpha = 1;
   eachVisible(paint);
   markMatches();
 }

@@ -9,7 +9,10 @@
  * if it grew by more than noise, and -1 if it shrank.
  * @typedef {{own: Float64Array, before: Float64Array | null, blames: Map<number, number>, isRate: boolean}} Weights
  *
- * @typedef {{boxes: Int32Array, slots: number[], values: number[]}} Samples
+ * By sample, as `pack.rs` describes them. Times are in parts of slots.
+ * @typedef {{starts: number[], lengths: number[], values: number[], states: (string | null)[]}} Measures
+ * @typedef {{threads: (number | null)[], owners: (number | null)[], routes: (number | null)[]}} Whose
+ * @typedef {Measures & Whose & {boxes: Int32Array}} Samples
  *
  * @typedef {object} Profile
  * @property {string} label
@@ -31,7 +34,7 @@
  * @typedef {{before: number[], blames: {name: string | null, grew: boolean}[]}} StoredComparison
  * @typedef {Heading & StoredTree & {reversed: boolean, pinned: number, own: number[], comparison: StoredComparison | null}} Graph
  * @typedef {Heading & {packed: string}} PackedGraph
- * @typedef {StoredTree & {steps: number[], slots: number[], values: number[]}} Unpacked
+ * @typedef {StoredTree & Measures & Whose & {steps: number[]}} Unpacked
  */
 
 // Positions in the palette.
@@ -77,11 +80,11 @@ async function unpackGraph(graph) {
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
   /** @type {Unpacked} */
   const unpacked = await new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("deflate"))).json();
-  const { steps, slots, values } = unpacked;
+  const { steps, values } = unpacked;
   const [boxes, own] = [new Int32Array(steps.length), new Float64Array(unpacked.depths.length)];
   for (let sample = 0, box = ROOT; sample < steps.length; sample++) {
     boxes[sample] = box += steps[sample];
     own[box] += values[sample];
   }
-  return { ...profileOf(graph, unpacked, own), samples: { boxes, slots, values } };
+  return { ...profileOf(graph, unpacked, own), samples: { ...unpacked, boxes } };
 }

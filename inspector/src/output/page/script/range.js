@@ -1,13 +1,15 @@
-// The cost within a range of time, alone or against the rest of the recording.
+// The cost of some threads within a range of time, alone or against the rest of the recording.
 
 /**
  * As `timeline.rs` writes it.
  * @typedef {{label: string, values: (number | null)[]}} Line
  * @typedef {{label: string, scale: string, lines: Line[]}} Chart
  * @typedef {{problem: boolean, window: [number, number] | null, episodes: [number, number][]}} Band
- * @typedef {{start: number, step: number, length: number, slots: number, charts: Chart[], marks: Band[], first: number}} Timeline
+ * @typedef {{groups: {name: string, size: number, alive: number}[], threads: string[], routes: string[]}} Lanes
+ * @typedef {{start: number, step: number, length: number, slots: number, parts: number}} Axis
+ * @typedef {Axis & {charts: Chart[], pauses: (number | null)[], lanes: Lanes, marks: Band[], first: string | null}} Timeline
  *
- * From the slot `first` up to `end`.
+ * From the slot `first` up to `end`. Threads are chosen in the same way.
  * @typedef {{first: number, end: number}} Slots
  */
 
@@ -37,17 +39,39 @@ function choosing({ step }, { first, end }) {
   return { from, to };
 }
 
-/** @param {Profile} profile @param {Timeline} timeline @param {number} first @param {number} end @param {boolean} againstRest @returns {Weights} */
-function weighRange(profile, timeline, first, end, againstRest) {
-  const { boxes, slots, values } = /** @type {Samples} */ (profile.samples);
+/** Null for all. @param {string} text As in the state. @returns {Slots | null} */
+function threadsIn(text) {
+  const [, first, last] = /^(\d+)-(\d+)$/.exec(text) ?? [];
+  return first ? { first: Number(first), end: Number(last) + 1 } : null;
+}
+
+/** @type {(thread: number | null, chosen: Slots | null) => boolean} */
+const isAmong = (thread, chosen) => !chosen || (thread !== null && chosen.first <= thread && thread < chosen.end);
+
+/** The share of a sample that lies between two times, in parts of slots. @param {Samples} samples @param {number} at @param {number} from @param {number} to */
+function shareOf({ starts, lengths }, at, from, to) {
+  const [start, length] = [starts[at], lengths[at]];
+  return length ? Math.max(0, Math.min(start + length, to) - Math.max(start, from)) / length : Number(from <= start && start < to);
+}
+
+/**
+ * @param {Profile} profile @param {Timeline} timeline @param {number} first @param {number} end
+ * @param {string} threads As in the state. @param {boolean} againstRest @returns {Weights}
+ */
+function weighRange(profile, timeline, first, end, threads, againstRest) {
+  const [samples, chosen] = [/** @type {Samples} */ (profile.samples), threadsIn(threads)];
+  const { boxes, values } = samples;
   const [own, rest] = [0, 1].map(() => new Float64Array(profile.shape.depths.length));
   for (let sample = 0; sample < boxes.length; sample++) {
-    (first <= slots[sample] && slots[sample] < end ? own : rest)[boxes[sample]] += values[sample];
+    if (!isAmong(samples.threads[sample], chosen)) continue;
+    const share = shareOf(samples, sample, first * timeline.parts, end * timeline.parts);
+    own[boxes[sample]] += share * values[sample];
+    rest[boxes[sample]] += (1 - share) * values[sample];
   }
   if (!againstRest) return { own, before: null, blames: new Map(), isRate: false };
   const inside = secondsAt(timeline, end) - secondsAt(timeline, first);
   const outside = timeline.length - inside;
-  const blames = blamesOf(profile, own, inside, rest, outside);
+  const blames = blamesOf(profile, timeline, own, inside, rest, outside);
   for (let box = 0; box < own.length; box++) {
     own[box] /= inside;
     rest[box] /= outside;
@@ -55,21 +79,21 @@ function weighRange(profile, timeline, first, end, againstRest) {
   return { own, before: rest, blames, isRate: true };
 }
 
-/** By name, the sum of the squares of its samples, which is the variance that sampling gives to its cost. */
-const spreadOf = cached((/** @type {Profile} */ profile) => {
-  const { boxes, values } = /** @type {Samples} */ (profile.samples);
+/** By name, the sum of the squares of its samples, which is the variance that sampling gives to its cost. A long wait counts once in each slot. */
+const spreadOf = cached((/** @type {Profile} */ profile, /** @type {number} */ parts) => {
+  const { boxes, values, lengths } = /** @type {Samples} */ (profile.samples);
   const [owners, squares] = [ownersOf(profile, "blame"), new Float64Array(profile.shape.depths.length)];
-  boxes.forEach((box, sample) => (squares[box] += values[sample] ** 2));
+  boxes.forEach((box, sample) => (squares[box] += values[sample] ** 2 / Math.max(1, lengths[sample] / parts)));
   return { owners, squares: ownCosts(profile, owners, squares) };
 });
 
 /**
  * The methods whose rate differs by more than chance.
- * @param {Profile} profile @param {Float64Array} own @param {number} inside Its seconds.
+ * @param {Profile} profile @param {Timeline} timeline @param {Float64Array} own @param {number} inside Its seconds.
  * @param {Float64Array} rest @param {number} outside Its seconds.
  */
-function blamesOf(profile, own, inside, rest, outside) {
-  const { owners, squares } = spreadOf(profile);
+function blamesOf(profile, timeline, own, inside, rest, outside) {
+  const { owners, squares } = spreadOf(profile, timeline.parts);
   const [within, without] = [own, rest].map((costs) => ownCosts(profile, owners, costs));
   /** @type {(costs: Float64Array) => number} */
   const sum = (costs) => costs.reduce((a, b) => a + b, 0);

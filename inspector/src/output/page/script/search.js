@@ -16,7 +16,7 @@ const withoutLine = (name) => name.replace(/:\d+$/, "");
 
 /** For a row of one of `jfrkit view`'s tables, which adds parameters and figures, and may cut the name short. @param {string} row */
 function pastedTest(row) {
-  const cell = row.replace(/\s{2,}.*|\s+[\d,.]+%?(\s.*)?$/s, "");
+  const cell = row.replace(/\s{2,}.*|\s+[\d,.]+\s+[\d,.]+%$/s, "");
   const name = cell.replace(/\(.*|(\.{3}|…)$/s, "");
   /** @type {(text: string) => boolean} */
   const isWhole = (text) => `.${withoutLine(text)}`.endsWith(`.${name}`);
@@ -33,23 +33,30 @@ function readingsOf(query) {
     return [(name) => pattern.test(name)];
   }
   const lowerCase = query.toLowerCase();
-  return [(name) => name.toLowerCase().includes(lowerCase), pastedTest(query)];
+  const choices = lowerCase.split("|").map((choice) => choice.split(/\s+/).filter(Boolean)).filter((words) => words.length);
+  return [
+    (name) => name.toLowerCase().includes(lowerCase),
+    (name) => choices.some((words) => words.every((word) => name.toLowerCase().includes(word))),
+    pastedTest(query),
+  ];
 }
 
-/** Empty if none match, and null if the query is faulty. */
-const namesMatching = cached((/** @type {Profile} */ profile, /** @type {string} */ query) => {
+/** Empty if none match, and null if the query is faulty. @param {Profile} profile @param {string} query */
+function namesMatching(profile, query) {
   try {
     const tried = (query ? readingsOf(query) : []).map((test) => profile.names.map((name, at) => at !== ROOT && test(name)));
     return tried.find((names) => names.includes(true)) ?? [];
   } catch {
     return null;
   }
-});
+}
+
+const cachedNames = cached(namesMatching);
 
 /** @param {Tree} tree @param {string} query @returns {Found} */
 function search(tree, query) {
   const { shape, sizes } = tree;
-  const names = namesMatching(tree.profile, query);
+  const names = cachedNames(tree.profile, query);
   if (!names) return { names: [], boxes: [], summary: "not a regular expression" };
   const boxes = [];
   for (let box = 0; names.length > 0 && box < sizes.length; ) {

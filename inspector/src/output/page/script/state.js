@@ -7,12 +7,19 @@ const OPENING_STATE = {
   /** Seconds from the start. */
   from: "",
   to: "",
+  /** The label of the chart that a finding points to. */
+  chart: "",
+  /** The first and the last of the chosen threads, as in "3-7". */
+  threads: "",
+  /** The groups whose threads have lanes, as in "0.2". */
+  open: "",
   against: "",
   reverse: "",
   flip: "",
   widths: "",
-  /** The number of a box. */
+  /** The numbers of the box that is zoomed to, and of the one that is selected. */
   zoom: "",
+  at: "",
   find: "",
   /** Only in a finding's link: a name to search for and zoom to. */
   frame: "",
@@ -24,6 +31,8 @@ const OPENING_STATE = {
 /** @typedef {typeof OPENING_STATE} State */
 
 let state = OPENING_STATE;
+/** What made the last step for Back. */
+let lastGesture = "";
 
 /** @param {string} fragment @returns {State} */
 function stateOf(fragment) {
@@ -37,15 +46,19 @@ const fragmentOf = (of) => `#${new URLSearchParams(Object.entries(of).filter(([,
 /**
  * Shows another state.
  * @param {Partial<State>} changes
- * @param {"push" | "replace" | "none"} record Whether it is a step for Back, a part of the last one, or not yet in the URL.
+ * @param {"push" | "replace" | "none" | "typing" | "stepping"} record Whether it is a step for Back, a part of the last
+ *   one, or not yet in the URL. Any amount of typing is one step, and so is stepping from box to box.
  */
 function go(changes, record = "push") {
-  state = { ...state, ...changes };
+  // A selection belongs to its zoom and its search.
+  state = { ...state, ...("zoom" in changes || "find" in changes ? { at: "" } : {}), ...changes };
   render();
   const fragment = fragmentOf(state);
   if (record === "none" || fragment === fragmentOf(stateOf(location.hash))) return;
+  const isNewStep = record === "push" || (record !== "replace" && record !== lastGesture);
+  if (isNewStep) lastGesture = record;
   try {
-    history[record === "push" ? "pushState" : "replaceState"](null, "", fragment);
+    history[isNewStep ? "pushState" : "replaceState"](null, "", fragment);
   } catch {
     // A sandboxed frame has no history, and Safari limits how fast it may change. The page works without it.
   }

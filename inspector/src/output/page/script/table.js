@@ -21,6 +21,17 @@ const groupingsOf = cached((/** @type {Profile} */ profile, /** @type {boolean} 
   return groupings;
 });
 
+/** @type {(profile: Profile, by: Grouping, name: number) => boolean} */
+const isListedBy = ({ isClass, colours }, by, name) => (by === "classes" ? isClass[name] : by === "application" ? colours[name] === APPLICATION : colours[name] !== LABEL);
+
+/** The one that the state chooses, unless the search finds rows only in another. @param {Tree} tree */
+function groupingOf({ profile, befores }) {
+  const groupings = groupingsOf(profile, Boolean(befores));
+  const chosen = groupings.find((grouping) => grouping === state.by) ?? groupings[0];
+  const names = isExact(state.find.trim()) ? [] : view.found.names;
+  return [chosen, ...groupings].find((by) => names.some((matches, name) => matches && isListedBy(profile, by, name))) ?? chosen;
+}
+
 const cachedOwners = cached(ownersOf);
 
 const columnsOf = cached((/** @type {Profile} */ profile, /** @type {Weights} */ weights, /** @type {Grouping} */ by) => {
@@ -41,15 +52,11 @@ const sortOrder = () => ({ key: state.sort.endsWith("total") ? "total" : "own", 
 /** @param {Tree} tree @param {Found} found */
 function showTable(tree, found) {
   const { profile } = tree;
-  const groupings = groupingsOf(profile, Boolean(tree.befores));
-  const by = groupings.find((grouping) => grouping === state.by) ?? groupings[0];
-  showTableHead(tree, groupings, by);
+  const by = groupingOf(tree);
+  showTableHead(tree, groupingsOf(profile, Boolean(tree.befores)), by);
   const { own, total } = columnsOf(profile, tree.weights, by);
   /** @type {(name: number) => boolean} */
-  const isOfKind = (name) =>
-    by === "classes" ? profile.isClass[name]
-    : by === "application" ? profile.colours[name] === APPLICATION
-    : profile.colours[name] !== LABEL || hasCost(own, name);
+  const isOfKind = (name) => isListedBy(profile, by, name) || (by === "methods" && hasCost(own, name));
   // Choosing a row searches for its name, and must leave the others where they are.
   const isNarrowed = found.names.length > 0 && !isExact(state.find.trim());
   const names = [...profile.names.keys()].filter((name) => hasCost(total, name) && isOfKind(name) && (!isNarrowed || found.names[name]));
@@ -84,7 +91,7 @@ function tableRow(tree, name, columns, isChosen, isTabStop) {
   const text = tree.profile.names[name];
   const part = tree.befores ? partsByName(tree)[name] : UNCHANGED;
   const colour = tree.befores ? partColour(part) : fillsOf(tree.profile)[name];
-  const button = Object.assign(make("button", "", swatch(colour), withoutPackage(text)), { title: clipped(text), tabIndex: isTabStop ? 0 : -1 });
+  const button = Object.assign(make("button", "", swatch(colour), make("span", "", make("bdi", "", withoutPackage(text)))), { title: clipped(text), tabIndex: isTabStop ? 0 : -1 });
   const whole = Math.max(tree.values[ROOT], tree.befores?.[ROOT] ?? 0);
   const cells = columns.map((column) => {
     const value = figure(column, name);
@@ -106,9 +113,10 @@ function tableRow(tree, name, columns, isChosen, isTabStop) {
   row.setAttribute("aria-current", String(Boolean(isChosen)));
   row.onclick = (event) => {
     if (event.detail > 1) return;
-    go(isChosen ? { find: "" } : { find: exactly(text), zoom: "" });
     // Without zooming, so that all its boxes are marked.
-    if (view.found.boxes.length) scrollToMatch(view.found.boxes[0]);
+    const [box] = isChosen ? [] : search(tree, exactly(text)).boxes;
+    go(isChosen ? { find: "" } : { find: exactly(text), zoom: "", at: String(box ?? "") });
+    if (box) scrollToMatch();
   };
   return row;
 }
@@ -119,7 +127,8 @@ function focusRow(step) {
   const at = buttons.findIndex((button) => button === document.activeElement);
   if (!buttons[at + step]) return;
   [buttons[at].tabIndex, buttons[at + step].tabIndex] = [-1, 0];
-  buttons[at + step].focus();
+  buttons[at + step].focus({ preventScroll: true });
+  buttons[at + step].scrollIntoView({ block: "nearest" });
 }
 
 function listenToTable() {

@@ -47,22 +47,34 @@ function* childrenOf({ ends }, box) {
 /** @type {(shape: Shape, outer: number, box: number) => boolean} */
 const holds = (shape, outer, box) => outer <= box && box < shape.ends[outer];
 
-/** What a box's frame cost itself, with what it allocated or waited on; null for a caller in the reverse view. @param {Tree} tree @param {number} box */
-function selfOf({ profile, weights, reversed, shape, values }, box) {
+/** What a box's frame cost itself, as the table counts that; null for a caller in the reverse view. @param {Tree} tree @param {number} box */
+function ownCostOf(tree, box) {
+  const { profile, reversed, shape, values } = tree;
   /** @type {(of: number) => boolean} */
-  const isClass = (of) => profile.isClass[shape.frames[of]];
+  const isOfTheApplication = (of) => profile.colours[shape.frames[of]] === APPLICATION;
+  const hasLibraries = groupingOf(tree) === "application" && isOfTheApplication(box);
+  /** @type {(of: number) => boolean} Whether it takes the cost from its caller. */
+  const owns = (of) => (hasLibraries ? isOfTheApplication(of) : !profile.isClass[shape.frames[of]]);
   if (reversed) {
-    const isInnermost = shape.depths[box] === profile.pinned + 1 || (box !== ROOT && isClass(shape.parents[box]));
-    return isInnermost ? values[box] : null;
+    let inner = shape.parents[box];
+    while (inner > ROOT && shape.depths[inner] > profile.pinned && !owns(inner)) inner = shape.parents[inner];
+    return shape.depths[box] > profile.pinned && shape.depths[inner] === profile.pinned ? values[box] : null;
   }
-  return [...childrenOf(shape, box)].filter(isClass).reduce((sum, child) => sum + values[child], weights.own[box]);
+  let own = 0;
+  for (let inner = box; inner < shape.ends[box]; ) {
+    // A method that calls itself is one row of the table.
+    const isAnothers = owns(inner) && shape.frames[inner] !== shape.frames[box];
+    if (!isAnothers) own += tree.weights.own[inner];
+    inner = isAnothers ? shape.ends[inner] : inner + 1;
+  }
+  return own;
 }
 
 /** A box's name, and then its figures. @param {Tree} tree @param {number} box */
 function describe(tree, box) {
   const name = clipped(tree.profile.names[tree.shape.frames[box]]);
   if (tree.befores) return [name, spellChange(tree, tree.befores[box], tree.values[box])];
-  const [value, self] = [tree.values[box], selfOf(tree, box)];
+  const [value, own] = [tree.values[box], ownCostOf(tree, box)];
   const total = `${spellCost(tree, value)} (${percent(value, tree.values[ROOT])})`;
-  return self === null ? [name, total] : [name, total, `self ${spellCost(tree, self)}`];
+  return own === null ? [name, total] : [name, total, `own ${spellCost(tree, own)}`];
 }

@@ -19,8 +19,6 @@ const view = {
   /** @type {Found} */
   found: { names: [], boxes: [], summary: "" },
   hanging: false,
-  /** The box that was asked for, and the nearest to it that has any width. */
-  wanted: ROOT,
   zoomed: ROOT,
   selected: ROOT,
   hovered: -1,
@@ -32,18 +30,20 @@ const view = {
   offset: 0,
 };
 
-/** @param {Tree} tree @param {Found} found @param {number} zoom @param {boolean} hanging */
-function showTree(tree, found, zoom, hanging) {
-  const wanted = Number.isInteger(zoom) && holds(tree.shape, ROOT, zoom) ? zoom : ROOT;
-  const hasMoved = tree.shape !== view.tree?.shape || wanted !== view.wanted;
-  let zoomed = wanted;
-  while (zoomed > ROOT && tree.sizes[zoomed] === 0) zoomed = tree.shape.parents[zoomed];
-  Object.assign(view, { tree, found, hanging, wanted, zoomed });
-  if (hasMoved) view.selected = zoomed;
+/** @param {Tree} tree @param {Found} found @param {boolean} hanging */
+function showTree(tree, found, hanging) {
+  /** @type {(text: string, otherwise: number) => number} */
+  const boxIn = (text, otherwise) => (/^\d+$/.test(text) && holds(tree.shape, ROOT, Number(text)) ? Number(text) : otherwise);
+  const zoomed = boxIn(state.zoom, ROOT);
+  const selected = boxIn(state.at, zoomed);
+  const hasMoved = tree.shape !== view.tree?.shape || zoomed !== view.zoomed;
+  const isNewlySelected = Boolean(state.at) && (hasMoved || selected !== view.selected);
+  Object.assign(view, { tree, found, hanging, zoomed, selected });
   if (hasMoved) view.offset = offsetFor(zoomed === ROOT ? openingBox(tree) : zoomed);
   element("flames").classList.toggle("hanging", hanging);
-  layOut();
   showSelected();
+  if (isNewlySelected) keepSelectedInSight();
+  else layOut();
 }
 
 /** A report leaves the graph few rows, which a framework's would fill, so it opens where the application begins. @param {Tree} tree */
@@ -71,7 +71,7 @@ function layOut() {
 }
 
 function onGraphResize() {
-  if (isRowInSight(view.selected)) select(view.selected);
+  if (isRowInSight(view.selected)) keepSelectedInSight();
   else layOut();
 }
 
@@ -120,21 +120,25 @@ const zoomingTo = (box) => ({ zoom: box === ROOT ? "" : String(box) });
 function zoomTo(box) {
   go(zoomingTo(box));
   view.offset = offsetFor(box);
-  select(box);
+  keepSelectedInSight();
 }
 
-/** @param {number} box */
-function select(box) {
-  view.selected = box;
-  const near = view.tree.shape.depths[box] * ROW;
+function keepSelectedInSight() {
+  const near = view.tree.shape.depths[view.selected] * ROW;
   view.offset = clamp(view.offset, near + ROW - viewport.clientHeight, near);
   layOut();
-  showSelected();
+}
+
+/** Scrolls the page so that the selected box is in the window, clear of the status line. If there is room, the controls are too. */
+function bringIntoWindow() {
+  const top = viewport.getBoundingClientRect().top + topOf(view.tree.shape.depths[view.selected]);
+  const below = top + ROW - (innerHeight - element("line").offsetHeight);
+  if (top < 0 || below > 0) scrollBy(0, clamp(element("bar").getBoundingClientRect().top, below, top));
 }
 
 function showSelected() {
   const [name, ...figures] = describe(view.tree, view.selected);
-  element("status").replaceChildren(make("span", "name", name), make("span", "joint", " · "), make("span", "", figures.join(" · ")));
+  element("status").replaceChildren(make("span", "name", make("bdi", "", name)), make("span", "joint", " · "), make("span", "", figures.join(" · ")));
   const { boxes } = view.found;
   const at = boxes.indexOf(view.selected);
   const position = at < 0 ? counted(boxes.length, "frame", "frames") : `${at + 1} of ${boxes.length}`;
@@ -153,23 +157,27 @@ function surrounding(box, times) {
 function reveal(box) {
   const { zoomed, tree: { shape, sizes } } = view;
   const isInView = holds(shape, box, zoomed) || (holds(shape, zoomed, box) && sizes[box] * pixelScale() >= SELECTABLE_PIXELS);
-  if (!isInView) go(zoomingTo(surrounding(box, CONTEXT_OF_A_BOX)));
-  select(box);
+  go({ ...(isInView ? {} : zoomingTo(surrounding(box, CONTEXT_OF_A_BOX))), at: String(box) }, "stepping");
+  keepSelectedInSight();
+  bringIntoWindow();
 }
 
-/** Selects a box, with a few rows on both sides of it in sight. @param {number} box */
-function scrollToMatch(box) {
-  select(box);
-  const near = view.tree.shape.depths[box] * ROW;
-  scrollGraph(clamp(view.offset, near + (1 + CALLER_ROWS) * ROW - view.height, offsetFor(box)));
+/** Leaves a few rows on both sides of the selected box in sight. */
+function scrollToMatch() {
+  const near = view.tree.shape.depths[view.selected] * ROW;
+  scrollGraph(clamp(view.offset, near + (1 + CALLER_ROWS) * ROW - view.height, offsetFor(view.selected)));
+  bringIntoWindow();
 }
 
-/** Goes through some matches from the widest. @param {number} step @param {number[]} boxes */
-function nextMatch(step, boxes = view.found.boxes) {
-  const at = boxes.indexOf(view.selected);
-  if (boxes.length === 0) return;
-  reveal(boxes[at < 0 ? 0 : (at + step + boxes.length) % boxes.length]);
-  scrollToMatch(view.selected);
+/** Goes through the matches from the widest, to the next that is among `wanted`. @param {number} step @param {number[]} wanted */
+function nextMatch(step, wanted = view.found.boxes) {
+  const [{ boxes }, isWanted] = [view.found, new Set(wanted)];
+  if (wanted.length === 0) return;
+  let at = boxes.includes(view.selected) ? boxes.indexOf(view.selected) : -step;
+  do at = (at + step + boxes.length) % boxes.length;
+  while (!isWanted.has(boxes[at]));
+  reveal(boxes[at]);
+  scrollToMatch();
 }
 
 /** The matches that are outside the zoomed box, or in rows that are out of sight. */
