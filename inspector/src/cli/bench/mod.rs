@@ -200,9 +200,11 @@ fn is_time_boxed(runner: &Runner<'_>, head: &Script, sides: &[Vec<Run>; 2], scra
     let Some(brake) = Brake::worth_trying([&usages[0], &usages[1]]).filter(|_| !has_scores) else { return false };
     say("all runs took as long, so one more is slowed down to see whether they last a fixed time");
     // A program that cannot stand the pauses tells nothing.
-    runner
-        .run("the slowed run", head, &scratch.join("slowed"), Some(brake))
-        .is_ok_and(|run| brake.shows_a_time_box(run.usage))
+    let usage = |name: &str, brake| Some(runner.run(name, head, &scratch.join(name), brake).ok()?.usage);
+    let shows_it = |name, brake: Brake| usage(name, Some(brake)).is_some_and(|it| brake.shows_a_time_box(it));
+    // A machine that has just got faster looks the same, until a plain run ends sooner too.
+    let once_more = || Brake::worth_trying([&usages[1], &[usage("the plain run", None)?]]);
+    shows_it("the slowed run", brake) && once_more().is_some_and(|brake| shows_it("the second slowed run", brake))
 }
 
 /// Copies a run's files from under `scratch`. The command line and the environment of a run are in its recordings.

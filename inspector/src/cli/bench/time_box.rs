@@ -43,7 +43,7 @@ impl Brake {
     /// A program that mostly waits also ends on time, but still does all of its work.
     pub(super) fn shows_a_time_box(self, braked: Usage) -> bool {
         let least_loss = TELLING * PAUSED * self.cpu.min(self.wall).as_secs_f64();
-        braked.wall < self.wall.mul_f64(1.0 + TELLING * PAUSED)
+        braked.wall.abs_diff(self.wall) < self.wall.mul_f64(TELLING * PAUSED)
             && braked.cpu.is_some_and(|cpu| self.cpu.saturating_sub(cpu).as_secs_f64() > least_loss)
             && self.cpu > self.wall.mul_f64(PAUSED)
     }
@@ -63,6 +63,7 @@ mod tests {
         let brake = |cpu| Brake::worth_trying([&[usage(10.2, cpu)], &[usage(10.0, cpu)]]).unwrap();
         assert!(brake(12.0).shows_a_time_box(usage(10.1, 9.0)));
         assert!(!brake(12.0).shows_a_time_box(usage(13.0, 12.0)), "it did a fixed amount of work");
+        assert!(!brake(12.0).shows_a_time_box(usage(8.0, 7.0)), "the machine got faster");
         assert!(!brake(5.0).shows_a_time_box(usage(10.1, 5.0)), "it caught up with a fixed rate");
         assert!(!brake(1.0).shows_a_time_box(usage(10.1, 0.8)), "it mostly waits");
         assert!(Brake::worth_trying([&[usage(8.0, 8.0)], &[usage(10.0, 10.0)]]).is_none());
