@@ -2,11 +2,15 @@
 
 use jfrkit_decoder::{Event, Type};
 
+use super::types::text;
+
 pub(crate) const LONG_ENTRY: &str = "tracing.LongEntry";
 /// Names the span of the CPU sample that has the same thread and time.
 pub(crate) const SPAN_SAMPLE: &str = "jfrkit.SpanSample";
 pub(crate) const SPAN_ID: &str = "spanId";
 pub(crate) const PARENT_ID: &str = "parentId";
+/// The type of all spans, where callsites have none of their own.
+const UNTYPED_SPAN: &str = "tracing.Span";
 const BUSY: &str = "busy";
 const ENTRIES: &str = "entries";
 
@@ -18,6 +22,25 @@ const HANDLING_SHARE: f64 = 0.05;
 
 pub(crate) fn is_span(ty: &Type) -> bool {
     [SPAN_ID, PARENT_ID, BUSY, ENTRIES].iter().all(|field| ty.field(field).is_some())
+}
+
+pub(crate) fn is_untyped(span: Event<'_>) -> bool {
+    span.name() == UNTYPED_SPAN
+}
+
+/// As the frame of an `async fn` is called: `shop::api::request`.
+pub(crate) fn span_name(span: Event<'_>) -> String {
+    match span.name() {
+        UNTYPED_SPAN => format!("{}::{}", text(span, "target"), text(span, "name")),
+        name => name.replace('.', "::"),
+    }
+}
+
+/// The value of the first of these fields that a span without a type of its own has.
+pub(crate) fn untyped_field(span: Event<'_>, names: &[&str]) -> Option<String> {
+    let fields = is_untyped(span).then(|| text(span, "fields"))?;
+    let value_of = |name: &&str| fields.split(' ').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+    names.iter().find_map(value_of).map(|value| value.trim_matches('"').to_owned())
 }
 
 /// For how long a span was entered.

@@ -141,6 +141,7 @@ impl Wait<'_> {
             // Standard input and pipes have no path, and are read to wait for the next line.
             FileRead if self.subject.is_none() && self.has("InputStream.read") => return Doing::Idle,
             SocketWrite | FileRead | FileWrite | FileForce => Manner::OtherIo,
+            LongEntry if shown() == Some(Manner::Lock) => Manner::Lock,
             LongEntry if self.frames.iter().any(|it| it.polls_tasks()) && !self.has("block_in_place") => {
                 return Doing::HoldingExecutor;
             }

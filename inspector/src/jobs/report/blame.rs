@@ -140,8 +140,8 @@ impl<'c> Contrast<'c> {
 /// So many frames of a stack are candidates. Deep recursion would otherwise cost a pass for each.
 const MAX_CHAIN: usize = 16;
 
-/// The first few, each once.
+/// The first few, each once. A Rust function and its closure, `shop.pay` and `shop::pay`, are one.
 pub(super) fn distinct(methods: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut named = HashSet::default();
-    methods.into_iter().filter(|method| named.insert(method.clone())).take(METHODS_NAMED).collect()
+    methods.into_iter().filter(|method| named.insert(method.replace("::", "."))).take(METHODS_NAMED).collect()
 }

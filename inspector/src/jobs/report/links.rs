@@ -2,6 +2,7 @@
 
 use super::case::Case;
 use super::finding::Finding;
+use super::pools::ANY_TASK;
 use super::rules::{RULES, Rule};
 use super::words::seconds;
 use crate::output::document::Phrase;
@@ -35,7 +36,7 @@ impl Finding {
     /// Whether `lesser` is the same code seen from another side, or waits that this standstill drew out.
     fn takes_in(&self, lesser: &Self) -> bool {
         let is_the_same_code = (lesser.is_a_cost() || lesser.kind == self.kind)
-            && lesser.subjects.iter().any(|it| self.subjects.contains(it));
+            && lesser.subjects.iter().any(|it| it != ANY_TASK && self.subjects.contains(it));
         let is_drawn_out = self.is_problem() && self.stopped_share >= STANDSTILL_SHARE && !lesser.subjects.is_empty();
         (is_the_same_code && self.rank(lesser).is_le()) || is_drawn_out
     }

@@ -23,6 +23,10 @@ const BUSY_SHARE: f64 = 0.8;
 const IDLE_SHARE: f64 = 0.12;
 /// Work fills a pool if it has this share of the pool's busy time.
 const FILLING_SHARE: f64 = 0.4;
+/// With this many of a runtime's threads held up on average, other tasks feel it.
+const DELAYING_THREADS: f64 = 0.1;
+/// What every finding of tasks that awaited is about.
+pub(super) const ANY_TASK: &str = "[async runtime]";
 
 #[derive(Debug, Default)]
 pub(super) struct Pool {
@@ -162,6 +166,15 @@ impl Case {
         // One thread is busy whenever its job runs, and tasks that always wait may be loops that keep a pace.
         let takes_tasks = if when.is_some() { *busy >= 2.0 * BUSY_SHARE } else { 2.0 * waiting < *busy };
         self.is_a_service && (pool.serves || pool.is_an_event_loop || (pool.runs_tasks && takes_tasks))
+    }
+
+    /// While `sightings` hold up the threads of an async runtime, every task on them awaits for longer.
+    pub(super) fn with_the_tasks_it_delays(&self, finding: Finding, sightings: &[&Sighting]) -> Finding {
+        let polling = self.with_a_frame(sightings.iter().copied(), |frame| frame.polls_tasks());
+        match self.threads_in(&polling, &self.times(finding.times.as_ref())) >= DELAYING_THREADS {
+            true => finding.explaining("waiting", Some(ANY_TASK)),
+            false => finding,
+        }
     }
 
     /// Makes a finding a problem if `sightings` are most of what a full pool did.

@@ -105,10 +105,13 @@ pub(super) fn sightings(process: &Process, axis: &Axis, pools: &Pools) -> Vec<Si
         },
         count: it.amount.samples as f64,
     };
-    let told_once = activities.all().filter(|(kind, it, _)| !it.repeats_others(*kind));
-    let of_the_program = told_once.filter(|(_, it, _)| !code[it.stack].is_the_recorders);
-    let mut sightings =
-        Vec::from_iter(of_the_program.map(|(kind, it, is_in_periods)| sighting(kind, it, is_in_periods)));
+    let of_the_program = activities.all().filter(|(_, it, _)| !code[it.stack].is_the_recorders);
+    let mut sightings = Vec::from_iter(of_the_program.filter_map(|(kind, it, is_in_periods)| {
+        let may_be_wanted = !it.repeats_others(kind, false);
+        let sighting = may_be_wanted.then(|| sighting(kind, it, is_in_periods))?;
+        (!it.repeats_others(kind, sighting.doing == Doing::Running)).then_some(sighting)
+    }));
+    drop_samples_of_recorded_locks(&mut sightings);
     let glimpses = Vec::from_iter(
         process.glimpses.iter().filter(|it| it.source != Source::Native).map(|it| sighting(None, it, false)),
     );
@@ -117,6 +120,21 @@ pub(super) fn sightings(process: &Process, axis: &Axis, pools: &Pools) -> Vec<Si
     find_listeners(&mut sightings);
     sightings.sort_by_key(|sighting| sighting.doing);
     sightings
+}
+
+/// A wall sample may catch a wait for a lock that has an event too.
+fn drop_samples_of_recorded_locks(sightings: &mut Vec<Sighting>) {
+    let is_a_sample = |it: &Sighting| it.doing == Doing::AwaitingLock && it.basis == Basis::Sample;
+    if sightings.iter().any(is_a_sample) {
+        let mut waits = HashMap::<_, Vec<_>>::default();
+        let events = sightings.iter().filter(|it| it.doing == Doing::AwaitingLock && it.basis == Basis::Event);
+        events.for_each(|it| waits.entry(it.thread).or_default().push(it.span.clone()));
+        let waits =
+            HashMap::from_iter(waits.into_iter().filter_map(|(thread, spans)| Some((thread, Times::of(spans)?))));
+        sightings.retain(|it| {
+            !is_a_sample(it) || waits.get(&it.thread).is_none_or(|it_waited| !it_waited.contains(it.span.start))
+        });
+    }
 }
 
 fn what_is_called(Process { activities, .. }: &Process, stack: StackId) -> Doing {

@@ -19,14 +19,14 @@ pub(super) fn of<'p>(
     activities: &[(Option<Kind>, &'p Activity, bool)],
     classifier: &mut Classifier<'_>,
 ) -> Vec<Stretch<'p>> {
-    let told_once = activities.iter().filter(|(kind, it, _)| !it.repeats_others(*kind));
-    let mut all = Vec::from_iter(told_once.filter_map(|&(_, activity, is_in_periods)| {
+    let mut all = Vec::from_iter(activities.iter().filter_map(|&(kind, activity, is_in_periods)| {
+        let state = State::of(classifier.doing(activity))?;
         let half = (seconds_of(activity.amount.weight, is_in_periods) * 1e9 / 2.0) as i64;
         let span = match activity.source.lasts() {
             true => activity.time..activity.end,
             false => activity.time.saturating_sub(half)..activity.time.saturating_add(half),
         };
-        Some(Stretch { state: State::of(classifier.doing(activity))?, activity, span })
+        (!activity.repeats_others(kind, state == State::Running)).then_some(Stretch { state, activity, span })
     }));
     all.sort_by_key(|it| it.activity.time);
 

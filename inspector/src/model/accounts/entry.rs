@@ -87,13 +87,18 @@ pub(super) fn summed_up(sums: &Sums, entries: &[Entry], classifier: &Classifier<
             inferred: 2.0 * total(entries.iter().copied().filter(|it| it.is_inferred)) > seconds,
         }
     });
-    Account {
-        group: None,
-        route: None,
-        threads: sums.threads,
+    // Children that await side by side add up to more than their parent did.
+    let scale = sums.awaited / sums.awaited_in.values().sum::<f64>();
+    let awaits = ranked(sums.awaited_in.iter().map(|(span, seconds)| (span, seconds * scale)).filter(|it| it.1 > 0.0));
+    let awaits = awaits.into_iter().take(SITES_OF_A_STATE).map(|(span, seconds)| Site {
+        state: State::Waiting,
+        method: span.clone(),
+        via: None,
+        subject: None,
         seconds,
-        sites: sites.collect(),
-        process: 0,
-        is_open: sums.is_open,
-    }
+        inferred: false,
+    });
+    let mut sites = Vec::from_iter(sites.chain(awaits));
+    sites.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+    Account { group: None, route: None, threads: sums.threads, seconds, sites, process: 0, is_open: sums.is_open }
 }

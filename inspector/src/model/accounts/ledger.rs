@@ -45,6 +45,7 @@ pub(super) struct Sums {
     /// The seconds for which its spans were polled, and awaited.
     pub(super) polled: f64,
     pub(super) awaited: f64,
+    pub(super) awaited_in: BTreeMap<String, f64>,
 }
 
 /// Of one platform thread.
@@ -147,6 +148,10 @@ impl Ledger {
             let sums = &mut self.routes[position];
             (sums.whole, sums.threads) = (sums.whole + route.seconds, sums.threads.max(route.threads.len() as u64));
             (sums.polled, sums.awaited) = (sums.polled + route.polled, sums.awaited + route.awaited);
+            route
+                .awaited_in
+                .iter()
+                .for_each(|(span, seconds)| *sums.awaited_in.entry(span.clone()).or_default() += seconds);
         }
         self.add_activities(&roster, piece);
         for (thread, seconds) in roster.within {

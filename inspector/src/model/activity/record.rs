@@ -133,8 +133,9 @@ impl Stacks {
 
 impl Activity {
     /// Whether it is a sample of a wall profile that tells again what CPU samples and events do.
-    pub(crate) fn repeats_others(&self, kind: Option<Kind>) -> bool {
-        kind == Some(Kind::Wall) && self.source != Source::Native
+    pub(crate) fn repeats_others(&self, kind: Option<Kind>, is_running: bool) -> bool {
+        // A Rust program's waits have no events.
+        kind == Some(Kind::Wall) && self.source != Source::Native && (self.source != Source::RustWall || is_running)
     }
 
     pub(crate) fn renumber(&mut self, ids: &Renumbering) {

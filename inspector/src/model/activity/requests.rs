@@ -11,6 +11,7 @@ use crate::jvm::source::{Kind, Source};
 use crate::jvm::stable_names::route_name;
 use crate::jvm::tracing;
 use crate::jvm::types::{EventThread, is_built_in, modern_name, span};
+use crate::model::awaits::{BySpan, own_awaits};
 use crate::select::during::Tasks;
 use crate::select::{Gather, Part};
 
@@ -32,6 +33,8 @@ pub(crate) struct Route {
     /// Of spans that left their thread to other tasks: the seconds for which they were polled, and for which they awaited.
     pub(crate) polled: f64,
     pub(crate) awaited: f64,
+    /// The parts of that, by the name of the innermost span that awaited.
+    pub(crate) awaited_in: Vec<(String, f64)>,
     pub(crate) threads: HashSet<i64>,
     last_thread: Option<i64>,
 }
@@ -67,7 +70,8 @@ fn route_field(ty: &Type) -> &'static str {
 }
 
 fn route_of(event: Event<'_>, field: Option<Value<'_>>) -> String {
-    let text = field.and_then(|value| value.as_str()).filter(|text| !text.is_empty());
+    let text = tracing::untyped_field(event, &ROUTE_FIELDS).map(Into::into).or_else(|| field?.as_str());
+    let text = text.filter(|text| !text.is_empty());
     text.map_or_else(|| event.name().to_owned(), |text| route_name(&text))
 }
 
@@ -137,7 +141,9 @@ impl Requests {
                 last_thread = (identity(Some(thread)), id, moments.get(&id).map_or(&[][..], Vec::as_slice));
             }
             let (value, (_, id, moments)) = (field.get(event), last_thread);
-            let stored = if let Some(Value::Text(text)) = value { Some(text.stored()) } else { None };
+            let is_spelled_by_it = !(*is_span && tracing::is_untyped(event));
+            let stored =
+                if let Some(Value::Text(text)) = value { is_spelled_by_it.then(|| text.stored()) } else { None };
             let number = stored.and_then(|stored| spellings.get(stored).copied()).unwrap_or_else(|| {
                 let number = requests.number_of(route_of(event, value));
                 spellings.extend(stored.filter(|_| spellings.len() < SPELLINGS_KEPT).map(|stored| (stored, number)));
@@ -163,6 +169,17 @@ impl Requests {
         }
         if !tasks.matches.is_empty() {
             tasks.add(Tasks::of(part), |number| number);
+            let mut awaits = Vec::from_iter(requests.routes.iter().map(|_| BySpan::<f64>::default()));
+            for (span, seconds) in own_awaits(part) {
+                if let Some(route) = span_of.get(span).and_then(|id| tasks.around(id.as_u64()?)) {
+                    *awaits[route as usize].of(span) += seconds;
+                }
+            }
+            requests
+                .routes
+                .iter_mut()
+                .zip(awaits)
+                .for_each(|(route, awaits)| route.awaited_in = awaits.into_sums().collect());
             for (&thread, moments) in &moments {
                 let route_of = |&(ticks, offset)| Some((offset, tasks.around(tasks.span_of_sample(thread, ticks)?)?));
                 requests.parts.extend(moments.iter().filter_map(route_of));

@@ -12,6 +12,7 @@ use jfrkit_decoder::{Object, Type, Value};
 
 pub(crate) use self::ending::Ending;
 pub(crate) use self::series::{Bin, Series};
+use super::awaits::{BySpan, own_awaits};
 use crate::jvm::events::{
     CLASS_COUNTER, CPU_LOAD, DEOPTIMISATION, DIRECT_BUFFERS, FINALIZERS, JVM, RESIDENT_SET, RUST_HEAP, THREAD_COUNTER,
     THROTTLING,
@@ -73,6 +74,8 @@ pub(crate) enum Vital {
     MetaspaceFull,
     /// The seconds that the program's events of a type took, by when they started.
     Latency(String),
+    /// The seconds for which the spans of a name awaited, and none within them, by when they started.
+    Awaits(String),
     // Limits and sizes, which seldom change.
     MaxHeap,
     HardwareThreads,
@@ -87,7 +90,7 @@ impl Vital {
     /// Whether episodes are looked for in it. Of the others only the trend matters, which needs few bins.
     fn is_searched(&self) -> bool {
         use Vital::*;
-        matches!(self, ProcessCpu | MachineCpu | Throwables | Errors | Pauses | ExplicitPauses | Latency(_))
+        matches!(self, ProcessCpu | MachineCpu | Throwables | Errors | Pauses | ExplicitPauses | Latency(_) | Awaits(_))
     }
 }
 
@@ -163,6 +166,13 @@ impl Vitals {
         })
     }
 
+    pub(crate) fn awaits(&self) -> impl Iterator<Item = (&str, &Series)> {
+        self.series.iter().filter_map(|(vital, series)| match vital {
+            Vital::Awaits(span) => Some((span.as_str(), series)),
+            _ => None,
+        })
+    }
+
     /// The seconds for which the JVM stopped all threads.
     pub(crate) fn seconds_stopped(&self) -> f64 {
         let stops = [Vital::Pauses, Vital::LateSafepoints].map(|vital| self.get(&vital));
@@ -225,6 +235,12 @@ impl Vitals {
         }
     }
 
+    fn read_awaits(&mut self, part: &Part<'_>) {
+        let mut series = BySpan::<Series>::default();
+        own_awaits(part).into_iter().for_each(|(event, seconds)| series.of(event).add(span(event).start, seconds));
+        series.into_sums().for_each(|(name, series)| self.of(Vital::Awaits(name)).merge(series));
+    }
+
     fn read_latencies(&mut self, part: &Part<'_>) {
         let is_timed = |ty: &&Type| {
             part.count(ty) > 0
@@ -269,6 +285,7 @@ impl Gather for ReadVitals {
         vitals.read_collections(part);
         vitals.read_safepoints(part);
         vitals.read_latencies(part);
+        vitals.read_awaits(part);
         vitals.read_errors(part);
         vitals.read_deoptimisations(part);
         vitals.read_finalizers(part);

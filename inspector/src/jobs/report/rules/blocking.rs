@@ -8,6 +8,7 @@ use crate::jobs::report::sighting::{Basis, Sighting};
 use crate::jobs::report::words::{in_first, number, percent, seconds};
 use crate::jvm::roles::is_for_computing;
 use crate::jvm::tracing::LONG_ENTRY;
+use crate::jvm::waits::manner_of;
 use crate::model::doing::Doing;
 use crate::output::document::Phrase;
 
@@ -86,15 +87,24 @@ fn long_polls(case: &Case) -> Vec<Finding> {
         let finding = Finding::new(format!("{span} blocked the async runtime"))
             .problem_if(episodes.level >= HARMFUL_SHARE)
             .holding_up(case, &episodes)
-            .explaining_all(&["cpu", "lock", "allocation"], &case.sites(entries))
+            .explaining_all(&["cpu", "lock", "allocation", "waiting", "io"], &case.sites(entries))
             .saying(Phrase::from("The span ").name(span).words(polls))
             .saying(format!("That is {} of a thread's time, in which it ran no other task.", percent(episodes.level)))
             .with_figures(&[("blocked_threads", episodes.level), ("long_polls", count), ("mean_poll", mean)])
             .blaming(methods, Some(Doing::HoldingExecutor));
-        Some(finding.advising(
-            "Use the async form of the call that blocks, or move it to spawn_blocking.",
-            "query LongEntry --by name,site --show count,sum(duration),max(duration)",
-        ))
+        let waiting = case.with_a_frame(entries.iter().copied(), |frame| manner_of([frame].into_iter()).is_some());
+        let (evidence, advice) = match 2.0 * contrast.count(&waiting) >= count {
+            true => (
+                "It slept or waited meanwhile.",
+                "Use the async form of the call that blocks, or move it to spawn_blocking.",
+            ),
+            false => (
+                "It was not seen to wait.",
+                "Move long computations to spawn_blocking or a pool such as rayon's, or yield between their parts.",
+            ),
+        };
+        let finding = case.with_the_tasks_it_delays(finding.saying(evidence), entries);
+        Some(finding.advising(advice, "query LongEntry --by name,site --show count,sum(duration),max(duration)"))
     });
     findings.collect()
 }
@@ -119,7 +129,25 @@ mod tests {
             &[],
         );
         says(&found, "The span export was polled 8 times");
+        assert!(found.advice.starts_with("Move long computations"), "{found:#?}");
         assert!(problems(&polling("std::thread::Builder.spawn")).is_empty());
+    }
+
+    #[test]
+    fn a_poll_that_sleeps_gets_other_advice_and_one_that_waits_for_a_lock_is_of_that_kind() {
+        let polling = |call: &str| {
+            let stack =
+                format!("tokio::runtime::scheduler::multi_thread::worker::Context.run_task;shop::cart.total;{call}");
+            service(|second| {
+                second.in_fault(|it| it.waits(LONG_ENTRY, 2, &stack, &["name: String"], |it| it.text("cart")))
+            })
+        };
+        let found = diagnose(&polling("std::sys::thread::unix::sleep.nanosleep"), "blocking", Some(FAULT), &[]);
+        assert!(found.advice.starts_with("Use the async form"), "{found:#?}");
+        for lock in ["std::sys::sync::mutex::futex::Mutex.lock_contended", "parking_lot::raw_mutex::RawMutex.lock_slow"]
+        {
+            diagnose(&polling(lock), "lock", Some(FAULT), &["shop::cart.total"]);
+        }
     }
 
     #[test]

@@ -41,7 +41,13 @@ fn find(case: &Case) -> Vec<Finding> {
 }
 
 fn class_that_takes_it<'c>(case: &'c Case, wait: &Sighting) -> Option<&'c str> {
-    case.innermost_beyond_the_jdk(wait).map(Frame::class)
+    match case.coverage.is_of_our_recorder {
+        // Locks are a library's, and the module that takes one is all that tells them apart.
+        true => wait.site.and_then(|site| {
+            Some(case.name(site).split_at(case.name(site).rfind(['.', ':'])?).0.trim_end_matches(':'))
+        }),
+        false => case.innermost_beyond_the_jdk(wait).map(Frame::class),
+    }
 }
 
 fn is_problem(case: &Case, episodes: &Episodes) -> bool {
@@ -87,13 +93,15 @@ fn work_behind<'c>(case: &'c Case, waits: &[&Sighting], contrast: &Contrast<'c>)
 fn describe(case: &Case, waits: &[&Sighting], episodes: &Episodes) -> Finding {
     let contrast = Contrast::new(case, episodes.when());
     let (sites, behind) = (case.sites(waits), work_behind(case, waits, &contrast));
-    let class = waits[0].subject.map_or("lock", |class| case.name(class));
+    // The subject of a long poll is its span.
+    let is_a_poll = case.with_a_frame([waits[0]], Frame::polls_tasks).len() == 1;
+    let class = waits[0].subject.filter(|_| !is_a_poll).map(|class| case.name(class));
     let holding = behind.iter().flat_map(|(work, _)| work.methods());
     let finding = Finding::new(format!("Threads queued for a lock{}", in_first(&sites)))
         .problem_if(is_problem(case, episodes))
         .keeping_waiting(case, episodes)
         .saying(format!("{} waited{}{}.", on_average(episodes, waits), against(episodes, number), for_up_to(waits)))
-        .saying(Phrase::from("The lock is a ").name(class).words("."))
+        .saying_any(class.map(|class| Phrase::from("The lock is a ").name(class).words(".")))
         .saying_any(behind.iter().map(|(work, opening)| work.sentence(opening)))
         .with_figures(&Vec::from_iter(longest_wait(waits).map(|longest| ("longest_wait", longest))))
         .blaming(
@@ -103,6 +111,7 @@ fn describe(case: &Case, waits: &[&Sighting], episodes: &Episodes) -> Finding {
         .singling_out(behind.as_ref().map_or(&[], |(work, _)| &work.sightings))
         .about(sites)
         .advising("Move the slow work out of the lock, or split the lock.", "locks");
+    let finding = case.with_the_tasks_it_delays(finding, waits);
     let finding = case.with_the_pool_it_fills(case.with_calls(finding, &contrast, waits), waits);
     match behind {
         Some((work, _)) if finding.is_problem() => work.told_by(finding),

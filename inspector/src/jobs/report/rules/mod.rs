@@ -43,6 +43,7 @@ rules! {
     mod starvation;
     mod saturation;
     mod waiting;
+    mod awaiting;
     mod cpu;
     mod allocation;
     mod machine;

@@ -93,7 +93,22 @@ fn growth_of_the_heap(case: &Case) -> f64 {
     room.min(allocated.unwrap_or(f64::INFINITY)) * if is_mapped_thrice { MAPPINGS_OF_ZGC } else { 1.0 }
 }
 
+/// Where its heap is sampled, the rule `memory-leak` knows better.
+fn rust_program(case: &Case) -> Option<Finding> {
+    let heap = Growth::of(case, case.readings(&Vital::HeapAfterGc, |bin| bin.least)).map_or(0.0, |it| it.amount());
+    let growth = growth(case, &Vital::ResidentSet, LEAST_BUFFER_BYTES + 2.0 * heap)?;
+    let finding =
+        describe(case, "The process keeps growing", "Its resident memory", &growth).problem_if(case.is_a_service);
+    Some(finding.advising(
+        "Limit or clear what holds this memory. With a `SamplingAllocator`, the report names the Rust code that takes it.",
+        "query ResidentSetSize --every 1s --show max(size)",
+    ))
+}
+
 fn process(case: &Case) -> Option<Finding> {
+    if case.coverage.is_of_our_recorder {
+        return rust_program(case);
+    }
     let of_the_heap = growth_of_the_heap(case);
     let growth = growth(case, &Vital::ResidentSet, LEAST_PROCESS_BYTES + of_the_heap)?;
     let tracking = if case.lacks(&NATIVE_TRACKING) {
