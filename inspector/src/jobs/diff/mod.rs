@@ -111,7 +111,7 @@ impl Diff {
     }
 
     /// Leaves out samples with one of these methods on the stack, or of one of these classes. Patterns are as in a
-    /// [`Filter`], and match `package.Class.method`, `Class.method` or `method`.
+    /// [`Filter`](crate::Filter), and match `package.Class.method`, `Class.method` or `method`.
     pub fn ignore_methods(mut self, patterns: &str) -> Self {
         self.config.ignore.methods.0.add(patterns);
         self

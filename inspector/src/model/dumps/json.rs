@@ -208,6 +208,7 @@ impl JsonDump {
     }
 
     /// Adds the virtual threads to a dump in text that was taken at nearly the same time.
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only `record` takes both"))]
     pub(crate) fn add_virtual_threads(&self, text: &str) -> String {
         let in_text = parse::threads(text);
         let in_text = HashMap::from_iter(in_text.iter().filter_map(|thread| Some((thread.id?, thread))));
