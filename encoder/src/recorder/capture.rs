@@ -54,6 +54,14 @@ struct Open {
     _capturing: Capturing,
 }
 
+/// A future has two of these impls, so the compiler cannot choose, and its message names the way out.
+pub trait NoFuture<Kind> {}
+
+pub struct ForAFutureUseCaptureWrap;
+
+impl<T> NoFuture<()> for T {}
+impl<T: Future> NoFuture<ForAFutureUseCaptureWrap> for T {}
+
 /// Puts the outer capture back, also after a panic.
 struct Entered(Option<Capture>);
 
@@ -76,10 +84,21 @@ impl Capture {
         CURRENT.try_with(|current| current.borrow().clone()).ok().flatten()
     }
 
-    /// Runs `work` in the scope of this capture, and of no other.
-    pub fn run<R>(&self, work: impl FnOnce() -> R) -> R {
+    /// Runs `work` in the scope of this capture, and of no other. A future would do its work only afterwards, so it does
+    /// not compile to return one. Give that to [`wrap`](Self::wrap).
+    ///
+    /// ```compile_fail,E0283
+    /// jfrkit_encoder::Capture::new().run(|| async {});
+    /// ```
+    pub fn run<R: NoFuture<Kind>, Kind>(&self, work: impl FnOnce() -> R) -> R {
         let _entered = Entered(CURRENT.replace(Some(self.clone())));
         work()
+    }
+
+    /// Puts the rest of this thread's life in the scope of this capture. In an async runtime's hook for new threads, that
+    /// captures every task that is spawned.
+    pub fn adopt_thread(&self) {
+        CURRENT.set(Some(self.clone()));
     }
 
     /// A future that is in the scope of this capture whenever it is polled, on whichever thread.
@@ -87,7 +106,7 @@ impl Capture {
         let capture = self.clone();
         async move {
             let mut future = pin::pin!(future);
-            poll_fn(|context| capture.run(|| future.as_mut().poll(context))).await
+            poll_fn(|context| capture.run::<_, ()>(|| future.as_mut().poll(context))).await
         }
     }
 

@@ -67,3 +67,16 @@ fn a_recorder_keeps_its_events_and_its_thresholds_beside_a_capture() {
         assert!(capture.finish().is_err());
     });
 }
+
+#[test]
+fn a_capture_that_adopts_a_runtimes_threads_has_what_its_tasks_commit() {
+    let capture = Capture::new();
+    let of_threads = capture.clone();
+    let mut builder = tokio::runtime::Builder::new_multi_thread();
+    let runtime = builder.on_thread_start(move || of_threads.adopt_thread()).build().unwrap();
+    runtime.block_on(async {
+        tokio::spawn(async { commit(&Step { index: 1 }) }).await.unwrap();
+        tokio::task::spawn_blocking(|| commit(&Step { index: 2 })).await.unwrap();
+    });
+    assert_eq!(steps(&capture.finish().unwrap()), [1, 2]);
+}

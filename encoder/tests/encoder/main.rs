@@ -8,6 +8,7 @@ mod earlier_runs;
 mod endings;
 mod environment;
 mod every_type;
+mod everyday_types;
 mod flight;
 #[cfg(unix)]
 mod fork;

@@ -9,7 +9,7 @@ use syn::spanned::Spanned;
 use crate::input::{Field, Input};
 
 pub(crate) fn expand(input: &Input<'_>) -> TokenStream {
-    let Input { ident, krate, fields, .. } = input;
+    let Input { ident, krate, fields, skipped, .. } = input;
     let (parameters, arguments, bounds) = input.generics.split_for_impl();
     let names: Vec<_> = fields.iter().map(|field| field.ident).collect();
     let layouts: Vec<_> = fields.iter().map(|field| layout(&field.decl)).collect();
@@ -45,7 +45,7 @@ pub(crate) fn expand(input: &Input<'_>) -> TokenStream {
         quote! {
             impl __p::DecodeRecord for #ident {
                 fn decode_fields<__S: __p::Source>(__fields: &mut __p::Fields<'_, __S>) -> __p::Decoded<Self> {
-                    ::core::result::Result::Ok(Self { #(#names: #reads),* })
+                    ::core::result::Result::Ok(Self { #(#names: #reads,)* #(#skipped: ::core::default::Default::default()),* })
                 }
             }
             #role
@@ -54,10 +54,15 @@ pub(crate) fn expand(input: &Input<'_>) -> TokenStream {
     let values: Vec<_> = fields
         .iter()
         .map(|field| {
-            let ty = field.ty;
+            let ty = stored_type(field);
             quote!(<#ty as __p::Encode>)
         })
         .collect();
+    let reference = |Field { ident, is_displayed, .. }: &Field<'_>| match is_displayed {
+        true => quote!(&__p::Displayed(&self.#ident)),
+        false => quote!(&self.#ident),
+    };
+    let references: Vec<_> = fields.iter().map(reference).collect();
     quote! {
         const _: () = {
             use #krate::__private as __p;
@@ -75,12 +80,12 @@ pub(crate) fn expand(input: &Input<'_>) -> TokenStream {
 
                 #[inline]
                 fn fields_capacity(&self) -> usize {
-                    0usize #(.saturating_add(#values::capacity(&self.#names, #layouts)))*
+                    0usize #(.saturating_add(#values::capacity(#references, #layouts)))*
                 }
 
                 #[inline]
                 fn encode_fields<__O: __p::Output>(&self, __out: &mut __O, __pools: &mut dyn __p::Pools) {
-                    #(#values::encode(&self.#names, __out, __pools, #layouts);)*
+                    #(#values::encode(#references, __out, __pools, #layouts);)*
                 }
             }
             #role
@@ -100,9 +105,13 @@ fn layout(field: &FieldDecl) -> TokenStream {
     quote!(__p::Layout { pooled: #pooled, max_len: #max_len, max_item_len: #max_item_len, unit: #unit, nullable: false })
 }
 
+fn stored_type(field: &Field<'_>) -> TokenStream {
+    if field.is_displayed { quote!(__p::Displayed<'_>) } else { field.ty.to_token_stream() }
+}
+
 /// `<Type as Encode>`, spelled so that it is valid outside the impl.
 fn encode_of(field: &Field<'_>, owner: &Ident) -> TokenStream {
-    let ty = without_parameters(field.ty.to_token_stream(), owner);
+    let ty = without_parameters(stored_type(field), owner);
     quote!(<#ty as __p::Encode>)
 }
 

@@ -21,12 +21,17 @@ pub(crate) struct Input<'a> {
     /// Its own list of fields stays empty.
     pub(crate) decl: TypeDecl,
     pub(crate) fields: Vec<Field<'a>>,
+    pub(crate) skipped: Vec<&'a Ident>,
 }
+
+/// The bytes that a field with `display` keeps, unless it says otherwise.
+const DISPLAY_LEN: usize = 1024;
 
 pub(crate) struct Field<'a> {
     pub(crate) ident: &'a Ident,
     pub(crate) ty: &'a syn::Type,
     pub(crate) decl: FieldDecl,
+    pub(crate) is_displayed: bool,
 }
 
 impl<'a> Input<'a> {
@@ -60,13 +65,19 @@ impl<'a> Input<'a> {
         let krate = arguments.path("crate")?.unwrap_or(krate);
         arguments.finish()?;
 
-        let mut fields = Vec::<Field<'a>>::new();
-        for field in declared {
-            let field = parse_field(field, &decl)?;
+        let (mut fields, mut skipped) = (Vec::<Field<'a>>::new(), Vec::new());
+        for declared in declared {
+            let Some(field) = parse_field(declared, &decl)? else {
+                skipped.extend(&declared.ident);
+                continue;
+            };
             if fields.iter().any(|earlier| earlier.decl.name == field.decl.name) {
                 return Err(Error::new(field.ident.span(), format!("two fields are named `{}`", field.decl.name)));
             }
-            if !field.decl.pooled && mentions(field.ty.to_token_stream(), &["Self", &ident.to_string()]) {
+            if !field.decl.pooled
+                && !field.is_displayed
+                && mentions(field.ty.to_token_stream(), &["Self", &ident.to_string()])
+            {
                 let cause = "a type cannot contain itself inline: add `#[jfr(pooled)]`";
                 return Err(Error::new(field.ident.span(), cause));
             }
@@ -78,9 +89,9 @@ impl<'a> Input<'a> {
         if decl.simple && fields.len() != 1 {
             return Err(Error::new(ident.span(), rules::SIMPLE_NEEDS_ONE_FIELD));
         }
-        let borrows = fields.iter().any(|field| mentions(field.ty.to_token_stream(), &["&"]));
+        let borrows = fields.iter().any(|field| field.is_displayed || mentions(field.ty.to_token_stream(), &["&"]));
         let readable = !write_only && !borrows && input.generics.params.is_empty();
-        Ok(Self { ident, generics: &input.generics, krate, readable, decl, fields })
+        Ok(Self { ident, generics: &input.generics, krate, readable, decl, fields, skipped })
     }
 }
 
@@ -98,9 +109,14 @@ fn parse_event(arguments: &mut Arguments) -> Result<EventDecl> {
     })
 }
 
-fn parse_field<'a>(field: &'a syn::Field, owner: &TypeDecl) -> Result<Field<'a>> {
+/// `None` if it is skipped.
+fn parse_field<'a>(field: &'a syn::Field, owner: &TypeDecl) -> Result<Option<Field<'a>>> {
     let ident = field.ident.as_ref().ok_or_else(|| Error::new(field.span(), "expected a named field"))?;
     let mut arguments = Arguments::parse(&field.attrs)?;
+    if arguments.flag("skip", false)? {
+        return arguments.finish().map(|()| None);
+    }
+    let is_displayed = arguments.flag("display", false)?;
     let decl = FieldDecl {
         name: arguments.text("name")?.map_or_else(|| ident.unraw().to_string().to_lower_camel_case(), |it| it.value()),
         label: arguments.text("label")?.map(|text| text.value()),
@@ -108,7 +124,7 @@ fn parse_field<'a>(field: &'a syn::Field, owner: &TypeDecl) -> Result<Field<'a>>
         unit: arguments.checked("unit", rules::check_unit)?,
         pooled: arguments.flag("pooled", false)?,
         optional: arguments.flag("default", false)?,
-        max_len: arguments.length("max_len")?,
+        max_len: arguments.length("max_len")?.or(is_displayed.then_some(DISPLAY_LEN)),
         max_item_len: arguments.length("max_item_len")?,
         relation: arguments.checked("relation", rules::check_type_name)?,
         transition: arguments.checked("transition", rules::check_transition)?,
@@ -118,7 +134,7 @@ fn parse_field<'a>(field: &'a syn::Field, owner: &TypeDecl) -> Result<Field<'a>>
     arguments.finish()?;
     let omitted = owner.event.as_ref().map(|event| event.omitted);
     at(ident.span(), rules::check_field_name(&decl.name, decl.unit.as_deref(), omitted))?;
-    Ok(Field { ident, ty: &field.ty, decl })
+    Ok(Some(Field { ident, ty: &field.ty, decl, is_displayed }))
 }
 
 /// Whether one of `words` stands in the tokens, other than as a later segment of a path.

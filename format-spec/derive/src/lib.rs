@@ -3,12 +3,16 @@
 mod attributes;
 mod expand;
 mod input;
+mod stand_in;
 
 use proc_macro::TokenStream;
 use syn::{DeriveInput, Path, parse_macro_input, parse_quote};
 
 fn derive(input: TokenStream, is_event: bool, krate: Path) -> TokenStream {
     let input = parse_macro_input!(input as DeriveInput);
+    if !is_event && stand_in::is_one(&input) {
+        return stand_in::expand(&input, krate).unwrap_or_else(syn::Error::into_compile_error).into();
+    }
     let parsed = input::Input::parse(&input, is_event, krate);
     parsed.map_or_else(syn::Error::into_compile_error, |input| expand::expand(&input)).into()
 }
@@ -19,7 +23,8 @@ pub fn event(input: TokenStream) -> TokenStream {
     derive(input, true, parse_quote!(::jfrkit_format_spec))
 }
 
-/// Lets a struct be the type of a field. It takes the attributes of `Event` that are not settings, and `simple`.
+/// Lets a struct, a newtype or an enum be the type of a field. A struct takes the attributes of `Event` that are not
+/// settings, and `simple`. An enum is stored as the name of its variant, which `#[jfr(name = "...")]` there changes.
 #[proc_macro_derive(ValueType, attributes(jfr))]
 pub fn value_type(input: TokenStream) -> TokenStream {
     derive(input, false, parse_quote!(::jfrkit_format_spec))
@@ -33,7 +38,8 @@ pub fn encoder_event(input: TokenStream) -> TokenStream {
     derive(input, true, parse_quote!(::jfrkit_encoder))
 }
 
-/// Lets a struct be the type of a field. It takes the attributes of `Event` that are not settings, and `simple`.
+/// Lets a struct, a newtype or an enum be the type of a field. A struct takes the attributes of `Event` that are not
+/// settings, and `simple`. An enum is stored as the name of its variant, which `#[jfr(name = "...")]` there changes.
 #[proc_macro_derive(EncoderValueType, attributes(jfr))]
 pub fn encoder_value_type(input: TokenStream) -> TokenStream {
     derive(input, false, parse_quote!(::jfrkit_encoder))

@@ -49,7 +49,7 @@ pub trait Record {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a field of a JFR type",
     label = "not a number, string, time or value type",
-    note = "for a struct of your own, add `#[derive(ValueType)]`"
+    note = "for a struct or an enum of your own, add `#[derive(ValueType)]`; to record its text, `#[jfr(display)]`"
 )]
 pub trait Encode {
     const SHAPE: Shape;
@@ -62,6 +62,24 @@ pub trait Encode {
     #[inline(always)]
     fn capacity(&self, _: Layout) -> usize {
         Self::EXTENT.max
+    }
+
+    /// These five are of an element of an array, which only unsigned integers store in another way.
+    const ITEM_SHAPE: Shape = Self::SHAPE;
+    const ITEM_EXTENT: Extent = Self::EXTENT;
+
+    fn item_info() -> Info {
+        Self::info()
+    }
+
+    #[inline(always)]
+    fn item_capacity(&self, layout: Layout) -> usize {
+        self.capacity(layout)
+    }
+
+    #[inline(always)]
+    fn encode_item<O: Output>(&self, out: &mut O, pools: &mut dyn Pools, layout: Layout) {
+        self.encode(out, pools, layout);
     }
 
     /// The key of this value in its type's pool.
@@ -150,10 +168,33 @@ impl Encode for char {
     }
 }
 
+/// The JDK fails on an array that is marked as unsigned.
+macro_rules! in_arrays_as {
+    ($signed:ty) => {
+        const ITEM_SHAPE: Shape = <$signed>::SHAPE;
+        const ITEM_EXTENT: Extent = <$signed>::EXTENT;
+
+        fn item_info() -> Info {
+            <$signed>::info()
+        }
+
+        #[inline(always)]
+        fn item_capacity(&self, _: Layout) -> usize {
+            Self::ITEM_EXTENT.max
+        }
+
+        #[inline(always)]
+        fn encode_item<O: Output>(&self, out: &mut O, pools: &mut dyn Pools, layout: Layout) {
+            (*self as $signed).encode(out, pools, layout);
+        }
+    };
+}
+
 macro_rules! narrow_integers {
-    ($($ty:ty: $primitive:ident, $unsigned:literal, $write:ident as $bits:ty;)*) => {$(
+    ($($ty:ty: $primitive:ident, $unsigned:literal, $write:ident as $bits:ty $(, in arrays $signed:ty)?;)*) => {$(
         impl Encode for $ty {
             describe!($primitive, unsigned = $unsigned);
+            $(in_arrays_as!($signed);)?
 
             #[inline(always)]
             fn encode<O: Output>(&self, out: &mut O, pools: &mut dyn Pools, layout: Layout) {
@@ -165,17 +206,18 @@ macro_rules! narrow_integers {
 
 narrow_integers! {
     i8: Byte, false, byte as u8;
-    u8: Byte, true, byte as u8;
+    u8: Byte, true, byte as u8, in arrays i16;
     i16: Short, false, varint as u16;
-    u16: Short, true, varint as u16;
+    u16: Short, true, varint as u16, in arrays i32;
     i32: Int, false, varint as u32;
-    u32: Int, true, varint as u32;
+    u32: Int, true, varint as u32, in arrays i64;
 }
 
 macro_rules! longs {
     ($($ty:ty: $unsigned:literal),*) => {$(
         impl Encode for $ty {
             describe!(Long, unsigned = $unsigned);
+            in_arrays_as!(i64);
 
             #[inline(always)]
             fn encode<O: Output>(&self, out: &mut O, pools: &mut dyn Pools, layout: Layout) {
@@ -311,22 +353,24 @@ pub fn encode_array<T, O: Output, P: Pools + ?Sized>(
 }
 
 impl<T: Encode> Encode for [T] {
-    const SHAPE: Shape = T::SHAPE.in_array();
-    const EXTENT: Extent = T::EXTENT;
+    const SHAPE: Shape = T::ITEM_SHAPE.in_array();
+    const EXTENT: Extent = T::ITEM_EXTENT;
 
     fn info() -> Info {
-        T::info()
+        T::item_info()
     }
 
     #[inline]
     fn capacity(&self, layout: Layout) -> usize {
         let count_and_flag = varint::MAX_LEN + 1;
-        kept(self, layout).iter().fold(count_and_flag, |sum, item| sum.saturating_add(item.capacity(layout.item())))
+        kept(self, layout)
+            .iter()
+            .fold(count_and_flag, |sum, item| sum.saturating_add(item.item_capacity(layout.item())))
     }
 
     #[inline]
     fn encode<O: Output>(&self, out: &mut O, pools: &mut dyn Pools, layout: Layout) {
-        encode_array(self, out, pools, layout, |item, out, pools, layout| item.encode(out, pools, layout));
+        encode_array(self, out, pools, layout, |item, out, pools, layout| item.encode_item(out, pools, layout));
     }
 }
 

@@ -14,6 +14,7 @@ mod info;
 mod null;
 mod output;
 mod size;
+mod text;
 
 pub use size::{SizeBounds, SizeHeader};
 
@@ -25,6 +26,7 @@ pub(crate) mod private {
     pub use super::null::encode_option;
     pub use super::output::{Output, SliceOutput, SmallOutput};
     pub use super::size::{Extent, MAX_LENGTH_ANNOTATIONS, MAX_RECORD_SIZE, MAX_TYPE_ID, SizeBounds};
+    pub use super::text::{Displayed, decode_text};
 }
 
 /// A struct that is an event type. Derive it, or generate it from a metadata file; it cannot be implemented by hand.
@@ -70,9 +72,12 @@ pub(crate) mod private {
 /// | `pooled` | Store each distinct string or value once per chunk |
 /// | `max_len = 16`, `max_item_len = 16` | Cut a longer string (in bytes) or array, or the strings in an array. The cut is marked and counted |
 /// | `default` | Read as `Default::default()` from a chunk that lacks the field |
+/// | `display` | Store what `Display` writes, up to a `max_len` of 1,024 by default. It implies `write_only` |
+/// | `skip` | Leave the field out, and read it as `Default::default()` |
 ///
-/// A field is a `bool`, `char`, integer, float, string, `Duration`, `SystemTime` or a struct that derives
-/// `ValueType`; or a `Vec`, slice, `Option` or `Arc` of one. It reads back as it was written.
+/// A field is a `bool`, `char`, integer, float, string, path, IP address, `Duration`, `SystemTime`, or a struct, newtype or
+/// enum that derives `ValueType`; or a `Vec`, slice, `Option` or `Arc` of one. It reads back as it
+/// was written.
 pub trait Event: private::Record {
     /// The least and greatest size of an encoded event, and the size header that follows from them.
     const SIZE: SizeBounds;

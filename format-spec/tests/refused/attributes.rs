@@ -54,4 +54,9 @@ struct Generic<T> {
 #[derive(Event)]
 enum NotAStruct {}
 
+#[derive(jfrkit_format_spec::ValueType)]
+enum WithData {
+    Declined(u32),
+}
+
 fn main() {}

@@ -20,7 +20,7 @@ struct LengthOfNumber {
 
 #[derive(Event)]
 struct UnsignedArray {
-    bytes: Vec<u8>,
+    bytes: Vec<Box<u8>>,
 }
 
 fn main() {}
