@@ -32,10 +32,11 @@ pub(crate) struct BySpan<'p, Sum>(HashMap<StoredName<'p>, (String, Sum)>);
 impl<'p, Sum: Default> BySpan<'p, Sum> {
     pub(crate) fn of(&mut self, span: Event<'p>) -> &mut Sum {
         let stored = |field| match span.get(field) {
-            Some(jfrkit_decoder::Value::Text(text)) if tracing::is_untyped(span) => text.stored(),
+            Some(jfrkit_decoder::Value::Text(text)) => text.stored(),
             _ => &[],
         };
-        let key = (span.object().type_index(), ["target", "name"].map(stored));
+        let name = if tracing::is_untyped(span) { ["target", "name"].map(stored) } else { Default::default() };
+        let key = (span.object().type_index(), name);
         &mut self.0.entry(key).or_insert_with(|| (tracing::span_name(span), Sum::default())).1
     }
 

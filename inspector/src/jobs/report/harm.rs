@@ -3,6 +3,7 @@
 use super::case::Case;
 use super::sighting::{Duty, Sighting};
 use crate::model::signal::Times;
+use crate::model::vitals::Series;
 
 /// A mean of fewer events is luck, unless each of several episodes has one.
 const LEAST_EVENTS: f64 = 10.0;
@@ -35,17 +36,22 @@ pub(super) fn slows_requests(waits: &[&Sighting], mean_wait: Option<f64>, thread
 }
 
 impl Case {
+    /// The mean of a series in `times` and elsewhere, each only if it rests on `least` values.
+    pub(super) fn means_of(&self, series: &Series, times: &Times, least: f64) -> [Option<f64>; 2] {
+        [true, false].map(|is_inside| {
+            let bins = series.bins().filter(|bin| times.contains(self.axis.seconds(bin.time)) == is_inside);
+            let (count, sum) = bins.fold((0.0, 0.0), |(count, sum), bin| (count + bin.count as f64, sum + bin.sum));
+            (count >= least).then(|| sum / count)
+        })
+    }
+
     /// The type whose events slowed down most in some episodes, if any did.
     pub(super) fn slowdown(&self, when: Option<&Times>) -> Option<Slowdown<'_>> {
         let times = when?;
         let least = if times.spans().len() >= LEAST_SPIKES { LEAST_SPIKES as f64 } else { LEAST_EVENTS };
         let slowdowns = self.vitals.latencies().into_iter().filter_map(|(event, series)| {
-            let mean = |is_inside: bool| {
-                let bins = series.bins().filter(|bin| times.contains(self.axis.seconds(bin.time)) == is_inside);
-                let (count, sum) = bins.fold((0.0, 0.0), |(count, sum), bin| (count + bin.count as f64, sum + bin.sum));
-                (count >= least).then(|| sum / count)
-            };
-            Some(Slowdown { event, usual: mean(false)?, during: mean(true)? })
+            let [during, usual] = self.means_of(series, times, least);
+            Some(Slowdown { event, usual: usual?, during: during? })
         });
         let slower = slowdowns.filter(|it| it.during > SLOWER_FACTOR * it.usual);
         slower.max_by(|a, b| (a.during - a.usual).total_cmp(&(b.during - b.usual)))

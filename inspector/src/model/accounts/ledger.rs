@@ -16,8 +16,8 @@ use crate::select::{Analysis, Input, Part};
 
 /// Further pools whose names differ only in their numbers are one group, as when each task makes its own.
 const POOLS_OF_A_FAMILY: usize = 16;
-const MAX_GROUPS: usize = 500;
-const OTHER_GROUPS: &str = "other threads";
+pub(crate) const MAX_GROUPS: usize = 500;
+pub(crate) const OTHER_GROUPS: &str = "other threads";
 /// With more threads than this, those that are gone are closed at once.
 const MAX_LIVES: usize = 10_000;
 /// A silence means something if events tell of this share of a thread's time, or if it is this many times the usual one.

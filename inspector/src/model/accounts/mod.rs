@@ -15,6 +15,7 @@ use std::fmt;
 use serde::Serialize;
 
 pub(super) use self::ledger::{Ledger, ReadWithLedger};
+pub(crate) use self::ledger::{MAX_GROUPS, OTHER_GROUPS};
 pub(super) use self::settle::settle;
 use super::doing::Doing;
 

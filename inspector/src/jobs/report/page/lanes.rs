@@ -8,15 +8,13 @@ use crate::jobs::report::case::Case;
 use crate::jobs::report::sighting::Sighting;
 use crate::jvm::roles::is_a_thread_of_the_recorder;
 use crate::jvm::stacks::{FrameId, ThreadId};
-use crate::model::accounts::State;
+use crate::model::accounts::{MAX_GROUPS, OTHER_GROUPS, State};
 use crate::model::ranked;
 use crate::output::page::timeline::{Group, Lanes, Whose};
 use crate::text::spell::terminal_safe_line;
 
-/// The least busy beyond these share a lane, or a group.
+/// The least busy beyond these share a lane in each group.
 const MAX_THREADS: usize = 10_000;
-const MAX_GROUPS: usize = 500;
-const OTHERS: &str = "other threads";
 const NAME_CHARS: usize = 80;
 
 pub(super) struct Roll {
@@ -55,7 +53,7 @@ impl Roll {
         let alive = HashMap::from_iter(case.pools.all.iter().map(|pool| (&*pool.name, pool.threads)));
         let group = |at: usize| match at < MAX_GROUPS {
             true => Group { name: shown(pools[at].0), size: 0, alive: alive[pools[at].0] },
-            false => Group { name: OTHERS.to_owned(), size: 0, alive: 0.0 },
+            false => Group { name: OTHER_GROUPS.to_owned(), size: 0, alive: 0.0 },
         };
         let routes = BTreeSet::from_iter(case.all().iter().filter_map(|it| it.route));
         let mut roll = Self {
@@ -70,7 +68,7 @@ impl Roll {
         };
         for (lane, ((group, _, own), ids)) in members.into_iter().enumerate() {
             roll.lanes.groups[group].size += 1;
-            roll.lanes.threads.push(shown(own.map_or(OTHERS, |own| own.1)));
+            roll.lanes.threads.push(shown(own.map_or(OTHER_GROUPS, |own| own.1)));
             roll.threads.extend(ids.into_iter().map(|id| (id, lane)));
             roll.threads_by_id.extend(own.and_then(|own| Some((own.2?, lane))));
         }

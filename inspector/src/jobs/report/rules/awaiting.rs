@@ -27,13 +27,8 @@ fn describe(case: &Case, span: &str, series: &Series) -> Option<Finding> {
     let start = |bin: &Bin| case.axis.seconds(bin.time);
     let tasks = case.axis.rate(series.bins().map(|bin| (start(bin)..start(bin) + bin.mean(), bin.sum)));
     let episodes = case.episodes(&tasks, NOTABLE_TASKS, SURGE_FACTOR)?;
-    let (when, times) = (episodes.when(), case.times(episodes.when()));
-    let mean = |is_inside: bool| {
-        let bins = series.bins().filter(|bin| times.contains(start(bin)) == is_inside);
-        let (count, sum) = bins.fold((0.0, 0.0), |(count, sum), bin| (count + bin.count as f64, sum + bin.sum));
-        (count >= LEAST_SPANS).then(|| sum / count)
-    };
-    let (during, usual) = (mean(true)?, mean(false).filter(|_| when.is_some()));
+    let [during, usual] = case.means_of(series, &case.times(episodes.when()), LEAST_SPANS);
+    let (during, usual) = (during?, usual.filter(|_| episodes.when().is_some()));
     let is_slower = usual.is_some_and(|usual| during >= SURGE_FACTOR * usual);
     let usually = usual.map(|usual| format!(", against {} otherwise", seconds(usual))).unwrap_or_default();
     let took = format!(" awaited for {} on average{usually}, and was not busy meanwhile.", seconds(during));
