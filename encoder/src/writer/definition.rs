@@ -168,6 +168,7 @@ impl FieldDefinition {
             FieldType::Struct(ty) if ty.omitted().is_some() => {
                 Err(format!("{} is an event, not a value type", ty.name()))
             }
+            _ if !self.shape().is_signed_if_array() => Err(rules::UNSIGNED_ARRAY.into()),
             _ => self.decl.check(omitted),
         }
     }

@@ -77,6 +77,19 @@ fn they_read_back_as_they_were_written() {
 }
 
 #[test]
+fn a_metadata_file_has_enums_and_unsigned_arrays_too() {
+    mod shop {
+        jfrkit_encoder::include_events!("shop");
+    }
+    use shop::{Shipment, State};
+    let earlier = vec![State::default(), State::SentBack];
+    let shipment = Shipment { state: State::OnItsWay, earlier, next: None, label: vec![0, 255] };
+    let bytes = written(&shipment);
+    assert!(["on its way", "packed", "SENT_BACK"].iter().all(|name| String::from_utf8_lossy(&bytes).contains(name)));
+    assert_eq!(Recording::from_bytes(bytes).typed().collect::<Result<Vec<Shipment>, _>>().unwrap(), [shipment]);
+}
+
+#[test]
 fn an_unknown_variant_is_an_error_that_names_it() {
     #[derive(Debug, Event)]
     #[jfr(name = "shop.Order")]

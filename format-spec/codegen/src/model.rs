@@ -36,6 +36,17 @@ pub fn unsigned(scalar: &str) -> String {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Metadata {
     pub types: Vec<TypeDecl>,
+    pub enums: Vec<EnumDecl>,
+}
+
+/// Stored as a string, the name of a variant.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct EnumDecl {
+    pub at: Offset,
+    pub name: String,
+    pub rust_name: Option<String>,
+    pub description: Option<String>,
+    pub variants: Vec<String>,
 }
 
 impl Metadata {
@@ -164,7 +175,6 @@ impl FieldDecl {
             (has_unit(&rules::TIMESPAN_UNITS) && (!is_integer || self.array), rules::TIMESPAN_NEEDS_INTEGER),
             (is_time && self.array, rules::TIMESPAN_NEEDS_INTEGER),
             (has_unit(&rules::TIMESTAMP_UNITS) && (!is_long || self.array), rules::TIMESTAMP_NEEDS_LONG),
-            (self.array && ty.starts_with('u'), rules::UNSIGNED_ARRAY),
             (self.pooled && !matches!(ty, "" | "string"), rules::POOLED_NUMBER),
             (self.max_len.is_some() && !self.array && ty != "string", rules::MAX_LEN_MISPLACED),
             (self.max_item_len.is_some() && !(self.array && ty == "string"), rules::MAX_ITEM_LEN_MISPLACED),

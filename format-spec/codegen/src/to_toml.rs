@@ -2,7 +2,7 @@
 
 use toml_writer::{ToTomlValue, TomlStringBuilder};
 
-use crate::model::{FieldDecl, Metadata, TypeDecl, pooled_by_default};
+use crate::model::{EnumDecl, FieldDecl, Metadata, TypeDecl, pooled_by_default};
 
 /// `key = value` pairs, without those that have their default.
 #[derive(Default)]
@@ -36,8 +36,17 @@ fn quoted(text: &str) -> String {
 impl Metadata {
     /// Text that reads back as the same model.
     pub fn to_toml(&self) -> String {
-        self.types.iter().map(type_table).collect::<Vec<_>>().join("\n")
+        Vec::from_iter(self.types.iter().map(type_table).chain(self.enums.iter().map(enum_table))).join("\n")
     }
+}
+
+fn enum_table(declared: &EnumDecl) -> String {
+    let mut pairs = Pairs::default();
+    pairs.text("name", Some(&declared.name));
+    pairs.text("rust_name", declared.rust_name.as_ref());
+    pairs.text("description", declared.description.as_ref());
+    pairs.list("variants", declared.variants.iter().map(String::as_str));
+    format!("[[enum]]\n{}\n", pairs.0.join("\n"))
 }
 
 fn type_table(ty: &TypeDecl) -> String {

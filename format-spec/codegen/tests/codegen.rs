@@ -151,6 +151,23 @@ fn mistakes_give_file_line_and_cause() {
 }
 
 #[test]
+fn an_enum_is_checked_and_survives_being_spelled() {
+    let text = "[[enum]]\nname = 'a.State'\nvariants = ['on', 'off']\n\
+        [[event]]\nname = 'a.Switch'\nfields = [{ name = 'state', type = 'a.State' }]";
+    assert_eq!(model("a.toml", &model("a.toml", text).to_toml()), model("a.toml", text));
+    for (right, wrong, message) in [
+        ("'off'", "'on'", "2: the variant `on` is given twice"),
+        ("'on', 'off'", "", "2: an enum needs"),
+        ("a.Switch", "a.State", "2: the type `a.State` is declared twice"),
+        ("' }", "', max_len = 2 }", "6: a.Switch.state: a variant's name that is cut"),
+        ("' }", "', unit = 'bytes' }", "6: a.Switch.state: "),
+    ] {
+        let error = parse(Path::new("a.toml"), &text.replace(right, wrong)).unwrap_err().to_string();
+        assert!(error.starts_with(&format!("a.toml:{message}")), "{error}");
+    }
+}
+
+#[test]
 fn awkward_names_become_distinct_identifiers() {
     let fields = ["type", "self", "gen", "_dd.trace", "a$b", "aB", "9", "$", "größe", "type_"];
     let fields = fields.map(|name| format!("{{ name = \"{name}\", type = \"i32\" }}")).join(", ");

@@ -4,7 +4,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::Fault;
-use crate::model::{EventDecl, FieldDecl, Metadata, Offset, Omit, TypeDecl, pooled_by_default, scalar};
+use crate::model::{EnumDecl, EventDecl, FieldDecl, Metadata, Offset, Omit, TypeDecl, pooled_by_default, scalar};
 use crate::rules::{self, STANDARD_TYPES};
 
 type Item<'a> = &'a Spanned<DeValue<'a>>;
@@ -92,10 +92,23 @@ pub(super) fn parse(text: &str) -> Result<Metadata, Fault> {
     let mut root = Table { at: Offset(0), entries: document.get_ref(), known: Vec::new() };
     let events = root.tables("event")?.into_iter().map(|table| parse_type(table, true));
     let values = root.tables("type")?.into_iter().map(|table| parse_type(table, false));
+    let enums = root.tables("enum")?.into_iter().map(parse_enum);
     root.finish()?;
     let mut types = events.chain(values).collect::<Result<Vec<_>, _>>()?;
     types.sort_by_key(|ty| ty.at.0);
-    Ok(Metadata { types })
+    Ok(Metadata { types, enums: enums.collect::<Result<_, _>>()? })
+}
+
+fn parse_enum(mut table: Table<'_>) -> Result<EnumDecl, Fault> {
+    let declared = EnumDecl {
+        at: table.offset_of("name"),
+        name: table.required("name")?,
+        rust_name: table.text("rust_name")?,
+        description: table.text("description")?,
+        variants: table.texts("variants")?,
+    };
+    table.finish()?;
+    Ok(declared)
 }
 
 fn parse_type(mut table: Table<'_>, is_event: bool) -> Result<TypeDecl, Fault> {

@@ -57,7 +57,8 @@ pub(super) fn parse(source: &str) -> Result<Metadata, Fault> {
         }
     }
     let types = elements().filter(|node| node.has_tag_name("Event") || node.has_tag_name("Type"));
-    Ok(Metadata { types: types.map(|node| definitions.parse_type(node)).collect::<Result<_, _>>()? })
+    let types = types.map(|node| definitions.parse_type(node)).collect::<Result<_, _>>()?;
+    Ok(Metadata { types, enums: Vec::new() })
 }
 
 impl<'a> Definitions<'a> {

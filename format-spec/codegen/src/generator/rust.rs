@@ -9,7 +9,7 @@ use quote::{format_ident, quote};
 use syn::Ident;
 
 use super::rust_names;
-use crate::model::{FieldDecl, Metadata, TypeDecl, scalar};
+use crate::model::{EnumDecl, FieldDecl, Metadata, TypeDecl, scalar};
 use crate::rules;
 
 /// The arguments of a `#[jfr(...)]` attribute, without those that have their default.
@@ -33,13 +33,39 @@ impl Arguments {
 
 /// The Rust source for checked metadata. `non_exhaustive` is for types that a library exports.
 pub fn to_rust(metadata: &Metadata, non_exhaustive: bool) -> String {
-    let idents = rust_names::for_types(&metadata.types);
-    let by_name = metadata.types.iter().map(|ty| &*ty.name).zip(&idents).collect();
-    let items = metadata.types.iter().zip(&idents).map(|(ty, ident)| struct_item(ty, ident, &by_name, non_exhaustive));
-    prettyplease::unparse(&syn::parse2(quote!(#(#items)*)).expect("the generator emits whole items"))
+    let idents = rust_names::for_types(metadata);
+    let (of_structs, of_enums) = idents.split_at(metadata.types.len());
+    let names = Names {
+        structs: metadata.types.iter().map(|ty| &*ty.name).zip(of_structs).collect(),
+        enums: metadata.enums.iter().map(|it| &*it.name).zip(of_enums).collect(),
+    };
+    let structs =
+        metadata.types.iter().zip(of_structs).map(|(ty, ident)| struct_item(ty, ident, &names, non_exhaustive));
+    let enums = metadata.enums.iter().zip(of_enums).map(|(it, ident)| enum_item(it, ident));
+    prettyplease::unparse(&syn::parse2(quote!(#(#structs)* #(#enums)*)).expect("the generator emits whole items"))
 }
 
-fn struct_item(ty: &TypeDecl, ident: &Ident, idents: &HashMap<&str, &Ident>, non_exhaustive: bool) -> TokenStream {
+/// The Rust name of each declared type.
+struct Names<'a> {
+    structs: HashMap<&'a str, &'a Ident>,
+    enums: HashMap<&'a str, &'a Ident>,
+}
+
+fn enum_item(declared: &EnumDecl, ident: &Ident) -> TokenStream {
+    let (names, variants) = (&declared.variants, rust_names::for_variants(&declared.variants));
+    let docs = names.iter().map(|name| doc("The variant", name, &[]));
+    let doc = doc("The enum", &declared.name, &[&declared.description]);
+    let defaults = (0..names.len()).map(|position| (position == 0).then(|| quote!(#[default])));
+    quote! {
+        #[doc = #doc]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, __jfrkit::ValueType)]
+        #[jfr(crate = __jfrkit)]
+        #[allow(dead_code, unreachable_pub, non_camel_case_types, clippy::all, clippy::pedantic)]
+        pub enum #ident { #(#[doc = #docs] #defaults #[jfr(name = #names)] #variants),* }
+    }
+}
+
+fn struct_item(ty: &TypeDecl, ident: &Ident, idents: &Names<'_>, non_exhaustive: bool) -> TokenStream {
     let mut arguments = Arguments::default();
     arguments.put("name", Some(&ty.name));
     arguments.put("label", ty.label.as_ref());
@@ -83,7 +109,7 @@ fn struct_item(ty: &TypeDecl, ident: &Ident, idents: &HashMap<&str, &Ident>, non
     }
 }
 
-fn field_item(field: &FieldDecl, name: &Ident, idents: &HashMap<&str, &Ident>) -> TokenStream {
+fn field_item(field: &FieldDecl, name: &Ident, idents: &Names<'_>) -> TokenStream {
     let mut arguments = Arguments::default();
     arguments.put("name", Some(&field.name));
     arguments.put("label", field.label.as_ref());
@@ -103,9 +129,9 @@ fn field_item(field: &FieldDecl, name: &Ident, idents: &HashMap<&str, &Ident>) -
     quote!(#[doc = #doc] #[jfr(#(#arguments),*)] pub #name: #ty)
 }
 
-fn field_type(field: &FieldDecl, idents: &HashMap<&str, &Ident>) -> TokenStream {
+fn field_type(field: &FieldDecl, idents: &Names<'_>) -> TokenStream {
     let short = format_ident!("{}", scalar(&field.ty).unwrap_or("bool"));
-    let mut ty = match (scalar(&field.ty), idents.get(&*field.ty)) {
+    let mut ty = match (scalar(&field.ty), idents.structs.get(&*field.ty).or(idents.enums.get(&*field.ty))) {
         (Some("string"), _) => quote!(::std::string::String),
         (Some("duration"), _) => quote!(::std::time::Duration),
         (Some("timestamp"), _) => quote!(::std::time::SystemTime),
@@ -116,7 +142,7 @@ fn field_type(field: &FieldDecl, idents: &HashMap<&str, &Ident>) -> TokenStream 
             quote!(__jfrkit::#standard)
         }
     };
-    let is_reference = field.pooled && scalar(&field.ty).is_none();
+    let is_reference = field.pooled && scalar(&field.ty).is_none() && !idents.enums.contains_key(&*field.ty);
     if is_reference {
         ty = quote!(::std::sync::Arc<#ty>);
     }

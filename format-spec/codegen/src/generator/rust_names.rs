@@ -6,7 +6,7 @@ use heck::{ToSnakeCase, ToUpperCamelCase};
 use quote::format_ident;
 use syn::Ident;
 
-use crate::model::{FieldDecl, TypeDecl};
+use crate::model::{FieldDecl, Metadata};
 use crate::rules::short_name;
 
 /// Checks a name that the file chose with `rust_name`.
@@ -23,22 +23,30 @@ fn is_identifier(name: &str) -> bool {
     name != "gen" && syn::parse_str::<Ident>(name).is_ok_and(|ident| ident == name)
 }
 
-/// A type takes the last part of its name or, if another type has that too, all of it.
-pub(super) fn for_types(types: &[TypeDecl]) -> Vec<Ident> {
-    let camel = |name: &str| -> String {
-        let parts = name.split(|c: char| !c.is_alphanumeric());
-        parts
-            .map(|part| if part.starts_with(char::is_uppercase) { part.into() } else { part.to_upper_camel_case() })
-            .collect()
-    };
-    let short: Vec<_> = types.iter().map(|ty| camel(short_name(&ty.name))).collect();
-    let names = types.iter().zip(&short).map(|(ty, name)| {
+fn camel(name: &str) -> String {
+    let parts = name.split(|c: char| !c.is_alphanumeric());
+    parts
+        .map(|part| if part.starts_with(char::is_uppercase) { part.into() } else { part.to_upper_camel_case() })
+        .collect()
+}
+
+/// Of the structs and then the enums. A type takes the last part of its name or, if another type has that too, all of it.
+pub(super) fn for_types(metadata: &Metadata) -> Vec<Ident> {
+    let structs = metadata.types.iter().map(|ty| (&*ty.name, ty.rust_name.as_deref(), ty.event.is_some()));
+    let types =
+        Vec::from_iter(structs.chain(metadata.enums.iter().map(|it| (&*it.name, it.rust_name.as_deref(), false))));
+    let short: Vec<_> = types.iter().map(|(name, ..)| camel(short_name(name))).collect();
+    let names = types.iter().zip(&short).map(|(&(full, chosen, is_event), name)| {
         // Between an event and a value type, the event keeps the short name.
-        let rivals = types.iter().zip(&short).filter(|(other, _)| other.event.is_some() || ty.event.is_none());
+        let rivals = types.iter().zip(&short).filter(|((.., is_an_event_too), _)| *is_an_event_too || !is_event);
         let shared = rivals.filter(|(_, other)| *other == name).count() > 1;
-        (ty.rust_name.as_deref(), if shared { camel(&ty.name) } else { name.clone() })
+        (chosen, if shared { camel(full) } else { name.clone() })
     });
     unique(names.collect(), "Type", "")
+}
+
+pub(super) fn for_variants(variants: &[String]) -> Vec<Ident> {
+    unique(variants.iter().map(|variant| (None, variant.to_upper_camel_case())).collect(), "Variant", "")
 }
 
 pub(super) fn for_fields(fields: &[FieldDecl]) -> Vec<Ident> {

@@ -34,7 +34,7 @@ pub(super) fn metadata_file<'a>(schemas: &[&'a Schema], events: impl Iterator<It
     }
     drop_unusable_fields(&mut types, &mut left_out);
 
-    let mut file = model::Metadata { types: types.into_values().collect() };
+    let mut file = model::Metadata { types: types.into_values().collect(), enums: Vec::new() };
     file.retain_events(|_| true);
     file.types.sort_by_key(|ty| ty.event.is_none());
     let comments = left_out.iter().map(|cause| format!("# Left out: {}\n", terminal_safe_line(cause)));
