@@ -36,7 +36,7 @@ fn timed_work() -> [Duration; 2] {
 fn sampling() -> Result {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("sampling.jfr");
-    let recorder = Recorder::builder().start(&path)?;
+    let recorder = Recorder::builder().without_sampling().start(&path)?;
     let (mut ratios, mut sampled_cpu) = ([Vec::new(), Vec::new()], Duration::ZERO);
     for _ in 0..PAIRS {
         let plain = timed_work();

@@ -56,7 +56,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let millions: f64 = arguments.next().map_or(Ok(3.0), |text| text.to_string_lossy().parse())?;
     let count = ((millions * 1e6) as i64).max(20);
     // Any time spent waiting for the writer counts towards the cost.
-    let recorder = Recorder::builder().lossless(true).start(path)?;
+    let recorder = Recorder::builder().without_sampling().lossless(true).start(path)?;
 
     let [mut plain, mut with_stack, mut disabled] = [f64::MAX; 3];
     for _ in 0..5 {

@@ -37,6 +37,7 @@
 mod allocator;
 mod chunk;
 mod error;
+mod inner_secrets;
 mod recorder;
 pub mod sync;
 #[cfg(feature = "tracing")]
@@ -54,7 +55,7 @@ pub use jfrkit_format_spec::{
     Symbol, Thread, ThreadGroup, ThreadState, TimeUnit, Unit, include_events,
 };
 pub use recorder::{
-    Capture, Period, Recorder, RecorderBuilder, Sampling, Settings, Summary, Timer, commit, is_enabled,
+    Capture, Period, Probe, Recorder, RecorderBuilder, Sampling, Settings, Summary, Timer, commit, is_enabled,
 };
 #[cfg(feature = "tracing")]
 pub use tracing::TracingLayer;

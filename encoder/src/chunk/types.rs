@@ -12,6 +12,7 @@ use jfrkit_format_spec::wire::CHECKPOINT_TYPE_ID;
 use jfrkit_format_spec::{Annotation, Companion, Field, Setting, StackTrace, Thread, TimeUnit, Type, Unit};
 
 use crate::error::{Error, ErrorKind, Result};
+use crate::recorder::events::settings_parent;
 
 const FIRST_ID: u64 = CHECKPOINT_TYPE_ID + 1;
 const CONTENT_TYPE: Option<&str> = Some("jdk.jfr.ContentType");
@@ -90,6 +91,10 @@ impl Types {
     fn resolve(&mut self, info: &TypeInfo<'_>, source: TypeSource) -> Result<u64> {
         if let Some(id) = self.id_of(source) {
             return Ok(id);
+        }
+        // A callsite's type is declared anew as its values show more. A JVM does the same for a class in two loaders.
+        if settings_parent(info.category).is_some() {
+            self.by_name.remove(info.name);
         }
         self.add_with(info.name, |types, ty| {
             // Before the fields, which may lead back here.

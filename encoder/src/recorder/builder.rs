@@ -9,6 +9,7 @@ use jfrkit_format_spec::Event;
 use super::Recorder;
 use super::events::MonitorEnter;
 use super::periodic::Hook;
+use super::probe::{self, Probe};
 use super::settings::{Sampling, Settings};
 use crate::error::Result;
 use crate::writer::DEFAULT_CHUNK_SIZE;
@@ -20,6 +21,26 @@ const DEFAULT_SIZE_IN_MEMORY: u64 = 64 << 20;
 pub(super) const NO_LIMIT: u64 = u64::MAX;
 /// In `JFRKIT_RECORD`, this stands for the process id.
 pub(super) const PROCESS_ID: &str = "%p";
+/// A sample in so many bytes costs a service next to nothing.
+const HEAP_INTERVAL: u64 = 512 << 10;
+
+/// Whether a sampler is to run, and how.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Wish<T> {
+    Off,
+    IfPossible(T),
+    Required(T),
+}
+
+impl<T> Wish<T> {
+    pub(super) fn fulfil<Started>(self, start: impl FnOnce(T) -> Result<Started>) -> Result<Option<Started>> {
+        match self {
+            Self::Off => Ok(None),
+            Self::IfPossible(how) => Ok(start(how).ok()),
+            Self::Required(how) => start(how).map(Some),
+        }
+    }
+}
 
 pub(super) struct Options {
     pub(super) settings: HashMap<String, Settings>,
@@ -82,10 +103,8 @@ impl Options {
 #[must_use]
 pub struct RecorderBuilder {
     pub(super) options: Options,
-    pub(super) sampling: Option<Sampling>,
-    pub(super) heap_interval: Option<u64>,
-    /// Whether to start without heap samples, if they cannot be had.
-    pub(super) heap_is_optional: bool,
+    pub(super) sampling: Wish<Sampling>,
+    pub(super) heap_interval: Wish<u64>,
     pub(super) signal_dump: Option<(i32, PathBuf)>,
     pub(super) records_process: bool,
     pub(super) hooks: Vec<Hook>,
@@ -110,22 +129,21 @@ impl RecorderBuilder {
             panic_dump_interval: Duration::from_secs(60),
             wall_period: None,
         };
-        let (sampling, heap_interval, signal_dump, hooks, configured) = Default::default();
-        Self {
-            options,
-            sampling,
-            heap_interval,
-            heap_is_optional: false,
-            signal_dump,
-            records_process: true,
-            hooks,
-            configured,
-        }
+        let (sampling, heap_interval) = (Wish::IfPossible(Sampling::default()), Wish::IfPossible(HEAP_INTERVAL));
+        let (signal_dump, hooks, configured) = Default::default();
+        Self { options, sampling, heap_interval, signal_dump, records_process: true, hooks, configured }
     }
 
-    /// Runs the CPU-time sampler. See [`Recorder::start_sampling`].
+    /// Sets the pace of the CPU-time sampler, and makes it an error if that [cannot run](Recorder::start_sampling). By
+    /// default it runs where it can.
     pub fn sampling(mut self, sampling: Sampling) -> Self {
-        self.sampling = Some(sampling);
+        self.sampling = Wish::Required(sampling);
+        self
+    }
+
+    /// Takes no samples of time, and leaves `SIGPROF` alone.
+    pub fn without_sampling(mut self) -> Self {
+        (self.sampling, self.options.wall_period) = (Wish::Off, None);
         self
     }
 
@@ -133,14 +151,37 @@ impl RecorderBuilder {
     /// interrupts a wait, so a system call that cannot be restarted then fails with `EINTR`.
     pub fn wall_sampling(mut self, period: Duration) -> Self {
         self.options.wall_period = Some(period);
-        self.sampling.get_or_insert_default();
+        match self.sampling {
+            Wish::Required(_) => self,
+            _ => self.sampling(Sampling::default()),
+        }
+    }
+
+    /// Samples the heap once in so many bytes on average, which is at least 1 KiB. The program's global allocator must
+    /// be a [`SamplingAllocator`](crate::SamplingAllocator), on Linux for x86-64 or AArch64. By default such a program
+    /// is sampled once in 512 KiB.
+    pub fn heap_sampling(mut self, bytes: u64) -> Self {
+        self.heap_interval = Wish::Required(bytes);
         self
     }
 
-    /// Samples the heap once in so many bytes on average, which is at least 1 KiB. 512 KiB suits a service. The program's
-    /// global allocator must be a [`SamplingAllocator`](crate::SamplingAllocator), on Linux for x86-64 or AArch64.
-    pub fn heap_sampling(mut self, bytes: u64) -> Self {
-        (self.heap_interval, self.heap_is_optional) = (Some(bytes), false);
+    /// Takes no samples of the heap, whatever the allocator is.
+    pub fn without_heap_sampling(mut self) -> Self {
+        self.heap_interval = Wish::Off;
+        self
+    }
+
+    /// Records for how long a task that is ready waits for a thread of an async runtime, as `jfrkit.ReadyTask`. Ten times
+    /// a second, `spawn` is given a task that only notes when it is first polled.
+    ///
+    /// ```
+    /// let runtime = tokio::runtime::Runtime::new()?;
+    /// let tasks = runtime.handle().clone();
+    /// let _recorder = jfrkit_encoder::Recorder::builder().probe_runtime(move |it| tasks.spawn(it)).start_in_memory()?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn probe_runtime<Task>(mut self, spawn: impl FnMut(Probe) -> Task + Send + 'static) -> Self {
+        self.hooks.push(probe::hook(spawn));
         self
     }
 
@@ -243,8 +284,8 @@ impl RecorderBuilder {
         self
     }
 
-    /// At every panic, even one that is caught, records `rust.Panic` and dumps the recording to this file, at most once
-    /// in the [interval](Self::panic_dump_interval). The panic hook that was set before still runs.
+    /// At every panic, even one that is caught, dumps the recording to this file, at most once in the
+    /// [interval](Self::panic_dump_interval). The panic hook that was set before still runs.
     ///
     /// ```
     /// # let folder = tempfile::tempdir().unwrap();

@@ -6,9 +6,10 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use super::commit::commit_without_stack_trace;
 use super::dumps::{self, SignalDump};
 use super::ending::Notices;
-use super::events::{ActiveRecording, ExpiredChunks};
+use super::events::{ActiveRecording, ExpiredChunks, Shutdown};
 use super::open_chunk::OpenChunk;
 use super::periodic::{Hook, Schedule};
 use super::platform::HeapSampler;
@@ -36,6 +37,7 @@ pub(super) enum Request {
     Save(Sender<()>),
     /// Ends the chunk.
     Snapshot(Sender<Snapshot>),
+    NoteAbort,
     Stop,
 }
 
@@ -100,6 +102,7 @@ pub(super) fn run(start: Start, requests: Receiver<Request>) {
             Ok(Request::Snapshot(reply)) => {
                 let _ = reply.send(drain.snapshot());
             }
+            Ok(Request::NoteAbort) => commit_without_stack_trace(&Shutdown::ABORT),
             Ok(Request::Stop) => return drain.stop(),
             Ok(Request::Wake) => drain.session.waking.store(false, Ordering::Relaxed),
             Err(_) => {}

@@ -1,4 +1,4 @@
-//! Dumps that no call asks for: at a panic, and at a signal.
+//! What no call asks for: the event and the dump at a panic, and the dump at a signal.
 
 use std::io::{Write, stderr};
 use std::panic::PanicHookInfo;
@@ -9,14 +9,15 @@ use std::time::{Duration, Instant};
 
 use jfrkit_format_spec::__private::Record;
 
-use super::commit::commit_as;
+use super::commit::{commit_as, commit_without_stack_trace};
 use super::drain::Request;
-use super::events::Panic;
+use super::events::{Panic, Shutdown};
 use super::producer::{Anchor, IS_WRITER_THREAD, Stack};
 use super::session::Session;
 use super::store::Snapshot;
 use super::switchboard;
 use crate::error::{Error, Result};
+use crate::inner_secrets::without_inner_secrets;
 use crate::sync::unpoisoned;
 
 /// The panicking thread may hold a lock that a periodic hook is waiting for.
@@ -44,6 +45,10 @@ impl PanicDumps {
 /// The hook stays for good, since a later one may have been chained to it. Without a recorder it does nothing.
 pub(super) fn install_panic_hook() {
     static INSTALL: Once = Once::new();
+    // Setting a hook would panic again.
+    if std::thread::panicking() {
+        return;
+    }
     INSTALL.call_once(|| {
         let previous = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |info| {
@@ -56,9 +61,13 @@ pub(super) fn install_panic_hook() {
 
 fn on_panic(info: &PanicHookInfo<'_>, anchor: &Anchor) {
     let Some(session) = switchboard::running() else { return };
-    let Some(path) = &session.options.panic_dump else { return };
-    let event = Panic { message: info.payload_as_str(), location: info.location().map(ToString::to_string) };
+    let message = info.payload_as_str().map(|text| without_inner_secrets(text.to_owned()));
+    let event = Panic { message: message.as_deref(), location: info.location().map(ToString::to_string) };
     commit_as(Panic::info(), &event, None, Stack::Own(anchor));
+    if cfg!(panic = "abort") {
+        commit_without_stack_trace(&Shutdown::PANIC);
+    }
+    let Some(path) = &session.options.panic_dump else { return };
     // If panics abort, the dump cannot be put off.
     let interval = if cfg!(panic = "abort") { Duration::ZERO } else { session.options.panic_dump_interval };
     let mut dumps = unpoisoned(&session.panics);

@@ -20,18 +20,12 @@ pub(super) struct Request<'a> {
     is_on_disk: bool,
 }
 
-/// A sample in so many bytes costs a service next to nothing.
-const HEAP_INTERVAL: u64 = 512 << 10;
-
-pub(super) fn start(mut builder: RecorderBuilder) -> Result<Option<Recorder>> {
+pub(super) fn start(builder: RecorderBuilder) -> Result<Option<Recorder>> {
     let given = match env::var(VARIABLE) {
         Ok(text) if !text.trim().is_empty() => text,
         Err(VarError::NotUnicode(_)) => return Err(Error::invalid(format!("{VARIABLE} is not UTF-8"))),
         _ => return Ok(None),
     };
-    if builder.heap_interval.is_none() {
-        (builder.heap_interval, builder.heap_is_optional) = (Some(HEAP_INTERVAL), true);
-    }
     let text = given.replace(PROCESS_ID, &std::process::id().to_string());
     let Request { mut builder, path, is_on_disk } =
         parse(builder, &text).map_err(|cause| Error::invalid(format!("{VARIABLE}: {cause}")))?;
@@ -71,11 +65,11 @@ impl Request<'_> {
         let Self { mut builder, path, mut is_on_disk } = self;
         let is_off = flag(value) == Ok(false);
         match &*key.to_ascii_lowercase() {
-            "sampling" if is_off => builder.sampling = None,
+            "sampling" if is_off => builder = builder.without_sampling(),
             "sampling" => builder = builder.sampling(sampling(value)?),
             "wall" if is_off => builder.options.wall_period = None,
             "wall" => builder = builder.wall_sampling(parse_duration(value)?),
-            "heap" if is_off => builder.heap_interval = None,
+            "heap" if is_off => builder = builder.without_heap_sampling(),
             "heap" => builder = builder.heap_sampling(bytes(value)?),
             "process" => builder = builder.record_process(flag(value)?),
             "disk" => is_on_disk = flag(value)?,

@@ -83,6 +83,20 @@ pub(super) struct Panic<'a> {
     pub(super) location: Option<String>,
 }
 
+/// Written only if the program fails, so a panic without it was caught.
+#[derive(Event)]
+#[jfr(name = "jdk.Shutdown", label = "Failure Of The Program", category = "Rust", write_only)]
+#[jfr(omit = ["duration", "thread", "stack_trace"])]
+pub(super) struct Shutdown {
+    #[jfr(label = "Reason")]
+    reason: &'static str,
+}
+
+impl Shutdown {
+    pub(super) const PANIC: Self = Self { reason: "Panic" };
+    pub(super) const ABORT: Self = Self { reason: "Abort" };
+}
+
 #[derive(Event)]
 #[jfr(name = "tracing.LongEntry", label = "Long Entry", category = "Tracing", threshold = "10 ms", write_only)]
 #[cfg_attr(not(feature = "tracing"), allow(dead_code))]
@@ -102,7 +116,7 @@ pub(crate) const TYPED_SPANS: &[&str] = &["Tracing", "Spans"];
 pub(crate) const TYPED_EVENTS: &[&str] = &["Tracing", "Events"];
 
 /// The type whose settings hold for a callsite's type, where that has none of its own.
-pub(super) fn settings_parent(category: &[&str]) -> Option<&'static str> {
+pub(crate) fn settings_parent(category: &[&str]) -> Option<&'static str> {
     match category {
         TYPED_SPANS => Some("tracing.Span"),
         TYPED_EVENTS => Some("tracing.Event"),

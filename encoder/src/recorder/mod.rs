@@ -31,6 +31,7 @@ mod periodic;
 #[cfg_attr(native, path = "linux/mod.rs")]
 #[cfg_attr(not(native), path = "portable.rs")]
 pub(crate) mod platform;
+mod probe;
 pub(crate) mod producer;
 mod session;
 mod settings;
@@ -64,6 +65,7 @@ pub use capture::Capture;
 pub use commit::{Timer, commit, is_enabled};
 #[cfg(unix)]
 pub(crate) use fork::watch_forks;
+pub use probe::Probe;
 pub use settings::{Period, Sampling, Settings};
 pub use summary::Summary;
 
@@ -71,9 +73,10 @@ use self::builder::NO_LIMIT;
 use self::drain::Request;
 use self::dumps::SignalDump;
 use self::ending::{Keeper, Notices};
-use self::events::{ActiveRecording, ActiveSetting, DataLoss, ExpiredChunks, MonitorEnter, ThreadDump};
+use self::events::{ActiveRecording, ActiveSetting, DataLoss, ExpiredChunks, MonitorEnter, Shutdown, ThreadDump};
 use self::files::Durability;
 use self::output::Output;
+use self::platform::heap::Unsampled;
 use self::platform::{HeapSampler, Sampler};
 use self::session::Session;
 use self::store::{Snapshot, Store};
@@ -141,13 +144,12 @@ impl Recorder {
             mut options,
             sampling,
             heap_interval,
-            heap_is_optional,
             signal_dump,
             records_process,
             mut hooks,
             configured,
         } = builder;
-        let claim = Claim::new()?;
+        let (claim, _unsampled) = (Claim::new()?, Unsampled::new());
         // The program may change its directory later.
         let absolute = |path: &Path| std::path::absolute(path).map_err(Error::writing(path));
         options.panic_dump = options.panic_dump.as_deref().map(absolute).transpose()?;
@@ -166,13 +168,12 @@ impl Recorder {
             DataLoss::info(),
             ExpiredChunks::info(),
             MonitorEnter::info(),
+            Shutdown::info(),
         ];
         for info in own.into_iter().chain(hooks.iter().map(|hook| hook.info)).chain(configured) {
             session.declare(info)?;
         }
-        if session.options.panic_dump.is_some() {
-            dumps::install_panic_hook();
-        }
+        dumps::install_panic_hook();
 
         let repository =
             destination.as_ref().map(|path| earlier::create_repository(path, &session.options)).transpose()?;
@@ -182,16 +183,14 @@ impl Recorder {
         let (sampler, output) = (Arc::default(), output.map(Arc::new));
         let mut recorder = Self { session: session.clone(), writer: None, sampler, output, keeper: None, claim };
         recorder.claim.connect(Some(session.clone()));
-        let started = sampling.map_or(Ok(()), |sampling| recorder.start_sampling(sampling)).and_then(|()| {
+        let started = sampling.fulfil(|sampling| recorder.start_sampling(sampling)).and_then(|_| {
             destination.iter().try_for_each(|path| earlier::make_way(path, &session.options))?;
             if let Some((output, notices)) = recorder.output.clone().zip(notices) {
                 let recording =
                     ending::Recording { session: session.clone(), sampler: recorder.sampler.clone(), output };
                 recorder.keeper = Some(Keeper::start(recording, notices)?);
             }
-            // Last, so that what the recorder allocates to start is not sampled.
-            let heap = heap_interval.map(|interval| HeapSampler::start(session.clone(), interval));
-            let heap = heap.filter(|started| started.is_ok() || !heap_is_optional).transpose()?;
+            let heap = heap_interval.fulfil(|interval| HeapSampler::start(session.clone(), interval))?;
             let start = drain::Start { session, pools, store, notices, heap, signal, hooks, description, ticks };
             spawn("writer", move || drain::run(start, requests))
         });
@@ -236,7 +235,7 @@ impl Recorder {
     /// ```
     pub fn start_sampling(&self, sampling: Sampling) -> Result<()> {
         self.check_process()?;
-        let mut sampler = unpoisoned(&self.sampler);
+        let (mut sampler, _unsampled) = (unpoisoned(&self.sampler), Unsampled::new());
         *sampler = None;
         *sampler = Some(Sampler::start(self.session.clone(), sampling)?);
         Ok(())
@@ -315,6 +314,7 @@ impl Recorder {
         if producer::IS_WRITER_THREAD.get() {
             return Err(Error::invalid("a periodic hook cannot flush or dump: it runs on the thread that does that"));
         }
+        let _unsampled = Unsampled::new();
         self.session.ask(request, Duration::MAX).ok_or_else(writer_died)
     }
 
@@ -326,6 +326,7 @@ impl Recorder {
     }
 
     fn finish(&mut self) -> Result<()> {
+        let _unsampled = Unsampled::new();
         self.stop_sampling();
         let Some(writer) = self.writer.take() else { return Ok(()) };
         // If the thread has died, joining it says so.
@@ -355,9 +356,12 @@ impl Drop for Recorder {
             // The threads are not there to be joined, and the repository is the parent's.
             let sampler = std::mem::take(&mut self.sampler);
             std::mem::forget((self.writer.take(), self.keeper.take(), sampler, self.session.clone()));
-        } else if let Err(error) = self.finish() {
-            dumps::say(error);
+            return;
         }
+        if std::thread::panicking() {
+            commit::commit_without_stack_trace(&Shutdown::PANIC);
+        }
+        self.finish().unwrap_or_else(dumps::say);
     }
 }
 

@@ -127,6 +127,14 @@ pub(crate) mod heap {
     pub(crate) fn freeing(_: *mut u8) {}
 
     pub(crate) fn ignore_this_thread() {}
+
+    pub(crate) struct Unsampled;
+
+    impl Unsampled {
+        pub(crate) fn new() -> Self {
+            Self
+        }
+    }
 }
 
 #[derive(Default)]

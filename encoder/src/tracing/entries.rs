@@ -48,7 +48,7 @@ fn announce(innermost: Option<&Open>) -> Vec<(i64, Vec<u64>)> {
 fn hand_out<'a>(stacks: Vec<(i64, Vec<u64>)>, entries: impl Iterator<Item = &'a mut Open>) {
     for entry in entries.take_while(|_| !stacks.is_empty()) {
         if let Some((_, stack)) = stacks.iter().find(|it| it.0 == entry.entered_at) {
-            entry.stack = Some(stack.clone());
+            entry.stack.get_or_insert_with(|| stack.clone());
         }
     }
 }

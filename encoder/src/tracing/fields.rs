@@ -8,7 +8,7 @@ use tracing_core::Metadata;
 use tracing_core::field::{Field, Visit};
 
 use super::ByCallsite;
-use super::inner_secrets::without_inner_secrets;
+use crate::inner_secrets::without_inner_secrets;
 
 const MESSAGE: &str = "message";
 

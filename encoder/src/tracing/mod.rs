@@ -2,7 +2,6 @@
 
 mod entries;
 mod fields;
-mod inner_secrets;
 mod typed;
 
 use std::sync::{PoisonError, RwLock};
@@ -143,10 +142,15 @@ impl<T: Copy> ByCallsite<T> {
             .unwrap_or_else(PoisonError::into_inner)
             .as_ref()
             .and_then(|all| all.get(&callsite.callsite()).copied());
-        known.unwrap_or_else(|| {
-            let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
-            *all.get_or_insert_default().entry(callsite.callsite()).or_insert_with(make)
-        })
+        known.unwrap_or_else(|| self.update(callsite, |known| known.unwrap_or_else(make)))
+    }
+
+    fn update(&self, callsite: &Metadata<'_>, make: impl FnOnce(Option<T>) -> T) -> T {
+        let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        let all = all.get_or_insert_default();
+        let value = make(all.get(&callsite.callsite()).copied());
+        all.insert(callsite.callsite(), value);
+        value
     }
 }
 

@@ -1,4 +1,5 @@
-//! An event type for each callsite. Its fields get their types from the first values, and text if they had none.
+//! An event type for each callsite. Its fields get their types from the first values, and it is declared anew under the
+//! same name when a value does not fit.
 
 use std::sync::Mutex;
 
@@ -28,6 +29,8 @@ enum Kind {
     Unsigned,
     Real,
     Text,
+    /// No value has come yet, so the type lacks the field.
+    Unknown,
 }
 
 impl Kind {
@@ -37,7 +40,21 @@ impl Kind {
             Some(Value::Signed(_)) => Self::Signed,
             Some(Value::Unsigned(_)) => Self::Unsigned,
             Some(Value::Real(_)) => Self::Real,
-            Some(Value::Text(_) | Value::Formatted(_)) | None => Self::Text,
+            Some(Value::Text(_) | Value::Formatted(_)) => Self::Text,
+            None => Self::Unknown,
+        }
+    }
+
+    /// The kind that holds the earlier values and this one. It only widens, so a callsite has few types.
+    fn holding(self, value: Option<&Value>) -> Self {
+        let Some(value) = value else { return self };
+        match (self, Self::of(Some(value))) {
+            (old, new) if old == new => old,
+            (Self::Unknown, new) => new,
+            (Self::Signed, _) if value.converted::<i64>().is_some() => self,
+            (Self::Unsigned, _) if value.converted::<u64>().is_some() => self,
+            (Self::Signed | Self::Unsigned | Self::Real, _) if value.converted::<f64>().is_some() => Self::Real,
+            _ => Self::Text,
         }
     }
 
@@ -50,7 +67,7 @@ impl Kind {
             Self::Signed => of::<i64>(name),
             Self::Unsigned => of::<u64>(name),
             Self::Real => of::<f64>(name),
-            Self::Text => of::<String>(name),
+            Self::Text | Self::Unknown => of::<String>(name),
         }
     }
 }
@@ -65,6 +82,8 @@ impl Value {
 /// It lives as long as its callsite, which is for good.
 struct Declared {
     info: TypeInfo<'static>,
+    /// Of the callsite's fields, with a value or not.
+    names: Vec<&'static str>,
     kinds: Vec<Kind>,
 }
 
@@ -79,9 +98,8 @@ fn type_name(metadata: &Metadata<'_>) -> String {
     Vec::from_iter(metadata.target().split("::").chain([&*last]).map(identifier)).join(".")
 }
 
-fn declare(metadata: &'static Metadata<'static>, values: &Fields, numbers: usize) -> &'static Declared {
+fn declare(metadata: &'static Metadata<'static>, kinds: Vec<Kind>, numbers: usize) -> &'static Declared {
     static ALL: Mutex<Vec<&'static Declared>> = Mutex::new(Vec::new());
-    let kinds = Vec::from_iter((0..metadata.fields().len()).map(|position| Kind::of(values.value(position))));
     let numbers = &SpanEvent::info().fields[FIRST_NUMBER..][..numbers];
     let mut fields = Vec::<FieldInfo<'static>>::new();
     let names = metadata.fields().iter().map(|field| field.name());
@@ -92,21 +110,23 @@ fn declare(metadata: &'static Metadata<'static>, values: &Fields, numbers: usize
         fields.push(kind.field(name));
     }
     fields.extend(numbers);
+    let (names, mut of_each) = (Vec::from_iter(fields.iter().map(|field| field.name)), kinds.iter());
+    fields.retain(|_| of_each.next() != Some(&Kind::Unknown));
 
-    // Callsites that are alike share a type, and others of the same name get a number.
+    // Callsites with the same fields share a name, and others get a number.
     let (mut all, first) = (unpoisoned(&ALL), type_name(metadata));
     let (mut name, mut number) = (first.clone(), 1);
-    while let Some(&other) = all.iter().find(|other| other.info.name == name) {
-        if other.kinds == kinds && other.info.fields.iter().map(|it| it.name).eq(fields.iter().map(|it| it.name)) {
-            return other;
-        }
+    while all.iter().any(|other| other.info.name == name && other.names != names) {
         number += 1;
         name = format!("{first}_{number}");
+    }
+    if let Some(same) = all.iter().find(|other| other.info.name == name && other.kinds == kinds) {
+        return same;
     }
     let event = EventInfo { omitted: Typed::OMITTED, enabled: true, stack_trace: false, threshold: None, period: None };
     let category = if metadata.is_span() { TYPED_SPANS } else { TYPED_EVENTS };
     let info = TypeInfo { category, event: Some(event), fields: fields.leak(), ..TypeInfo::named(name.leak()) };
-    let declared = &*Box::leak(Box::new(Declared { info, kinds }));
+    let declared = &*Box::leak(Box::new(Declared { info, names, kinds }));
     all.push(declared);
     declared
 }
@@ -120,11 +140,20 @@ pub(super) struct Typed {
 impl Typed {
     pub(super) fn new(metadata: &'static Metadata<'static>, values: &Fields, numbers: &[u64]) -> Self {
         static TYPES: ByCallsite<&'static Declared> = ByCallsite::new();
-        let (Declared { info, kinds }, mut bytes) =
-            (TYPES.get(metadata, || declare(metadata, values, numbers.len())), Vec::new());
+        let first = || Vec::from_iter((0..metadata.fields().len()).map(|position| Kind::of(values.value(position))));
+        let widened =
+            |known: &'static Declared| known.kinds.iter().enumerate().map(|(at, kind)| kind.holding(values.value(at)));
+        let mut declared = TYPES.get(metadata, || declare(metadata, first(), numbers.len()));
+        if widened(declared).ne(declared.kinds.iter().copied()) {
+            let anew =
+                |known: Option<_>| declare(metadata, widened(known.unwrap_or(declared)).collect(), numbers.len());
+            declared = TYPES.update(metadata, anew);
+        }
+        let (Declared { info, kinds, .. }, mut bytes) = (declared, Vec::new());
         for (position, kind) in kinds.iter().enumerate() {
             // Readers take the least `long` and NaN for "not available".
             match (kind, values.value(position)) {
+                (Kind::Unknown, _) => {}
                 (Kind::Text, value) => write_string(&mut bytes, value.map(Value::as_text).as_deref()),
                 (Kind::Bool, value) => bytes.push((value == Some(&Value::Bool(true))).into()),
                 (Kind::Signed, Some(&Value::Signed(value))) => varint::write(&mut bytes, value as u64),

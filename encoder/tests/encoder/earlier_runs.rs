@@ -85,7 +85,8 @@ fn a_crash_loop_keeps_the_newest_runs_and_the_largest() {
         let running = fs::File::open(repository(2)).unwrap();
         running.lock().unwrap();
         let left_by = |max_size| {
-            let recorder = Recorder::builder().max_size(max_size).start(folder.join("a.jfr")).unwrap();
+            let recorder =
+                Recorder::builder().without_sampling().max_size(max_size).start(folder.join("a.jfr")).unwrap();
             assert_eq!(recorder.repository().unwrap(), repository(51));
             drop(recorder);
             fs::remove_file(folder.join("a.jfr")).unwrap();

@@ -425,3 +425,35 @@ fn the_samplers_hand_in_what_they_have() {
     assert_eq!(ended.status.signal(), Some(SIGTERM));
     assert!(read_file::<ExecutionSample>(ended.folder.path().join(FILE)).len() >= 2);
 }
+
+#[test]
+fn a_panic_is_recorded_without_secrets_and_only_a_failure_is_marked() {
+    #[derive(Event)]
+    #[jfr(name = "rust.Panic")]
+    struct Panic {
+        message: String,
+    }
+
+    #[derive(Event)]
+    #[jfr(name = "jdk.Shutdown")]
+    struct Shutdown {
+        reason: String,
+    }
+
+    let ended = run_each([None, Some("Panic"), Some("Abort")], |reason| {
+        let _recorder = started();
+        let fail = || panic!(r#"no Login {{ password: "hunter2" }}"#);
+        match reason {
+            Some("Panic") => fail(),
+            _ => drop(std::panic::catch_unwind(fail)),
+        }
+        if reason.is_some() {
+            process::abort();
+        }
+    });
+    for (reason, ended) in ended {
+        let path = ended.folder.path().join(FILE);
+        assert_eq!(read_file::<Panic>(&path)[0].message, r#"no Login { password: "<redacted>" }"#);
+        assert_eq!(read_file::<Shutdown>(&path).first().map(|it| &*it.reason), reason);
+    }
+}

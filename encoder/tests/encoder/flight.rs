@@ -15,7 +15,7 @@ use crate::support::{chunks, read, read_file, saved};
 #[test]
 fn retention_by_size_keeps_the_newest() {
     alone(|folder| {
-        let builder = || Recorder::builder().max_size(200_000).buffer_size(10_000).lossless(true);
+        let builder = || Recorder::builder().without_sampling().max_size(200_000).buffer_size(10_000).lossless(true);
         for on_disk in [false, true] {
             let recorder =
                 if on_disk { builder().start(folder.join("a.jfr")) } else { builder().start_in_memory() }.unwrap();
@@ -51,7 +51,13 @@ fn a_recording_has_a_limit_and_tells_what_that_dropped() {
         assert_eq!(read_file::<ActiveRecording>(&path)[0].max_size, 1 << 30);
         assert_eq!((summary.expired_bytes(), read_file::<ExpiredChunks>(&path).len()), (0, 0));
 
-        let recorder = Recorder::builder().max_size(100_000).buffer_size(10_000).lossless(true).start(&path).unwrap();
+        let recorder = Recorder::builder()
+            .without_sampling()
+            .max_size(100_000)
+            .buffer_size(10_000)
+            .lossless(true)
+            .start(&path)
+            .unwrap();
         commit(&Step { index: 0 });
         let first = dumped(&recorder).len() as u64;
         (1..50_000).for_each(|index| commit(&Step { index }));
@@ -66,7 +72,7 @@ fn a_recording_has_a_limit_and_tells_what_that_dropped() {
 #[test]
 fn a_burst_that_is_larger_than_the_limit_does_not_leave_the_dump_empty() {
     alone(|_| {
-        let (recorder, release) = stalled(Recorder::builder().max_size(40_000));
+        let (recorder, release) = stalled(Recorder::builder().without_sampling().max_size(40_000));
         (0..20_000).for_each(|index| commit(&Step { index }));
         drop(release);
         recorder.flush().unwrap();
@@ -210,7 +216,7 @@ fn events_reach_the_disk_unasked() {
 #[test]
 fn a_follower_gets_each_event_once_until_the_recorder_stops() {
     alone(|folder| {
-        let builder = Recorder::builder().max_chunk_size(30_000).lossless(true);
+        let builder = Recorder::builder().without_sampling().max_chunk_size(30_000).lossless(true);
         let recorder = builder.start(folder.join("a.jfr")).unwrap();
         let mut chunks = jfrkit_decoder::Recording::follow(folder, || false).unwrap().chunks();
         let (mut seen, mut begun) = (Vec::new(), Vec::new());

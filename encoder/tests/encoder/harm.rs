@@ -132,7 +132,7 @@ fn an_idle_thread_keeps_no_pools_after_the_stop() {
 #[test]
 fn a_method_keeps_its_key_from_chunk_to_chunk_and_standard_types_are_declared() {
     alone(|_| {
-        let recorder = Recorder::builder().start_in_memory().unwrap();
+        let recorder = Recorder::builder().without_sampling().start_in_memory().unwrap();
         for _ in 0..black_box(3) {
             commit(&Traced);
             dumped(&recorder);

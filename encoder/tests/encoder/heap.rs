@@ -50,6 +50,16 @@ fn the_heap_profile_example() {
 }
 
 #[test]
+fn the_recorder_does_not_sample_its_own_start_and_stop() {
+    // Whether an allocation is sampled is up to chance.
+    for _ in 0..4 {
+        let samples = read_file::<Recorded<ObjectAllocationSample>>(&run_example("heap_profile", &[]).0);
+        let stacks = samples.iter().flat_map(|it| &it.stack_trace).map(|stack| functions(stack));
+        assert_eq!(stacks.into_iter().find(|it| it.contains(&"start") || it.contains(&"stop")), None);
+    }
+}
+
+#[test]
 fn sampling_the_heap_without_the_allocator_says_so() {
     alone(|folder| {
         let error = Recorder::builder().heap_sampling(1 << 19).start(folder.join("a.jfr")).unwrap_err();

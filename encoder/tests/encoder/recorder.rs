@@ -143,7 +143,7 @@ pub(crate) fn stalled(builder: RecorderBuilder) -> (Recorder, mpsc::Sender<()>) 
 #[test]
 fn what_a_full_buffer_drops_is_counted() {
     alone(|_| {
-        let (recorder, release) = stalled(Recorder::builder().buffer_size(10_000));
+        let (recorder, release) = stalled(Recorder::builder().without_sampling().buffer_size(10_000));
         (0..20_000).for_each(|index| commit(&Step { index }));
         drop(release);
         recorder.flush().unwrap();
@@ -170,13 +170,14 @@ fn pooled_values_count_against_the_buffer() {
     let commit_pages = || (0..100).for_each(|index| commit(&Page { text: format!("{index:4000}") }));
 
     alone(|_| {
-        let (recorder, release) = stalled(Recorder::builder().buffer_size(10_000));
+        let (recorder, release) = stalled(Recorder::builder().without_sampling().buffer_size(10_000));
         commit_pages();
         drop(release);
         let kept = read::<Page>(&dumped(&recorder)).len() as u64;
         assert_eq!((kept, recorder.stop().unwrap().dropped_events()), (3, 97));
 
-        let recorder = Recorder::builder().buffer_size(10_000).lossless(true).start_in_memory().unwrap();
+        let recorder =
+            Recorder::builder().without_sampling().buffer_size(10_000).lossless(true).start_in_memory().unwrap();
         commit_pages();
         assert_eq!(read::<Page>(&dumped(&recorder)).len(), 100);
     });
@@ -186,7 +187,7 @@ fn pooled_values_count_against_the_buffer() {
 fn a_lossless_commit_waits() {
     alone(|_| {
         let (recorder, release) =
-            stalled(Recorder::builder().buffer_size(10_000).lossless(true).max_chunk_size(20_000));
+            stalled(Recorder::builder().without_sampling().buffer_size(10_000).lossless(true).max_chunk_size(20_000));
         let committer = thread::spawn(|| (0..20_000).for_each(|index| commit(&Step { index })));
         thread::sleep(Duration::from_millis(200));
         assert!(!committer.is_finished());
@@ -206,7 +207,7 @@ fn an_event_larger_than_the_buffer_arrives() {
         struct Large {
             text: String,
         }
-        let recorder = Recorder::builder().buffer_size(1000).start_in_memory().unwrap();
+        let recorder = Recorder::builder().without_sampling().buffer_size(1000).start_in_memory().unwrap();
         commit(&Large { text: "x".repeat(1 << 20) });
         assert_eq!(read::<Large>(&dumped(&recorder))[0].text.len(), 1 << 20);
     });

@@ -142,12 +142,12 @@ fn a_full_pool_marks_the_stacks_that_it_lacks_and_a_lossless_commit_waits() {
     };
 
     alone(|_| {
-        let (recorder, release) = stalled(Recorder::builder());
+        let (recorder, release) = stalled(Recorder::builder().without_sampling());
         commit_all();
         drop(release);
         assert!((1..1_000).contains(&missing(recorder)));
 
-        let (recorder, release) = stalled(Recorder::builder().lossless(true));
+        let (recorder, release) = stalled(Recorder::builder().without_sampling().lossless(true));
         let (start, committer) = (Instant::now(), thread::spawn(commit_all));
         wait_until(|| committer.is_finished() || start.elapsed() > Duration::from_secs(2));
         assert!(!committer.is_finished());

@@ -232,3 +232,64 @@ fn a_long_entry_has_the_stack_of_where_it_blocked_and_samples_have_their_span() 
         assert!(read::<SpanSample>(&bytes).iter().filter(|it| it.span == "busy" && it.span_id == id).count() >= 5);
     });
 }
+
+#[test]
+fn a_value_that_comes_late_or_changes_its_type_is_kept_under_the_same_name() {
+    let bytes = captured(TracingLayer::new(), || {
+        let values: [&dyn tracing::Value; 5] = [&tracing::field::Empty, &200, &7_u64, &2.5, &"none"];
+        values
+            .into_iter()
+            .for_each(|value| _ = tracing::info_span!("late", status = tracing::field::Empty).record("status", value));
+    });
+    let chunk = chunks(&bytes).remove(0);
+    let spans = Vec::from_iter(chunk.events().map(Result::unwrap));
+    assert!(spans.iter().all(|span| span.name() == "encoder.tracing_layer.late"));
+    let status = |position: usize| spans[position].get("status").unwrap();
+    assert!(spans[0].get("status").is_none() && status(4).as_str().unwrap() == "none");
+    assert_eq!((status(1).as_i64(), status(2).as_i64(), status(3).as_f64()), (Some(200), Some(7), Some(2.5)));
+}
+
+#[test]
+#[cfg(native)]
+fn by_default_a_long_entry_gets_its_stack_and_a_wait_with_a_time_limit_is_not_interrupted() {
+    use std::io::{ErrorKind, Read};
+
+    #[derive(Event)]
+    #[jfr(name = "tracing.LongEntry")]
+    struct LongEntry;
+
+    #[inline(never)]
+    fn ask_the_peer() -> ErrorKind {
+        let (mut socket, _peer) = std::os::unix::net::UnixStream::pair().unwrap();
+        socket.set_read_timeout(Some(Duration::from_millis(800))).unwrap();
+        socket.read(&mut [0]).unwrap_err().kind()
+    }
+
+    alone(|_| {
+        let _subscriber = tracing::subscriber::set_default(tracing_subscriber::registry().with(TracingLayer::new()));
+        let recorder = Recorder::builder().start_in_memory().unwrap();
+        assert_eq!(tracing::info_span!("waiting").in_scope(ask_the_peer), ErrorKind::WouldBlock);
+        tracing::info_span!("busy").in_scope(|| crate::sampler::burn(Duration::from_millis(300)));
+        let entries = read::<jfrkit_encoder::Recorded<LongEntry>>(&dumped(&recorder));
+        let [waiting, busy] = [0, 1].map(|at| crate::process::functions(entries[at].stack_trace.as_ref().unwrap()));
+        assert!(waiting.contains(&"ask_the_peer") && busy.contains(&"burn"), "{waiting:?} {busy:?}");
+    });
+}
+
+#[test]
+fn a_probe_tells_how_long_a_ready_task_waited() {
+    #[derive(Event)]
+    #[jfr(name = "jfrkit.ReadyTask")]
+    struct ReadyTask;
+
+    alone(|_| {
+        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        let (tasks, (spawned, probes)) = (runtime.handle().clone(), std::sync::mpsc::channel());
+        let builder = Recorder::builder().probe_runtime(move |probe| spawned.send(tasks.spawn(probe)));
+        let (recorder, first) = (builder.start_in_memory().unwrap(), probes.recv().unwrap());
+        std::thread::sleep(Duration::from_millis(300));
+        runtime.block_on(first).unwrap();
+        let waits = read::<jfrkit_encoder::Recorded<ReadyTask>>(&dumped(&recorder));
+        assert!(waits[0].duration >= Duration::from_millis(290), "{:?}", waits[0].duration);
+    });
+}

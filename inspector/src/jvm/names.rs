@@ -127,7 +127,11 @@ pub(crate) fn qualified_name(class: &str, name: &str, descriptor: &str) -> Strin
 /// The body of an `async fn` is a closure in it, and `#[instrument]` adds another. People know it by the function's path,
 /// so `svc::handle::{{closure}}.{{closure}}` is shown as `svc::handle`.
 pub(crate) fn without_closures(method: &str) -> &str {
-    method.strip_suffix(".{{closure}}").map_or(method, |path| path.trim_end_matches("::{{closure}}"))
+    // The body of an `async` closure has the second name.
+    [".{{closure}}", ".{{synthetic}}"]
+        .iter()
+        .find_map(|end| method.strip_suffix(end))
+        .map_or(method, |path| path.trim_end_matches("::{{closure}}"))
 }
 
 /// The file in `vec.rs.push`, which is how our recorder names an inlined function whose module it does not know.

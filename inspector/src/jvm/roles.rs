@@ -71,7 +71,7 @@ const EXECUTORS: [&str; 6] = [
 
 /// Whether a thread of this name only records, or takes `jcmd`'s orders.
 pub(crate) fn is_a_thread_of_the_recorder(name: &str) -> bool {
-    name.starts_with("JFR ") || name == "Attach Listener"
+    name.starts_with("JFR ") || name.starts_with("jfrkit-") || name == "Attach Listener"
 }
 
 /// Whether all code of a process shares the pool of this name, and counts on its tasks not to block.

@@ -52,7 +52,9 @@ impl Frame {
     pub(crate) fn matches(&self, pattern: &str) -> bool {
         let pattern = super::names::without_closures(pattern);
         let after_dots = self.name.rmatch_indices('.').take(2).map(|(dot, _)| &self.name[dot + 1..]);
-        after_dots.chain([&*self.name]).any(|name| Patterns::matches(pattern, name))
+        // Rust, and so a span, has `::` before a function's name.
+        let is_its_path = pattern.rsplit_once("::").is_some_and(|path| self.name.rsplit_once('.') == Some(path));
+        is_its_path || after_dots.chain([&*self.name]).any(|name| Patterns::matches(pattern, name))
     }
 
     /// The name, and the line if there is one.

@@ -7,10 +7,11 @@ use super::types::text;
 pub(crate) const LONG_ENTRY: &str = "tracing.LongEntry";
 /// Names the span of the CPU sample that has the same thread and time.
 pub(crate) const SPAN_SAMPLE: &str = "jfrkit.SpanSample";
+pub(crate) const READY_TASK: &str = "jfrkit.ReadyTask";
 pub(crate) const SPAN_ID: &str = "spanId";
 pub(crate) const PARENT_ID: &str = "parentId";
 /// The type of all spans, where callsites have none of their own.
-const UNTYPED_SPAN: &str = "tracing.Span";
+pub(crate) const UNTYPED_SPAN: &str = "tracing.Span";
 const BUSY: &str = "busy";
 const ENTRIES: &str = "entries";
 
@@ -31,7 +32,10 @@ pub(crate) fn is_untyped(span: Event<'_>) -> bool {
 /// As the frame of an `async fn` is called: `shop::api::request`.
 pub(crate) fn span_name(span: Event<'_>) -> String {
     match span.name() {
-        UNTYPED_SPAN => format!("{}::{}", text(span, "target"), text(span, "name")),
+        UNTYPED_SPAN | LONG_ENTRY if span.get("target").is_some() => {
+            format!("{}::{}", text(span, "target"), text(span, "name"))
+        }
+        LONG_ENTRY => text(span, "name"),
         name => name.replace('.', "::"),
     }
 }

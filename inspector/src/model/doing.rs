@@ -83,6 +83,19 @@ impl<'a> Classifier<'a> {
         Self { stacks, code, verdicts: HashMap::default() }
     }
 
+    /// What the thread spent a long entry into a span on, unless it computed, which samples tell of.
+    pub(crate) fn wait_in_entry(&mut self, entry: &Activity) -> Option<Doing> {
+        let frames = self.stacks.stacks[entry.stack].iter().rev().map(|&it| &self.stacks.frames[it]);
+        let frames = frames.take_while(|frame| !frame.runs_tasks());
+        match waits::manner_of(frames.clone())? {
+            Manner::Lock => Some(self.doing(entry)),
+            Manner::Signal | Manner::Sleep => Some(Doing::Sleeping),
+            // `std::io` also writes into memory.
+            Manner::OtherIo if !frames.clone().any(|frame| frame.name.contains("std::sys::")) => None,
+            Manner::Listen | Manner::Read | Manner::OtherIo => Some(Doing::InSystemCall),
+        }
+    }
+
     pub(crate) fn doing(&mut self, activity: &Activity) -> Doing {
         use Source::*;
         match activity.source {
@@ -141,6 +154,10 @@ impl Wait<'_> {
             // Standard input and pipes have no path, and are read to wait for the next line.
             FileRead if self.subject.is_none() && self.has("InputStream.read") => return Doing::Idle,
             SocketWrite | FileRead | FileWrite | FileForce => Manner::OtherIo,
+            // Our own locks have an event, which knows more.
+            LongEntry if self.has("jfrkit_encoder::sync::") && shown() == Some(Manner::Lock) => {
+                return Doing::Overlapping;
+            }
             LongEntry if shown() == Some(Manner::Lock) => Manner::Lock,
             LongEntry if self.frames.iter().any(|it| it.polls_tasks()) && !self.has("block_in_place") => {
                 return Doing::HoldingExecutor;

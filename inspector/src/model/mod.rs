@@ -6,7 +6,7 @@
 
 pub(crate) mod accounts;
 pub(crate) mod activity;
-mod awaits;
+pub(crate) mod awaits;
 pub(crate) mod code;
 pub(crate) mod doing;
 pub(crate) mod dumps;

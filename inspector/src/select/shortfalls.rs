@@ -160,10 +160,19 @@ impl Coverage {
         }
     }
 
+    fn setting(&self, names: &[&str], setting: &str) -> String {
+        match self.is_of_our_recorder {
+            true => {
+                format!("JFRKIT_RECORD=PATH{}", String::from_iter(names.iter().map(|it| format!(",{it}#{setting}"))))
+            }
+            false => self.jdk.setting(names, setting),
+        }
+    }
+
     fn sentence(&self, absence: Absence, names: &[&str]) -> String {
         let (list, was) = (listed(names), if names.len() == 1 { "was" } else { "were" });
         let setting = if names[0].starts_with("jdk.Method") { "filter=CLASS::METHOD" } else { "enabled=true" };
-        let switch_on = format!("record with {}", self.jdk.setting(&names[..1], setting));
+        let switch_on = format!("record with {}", self.setting(&names[..1], setting));
         match absence {
             Absence::Off => format!("{list} {was} switched off; {switch_on}"),
             Absence::OffInTheProfiler => format!("{list} {was} switched off in the profiler's options"),
@@ -175,7 +184,7 @@ impl Coverage {
                 let named = Vec::from_iter(names.iter().map(|&name| with_threshold(name, &self.types[name])));
                 let has_threshold = names.iter().any(|&name| self.types[name].threshold.is_some());
                 let outcome = if has_threshold {
-                    format!("none reached the threshold; record with {}", self.jdk.setting(names, "threshold=0ms"))
+                    format!("none reached the threshold; record with {}", self.setting(names, "threshold=0ms"))
                 } else {
                     "none occurred".to_owned()
                 };

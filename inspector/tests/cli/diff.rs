@@ -208,6 +208,23 @@ fn collections_exceptions_io_and_custom_events_are_compared() {
 }
 
 #[test]
+fn spans_of_one_type_are_compared_by_their_names() {
+    let made = |nanos_of_the_rare_one: i64| {
+        let fields = ["duration: long @Timespan(TICKS)", "name: String", "target: String"];
+        let spans = |made: MadeUp, count, name, nanos| {
+            made.events("tracing.Span", count, "", |it| it.int(nanos).text(name).text("shop"))
+        };
+        spans(
+            spans(unchanged().declare("tracing.Span", &fields), 2000, "list", 900_000),
+            100,
+            "pay",
+            nanos_of_the_rare_one,
+        )
+    };
+    assert_eq!(outcome(&compare(|| made(50_000), || made(90_000))), "regression; event worse tracing.Span shop::pay");
+}
+
+#[test]
 fn a_duration_that_the_machines_load_explains_does_not_fail_a_build() {
     let made = |cpu_share, nanos| {
         let made = profile(|_| cpu_share).declare("shop.Query", &["duration: long @Timespan(TICKS)"]);

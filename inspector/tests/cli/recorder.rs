@@ -1,7 +1,10 @@
 //! The commands on what the recorder writes. The encoder's examples are the programs.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use jfrkit_fixtures::example;
 use serde_json::Value;
@@ -86,6 +89,47 @@ fn the_route_that_blocks_the_executor_is_found() {
 }
 
 #[test]
+fn a_service_with_no_options_has_its_slow_peer_its_lock_and_its_leak_diagnosed() {
+    const REQUESTS_A_SECOND: u32 = 45;
+    let scratch = Scratch::new();
+    let (mut command, recording) = (Command::new(example("troubled_service")), scratch.path("app.jfr"));
+    let mut service = command.env("JFRKIT_RECORD", &recording).stdout(Stdio::piped()).spawn().unwrap();
+    let port: u16 = BufReader::new(service.stdout.take().unwrap()).lines().next().unwrap().unwrap().parse().unwrap();
+    let began = Instant::now();
+    std::thread::scope(|scope| {
+        for number in 0..15 * REQUESTS_A_SECOND {
+            std::thread::sleep((Duration::from_secs(1) * number / REQUESTS_A_SECOND).saturating_sub(began.elapsed()));
+            scope.spawn(move || {
+                let path =
+                    ["/checkout".into(), "/cart".into(), format!("/items/{number}")][number as usize % 3].clone();
+                let mut socket = TcpStream::connect(("127.0.0.1", port)).unwrap();
+                socket.write_all(format!("GET {path} HTTP/1.0\r\n\r\n").as_bytes()).unwrap();
+                assert!(std::io::read_to_string(socket).unwrap().contains("200 OK"));
+            });
+        }
+    });
+    assert!(Command::new("kill").arg(service.id().to_string()).status().unwrap().success());
+    assert_eq!(service.wait().unwrap().code(), None, "the signal ends it");
+
+    let report: Value = serde_json::from_str(&jfrkit!("report", "--json", recording).ok()).unwrap();
+    let findings = report["findings"].as_array().unwrap();
+    for (kind, culprit) in [("waiting", "charge_card"), ("lock", "cart"), ("memory-leak", "remember_view")] {
+        let is_it =
+            |it: &&Value| it["kind"] == kind && it["methods"][0].as_str().is_some_and(|it| it.ends_with(culprit));
+        assert_eq!(findings.iter().find(is_it).map(|it| &it["severity"]), Some(&"problem".into()), "{kind}: {report}");
+    }
+    assert_eq!(report["application"], "troubled_service (the program's crate)");
+    let late =
+        jfrkit!("query", "troubled_service.cart", recording, "--where", "total > 1", "--show", "min(total)").ok();
+    assert_eq!(late.split_whitespace().last(), Some("2"), "{late}");
+    let accounts = report["accounts"].as_array().unwrap();
+    for (route, state, site) in [("/cart", "lock", "::cart"), ("/checkout", "waiting", "::charge_card")] {
+        let largest = &accounts.iter().find(|it| it["route"] == route).unwrap()["sites"][0];
+        assert!(largest["state"] == state && largest["method"].as_str().unwrap().ends_with(site), "{largest}");
+    }
+}
+
+#[test]
 #[ignore = "needs the tools of .ci/install"]
 fn a_stripped_program_is_named_afterwards() {
     let scratch = stripped("heap_profile");
@@ -102,6 +146,11 @@ fn a_stripped_program_is_named_afterwards() {
     assert!((90e6..110e6).contains(&weight_in(&after, "heap_profile.hoard")), "{after}");
     assert!(!after.contains("app.0x") && !after.contains("jfrkit_encoder::recorder"), "{after}");
     assert_eq!(jfrkit!("validate", named).code, 0);
+    for [first, second] in [["app", "app.debug"], ["app.debug", "app"]].map(|files| files.map(|it| scratch.path(it))) {
+        let again = scratch.path("again.jfr");
+        assert_eq!(jfrkit!("symbolize", recording, "--debug", first, "--debug", second, "-o", again).code, 0);
+        assert_eq!(collapsed(&again, "live"), after);
+    }
     for jdk in [11, 25].map(jfrkit_fixtures::jdk) {
         let printed = jdk.jfr(&["print", "--stack-depth", "20", "--events", "LiveMemory"], &named);
         assert!(printed.contains("heap_profile.hoard()"), "{printed}");

@@ -55,6 +55,10 @@ impl Recording {
         let session = &self.session;
         // Ending the chunk waits for commits and runs hooks, so the events are saved first.
         if session.ask(Request::Save, TIME_FOR_LAST_EVENTS).is_some() {
+            if notice::is_aborting() {
+                // If the writer thread has gone, the next request finds that out.
+                let _ = session.requests.send(Request::NoteAbort);
+            }
             if let Ok(Some(sampler)) = self.sampler.try_lock().as_deref() {
                 sampler.finish(TIME_FOR_MORE);
             }

@@ -15,6 +15,10 @@ impl Notices {
     pub(super) fn end(self) {}
 }
 
+pub(super) fn is_aborting() -> bool {
+    false
+}
+
 pub(super) fn die_if_signalled() {}
 
 pub(in crate::recorder) fn without_ending_signals<T>(spawn: impl FnOnce() -> T) -> T {

@@ -198,6 +198,10 @@ fn fatal_signal() -> Option<c_int> {
     (both >> u32::BITS == u64::from(process::id())).then_some(both as c_int)
 }
 
+pub(super) fn is_aborting() -> bool {
+    fatal_signal() == Some(SIGABRT)
+}
+
 /// Ends the process as the signal would have, if one has been held back.
 pub(super) fn die_if_signalled() {
     if let Some(signal) = fatal_signal() {

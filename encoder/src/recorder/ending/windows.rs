@@ -81,6 +81,10 @@ extern "system" fn on_console_event(_: u32) -> BOOL {
     FALSE
 }
 
+pub(super) fn is_aborting() -> bool {
+    false
+}
+
 pub(super) fn die_if_signalled() {}
 
 pub(in crate::recorder) fn without_ending_signals<T>(spawn: impl FnOnce() -> T) -> T {

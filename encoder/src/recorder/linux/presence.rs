@@ -47,8 +47,8 @@ impl Presence {
     }
 
     /// Safe in a signal handler. A stack that finds no room is dropped, and the entry gets that of its end.
-    pub(super) fn offer_stack(&self, stack: &[u64]) {
-        if let (Some(stacks), Some(entered_at)) = (self.stacks.get(), self.entered_at()) {
+    pub(super) fn offer_stack(&self, stack: &[u64], is_long: impl Fn(i64) -> bool) {
+        if let (Some(stacks), Some(entered_at)) = (self.stacks.get(), self.entered_at().filter(|&at| is_long(at))) {
             stacks.push(&[entered_at as u64], stack);
         }
     }

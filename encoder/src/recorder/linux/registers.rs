@@ -1,4 +1,4 @@
-//! The registers that a stack walk follows, for each architecture.
+//! The registers that a stack walk follows, and those of a system call, for each architecture.
 
 #![allow(unsafe_code)]
 
@@ -84,5 +84,35 @@ impl Registers {
 
     pub(super) fn from_unwinder(pc: u64, registers: &UnwindRegsNative) -> Self {
         Self { pc, sp: registers.sp(), fp: registers.fp(), lr: pc }
+    }
+}
+
+/// Of `/proc/PID/syscall`: the call's number, six arguments, the stack pointer and the address after the instruction.
+pub(super) const CALL_WORDS: usize = 9;
+const INTERRUPTED: u64 = -libc::EINTR as u64;
+
+/// Sets the thread back before this call if the signal has just made it fail, as the kernel does for `SA_RESTART`.
+#[cfg(target_arch = "x86_64")]
+pub(super) fn repeat_if_interrupted(machine: &mut libc::mcontext_t, [number, rest @ ..]: [u64; CALL_WORDS]) {
+    use libc::{REG_R8, REG_R9, REG_R10, REG_RAX, REG_RDI, REG_RDX, REG_RIP, REG_RSI, REG_RSP};
+    const INSTRUCTION_BYTES: i64 = 2;
+
+    let places = [REG_RDI, REG_RSI, REG_RDX, REG_R10, REG_R8, REG_R9, REG_RSP, REG_RIP];
+    let registers = &mut machine.gregs;
+    if registers[REG_RAX as usize] as u64 == INTERRUPTED && places.map(|at| registers[at as usize] as u64) == rest {
+        registers[REG_RAX as usize] = number as i64;
+        registers[REG_RIP as usize] -= INSTRUCTION_BYTES;
+    }
+}
+
+/// Sets the thread back before this call if the signal has just made it fail, as the kernel does for `SA_RESTART`.
+#[cfg(target_arch = "aarch64")]
+pub(super) fn repeat_if_interrupted(machine: &mut libc::mcontext_t, [number, first, rest @ ..]: [u64; CALL_WORDS]) {
+    const INSTRUCTION_BYTES: u64 = 4;
+
+    let [result, x1, x2, x3, x4, x5, _, _, x8, ..] = machine.regs;
+    if (result, x8) == (INTERRUPTED, number) && [x1, x2, x3, x4, x5, machine.sp, machine.pc] == rest {
+        machine.regs[0] = first;
+        machine.pc -= INSTRUCTION_BYTES;
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use jfrkit_decoder::{FieldPath, Object};
+use jfrkit_decoder::{FieldPath, Object, Type};
 
 use super::run::NAMING;
 use crate::error::Result;
@@ -11,9 +11,18 @@ use crate::jvm::decider::Decider;
 use crate::jvm::gc::HeldUp;
 use crate::jvm::resolve::{Resolver, identity};
 use crate::jvm::stacks::{ChunkStacks, Renumbering, StackId, Stacks};
+use crate::jvm::tracing::UNTYPED_SPAN;
 use crate::jvm::types::modern_name;
+use crate::model::awaits::BySpan;
 use crate::select::plan::Distribution;
 use crate::select::{Analysis, Input, Part};
+
+const BEFORE_SPAN: char = ' ';
+
+/// The event type of the tally with this name.
+pub(super) fn type_of(name: &str) -> &str {
+    name.split_once(BEFORE_SPAN).map(|(ty, _)| ty).filter(|&ty| ty == UNTYPED_SPAN).unwrap_or(name)
+}
 
 /// A sum of values, with what its error needs.
 #[derive(Clone, Copy, Debug, Default)]
@@ -61,7 +70,8 @@ impl Tally {
     }
 }
 
-/// By the type's name. A type that is declared and has no events has an empty tally.
+/// By the type's name. A type that is declared and has no events has an empty tally. Spans that share a type are also
+/// tallied by their names, and judged only so.
 #[derive(Debug, Default)]
 pub(super) struct Tallies(pub(super) BTreeMap<String, Tally>);
 
@@ -72,18 +82,25 @@ impl Tallies {
             .types()
             .iter()
             .map(|ty| Tally {
-                decider: if ty.is_event() { Decider::of(ty) } else { Decider::Recorder },
+                decider: if ty.is_event() && ty.name() != UNTYPED_SPAN { Decider::of(ty) } else { Decider::Recorder },
                 ..Tally::default()
             })
             .collect();
         let (mut held_up, mut trace) = (HeldUp::new(), FieldPath::new("stackTrace"));
         let mut sizes = ["bytesRead", "bytesWritten"].map(FieldPath::new);
-        let mut positions = HashMap::default();
+        let (mut positions, mut by_span) = (HashMap::default(), BySpan::<Tally>::default());
+        let untyped_spans = schema.type_named(UNTYPED_SPAN).map(Type::index);
         for event in part.events() {
             let tally = &mut tallies[event.ty().index()];
             let duration = held_up.nanos(event) as f64;
             tally.count += 1;
             tally.duration.add(duration);
+            if Some(event.ty().index()) == untyped_spans {
+                let tally = by_span.of(event);
+                (tally.decider, tally.count) = (Decider::Program, tally.count + 1);
+                tally.duration.add(duration);
+                tally.durations.add(duration);
+            }
             if tally.decider == Decider::Recorder {
                 continue;
             }
@@ -99,15 +116,19 @@ impl Tallies {
             (site.count, site.duration, site.bytes) = (site.count + 1.0, site.duration + duration, site.bytes + bytes);
         }
         let events = schema.types().iter().zip(tallies).filter(|(ty, _)| ty.is_event());
-        Self(events.map(|(ty, tally)| (modern_name(ty).into_owned(), tally)).collect())
+        let by_span = by_span.into_sums().map(|(span, tally)| (format!("{UNTYPED_SPAN}{BEFORE_SPAN}{span}"), tally));
+        // A chunk may have several types of one name.
+        let mut all = Self::default();
+        all.merge(events.map(|(ty, tally)| (modern_name(ty).into_owned(), tally)).chain(by_span));
+        all
     }
 
     pub(super) fn renumber(&mut self, ids: &Renumbering) {
         self.0.values_mut().flat_map(|tally| &mut tally.sites).for_each(|site| site.stack = ids.stacks[site.stack]);
     }
 
-    fn merge(&mut self, chunk: Self) {
-        for (name, other) in chunk.0 {
+    fn merge(&mut self, more: impl IntoIterator<Item = (String, Tally)>) {
+        for (name, other) in more {
             let tally = self.0.entry(name).or_insert_with(|| Tally { decider: other.decider, ..Tally::default() });
             // A profiler's chunk declares the JVM's types without the categories and settings that tell who decides.
             tally.decider = tally.decider.max(other.decider);
@@ -135,7 +156,7 @@ impl Analysis for CountEvents {
 
     fn merge(&self, (tallies, stacks): &mut Self::Total, (mut later, chunk_stacks): Self::Piece) {
         later.renumber(&stacks.add(chunk_stacks));
-        tallies.merge(later);
+        tallies.merge(later.0);
     }
 
     fn finish(&self, mut total: Self::Total, _: &Input) -> Self::Output {

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use super::case::Case;
 use super::finding::Finding;
 use super::sighting::{Basis, Duty, Sighting};
+use super::words::seconds;
 use crate::ids::ById;
 use crate::jvm::source::Kind;
 use crate::jvm::stacks::ThreadId;
@@ -17,6 +18,7 @@ use crate::model::doing::Doing;
 use crate::model::process::Process;
 use crate::model::ranked;
 use crate::model::signal::Times;
+use crate::model::vitals::Vital;
 
 /// A pool is full if this share of its threads is seen at work, and no more than this one is seen idle.
 const BUSY_SHARE: f64 = 0.8;
@@ -172,9 +174,20 @@ impl Case {
     pub(super) fn with_the_tasks_it_delays(&self, finding: Finding, sightings: &[&Sighting]) -> Finding {
         let polling = self.with_a_frame(sightings.iter().copied(), |frame| frame.polls_tasks());
         match self.threads_in(&polling, &self.times(finding.times.as_ref())) >= DELAYING_THREADS {
-            true => finding.explaining("waiting", Some(ANY_TASK)),
+            true => self.with_the_wait_of_ready_tasks(finding).explaining("waiting", Some(ANY_TASK)),
             false => finding,
         }
+    }
+
+    fn with_the_wait_of_ready_tasks(&self, finding: Finding) -> Finding {
+        let waits = self.vitals.get(&Vital::ReadyWaits);
+        let [Some(during), usual] = self.means_of(waits, &self.times(finding.times.as_ref()), 1.0) else {
+            return finding;
+        };
+        let usually = usual.map(|usual| format!(", against {} otherwise", seconds(usual))).unwrap_or_default();
+        finding
+            .saying(format!("A task that was ready waited {} for a thread on average{usually}.", seconds(during)))
+            .with_figures(&[("ready_wait", during)])
     }
 
     /// Makes a finding a problem if `sightings` are most of what a full pool did.

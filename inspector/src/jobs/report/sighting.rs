@@ -94,7 +94,8 @@ pub(super) fn sightings(process: &Process, axis: &Axis, pools: &Pools) -> Vec<Si
         is_cut: it.is_cut,
         callers: it.stack,
         site: code[it.stack].own.first().copied(),
-        subject: it.subject,
+        // That of a long entry is its span, which does not name the lock.
+        subject: it.subject.filter(|_| it.source != Source::LongEntry || classifier.doing(it) != Doing::AwaitingLock),
         thread: it.thread,
         other_thread: it.owner.and_then(|owner| activities.stacks.threads[owner].id),
         route: it.request,

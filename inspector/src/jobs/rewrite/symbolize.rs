@@ -38,7 +38,7 @@ pub fn symbolize(input: &mut Input, debug_files: &[impl AsRef<Path>], mut out: i
         let id =
             native::build_id_of(path).ok_or_else(|| Error::in_file(path, "this is no ELF file with a build id"))?;
         let file = DebugFile::open(path).map_err(|cause| Error::in_file(path, cause))?;
-        namer.files.insert(id, (path.to_owned(), file));
+        namer.files.push((id, path.to_owned(), file));
     }
     // A new key must be free in the later chunks too, which may hold the keys that an earlier run of this job gave.
     if !input.recordings.are_followed() {
@@ -53,7 +53,7 @@ pub fn symbolize(input: &mut Input, debug_files: &[impl AsRef<Path>], mut out: i
     let unnamed = Vec::from_iter(namer.unnamed.iter().map(|(file, id)| format!("{file} (build id {id})")));
     if namer.named.is_empty() {
         let given =
-            Vec::from_iter(namer.files.iter().map(|(id, (path, _))| format!("{} (build id {id})", path.display())));
+            Vec::from_iter(namer.files.iter().map(|(id, path, _)| format!("{} (build id {id})", path.display())));
         return Err(Error::new(match unnamed.is_empty() {
             true => "the recording has no frame that lacks a name and has a build id".to_owned(),
             false => {
@@ -72,8 +72,8 @@ pub fn symbolize(input: &mut Input, debug_files: &[impl AsRef<Path>], mut out: i
 
 #[derive(Default)]
 struct Namer {
-    /// By build id.
-    files: BTreeMap<String, (PathBuf, DebugFile)>,
+    /// Each with its build id, which a stripped program shares with its debug file.
+    files: Vec<(String, PathBuf, DebugFile)>,
     /// The offsets that got a name, by the name of their file.
     named: BTreeMap<String, HashSet<u64>>,
     /// Files by name and build id.
@@ -194,7 +194,9 @@ impl Namer {
         let [id, file, name] =
             ["type.package.module.version", "type.name", "name"].map(|path| method.get(path)?.as_str());
         let (id, file, offset) = (id?, file?, native::offset_of(&name?, index)?);
-        let functions = self.files.get(&*id).map(|(_, debug)| debug.functions_at(offset)).unwrap_or_default();
+        let answers = self.files.iter().filter(|it| it.0 == id).map(|(.., debug)| debug.functions_at(offset));
+        let functions =
+            answers.max_by_key(|all| (all.len(), all.iter().any(|it| it.line.is_some()))).unwrap_or_default();
         if functions.is_empty() {
             self.unnamed.insert((file.into_owned(), id.into_owned()));
             return None;

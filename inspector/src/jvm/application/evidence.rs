@@ -8,8 +8,9 @@ use super::well_known::{self, BENCHMARK_GLUE, is_glue, is_launcher, is_platform,
 use crate::input::Loaded;
 use crate::jvm::process::main_class;
 use crate::jvm::resolve::{Naming, Resolver};
+use crate::jvm::run::is_of_our_recorder;
 use crate::jvm::stacks::Frame;
-use crate::jvm::types::{is_built_in, modern_name};
+use crate::jvm::types::{is_built_in, modern_name, text};
 
 /// How many events of each type in a chunk have their stacks looked at. They are spread evenly.
 const STACKS_PER_TYPE: u64 = 64;
@@ -105,6 +106,12 @@ impl Evidence {
             evidence.mains.extend(
                 main_class(&arguments).filter(|class| !is_launcher(class)).map(|class| format!("{class}.main")),
             );
+        }
+        // A Rust program's file is named after its crate, whose `main` is seldom on a stack in an async runtime.
+        for file in part.unfiltered_events(|ty| ty.name() == "jdk.NativeLibrary" && is_of_our_recorder(schema)) {
+            let name = text(file, "name").replace('-', "_");
+            let main = (!name.contains('.')).then(|| format!("{name}.main"));
+            evidence.mains.extend(main.filter(|main| !is_well_known(main)));
         }
         let own_types = schema.event_types().filter(|ty| part.count(ty) > 0 && !is_built_in(&modern_name(ty)));
         for method in own_types.map(|ty| format!("{}.commit", ty.name())).filter(|method| !is_well_known(method)) {

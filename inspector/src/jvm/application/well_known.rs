@@ -121,14 +121,25 @@ const RUST_FAMILIES: &[&str] = &[
     "actix",
     "alloc",
     "axum",
+    "bytes",
     "core",
     "criterion",
     "crossbeam",
     "futures",
     "h2",
     "hashbrown",
+    "http",
+    "httparse",
     "hyper",
+    "matchit",
+    "mio",
+    "parking",
     "rayon",
+    "reqwest",
+    "rustls",
+    "serde",
+    "sharded",
+    "socket2",
     "std",
     "test",
     "tokio",
@@ -189,7 +200,8 @@ pub(super) fn is_glue(frame: &Frame) -> bool {
 pub(super) fn is_well_known(name: &str) -> bool {
     let is_rust_runtime = || {
         let owner = owner(name);
-        owner == "jfrkit_encoder" || (!owner.is_empty() && is_rust(name) && RUST_FAMILIES.contains(&family(owner)))
+        ["jfrkit_encoder", "jfrkit_format_spec"].contains(&owner)
+            || (!owner.is_empty() && is_rust(name) && RUST_FAMILIES.contains(&family(owner)))
     };
     (is_platform(name) && !name.starts_with(JDK_TOOLS))
         || is_launcher(name)
@@ -202,7 +214,7 @@ fn is_unowned(name: &str) -> bool {
     let is_shared_object = (name.starts_with("lib") && name.contains(".so."))
         || ["ld-linux", "linux-vdso"].iter().any(|it| name.starts_with(it));
     // Such a function was inlined, and its file's name does not tell whose it is. The function around it does.
-    is_shared_object || rust_file(name).is_some()
+    is_shared_object || rust_file(name).is_some() || name.ends_with(".__rust_try")
 }
 
 /// A Rust function has a module path, or a crate in lower case where a Java method has a class.

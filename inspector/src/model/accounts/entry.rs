@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::ledger::{Column, Sums};
 use super::{Account, Site, State};
+use crate::jvm::source::Source;
 use crate::jvm::stacks::{FrameId, StackId};
 use crate::model::activity::Activity;
 use crate::model::doing::Classifier;
@@ -24,7 +25,11 @@ pub(super) struct Entry {
 impl Entry {
     pub(super) fn of(activity: &Activity, seconds: f64, classifier: &mut Classifier<'_>) -> Self {
         let place = Some((activity.stack, activity.subject));
-        Self { state: State::of(classifier.doing(activity)), place, seconds, is_inferred: false }
+        let doing = match activity.source {
+            Source::LongEntry => classifier.wait_in_entry(activity),
+            _ => Some(classifier.doing(activity)),
+        };
+        Self { state: doing.and_then(State::of), place, seconds, is_inferred: false }
     }
 
     pub(super) fn nowhere(state: State, seconds: f64) -> Self {

@@ -28,8 +28,8 @@ pub(super) type Column = (Option<Kind>, Source);
 
 /// The column of an activity, if it tells of a thread's time.
 pub(super) fn column_of(kind: Option<Kind>, activity: &Activity) -> Option<Column> {
-    let is_a_stop = matches!(activity.source, Source::Stall | Source::ExplicitGc);
-    (is_a_stop || matches!(kind, Some(Kind::Cpu | Kind::Wall | Kind::Wait))).then_some((kind, activity.source))
+    let has_no_kind = matches!(activity.source, Source::Stall | Source::ExplicitGc | Source::LongEntry);
+    (has_no_kind || matches!(kind, Some(Kind::Cpu | Kind::Wall | Kind::Wait))).then_some((kind, activity.source))
 }
 
 /// Of one group or route.

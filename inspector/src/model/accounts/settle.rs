@@ -127,6 +127,7 @@ fn likeliest_state(&(kind, source): &Column) -> State {
     match source {
         Source::Monitor | Source::Park => State::Lock,
         Source::Java | Source::Running | Source::WallRunning => State::Running,
+        Source::LongEntry => State::Unexplained,
         _ if source.is_io() => State::Io,
         _ => match kind {
             Some(Kind::Cpu) => State::Running,

@@ -104,16 +104,19 @@ impl Gather for ListRequests {
     }
 }
 
-/// The start and the offset of each sample and wait, in order, by the id of their thread.
-fn moments(part: &Part<'_>) -> HashMap<i64, Vec<(i64, usize)>> {
+/// The start, the offset and the id of the span of each sample and wait, in order, by the id of their thread. The id is 0
+/// unless the event itself has it.
+fn moments(part: &Part<'_>) -> HashMap<i64, Vec<(i64, usize, u64)>> {
     let mut names = [Kind::Cpu, Kind::Wall, Kind::Wait].map(Kind::events).concat();
-    names.extend([Source::Stall, Source::ExplicitGc].map(Source::event));
+    names.extend([Source::Stall, Source::ExplicitGc, Source::LongEntry].map(Source::event));
+    let mut span_of = FieldPath::new(tracing::SPAN_ID);
     let (mut moments, mut thread_of, mut ids) =
         (HashMap::<_, Vec<_>>::default(), EventThread::new(), HashMap::default());
     for event in part.unfiltered_events(|ty| names.contains(&&*modern_name(ty))) {
         let Some(thread) = thread_of.get(&event) else { continue };
         let id = *ids.entry(identity(Some(thread))).or_insert_with(|| thread_id(&thread));
-        moments.entry(id).or_default().push((event.start_ticks(), event.offset()));
+        let span = span_of.get(event).and_then(|id| id.as_u64()).unwrap_or(0);
+        moments.entry(id).or_default().push((event.start_ticks(), event.offset(), span));
     }
     moments.values_mut().for_each(|moments| moments.sort_unstable());
     moments
@@ -164,7 +167,7 @@ impl Requests {
             } else {
                 // An inner request ends first, so the outermost has the last word.
                 let inside = moments[moments.partition_point(|it| it.0 < start)..].iter().take_while(|it| it.0 < end);
-                inside.for_each(|&(_, offset)| _ = requests.parts.insert(offset, number));
+                inside.for_each(|&(_, offset, _)| _ = requests.parts.insert(offset, number));
             }
         }
         if !tasks.matches.is_empty() {
@@ -181,7 +184,9 @@ impl Requests {
                 .zip(awaits)
                 .for_each(|(route, awaits)| route.awaited_in = awaits.into_sums().collect());
             for (&thread, moments) in &moments {
-                let route_of = |&(ticks, offset)| Some((offset, tasks.around(tasks.span_of_sample(thread, ticks)?)?));
+                let route_of = |&(ticks, offset, span)| {
+                    Some((offset, tasks.around(tasks.span_of_sample(thread, ticks).unwrap_or(span))?))
+                };
                 requests.parts.extend(moments.iter().filter_map(route_of));
             }
         }

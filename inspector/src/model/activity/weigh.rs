@@ -288,7 +288,8 @@ pub(super) fn name_of_subject(source: Source, subject: Value<'_>, event: Event<'
         }
         // Temporary and rolling files would each have a name of their own.
         FileRead | FileWrite | FileForce => stable_names::thread_name(&subject.as_str()?).into_owned(),
-        Pinned | LongEntry => subject.as_str()?.into_owned(),
+        Pinned => subject.as_str()?.into_owned(),
+        LongEntry => crate::jvm::tracing::span_name(event),
         ThreadStart => stable_names::pool_name(&names::thread_name(&subject.as_object()?)?).into_owned(),
         OldObject => old_objects::describe(subject.as_object()?)?,
         _ => return None,

@@ -10,7 +10,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use jfrkit_decoder::{Object, Type, Value};
 
-pub(crate) use self::ending::Ending;
+pub(crate) use self::ending::{Ending, Panic};
 pub(crate) use self::series::{Bin, Series};
 use super::awaits::{BySpan, own_awaits};
 use crate::jvm::events::{
@@ -21,7 +21,7 @@ use crate::jvm::names::{class_name, method_name};
 use crate::jvm::options::Options;
 use crate::jvm::resolve::identity;
 use crate::jvm::throws;
-use crate::jvm::tracing::LONG_ENTRY;
+use crate::jvm::tracing::{LONG_ENTRY, READY_TASK, is_span};
 use crate::jvm::types::{is_built_in, modern_name};
 use crate::jvm::types::{span, text};
 use crate::select::{Gather, Part};
@@ -76,6 +76,8 @@ pub(crate) enum Vital {
     Latency(String),
     /// The seconds for which the spans of a name awaited, and none within them, by when they started.
     Awaits(String),
+    /// The seconds for which a task that was ready waited for a thread, by when it became ready.
+    ReadyWaits,
     // Limits and sizes, which seldom change.
     MaxHeap,
     HardwareThreads,
@@ -90,7 +92,8 @@ impl Vital {
     /// Whether episodes are looked for in it. Of the others only the trend matters, which needs few bins.
     fn is_searched(&self) -> bool {
         use Vital::*;
-        matches!(self, ProcessCpu | MachineCpu | Throwables | Errors | Pauses | ExplicitPauses | Latency(_) | Awaits(_))
+        matches!(self, ProcessCpu | MachineCpu | Throwables | Errors | Pauses | ExplicitPauses)
+            || matches!(self, Latency(_) | Awaits(_) | ReadyWaits)
     }
 }
 
@@ -140,6 +143,7 @@ pub(crate) struct Vitals {
     /// For each class with a finalizer, the objects that await theirs or are in use, and those that had it.
     pub(crate) finalizers: BTreeMap<String, [f64; 2]>,
     pub(crate) ending: Option<Ending>,
+    pub(crate) panic: Option<Panic>,
 }
 
 impl Vitals {
@@ -239,6 +243,9 @@ impl Vitals {
         let mut series = BySpan::<Series>::default();
         own_awaits(part).into_iter().for_each(|(event, seconds)| series.of(event).add(span(event).start, seconds));
         series.into_sums().for_each(|(name, series)| self.of(Vital::Awaits(name)).merge(series));
+        for Range { start, end } in part.events_where(|ty| ty.name() == READY_TASK).map(span) {
+            self.of(Vital::ReadyWaits).add(start, end.saturating_sub(start) as f64 / 1e9);
+        }
     }
 
     fn read_latencies(&mut self, part: &Part<'_>) {
@@ -255,13 +262,16 @@ impl Vitals {
             return;
         }
         let place = |index: usize| types.iter().position(|ty| ty.index() == index);
-        let mut series = vec![Series::default(); types.len()];
+        let mut by_type = Vec::from_iter(types.iter().map(|ty| (!is_span(ty)).then(Series::default)));
+        let mut by_span = BySpan::<Series>::default();
         for event in part.events_where(|ty| place(ty.index()).is_some()) {
             if let (Some(place), Range { start, end }) = (place(event.ty().index()), span(event)) {
-                series[place].add(start, end.saturating_sub(start) as f64 / 1e9);
+                let series = by_type[place].as_mut().unwrap_or_else(|| by_span.of(event));
+                series.add(start, end.saturating_sub(start) as f64 / 1e9);
             }
         }
-        types.iter().zip(series).for_each(|(ty, series)| self.of(Vital::Latency(ty.name().to_owned())).merge(series));
+        let by_type = types.iter().zip(by_type).filter_map(|(ty, series)| Some((ty.name().to_owned(), series?)));
+        by_type.chain(by_span.into_sums()).for_each(|(name, series)| self.of(Vital::Latency(name)).merge(series));
     }
 }
 
@@ -289,7 +299,7 @@ impl Gather for ReadVitals {
         vitals.read_errors(part);
         vitals.read_deoptimisations(part);
         vitals.read_finalizers(part);
-        vitals.ending = Ending::of(part);
+        (vitals.ending, vitals.panic) = (Ending::of(part), Panic::of(part));
         for event in part.unfiltered_events(|ty| modern_name(ty) == JVM) {
             vitals.jvm_start = event.get("jvmStartTime").and_then(|time| time.as_timestamp()?.unix_nanos());
             vitals.options = Options(text(event, "jvmArguments"));
@@ -304,5 +314,7 @@ impl Gather for ReadVitals {
         }
         total.finalizers.extend(later.finalizers);
         total.ending = later.ending.or(total.ending.take());
+        let earlier = total.panic.as_ref().map_or(0, |panic| panic.count);
+        total.panic = later.panic.map(|last| Panic { count: earlier + last.count, ..last }).or(total.panic.take());
     }
 }

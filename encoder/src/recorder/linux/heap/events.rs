@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use jfrkit_format_spec::__private::Record;
 use jfrkit_format_spec::{Class, Event, StackTrace, Thread};
 
-use super::{IS_DRAWN, switch_off, switch_on, with_state};
+use super::{is_the_global_allocator, switch_off, switch_on, with_state};
 use crate::error::{Error, Result};
 use crate::recorder::platform::foreign::{PoolKey, commit};
 use crate::recorder::platform::modules::Modules;
@@ -69,16 +69,13 @@ impl HeapSampler {
         if interval < MIN_INTERVAL {
             return Err(Error::invalid("the heap's sampling interval is at least 1 KiB"));
         }
-        let sampler = Self { session, usage_due: Instant::now(), listing_due: Instant::now() + LISTING_PERIOD };
-        switch_on(interval);
-        // A test allocation: it sets `IS_DRAWN` only if it goes through the sampling allocator.
-        drop(std::hint::black_box(Box::new(0_u8)));
-        if !IS_DRAWN.get() {
+        if !is_the_global_allocator() {
             return Err(Error::invalid("heap sampling needs a `SamplingAllocator` as the `#[global_allocator]`"));
         }
         let types = [AllocationSample::info(), LiveMemory::info(), HeapUsage::info()];
-        types.into_iter().try_for_each(|info| sampler.session.declare(info).map(drop))?;
-        Ok(sampler)
+        types.into_iter().try_for_each(|info| session.declare(info).map(drop))?;
+        switch_on(interval);
+        Ok(Self { session, usage_due: Instant::now(), listing_due: Instant::now() + LISTING_PERIOD })
     }
 
     pub(in crate::recorder) fn commit_samples(&mut self) {

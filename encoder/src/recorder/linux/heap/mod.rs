@@ -69,19 +69,41 @@ struct State {
 /// The lock. What its holder allocates is not sampled, and what it frees is not looked up.
 pub(super) struct Locked {
     state: MutexGuard<'static, Option<State>>,
-    bytes_until_sample: i64,
+    _unsampled: Unsampled,
 }
 
 impl Drop for Locked {
     fn drop(&mut self) {
         HOLDS_THE_LOCK.set(false);
+    }
+}
+
+/// While this lives, what its thread allocates is not sampled.
+pub(crate) struct Unsampled {
+    bytes_until_sample: i64,
+}
+
+impl Unsampled {
+    pub(crate) fn new() -> Self {
+        Self { bytes_until_sample: BYTES_UNTIL_SAMPLE.replace(NEVER) }
+    }
+}
+
+impl Drop for Unsampled {
+    fn drop(&mut self) {
         BYTES_UNTIL_SAMPLE.set(self.bytes_until_sample);
     }
 }
 
+fn is_the_global_allocator() -> bool {
+    let _unsampled = Unsampled::new();
+    drop(std::hint::black_box(Box::new(0_u8)));
+    BYTES_UNTIL_SAMPLE.get() != NEVER
+}
+
 pub(super) fn freeze() -> Locked {
     HOLDS_THE_LOCK.set(true);
-    Locked { bytes_until_sample: BYTES_UNTIL_SAMPLE.replace(NEVER), state: unpoisoned(&STATE) }
+    Locked { _unsampled: Unsampled::new(), state: unpoisoned(&STATE) }
 }
 
 fn with_state<R>(work: impl FnOnce(&mut State) -> R) -> Option<R> {
@@ -92,9 +114,6 @@ fn switch_on(interval: u64) {
     let (modules, (walkers, live, waiting)) = (Modules::current(), Default::default());
     *freeze().state = Some(State { modules, walkers, live, live_bytes: 0, waiting, lost: 0 });
     INTERVAL.store(interval, Ordering::Relaxed);
-    // This thread starts at once, and the others within `IDLE_BYTES`.
-    IS_DRAWN.set(false);
-    BYTES_UNTIL_SAMPLE.set(0);
 }
 
 pub(super) fn switch_off() {

@@ -21,6 +21,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::{io, mem, ptr};
 
+use super::blocked::Interrupted;
 use crate::error::{Error, ErrorKind, Result};
 use crate::recorder::clock::Clock;
 use crate::recorder::platform::modules::Modules;
@@ -42,7 +43,7 @@ static RUNNING: AtomicUsize = AtomicUsize::new(0);
 pub(super) enum Purpose {
     CpuTime,
     WallTime,
-    /// The thread has been in one span for long, and is to be shown where.
+    /// The thread has waited in one span for long, and is to be shown where.
     LongEntry,
 }
 
@@ -74,6 +75,7 @@ pub(super) struct Slot {
     pub(super) lost: AtomicU64,
     /// Set once the thread has entered a span.
     pub(super) committer: OnceLock<Arc<Committer>>,
+    pub(super) interrupted: Interrupted,
     walker: UnsafeCell<(Walker, SideStack)>,
 }
 
@@ -90,6 +92,7 @@ impl Slot {
             queue: Queue::new(QUEUE_WORDS),
             lost: AtomicU64::new(0),
             committer: OnceLock::new(),
+            interrupted: Interrupted::default(),
             walker: UnsafeCell::new((Walker::new(), SideStack::new(FOR_A_WALK))),
         }
     }
@@ -99,6 +102,8 @@ pub(super) struct Table {
     pub(super) clock: &'static Clock,
     pub(super) modules: Arc<Modules>,
     pub(super) wall_period_nanos: u64,
+    /// From when on an entry into a span is given the stack of a sample.
+    pub(super) long_entry_nanos: Option<i64>,
     /// By serial number.
     pub(super) slots: Vec<Arc<Slot>>,
 }
@@ -195,7 +200,8 @@ struct TimerInfo {
 extern "C" fn handle(_: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
     // SAFETY: with SA_SIGINFO the kernel passes both. `TimerInfo` is a prefix of the first; of the second, whose end
     // the kernel and the C library disagree on, only the registers are referred to.
-    let (info, machine) = unsafe { (&*info.cast::<TimerInfo>(), &(*context.cast::<libc::ucontext_t>()).uc_mcontext) };
+    let (info, machine) =
+        unsafe { (&*info.cast::<TimerInfo>(), &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext) };
     if info.code != libc::SI_TIMER {
         return;
     }
@@ -211,7 +217,7 @@ extern "C" fn handle(_: c_int, info: *mut libc::siginfo_t, context: *mut c_void)
     unsafe { *libc::__errno_location() = errno };
 }
 
-fn sample(table: &Table, info: &TimerInfo, machine: &libc::mcontext_t) {
+fn sample(table: &Table, info: &TimerInfo, machine: &mut libc::mcontext_t) {
     let serial = info.value >> Purpose::BITS;
     let found = table.slots.binary_search_by_key(&serial, |slot| slot.serial).ok().and_then(|at| table.slots.get(at));
     // Someone else's timer might carry the same value.
@@ -222,10 +228,13 @@ fn sample(table: &Table, info: &TimerInfo, machine: &libc::mcontext_t) {
         let len = walker.walk(&table.modules, Registers::interrupted(machine), 0, None).len;
         let (stack, purpose) = (walker.stack.get(..len).unwrap_or_default(), Purpose::of(info.value));
         let presence = slot.committer.get().map(|committer| &committer.presence);
+        if let Some((presence, least)) = presence.zip(table.long_entry_nanos) {
+            presence.offer_stack(stack, |entered_at| table.clock.span(table.clock.read() - entered_at) >= least);
+        }
         let period = match purpose {
             Purpose::CpuTime => slot.period_nanos.load(Ordering::Relaxed),
             Purpose::WallTime => table.wall_period_nanos,
-            Purpose::LongEntry => return presence.iter().for_each(|presence| presence.offer_stack(stack)),
+            Purpose::LongEntry => return slot.interrupted.resume(machine),
         };
         // The kernel looks at CPU timers only at its tick, and counts the periods that passed unsignalled.
         let weight = period.saturating_mul(1 + u64::try_from(info.overruns).unwrap_or(0));

@@ -1,6 +1,7 @@
 //! The sampler. Each thread has a timer on its own CPU clock, and perhaps one on the wall clock, whose signal makes it
 //! walk its stack into a queue. The sampler thread finds threads, keeps their timers, and commits what the queues hold.
 
+mod blocked;
 mod events;
 mod handler;
 mod pace;
@@ -38,6 +39,8 @@ use crate::writer::nanos;
 const MIN_ROUND: Duration = Duration::from_millis(20);
 /// With many threads, rounds are spaced out to take no more than 1/200 of a core, up to this.
 const MAX_ROUND: Duration = Duration::from_millis(200);
+/// A thread in a long entry is signalled only if it does not run for this long.
+const STILLNESS: Duration = Duration::from_millis(1);
 
 pub(in crate::recorder) struct Sampler {
     stop: Arc<AtomicBool>,
@@ -57,7 +60,12 @@ impl Sampler {
         }
         handler::install()?;
         events::types().into_iter().try_for_each(|info| session.declare(info).map(drop))?;
+        let entries = session.settings_of(LongEntry::info());
         let mut rounds = Rounds {
+            long_entry_nanos: entries
+                .threshold
+                .filter(|_| entries.enabled && entries.stack_trace == Some(true))
+                .map(nanos),
             session: session.clone(),
             pace,
             wall_period,
@@ -101,6 +109,7 @@ struct Rounds {
     session: Arc<Session>,
     pace: Pace,
     wall_period: Option<Duration>,
+    long_entry_nanos: Option<i64>,
     shortfall: Shortfall,
     /// Dropped before `publisher`, so that no new signals come while that waits.
     threads: BTreeMap<Tid, Sampled>,
@@ -154,9 +163,11 @@ impl Rounds {
             let sampled = Tid::try_from(committer.thread.os_thread_id).ok().and_then(|tid| self.threads.get(&tid));
             sampled.inspect(|sampled| _ = sampled.slot.committer.get_or_init(|| committer.clone()));
         }
-        let settings = self.session.settings_of(LongEntry::info());
-        if let Some(threshold) = settings.threshold.filter(|_| settings.enabled && settings.stack_trace == Some(true)) {
-            self.threads.values_mut().for_each(|sampled| sampled.look_into_long_entry(self.session.clock, threshold));
+        let (clock, Some(least)) = (self.session.clock, self.long_entry_nanos) else { return };
+        let long = Vec::from_iter(self.threads.values_mut().filter_map(|it| Some((it.long_entry(clock, least)?, it))));
+        if !long.is_empty() {
+            thread::sleep(STILLNESS);
+            long.into_iter().for_each(|(entry, sampled)| sampled.look_into_wait(entry));
         }
     }
 
@@ -201,7 +212,8 @@ impl Rounds {
             slots.sort_unstable_by_key(|slot| slot.serial);
             self.modules = modules.clone();
             let wall_period_nanos = nanos(self.wall_period.unwrap_or_default()) as u64;
-            self.publisher.publish(Table { clock: self.session.clock, modules, wall_period_nanos, slots });
+            let (clock, long_entry_nanos) = (self.session.clock, self.long_entry_nanos);
+            self.publisher.publish(Table { clock, modules, wall_period_nanos, long_entry_nanos, slots });
         }
         for (_, mut sampled) in exited {
             self.shortfall.credit(sampled.drain(&self.session, &mut self.record));

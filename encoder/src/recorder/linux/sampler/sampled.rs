@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use jfrkit_format_spec::Thread;
 
+use super::blocked;
 use super::events::{self, Sample};
 use super::handler::{Purpose, Slot};
 use super::pace::Ledger;
@@ -98,15 +99,27 @@ impl Sampled {
         self.unsampled_nanos += earlier.map_or(0, |ledger| ledger.owed_at(cpu_time));
     }
 
-    /// Signals a thread, once, that has been in one span for `threshold`.
-    pub(super) fn look_into_long_entry(&mut self, clock: &Clock, threshold: Duration) {
-        let Some(entered_at) = self.slot.committer.get().and_then(|it| it.presence.entered_at()) else { return };
+    /// When the thread entered its span and its CPU time now, if that was at least `least_nanos` ago and it has not been
+    /// signalled for it.
+    pub(super) fn long_entry(&self, clock: &Clock, least_nanos: i64) -> Option<(i64, Duration)> {
+        let entered_at = self.slot.committer.get()?.presence.entered_at()?;
         let is_new = self.entry_timer.as_ref().is_none_or(|(_, last)| *last != entered_at);
-        if is_new && clock.span(clock.read() - entered_at) >= nanos(threshold) {
-            // Without a timer, the entry gets the stack of its end.
-            let timer = self.entry_timer.take().map(|(timer, _)| timer).or_else(|| self.timer(Purpose::LongEntry).ok());
-            timer.iter().for_each(|timer| timer.arm(Duration::from_nanos(1), Duration::ZERO));
-            self.entry_timer = timer.map(|timer| (timer, entered_at));
+        let is_due = is_new && clock.span(clock.read() - entered_at) >= least_nanos;
+        is_due.then(|| Some((entered_at, timer::thread_cpu_time(self.slot.tid)?)))?
+    }
+
+    /// Signals the thread if it has not run since [`long_entry`](Self::long_entry). One that makes many short calls would
+    /// be in another by the time that the signal comes, which could then not be resumed. It gets CPU samples.
+    pub(super) fn look_into_wait(&mut self, (entered_at, cpu_time): (i64, Duration)) {
+        let Some(call) = blocked::call_of(self.slot.tid) else { return };
+        // Without a timer, the entry gets the stack of its end.
+        let Some(timer) = self.entry_timer.take().map(|it| it.0).or_else(|| self.timer(Purpose::LongEntry).ok()) else {
+            return;
+        };
+        self.slot.interrupted.set(call);
+        if timer::thread_cpu_time(self.slot.tid) == Some(cpu_time) {
+            timer.arm(Duration::from_nanos(1), Duration::ZERO);
+            self.entry_timer = Some((timer, entered_at));
         }
     }
 

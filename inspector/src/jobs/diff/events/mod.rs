@@ -12,7 +12,7 @@ use super::report::Total;
 use super::run::Runs;
 use super::setup::{self, Recorded};
 use super::stats::{Bar, Evidence};
-use super::tally::Tally;
+use super::tally::{Tally, type_of};
 use super::tuning::LEVEL_OF_A_ROLE;
 use super::{Comparison, Kind};
 use crate::jvm::decider::Decider;
@@ -22,8 +22,10 @@ use crate::jvm::throws;
 
 pub(super) fn compare(runs: Runs<'_>, code: &Code<'_>, config: &Config, per: Option<&str>, report: &mut Comparison) {
     let recorded = runs.all.iter().flat_map(|run| &run.tallies.0).filter(|(_, tally)| tally.count > 0);
-    let names: BTreeSet<&str> =
-        recorded.map(|(name, _)| name.as_str()).filter(|name| !config.ignore.events.has_type(name)).collect();
+    let names: BTreeSet<&str> = recorded
+        .map(|(name, _)| name.as_str())
+        .filter(|name| ![name, type_of(name)].iter().any(|it| config.ignore.events.has_type(it)))
+        .collect();
     let (mut measures, cpu_shares) = (Vec::new(), runs.cpu_shares());
     for name in names {
         let kind = if [gc::COLLECTION, gc::STALL].contains(&name) { Kind::Gc } else { Kind::Event };
@@ -40,7 +42,7 @@ pub(super) fn compare(runs: Runs<'_>, code: &Code<'_>, config: &Config, per: Opt
             report.warnings.push(format!("only one side knows the event type {name}, so it is not judged"));
         }
         let recorded = if judged && on_both_sides {
-            setup::recorded(name, runs, decider == Decider::Program || kind == Kind::Gc, report)
+            setup::recorded(type_of(name), runs, decider == Decider::Program || kind == Kind::Gc, report)
         } else {
             Recorded::Differently
         };

@@ -18,6 +18,7 @@ const HARMFUL_SHARE: f64 = 0.1;
 const SURGE_FACTOR: f64 = 4.0;
 /// A few samples of a quick call can weigh as much as that.
 const LEAST_SAMPLES: f64 = 20.0;
+pub(super) const LONG_ENTRIES: &str = "query LongEntry --by name,site --show count,sum(duration),max(duration)";
 
 pub(super) const RULE: Rule = Rule {
     kind: "blocking",
@@ -104,7 +105,7 @@ fn long_polls(case: &Case) -> Vec<Finding> {
             ),
         };
         let finding = case.with_the_tasks_it_delays(finding.saying(evidence), entries);
-        Some(finding.advising(advice, "query LongEntry --by name,site --show count,sum(duration),max(duration)"))
+        Some(finding.advising(advice, LONG_ENTRIES))
     });
     findings.collect()
 }

@@ -1,4 +1,4 @@
-//! A process that died.
+//! A JVM that died.
 
 use super::Rule;
 use crate::jobs::report::advice::{HEAP_DUMP, MAX_HEAP};
@@ -12,23 +12,15 @@ use crate::output::document::Phrase;
 
 /// A program that ends within this many seconds of filling its heap ended for that reason.
 const SOON_AFTER_SECONDS: f64 = 3.0;
-/// A program that records for longer than this after a panic has caught it.
-const UNWINDING_SECONDS: f64 = 0.5;
 
 pub(super) const RULE: Rule = Rule { kind: "crash", needs: |_| None, find: |case| crash(case).into_iter().collect() };
 
 fn crash(case: &Case) -> Option<Finding> {
-    let ending = case.vitals.ending.as_ref()?;
+    let ending = case.vitals.ending.as_ref().filter(|_| !case.coverage.is_of_our_recorder)?;
     let time = case.axis.seconds(ending.time).min(case.axis.length);
     let exhausted = case.heap_exhausted().map(|times| times.hull()).filter(|it| time - it.end <= SOON_AFTER_SECONDS);
     let is_stated = ending.emergency.as_ref().is_some_and(|reason| reason.eq_ignore_ascii_case("out of memory"));
     let (title, evidence) = match () {
-        _ if let Some(panic) = &ending.panic => (case.axis.length - time <= UNWINDING_SECONDS).then(|| {
-            (
-                "The program panicked",
-                format!("The recording ends with the panic {panic}, which ended the program or set off this dump."),
-            )
-        })?,
         _ if is_stated => {
             ("The JVM ran out of memory and died", "It wrote this recording as an emergency dump.".to_owned())
         }
@@ -50,7 +42,6 @@ fn crash(case: &Case) -> Option<Finding> {
     let dump = if case.lacks(&HEAP_DUMP) { format!(" {HEAP_DUMP} shows what filled it.") } else { String::new() };
     let advice = match is_of_memory {
         true => format!("Keep less in the heap, or give it more with {MAX_HEAP}.{dump}"),
-        false if ending.panic.is_some() => "Return an error there, or mend what the panic tells of.".to_owned(),
         false => "Read the JVM's hs_err file, which names the failing native frame.".to_owned(),
     };
     let finding = Finding::new(title)
@@ -60,10 +51,7 @@ fn crash(case: &Case) -> Option<Finding> {
         .saying(evidence)
         .saying_any(last.first().map(|method| Phrase::from("The thread that ended it was in ").name(method).words(".")))
         .blaming(methods, is_of_memory.then_some(Doing::Allocating));
-    Some(finding.advising(
-        advice,
-        if ending.panic.is_some() { "print --events Panic" } else { "print --events Shutdown,DumpReason" },
-    ))
+    Some(finding.advising(advice, "print --events Shutdown,DumpReason"))
 }
 
 #[cfg(test)]
@@ -87,22 +75,5 @@ mod tests {
         assert_eq!(kinds(ending("No remaining non-daemon Java threads", 40)), ["crash", "memory-leak"]);
         assert!(kinds(ending("No remaining non-daemon Java threads", 0)).is_empty());
         diagnose(&ending("VM Error", 0), "crash", Some(23..24), &["shop.Native.call"]);
-    }
-
-    #[test]
-    fn a_panic_is_a_crash_only_if_the_recording_ends_with_it() {
-        let panicking = |millis: i64| {
-            service(|second| {
-                let count = u64::from(second.number == millis / 1000);
-                second.with(|made| {
-                    let made = made.declare("rust.Panic", &["message: String", "location: String"]).at(millis);
-                    made.events("rust.Panic", count, "shop::cart.total", |it| it.text("empty").text("src/cart.rs:7:5"))
-                })
-            })
-        };
-        let found = problems(&panicking(23_900));
-        assert_eq!((found[0].kind, &*found[0].methods[0]), ("crash", "shop::cart.total"));
-        says(&found[0], "\"empty\" at src/cart.rs:7:5");
-        assert!(problems(&panicking(12_000)).is_empty());
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Rule;
+use super::blocking::LONG_ENTRIES;
 use crate::jobs::report::blame::{Contrast, distinct};
 use crate::jobs::report::case::{Case, groups};
 use crate::jobs::report::finding::Finding;
@@ -93,9 +94,9 @@ fn work_behind<'c>(case: &'c Case, waits: &[&Sighting], contrast: &Contrast<'c>)
 fn describe(case: &Case, waits: &[&Sighting], episodes: &Episodes) -> Finding {
     let contrast = Contrast::new(case, episodes.when());
     let (sites, behind) = (case.sites(waits), work_behind(case, waits, &contrast));
-    // The subject of a long poll is its span.
-    let is_a_poll = case.with_a_frame([waits[0]], Frame::polls_tasks).len() == 1;
-    let class = waits[0].subject.filter(|_| !is_a_poll).map(|class| case.name(class));
+    let class = waits[0].subject.map(|class| case.name(class));
+    // The locks of `std` and `parking_lot` have no events.
+    let command = if class.is_none() && case.coverage.is_of_our_recorder { LONG_ENTRIES } else { "locks" };
     let holding = behind.iter().flat_map(|(work, _)| work.methods());
     let finding = Finding::new(format!("Threads queued for a lock{}", in_first(&sites)))
         .problem_if(is_problem(case, episodes))
@@ -110,7 +111,7 @@ fn describe(case: &Case, waits: &[&Sighting], episodes: &Episodes) -> Finding {
         )
         .singling_out(behind.as_ref().map_or(&[], |(work, _)| &work.sightings))
         .about(sites)
-        .advising("Move the slow work out of the lock, or split the lock.", "locks");
+        .advising("Move the slow work out of the lock, or split the lock.", command);
     let finding = case.with_the_tasks_it_delays(finding, waits);
     let finding = case.with_the_pool_it_fills(case.with_calls(finding, &contrast, waits), waits);
     match behind {

@@ -25,6 +25,7 @@ macro_rules! rules {
 // Of findings that lose as much time, the earlier rule's is listed first.
 rules! {
     mod crash;
+    mod panics;
     mod deadlock;
     mod class_leak;
     mod thread_leak;

@@ -13,7 +13,7 @@ const MAX_NAME_LEN: usize = 128;
 thread_local!(static KNOWN: RefCell<HashMap<String, Option<Telling>>> = RefCell::default());
 
 /// Redacts each quoted string that is given to a secret name, as `Debug` and JSON write them.
-pub(super) fn without_inner_secrets(text: String) -> String {
+pub(crate) fn without_inner_secrets(text: String) -> String {
     let (mut redacted, mut copied, mut searched) = (String::new(), 0, 0);
     while let Some(offset) = text[searched..].find('"') {
         let start = searched + offset + 1;
