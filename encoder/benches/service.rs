@@ -52,8 +52,11 @@ fn make_load(address: SocketAddr) {
     loop {
         sockets.iter_mut().for_each(|it| it.write_all(b"GET /articles/7 HTTP/1.1\r\nHost: shop\r\n\r\n").unwrap());
         for socket in &mut sockets {
-            let len = socket.read(&mut answer).unwrap();
-            assert!(answer[..len].ends_with(b"]"), "an answer comes in one piece");
+            let mut len = 0;
+            while !answer[..len].ends_with(b"]") {
+                len = socket.read(&mut answer).unwrap();
+                assert!(len > 0, "the server has hung up");
+            }
         }
         ANSWERS.fetch_add(CONNECTIONS as u64, Ordering::Relaxed);
     }
