@@ -15,6 +15,8 @@ import tempfile
 import venv
 from pathlib import Path
 
+import wheel_backend
+
 ROOT = Path(__file__).resolve().parent.parent
 IS_WINDOWS = sys.platform == "win32"
 # That of RHEL 7.
@@ -23,21 +25,15 @@ COMPLETIONS = {"bash": "jfrkit.bash", "zsh": "_jfrkit", "fish": "jfrkit.fish", "
 
 
 def build_wheel(folder: Path, for_old_glibc: bool) -> Path:
-    command = [sys.executable, "-m", "maturin", "build", "--release", "--out", str(folder)]
-    if sys.platform == "linux":
-        command += ["--zig", "--compatibility", OLDEST_GLIBC] if for_old_glibc else ["--compatibility", "linux"]
+    options = ["--zig", "--compatibility", OLDEST_GLIBC] if for_old_glibc else ["--compatibility", "linux"]
     # maturin looks for zig in the `python3` on the path. Without the flag, Windows needs Visual C++'s runtime.
-    settings = {
-        "CARGO_ZIGBUILD_PYTHON_PATH": sys.executable,
-        "CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS": "-C target-feature=+crt-static",
-    }
-    subprocess.run(command, cwd=ROOT, env=os.environ | settings, check=True)
-    [wheel] = folder.glob("*.whl")
-    return wheel
+    os.environ["CARGO_ZIGBUILD_PYTHON_PATH"] = sys.executable
+    os.environ["CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS"] = "-C target-feature=+crt-static"
+    return wheel_backend.build(folder, options if sys.platform == "linux" else [])
 
 
 def install(wheel: Path, folder: Path) -> Path:
-    """The command, installed in a new environment that has no Rust on its path, after it has converted a recording."""
+    """The command, installed in a new environment without Rust on its path, once it and the package have read a recording."""
     venv.create(folder, with_pip=True)
     scripts = folder / ("Scripts" if IS_WINDOWS else "bin")
     bare = os.environ | {"PATH": str(scripts)}
@@ -48,6 +44,8 @@ def install(wheel: Path, folder: Path) -> Path:
     events = json.loads(subprocess.check_output([command, "print", "--json", recording], env=bare))
     if not any(event["type"] == "shop.Request" for event in events["recording"]["events"]):
         sys.exit(f"{wheel.name} did not convert {recording.name}")
+    count = "import jfrkit, sys; print(jfrkit.open(sys.argv[1]).summary().counts['shop.Request'])"
+    subprocess.run([scripts / "python", "-c", count, recording], env=bare, check=True, stdout=subprocess.DEVNULL)
     return command
 
 

@@ -20,6 +20,19 @@ pub enum ErrorKind {
     Cancelled,
 }
 
+impl ErrorKind {
+    /// As in an error's JSON: `recording`, `io`, `invalid`, `no-events` or `cancelled`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Recording => "recording",
+            Self::Io => "io",
+            Self::Invalid => "invalid",
+            Self::NoEvents => "no-events",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}
+
 /// Why a job could not be done. The message says what to change, and includes that of its
 /// [`source`](std::error::Error::source).
 ///

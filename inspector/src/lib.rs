@@ -47,3 +47,7 @@ pub use secrets::without_secrets;
 pub use select::{Filter, Input};
 #[doc(hidden)]
 pub use text::spell::{terminal_safe, terminal_safe_line};
+#[cfg(feature = "arrow")]
+pub use {arrow_array, arrow_schema};
+#[doc(hidden)]
+pub use {jobs::query::QueryOptions, select::Scope};

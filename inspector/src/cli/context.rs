@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::builder::styling::AnsiColor;
+use jfrkit::decoder::Recording;
 use jfrkit::decoder::raw::is_chunk_file;
-use jfrkit::decoder::{ErrorKind, Recording};
 use jfrkit::{Error, Input, Result, terminal_safe};
 
+use crate::errors::Errors;
 use crate::streams::{self, FileId};
 
 pub(crate) struct Context {
@@ -147,12 +148,10 @@ impl Context {
         self.check_failed = true;
     }
 
-    pub(crate) fn exit(self, outcome: Result<()>) -> ExitCode {
+    pub(crate) fn exit(self, outcome: Result<()>, errors: Errors) -> ExitCode {
         ExitCode::from(match outcome {
             Err(error) if !error.is_broken_pipe() => {
-                let cut_short = error.as_recording_error().is_some_and(|error| error.kind() == ErrorKind::Incomplete);
-                let hint = if cut_short { "; `jfrkit repair` may save some of it" } else { "" };
-                say(AnsiColor::Red, "error", format!("{error}{hint}"));
+                errors.tell(&error);
                 2
             }
             _ if self.check_failed => 1,
@@ -164,6 +163,10 @@ impl Context {
 
 pub(crate) fn warn(message: impl Display) {
     say(AnsiColor::Yellow, "warning", message);
+}
+
+pub(crate) fn say_error(message: impl Display) {
+    say(AnsiColor::Red, "error", message);
 }
 
 fn say(colour: AnsiColor, level: &str, message: impl Display) {

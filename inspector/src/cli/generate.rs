@@ -48,3 +48,42 @@ impl Man {
         written.map_err(|error| Error::io(&folder, error))
     }
 }
+
+/// Print the skill that tells a coding agent how to use jfrkit
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  jfrkit skill > .agents/skills/jfrkit/SKILL.md")]
+pub(crate) struct Skill {}
+
+impl Skill {
+    pub(crate) fn run(self) -> Result<()> {
+        write_to(None, |out| Ok(out.write_all(include_bytes!("../../skills/jfrkit/SKILL.md"))?))
+    }
+}
+
+/// Print the JSON Schema of a command's JSON
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  jfrkit schema report > report.schema.json")]
+pub(crate) struct Schema {
+    /// The command; `bench` writes the same as `diff`
+    command: Described,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Described {
+    Report,
+    Diff,
+}
+
+impl Schema {
+    pub(crate) fn run(self) -> Result<()> {
+        let schema = match self.command {
+            Described::Report => jfrkit::report::Report::json_schema(),
+            Described::Diff => jfrkit::diff::Comparison::json_schema(),
+        };
+        write_to(None, |out| Ok(out.write_all(schema.as_bytes())?))
+    }
+}

@@ -9,11 +9,14 @@ mod context;
 mod convert;
 mod diff;
 mod dumps;
+mod errors;
 mod follow;
 mod gate;
 mod generate;
 mod help;
 mod locks;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod metadata;
 mod options;
 mod print;
@@ -38,6 +41,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use self::context::Context;
+use self::errors::Errors;
 use self::options::Redacting;
 
 /// Inspect, convert, compare and rewrite Java Flight Recorder files, without a JVM
@@ -97,10 +101,16 @@ enum Command {
     Encode(rewrite::encode::Args),
     Completions(generate::Completions),
     Man(generate::Man),
+    #[cfg(feature = "mcp")]
+    Mcp(mcp::Args),
+    Skill(generate::Skill),
+    Schema(generate::Schema),
 }
 
 fn main() -> ExitCode {
-    let cli: Cli = help::parse(wildcards::expand(std::env::args_os().collect(), Cli::command));
+    let arguments = wildcards::expand(std::env::args_os().collect(), Cli::command);
+    let errors = Errors::as_asked_for(&arguments);
+    let cli: Cli = help::parse(arguments, errors);
     signals::install();
     let mut context = Context::new(cli.jobs);
     let outcome = match cli.command {
@@ -130,6 +140,10 @@ fn main() -> ExitCode {
         Command::Encode(args) => args.run(&mut context),
         Command::Completions(args) => args.run(),
         Command::Man(args) => args.run(),
+        #[cfg(feature = "mcp")]
+        Command::Mcp(args) => args.run(cli.jobs),
+        Command::Skill(args) => args.run(),
+        Command::Schema(args) => args.run(),
     };
-    context.exit(outcome)
+    context.exit(outcome, errors)
 }

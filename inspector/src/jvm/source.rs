@@ -8,7 +8,9 @@ use super::{events, gc, profiler, throws, tracing, waits};
 pub(crate) const FREE: &str = "profiler.Free";
 
 /// What a profile measures.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(inline)]
 #[non_exhaustive]
 pub enum Kind {
     /// Time that threads spent running.
@@ -16,6 +18,7 @@ pub enum Kind {
     /// Time that threads spent running or waiting.
     Wall,
     /// Bytes allocated on the Java heap.
+    #[serde(rename = "alloc", alias = "allocation")]
     Allocation,
     /// Time that threads were blocked on monitors and on `java.util.concurrent` locks.
     Lock,

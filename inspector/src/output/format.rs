@@ -36,6 +36,8 @@ pub enum Format {
     Parquet,
     /// A line for each stack: its frames from the outermost, with semicolons between them, then a space and a number.
     Collapsed,
+    /// A call tree in text, with the share of each frame.
+    Tree,
     /// An interactive flame graph in one page.
     FlameGraph,
     /// The gzipped protocol buffer that `go tool pprof` reads.
@@ -47,7 +49,7 @@ pub enum Format {
 }
 
 /// Each format with its name, and the extensions of its files.
-const NAMES: [(Format, &str, &[&str]); 17] = [
+const NAMES: [(Format, &str, &[&str]); 18] = [
     (Format::Text, "text", &[]),
     (Format::Exact, "exact", &[]),
     (Format::Json, "json", &["json"]),
@@ -61,6 +63,7 @@ const NAMES: [(Format, &str, &[&str]); 17] = [
     (Format::Sizes, "sizes", &[]),
     (Format::Parquet, "parquet", &["parquet"]),
     (Format::Collapsed, "collapsed", &["collapsed", "folded"]),
+    (Format::Tree, "tree", &[]),
     (Format::FlameGraph, "flamegraph", &["html", "htm"]),
     (Format::Pprof, "pprof", &["pprof", "pb.gz"]),
     (Format::Firefox, "firefox", &["firefox.json"]),

@@ -36,6 +36,10 @@ impl Tally {
         other.by_name.into_iter().for_each(|(name, times)| self.count(&name, times));
     }
 
+    pub(crate) fn by_name(&self) -> &BTreeMap<String, u64> {
+        &self.by_name
+    }
+
     pub(crate) fn names(&self) -> Vec<&str> {
         self.by_name.keys().map(String::as_str).collect()
     }

@@ -57,13 +57,23 @@ impl Input {
         &mut self,
         analysis: A,
         work: impl Fn(&Part<'_>) -> Result<R> + Sync,
+        sink: impl FnMut(R) -> Result<()> + Send,
+    ) -> Result<A::Output> {
+        self.analyse_beside_emitting(analysis, |part, _| work(part), sink)
+    }
+
+    /// The same for `work` that can emit results before its last.
+    pub(crate) fn analyse_beside_emitting<A: Analysis, R: Send>(
+        &mut self,
+        analysis: A,
+        work: impl Fn(&Part<'_>, &mut dyn FnMut(R) -> Result<()>) -> Result<R> + Sync,
         mut sink: impl FnMut(R) -> Result<()> + Send,
     ) -> Result<A::Output> {
         let mut total = A::Total::default();
         self.map_chunks(
-            |part| Ok((analysis.read(part)?, work(part)?)),
+            |part, emit| Ok((Some(analysis.read(part)?), work(part, &mut |early| emit((None, early)))?)),
             |(piece, result)| {
-                analysis.merge(&mut total, piece);
+                piece.into_iter().for_each(|piece| analysis.merge(&mut total, piece));
                 sink(result)
             },
         )?;

@@ -14,6 +14,7 @@ mod order;
 mod part;
 mod pass;
 pub(crate) mod plan;
+mod scope;
 mod shortfalls;
 mod vocabulary;
 
@@ -27,3 +28,4 @@ pub(crate) use self::first_pass::FindApplication;
 pub use self::input::Input;
 pub(crate) use self::order::{Timed, WholeOrder};
 pub(crate) use self::part::Part;
+pub use self::scope::Scope;

@@ -58,15 +58,40 @@ impl Input {
         )
     }
 
-    /// Runs `work` on several chunks at once, and `merge` on the results in the order of the chunks.
+    /// Shows `look` each declaration of the event types that the filter chooses, and leaves the input to be read. It is an
+    /// error if there is none, or if a condition does not fit them.
+    #[cfg(feature = "arrow")]
+    pub(crate) fn look_at_types(
+        &mut self,
+        mut look: impl FnMut(&jfrkit_decoder::Schema, &jfrkit_decoder::Type),
+    ) -> Result<()> {
+        self.prepare()?;
+        let (shared, mut seen, mut fitting) = (&self.shared, foldhash::HashSet::default(), Ok(()));
+        self.recordings.look_ahead(|chunk| {
+            if seen.insert(chunk.layouts().identity) {
+                lock(&shared.names).add(&shared.filter, chunk.schema());
+                fitting = std::mem::replace(&mut fitting, Ok(()))
+                    .and(lock(&shared.vocabulary).add(&shared.filter, chunk.schema()));
+                let chosen = chunk.schema().event_types().filter(|ty| shared.filter.accepts_type(ty));
+                chosen.for_each(|ty| look(chunk.schema(), ty));
+            }
+        })?;
+        if seen.is_empty() {
+            // Only a reading tells why there is no chunk.
+            return self.analyse(Survey).map(drop);
+        }
+        self.check_types_found().and(fitting).and_then(|()| lock(&shared.vocabulary).check_all_found())
+    }
+
+    /// Runs `work` on several chunks at once, and `merge` on what it emits and then returns, in the order of the chunks.
     pub(super) fn map_chunks<R: Send>(
         &mut self,
-        work: impl Fn(&Part<'_>) -> Result<R> + Sync,
+        work: impl Fn(&Part<'_>, &mut dyn FnMut(R) -> Result<()>) -> Result<R> + Sync,
         merge: impl FnMut(R) -> Result<()> + Send,
     ) -> Result<()> {
         let threads = self.chunks_at_once();
         let work = |(): &mut (), part: Part<'_>, emit: &mut dyn FnMut(R) -> Result<()>| {
-            let result = work(&part)?;
+            let result = work(&part, emit)?;
             drop(part);
             emit(result)
         };

@@ -81,7 +81,7 @@ fn the_systems_times_show_what_the_recordings_do_not() {
 fn a_command_that_fails_or_records_nothing_is_an_error_with_its_output() {
     let run = bench("echo out; printf 'bad \\033[2J' >&2; exit 7", "true", &[]).fails(2, "base run 1");
     assert!(
-        run.stderr.contains("exit status: 7; its output:\nout\nbad \\u001b[2J") && run.stdout.is_empty(),
+        run.stderr.contains(r"exit status: 7; its output:\nout\nbad \\u001b[2J") && run.stdout.is_empty(),
         "{run:?}"
     );
     bench("echo hello", "true", &[]).fails(2, "recorded nothing").fails(2, "hello");

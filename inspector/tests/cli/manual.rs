@@ -11,7 +11,7 @@ fn pages() -> Vec<PathBuf> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let docs = std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
     docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"))
-        .chain(["README.md", "CONTRIBUTING.md"].map(|name| root.join(name)))
+        .chain(["README.md", "CONTRIBUTING.md", "inspector/skills/jfrkit/SKILL.md"].map(|name| root.join(name)))
         .collect()
 }
 
@@ -79,7 +79,7 @@ fn every_command_has_examples_a_man_page_and_a_place_in_the_manual() {
     let (help, scratch) = (jfrkit!("--help").ok(), Scratch::new());
     let groups = help.split("Options:\n").next().unwrap().lines().filter(|line| line.starts_with("  "));
     let commands: Vec<_> = groups.clone().filter_map(|line| line.split_whitespace().next()).collect();
-    assert_eq!(commands.len(), 25);
+    assert_eq!(commands.len(), 28);
     let purposes: std::collections::BTreeSet<_> =
         groups.filter_map(|line| Some(line.trim().split_once(' ')?.1.trim())).collect();
     assert_eq!(purposes.len(), commands.len(), "each says what it alone does");

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use jfrkit_fixtures::recording;
 
-use crate::support::{Run, Scratch};
+use crate::support::{Run, Scratch, jfrkit};
 
 /// A folder with `in.jfr`, and the links `fd1`, `fd2` and `fd3` to a process's own descriptors.
 fn folder() -> Scratch {
@@ -76,4 +76,50 @@ fn what_is_made_from_a_recording_is_as_private_as_that() {
         shell(&scratch, script).ok();
         assert_eq!(shell(&scratch, "find out -type f ! -name .lock -printf '%m\\n' | sort -u").ok(), expected);
     }
+}
+
+#[test]
+fn who_asks_for_json_gets_errors_as_json() {
+    let shop = jfrkit_fixtures::recording("shop-jdk25.jfr");
+    for (run, kind, text) in [
+        (jfrkit!("report", "--format", "json", "nowhere.jfr"), "io", "nowhere.jfr"),
+        (jfrkit!("query", "Reqest", shop, "--json"), "invalid", "did you mean `shop.Request`"),
+        (jfrkit!("report", "--format=JSON", "--since", "1h", shop), "no-events", "range"),
+        (jfrkit!("summary", "--json", "--snice", "1s", shop), "invalid", "--snice"),
+        (jfrkit!("summary", "--json", file!().replace("inspector/", "")), "recording", "outputs.rs"),
+    ] {
+        let error = &serde_json::from_str::<serde_json::Value>(&run.stderr).unwrap()["error"];
+        assert_eq!((run.code, &*run.stdout, error["kind"].as_str()), (2, "", Some(kind)), "{run:?}");
+        assert!(error["message"].as_str().unwrap().contains(text), "{error}");
+    }
+}
+
+#[test]
+fn rewriting_says_what_it_did_in_json() {
+    let (shop, scratch) = (jfrkit_fixtures::recording("shop-jdk25.jfr"), Scratch::new());
+    let [scrubbed, merged, repaired] = [
+        jfrkit!("scrub", "--json", "--exclude-events", "shop.Request", shop, scratch.path("a.jfr")),
+        jfrkit!("merge", "--format", "json", shop, shop, "-o", scratch.path("b.jfr")),
+        jfrkit!("repair", "--json", shop, "-o", scratch.path("c.jfr")),
+    ]
+    .map(|run| serde_json::from_str::<serde_json::Value>(&run.ok()).unwrap());
+    assert_eq!([&scrubbed["removed"], &scrubbed["removed_by_type"]["shop.Request"]], [20, 20]);
+    assert_eq!([&merged["chunks"], &repaired["chunks"], &repaired["removed"]], [4, 2, 0]);
+    assert_eq!(repaired["events"].as_u64(), scrubbed["events"].as_u64().map(|events| events + 20));
+}
+
+#[test]
+fn a_call_tree_indents_at_forks_and_leaves_out_what_is_small() {
+    let made = jfrkit_fixtures::MadeUp::jvm().samples(120, "a.A.main;a.A.serve;a.A.rank;a.A.sort");
+    let made =
+        made.samples(59, "a.A.main;a.A.serve;a.A.parse").samples(20, "a.A.main;a.A.serve").samples(1, "a.A.idle");
+    let tree = crate::support::on(&made.build(), "convert --to tree --weight samples").ok();
+    let expected = [
+        " 99.5%         a.A.main",
+        " 99.5%  10.0%  a.A.serve",
+        " 60.0%         + a.A.rank",
+        " 60.0%  60.0%    a.A.sort",
+        " 29.5%  29.5%  + a.A.parse",
+    ];
+    assert!(tree.starts_with("CPU profile: 200 samples.") && tree.lines().skip(4).eq(expected), "{tree}");
 }

@@ -38,7 +38,7 @@ pub(crate) struct Args {
     /// In jsonl, csv and parquet, keep this many frames of each stack trace [default: all]
     #[arg(long, value_name = "N")]
     stack_depth: Option<usize>,
-    #[command(flatten, next_help_heading = "Options for collapsed, flamegraph, pprof and firefox")]
+    #[command(flatten, next_help_heading = "Options for collapsed, tree, flamegraph, pprof and firefox")]
     profile: profile::Options,
 }
 
@@ -47,6 +47,7 @@ const FORMATS: &[Format] = &[
     Format::Csv,
     Format::Parquet,
     Format::Collapsed,
+    Format::Tree,
     Format::FlameGraph,
     Format::Pprof,
     Format::Firefox,
@@ -58,7 +59,7 @@ impl Args {
         let output = self.output.as_deref().filter(|&output| output != Path::new("-"));
         let format = self.to.or_else(|| Format::of_file(output?, FORMATS).ok()?).ok_or_else(|| {
             Error::new(
-                "say which format to write, with --to jsonl, csv, parquet, collapsed, flamegraph, pprof, firefox or perfetto",
+                "say which format to write, with --to jsonl, csv, parquet, collapsed, tree, flamegraph, pprof, firefox or perfetto",
             )
         })?;
         self.profile.check(format)?;

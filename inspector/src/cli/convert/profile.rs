@@ -83,8 +83,7 @@ impl From<Profile> for Kind {
 impl Options {
     /// Refuses these options with a format that would ignore them.
     pub(super) fn check(&self, format: Format) -> Result<()> {
-        let cause =
-            "--profile and its options are for collapsed, flamegraph, pprof and firefox; choose events with --events";
+        let cause = "--profile and its options are for collapsed, tree, flamegraph, pprof and firefox; choose events with --events";
         if *self == Self::default() || Export::FORMATS.contains(&format) { Ok(()) } else { Err(Error::new(cause)) }
     }
 

@@ -29,7 +29,9 @@ impl Args {
         if !self.force && self.repository.is_file() {
             super::protect_other_recording(context, &output, &mut input)?;
         }
-        super::write_recording(context, &output, "Assembled", |out| jfrkit::rewrite::assemble(&mut input, out))?;
+        super::write_recording(context, &output, ("Assembled", jfrkit::Format::Text), |out| {
+            jfrkit::rewrite::assemble(&mut input, out)
+        })?;
         context.report(&input);
         Ok(())
     }

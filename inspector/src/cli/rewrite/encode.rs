@@ -20,6 +20,8 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
         let (name, text) = context.open_text(&self.file)?;
-        super::write_recording(context, &self.output, "Encoded", |out| jfrkit::rewrite::encode(&name, text, out))
+        super::write_recording(context, &self.output, ("Encoded", jfrkit::Format::Text), |out| {
+            jfrkit::rewrite::encode(&name, text, out)
+        })
     }
 }

@@ -14,6 +14,8 @@ pub(crate) struct Args {
     /// The file to write
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
+    #[command(flatten)]
+    report: super::ReportOption,
     /// The recordings
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -22,7 +24,9 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
         let mut input = context.open_all(&self.files)?;
-        super::write_recording(context, &self.output, "Merged", |out| jfrkit::rewrite::merge(&mut input, out))?;
+        super::write_recording(context, &self.output, ("Merged", self.report.format()), |out| {
+            jfrkit::rewrite::merge(&mut input, out)
+        })?;
         context.report(&input);
         Ok(())
     }

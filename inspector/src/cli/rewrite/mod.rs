@@ -14,16 +14,33 @@ use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use jfrkit::rewrite::Rewritten;
-use jfrkit::{Error, Input, Result, terminal_safe_line};
+use jfrkit::{Error, Format, Input, Output, Result, Writes, terminal_safe_line};
 
 use crate::context::{Context, write_to};
+use crate::options::format_among;
 use crate::streams;
+
+#[derive(clap::Args)]
+struct ReportOption {
+    /// How to say what was done
+    #[arg(long, value_parser = format_among(Rewritten::FORMATS), ignore_case = true, default_value = "text")]
+    format: Format,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+}
+
+impl ReportOption {
+    fn format(&self) -> Format {
+        if self.json { Format::Json } else { self.format }
+    }
+}
 
 /// Writes a recording to `output`, or to standard output for `-`, and then says what was done.
 fn write_recording(
     context: &Context,
     output: &Path,
-    what: &str,
+    (what, format): (&str, Format),
     write: impl FnOnce(&mut (dyn Write + Send)) -> Result<Rewritten>,
 ) -> Result<()> {
     let to_stdout = streams::is_stdout(output);
@@ -33,7 +50,9 @@ fn write_recording(
     context.protect_inputs(Some(output))?;
     let report = write_to(Some(output), write)?;
     if to_stdout {
-        return Ok(writeln!(io::stderr(), "{report}")?);
+        return report.write(format, io::stderr());
+    } else if format == Format::Json {
+        return report.write(format, io::stdout());
     }
     let path = std::path::absolute(output).unwrap_or_else(|_| output.to_owned());
     let path = path.to_string_lossy();

@@ -16,6 +16,8 @@ pub(crate) struct Args {
     /// The file to write
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
+    #[command(flatten)]
+    report: super::ReportOption,
     /// The recording
     file: PathBuf,
 }
@@ -23,7 +25,9 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
         let mut input = context.open(&self.file)?;
-        super::write_recording(context, &self.output, "Repaired", |out| jfrkit::rewrite::repair(&mut input, out))?;
+        super::write_recording(context, &self.output, ("Repaired", self.report.format()), |out| {
+            jfrkit::rewrite::repair(&mut input, out)
+        })?;
         // Its losses are in its report.
         input.warnings().iter().for_each(warn);
         Ok(())

@@ -54,6 +54,8 @@ pub(crate) struct Args {
     /// The same as OUT
     #[arg(short, long, value_name = "OUT", conflicts_with = "out")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    report: super::ReportOption,
     /// The recording
     file: PathBuf,
     /// The file to write [default: beside FILE, with -scrubbed added to its name]
@@ -88,7 +90,7 @@ impl Args {
             super::protect_other_recording(context, &output, &mut input)?;
         }
         let (progress, mut input) = Progress::watch(input, &[self.file], false);
-        super::write_recording(context, &output, "Scrubbed", |out| {
+        super::write_recording(context, &output, ("Scrubbed", self.report.format()), |out| {
             let _until_done = progress;
             scrub.write(&mut input, out)
         })?;

@@ -28,7 +28,7 @@ impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
         let mut input = context.open_all(&self.files)?;
         self.debug.iter().for_each(|file| context.also_reads(file));
-        super::write_recording(context, &self.output, "Symbolized", |out| {
+        super::write_recording(context, &self.output, ("Symbolized", jfrkit::Format::Text), |out| {
             jfrkit::rewrite::symbolize(&mut input, &self.debug, out)
         })?;
         context.report(&input);

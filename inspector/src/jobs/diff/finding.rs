@@ -2,13 +2,14 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::stats::Estimate;
 use crate::model::activity::Unit;
 
 /// What a [`Finding`] is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Kind {
@@ -46,7 +47,7 @@ impl fmt::Display for Kind {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Direction {
     Worse,
@@ -54,7 +55,7 @@ pub(super) enum Direction {
 }
 
 /// A quantity on both sides, as the mean of a run or an operation.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Change {
     pub(super) measure: &'static str,
     pub(super) unit: Unit,
@@ -81,7 +82,7 @@ impl Change {
 }
 
 /// The figures that were tested, after the runs were scaled by the methods that did not change.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub(super) struct Adjusted {
     #[serde(flatten)]
     pub(super) change: Change,
@@ -89,7 +90,7 @@ pub(super) struct Adjusted {
 }
 
 /// One thing that changed. It is serialised as in the JSON report.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Finding {
     /// The benchmark that it is in, if [`Diff::compare_paths`](super::Diff::compare_paths) found several.
     #[serde(skip_serializing_if = "Option::is_none")]

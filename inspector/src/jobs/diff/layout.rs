@@ -46,8 +46,8 @@ impl Sides {
     }
 
     /// All that the paths hold, and what is left out of it.
-    pub(super) fn find(paths: [Vec<&Path>; 2]) -> Result<(Self, Vec<String>)> {
-        let mut found = [Found::in_paths(&paths[0])?, Found::in_paths(&paths[1])?];
+    pub(super) fn find(paths: [Vec<&Path>; 2], may_read: &dyn Fn(&Path) -> bool) -> Result<(Self, Vec<String>)> {
+        let mut found = [Found::in_paths(&paths[0], may_read)?, Found::in_paths(&paths[1], may_read)?];
         // Results that both sides share can be only one side's.
         let files = found.each_ref().map(|side| BTreeSet::from_iter(side.scores.iter().map(|it| it.file.clone())));
         for (side, others) in found.iter_mut().zip(files.iter().rev()).filter(|_| paths[0] != paths[1]) {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::finding::Change;
@@ -16,7 +17,7 @@ use crate::model::activity::Unit;
 use crate::select::Selected;
 
 /// A quantity that was compared, whether or not it changed.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub(super) struct Total {
     pub(super) kind: Kind,
     pub(super) name: String,
@@ -30,7 +31,7 @@ pub(super) struct Total {
 }
 
 /// The smallest rise of a profile that would have been a finding.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub(super) struct Sensitivity {
     pub(super) kind: Kind,
     pub(super) unit: Unit,
@@ -43,7 +44,7 @@ pub(super) struct Sensitivity {
 }
 
 /// One of several benchmarks that were judged together.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub(super) struct Benchmark {
     pub(super) name: String,
     #[serde(flatten)]
@@ -51,7 +52,7 @@ pub(super) struct Benchmark {
 }
 
 /// What a [`Diff`](super::Diff) found. It serializes as `jfrkit diff --format json` prints it.
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Comparison {
     pub(super) verdict: Verdict,
     pub(super) base_runs: usize,
@@ -60,6 +61,7 @@ pub struct Comparison {
     /// Whether shares were compared, with figures for one second.
     pub(super) shares: bool,
     /// The code that is blamed.
+    #[schemars(with = "String")]
     pub(super) application: Application,
     pub(super) findings: Vec<Finding>,
     /// Rises that are too likely to pass and too unsure to fail.
@@ -132,6 +134,11 @@ impl Comparison {
             stacks: Arc::default(),
             selected: Default::default(),
         }
+    }
+
+    /// The JSON Schema of what it writes as JSON.
+    pub fn json_schema() -> String {
+        crate::output::json_schema::<Self>()
     }
 
     /// The verdict.

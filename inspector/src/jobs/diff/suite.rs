@@ -39,10 +39,22 @@ impl Diff {
         &self,
         base: &[impl AsRef<Path>],
         head: &[impl AsRef<Path>],
+        open: impl FnMut(Side, &Path) -> Result<Input>,
+    ) -> Result<(Comparison, Vec<Input>)> {
+        self.compare_confined(base, head, |_| true, open)
+    }
+
+    /// As [`compare_paths`](Self::compare_paths), but results that lie beside a path are read only if `may_read` agrees.
+    #[doc(hidden)]
+    pub fn compare_confined(
+        &self,
+        base: &[impl AsRef<Path>],
+        head: &[impl AsRef<Path>],
+        may_read: impl Fn(&Path) -> bool,
         mut open: impl FnMut(Side, &Path) -> Result<Input>,
     ) -> Result<(Comparison, Vec<Input>)> {
         let paths = [Vec::from_iter(base.iter().map(AsRef::as_ref)), Vec::from_iter(head.iter().map(AsRef::as_ref))];
-        let (all, left_out) = Sides::find(paths)?;
+        let (all, left_out) = Sides::find(paths, &may_read)?;
         let (mut report, inputs) = match all.split(|run| &run.benchmark) {
             Some(benchmarks) => self.compare_benchmarks(benchmarks, &mut open)?,
             None => {

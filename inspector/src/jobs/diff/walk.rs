@@ -25,7 +25,7 @@ pub(super) struct Found {
 }
 
 impl Found {
-    pub(super) fn in_paths(paths: &[&Path]) -> Result<Self> {
+    pub(super) fn in_paths(paths: &[&Path], may_read: &dyn Fn(&Path) -> bool) -> Result<Self> {
         let mut found = Self::default();
         for &path in paths {
             let before = found.runs.len() + found.scores.len();
@@ -42,21 +42,21 @@ impl Found {
         if let Some(again) = files.into_iter().find(|path| path.canonicalize().is_ok_and(|path| !seen.insert(path))) {
             return Err(Error::in_file(again, "is named twice on one side, which would pass for two runs that agree"));
         }
-        paths.iter().try_for_each(|path| found.add_scores_beside(path))?;
+        paths.iter().try_for_each(|path| found.add_scores_beside(path, may_read))?;
         Ok(found)
     }
 
     /// Outside what was named, only results that bear its name count: `base.json` beside `base/` or `base.jfr`, and
     /// JMH's results beside the folder that it made for a benchmark.
-    fn add_scores_beside(&mut self, path: &Path) -> Result<()> {
+    fn add_scores_beside(&mut self, path: &Path, may_read: &dyn Fn(&Path) -> bool) -> Result<()> {
         let namesake = path.with_file_name(format!("{}.json", stem(path)));
         let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
-        let mut scores = if namesake.is_file() { Score::read(&namesake)? } else { Vec::new() };
+        let mut scores = if namesake.is_file() && may_read(&namesake) { Score::read(&namesake)? } else { Vec::new() };
         scores.iter_mut().for_each(|score| score.folder = path.to_owned());
         let is_jmhs =
             ["-Throughput", "-AverageTime", "-SampleTime", "-SingleShotTime"].map(|it| stem(folder).contains(it));
         if let Some(above) = folder.parent().filter(|_| is_jmhs.contains(&true)) {
-            for file in entries(&Path::new(".").join(above))?.iter().filter(|file| file.is_file()) {
+            for file in entries(&Path::new(".").join(above))?.iter().filter(|file| file.is_file() && may_read(file)) {
                 let own = Score::read(file)?.into_iter().filter(|score| score.is_named_by(folder));
                 scores.extend(own.map(|score| Score { folder: folder.to_owned(), ..score }));
             }

@@ -47,6 +47,11 @@ impl<'j> JsonWriter<'j> {
         self.known.update(chunk, Known::of);
     }
 
+    #[cfg(feature = "arrow")]
+    pub(super) fn has_name(&self, object: &Object<'_>) -> bool {
+        self.known.entries()[object.type_index()].is_some_and(|known| known.has_name())
+    }
+
     /// The name that a value goes by, if it has one.
     pub(super) fn name(&self, object: &Object<'_>) -> Option<String> {
         self.known.entries()[object.type_index()]?.name(object)

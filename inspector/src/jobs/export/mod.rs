@@ -15,6 +15,8 @@
 //! # Ok::<(), jfrkit::Error>(())
 //! ```
 
+#[cfg(feature = "arrow")]
+mod arrow;
 mod columns;
 mod csv;
 mod file_name;
@@ -28,6 +30,8 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+#[cfg(feature = "arrow")]
+pub use self::arrow::Batches;
 use crate::error::Result;
 use crate::select::Input;
 use crate::select::coverage::Survey;
@@ -100,6 +104,16 @@ impl Export {
     }
 
     fn run(self, input: &mut Input, write: impl FnOnce(&mut Input, &Job) -> Result<()>) -> Result<()> {
+        self.run_for_years("1 to 9999", input, write)
+    }
+
+    /// `years` are those that the format holds.
+    fn run_for_years(
+        self,
+        years: &str,
+        input: &mut Input,
+        write: impl FnOnce(&mut Input, &Job) -> Result<()>,
+    ) -> Result<()> {
         let job = Job {
             stack_depth: self.stack_depth,
             names_recordings: input.recordings.are_several(),
@@ -107,7 +121,7 @@ impl Export {
         };
         write(input, &job)?;
         if job.far_times.into_inner() {
-            input.warn("times outside the years 1 to 9999 were written as null");
+            input.warn(format!("times outside the years {years} were written as null"));
         }
         Ok(())
     }
@@ -131,6 +145,12 @@ impl Job {
             self.far_times.store(true, Ordering::Relaxed);
         }
         usable.then_some(nanos)
+    }
+
+    #[cfg(feature = "arrow")]
+    #[inline]
+    fn nanos_in_64_bits(&self, time: jfrkit_decoder::Timestamp) -> Option<i64> {
+        time.unix_nanos()?.try_into().inspect_err(|_| self.far_times.store(true, Ordering::Relaxed)).ok()
     }
 }
 

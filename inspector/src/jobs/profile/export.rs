@@ -5,7 +5,7 @@ use std::io::Write;
 use super::flamegraph;
 use super::read::Profile;
 use super::shape::{self, Shaped};
-use super::{collapsed, firefox, pprof};
+use super::{collapsed, firefox, pprof, tree};
 use crate::error::{Error, ErrorKind, Result};
 use crate::jvm::application::Application;
 use crate::jvm::resolve::Naming;
@@ -62,7 +62,7 @@ pub struct Export {
 }
 
 impl Writes for Export {
-    const FORMATS: &[Format] = &[Format::Collapsed, Format::FlameGraph, Format::Pprof, Format::Firefox];
+    const FORMATS: &[Format] = &[Format::Collapsed, Format::Tree, Format::FlameGraph, Format::Pprof, Format::Firefox];
 }
 
 impl Export {
@@ -194,6 +194,7 @@ impl Export {
         };
         match self.format {
             Format::FlameGraph => flamegraph::write(&shaped, self.source(input), &mut out),
+            Format::Tree => tree::write(&shaped, &mut out),
             Format::Pprof => pprof::write(&shaped, &mut out),
             Format::Firefox => firefox::write(&shaped, &mut out),
             _ => collapsed::write(&shaped, &mut out),

@@ -10,6 +10,7 @@ mod flamegraph;
 mod pprof;
 mod read;
 mod shape;
+mod tree;
 
 pub use self::export::{Export, Weight};
 pub use crate::jvm::source::Kind;

@@ -4,12 +4,14 @@ mod bars;
 mod column;
 mod groups;
 mod list;
+mod options;
 
 use std::io::Write;
 
 use jiff::tz::TimeZone;
 
 use self::column::{Column, Measure, Order};
+pub use self::options::QueryOptions;
 use crate::error::{Error, Result};
 use crate::output::sheet::{Book, Encoding, Heading, Layout, MAX_WIDTH, Sheet, Table, one_line};
 use crate::output::{Format, Writes, sheet};

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Report, words};
@@ -19,7 +20,7 @@ const MOST_OF_A_CHANGE: f64 = 0.7;
 const ROWS: usize = 10;
 
 /// Each pair is of the baseline and of now.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 struct Change {
     #[serde(skip_serializing_if = "Option::is_none")]
     group: Option<String>,
@@ -34,7 +35,7 @@ struct Change {
     threads: [f64; 2],
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub(super) struct Baseline {
     recordings: Vec<String>,
     changes: Vec<Change>,

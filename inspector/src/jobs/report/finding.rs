@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::case::Case;
@@ -16,7 +17,7 @@ use crate::output::document::Phrase;
 const SHARE_LOST_TO_A_LEAK: f64 = 0.05;
 
 /// How much a [`Finding`] matters.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Severity {
@@ -28,7 +29,7 @@ pub enum Severity {
 }
 
 /// One thing that a [`Report`](super::Report) found. It is serialised as in the JSON report.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Finding {
     /// What it is about, such as `lock` or `memory-leak`.
     pub kind: &'static str,

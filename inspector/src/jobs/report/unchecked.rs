@@ -1,5 +1,6 @@
 //! What a recording cannot tell, and how to record it.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::advice::PROFILE_SETTINGS;
@@ -28,7 +29,7 @@ pub(super) enum Lack {
     Other(String),
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub(super) struct Unchecked {
     pub(super) kinds: Vec<&'static str>,
     pub(super) reason: String,

@@ -1,8 +1,12 @@
 use std::collections::BTreeMap;
-use std::fmt;
+use std::{fmt, io};
 
+use serde_json::json;
+
+use crate::error::Result;
+use crate::output::{Format, Output, Writes};
 use crate::secrets::Tally;
-use crate::text::spell::{counted, terminal_safe_line};
+use crate::text::spell::{counted, terminal_safe_line, write_json_report};
 
 /// What a job wrote, and what it left out or changed. It displays as lines for people.
 #[derive(Debug, Default)]
@@ -40,6 +44,38 @@ impl Rewritten {
         for (name, [written, read]) in other.by_type {
             let counts = self.by_type.entry(name).or_default();
             *counts = [counts[0] + written, counts[1] + read];
+        }
+    }
+}
+
+impl Writes for Rewritten {
+    const FORMATS: &[Format] = &[Format::Text, Format::Json];
+}
+
+impl Output for Rewritten {
+    fn write(&self, format: Format, mut out: impl io::Write) -> Result<()> {
+        let removed = self.by_type.iter().filter(|(_, [written, read])| written < read);
+        match format {
+            Format::Text => Ok(writeln!(out, "{self}")?),
+            Format::Json => write_json_report(
+                out,
+                &json!({
+                    "chunks": self.chunks,
+                    "events": self.events,
+                    "removed": self.read_for_cut.map_or_else(
+                        || removed.clone().map(|(_, [written, read])| read - written).sum(),
+                        |read| read.saturating_sub(self.events - self.restated),
+                    ),
+                    "removed_by_type": self.read_for_cut.is_none().then(|| {
+                        BTreeMap::from_iter(removed.map(|(name, [written, read])| (name, read - written)))
+                    }),
+                    "undeclared": self.undeclared,
+                    "added": self.restated,
+                    "redacted": self.redacted.as_ref().map(Tally::by_name),
+                    "notes": self.notes,
+                }),
+            ),
+            _ => Err(format.refusal::<Self>()),
         }
     }
 }

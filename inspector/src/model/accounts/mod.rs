@@ -12,6 +12,7 @@ mod settle;
 use std::collections::BTreeMap;
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub(super) use self::ledger::{Ledger, ReadWithLedger};
@@ -28,7 +29,7 @@ pub(crate) fn seconds_of(weight: u64, is_in_periods: bool) -> f64 {
 }
 
 /// What a thread can spend its time on. It is displayed as in the JSON report.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum State {
@@ -81,7 +82,7 @@ impl fmt::Display for State {
 }
 
 /// Where the time of a group of threads went, or that of the requests of a route.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Account {
     /// The name of the threads, with `*` for their number.
@@ -117,7 +118,7 @@ impl Account {
 }
 
 /// A method in which time was spent.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Site {
     /// How it was spent.

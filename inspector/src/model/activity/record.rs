@@ -5,6 +5,7 @@ use std::hash::Hash;
 use std::ops::{AddAssign, Range};
 
 use foldhash::HashMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::jvm::run::Writer;
@@ -14,7 +15,7 @@ use crate::text::accuracy::Accuracy;
 use crate::text::spell;
 
 /// The unit of a weight.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Unit {
     Samples,

@@ -22,6 +22,8 @@ impl Table {
             name: heading.key.clone(),
             unit: heading.unit(),
             accuracy: heading.accuracy.name(),
+            #[cfg(feature = "arrow")]
+            kind: heading.kind,
         };
         let row = |mut cells: Vec<Cell>| {
             encoding.shorten(sheet, &mut cells);
@@ -42,6 +44,8 @@ pub struct Column {
     pub unit: Option<&'static str>,
     /// `estimate` or `at least`, if the recording lacks events that would have added to its values.
     pub accuracy: Option<&'static str>,
+    #[cfg(feature = "arrow")]
+    pub(super) kind: crate::select::plan::CellKind,
 }
 
 /// An exact value in a [`Table`].

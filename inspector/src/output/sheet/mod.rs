@@ -2,6 +2,8 @@
 //!
 //! Rows are encoded as they are found, possibly on several threads, and laid out once all of them are known.
 
+#[cfg(feature = "arrow")]
+mod arrow;
 mod book;
 mod data;
 mod encoding;

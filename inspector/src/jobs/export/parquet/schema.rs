@@ -12,6 +12,7 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::{ColumnPath, Type as Node};
 
 use crate::jobs::export::columns::{Column, ColumnKind, Columns};
+use crate::output::pandas;
 
 /// The key in a file's metadata that names its event type.
 pub(super) const TYPE_KEY: &str = "jfrkit.type";
@@ -55,8 +56,10 @@ pub(super) fn writer<W: Write + Send>(name: &str, columns: &[Column], out: W) ->
         ("jfrkit.units", serde_json::Value::Object(units.collect()).to_string()),
         (RECORDING_KEY, columns.last().map(|column| column.name.clone()).unwrap_or_default()),
     ];
+    let stack_ids = columns.iter().filter(|column| column.kind == ColumnKind::Stack).map(|it| (&*it.name, false));
+    let metadata = metadata.into_iter().chain(pandas::keeping_integers(stack_ids));
     let metadata = metadata.map(|(key, value)| KeyValue::new(key.to_owned(), value));
-    let mut properties = properties().set_key_value_metadata(Some(metadata.into()));
+    let mut properties = properties().set_key_value_metadata(Some(metadata.collect()));
     // Measurements rarely repeat, so a dictionary would only cost time.
     for column in columns.iter().filter(|column| {
         matches!(column.kind, ColumnKind::Timestamp | ColumnKind::Duration | ColumnKind::Integer | ColumnKind::Unsigned)
