@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Prints jfrkit's wall time and peak memory on 100 MB, ten times that, one huge chunk, many small ones, and one file."""
+"""Prints jfrkit's wall time and peak memory on 100 MB, ten times that, one huge chunk, many small ones, and one file.
+
+With --many it does so on recordings with very many hosts, stacks, threads or rows, and on a tenth as many.
+"""
 
 import argparse
 import json
@@ -25,6 +28,26 @@ JOBS = [
     ("profile", "view hot-methods IN"),
     ("profile", "scrub IN OUT"),
 ]
+# What there are many of, how many, the job, and its exit code.
+MANY = [
+    ("hosts", 300_000, "scrub --anonymise IN OUT", 0),
+    ("stacks", 1_000_000, "diff IN IN", 0),
+    ("stacks", 1_000_000, "convert --to flamegraph IN", 0),
+    ("threads", 1_000_000, "query ExecutionSample IN --during shop.Request --by method", 0),
+    ("rows", 10_000_000, "query shop.Request IN --by id", 2),
+]
+
+
+def measure_many(jfrkit: str, folder: Path) -> None:
+    for kind, most, job, code in MANY:
+        print(job)
+        for count in (most // 10 + 1, most):
+            source = folder / f"{kind}-{count}.jfr"
+            if not source.exists():
+                maker = ["cargo", "run", "--quiet", "--release", "-p", "jfrkit-fixtures", "--example", "many"]
+                subprocess.run([*maker, kind, str(count), source], check=True)
+            seconds, memory = median_of_three(jfrkit, job, source, code)
+            print(f"  {count:,} {kind}: {seconds:.2f} s, {memory} MB")
 
 
 def repeated(source: Path, times: int, folder: Path) -> Path:
@@ -41,7 +64,11 @@ def main() -> None:
     parser.add_argument("jfrkit")
     parser.add_argument("--jdk", type=Path, required=True, help="the folder that holds JDK 25's bin/")
     parser.add_argument("--data", type=Path, default=Path("target/bench-data"))
+    parser.add_argument("--many", action="store_true")
     args = parser.parse_args()
+    if args.many:
+        args.data.mkdir(parents=True, exist_ok=True)
+        return measure_many(args.jfrkit, args.data)
     for kind, job in JOBS:
         usual = recording(args.jdk, args.data, kind, 100)
         sources = [usual, repeated(usual, 10, args.data)]

@@ -19,6 +19,10 @@ const XML: &str = r#"<Metadata>
   <XmlContentType name="bytes" annotation="jdk.jfr.DataAmount(BYTES)" />
 </Metadata>"#;
 
+const JSON_DUMP: &str = r#"{"threadDump": {"processId": "7", "time": "2026-03-01T12:00:00Z", "threadContainers": [{"threads": [
+{"tid": "3", "name": "a", "virtual": true, "state": "BLOCKED", "blockedOn": "shop.Stock@1f", "stack": ["shop.Stock.take(Stock.java:9)"],
+ "monitorsOwned": [{"depth": 0, "locks": ["shop.Cart@2e"]}]},
+{"tid": 4, "name": "b", "state": "WAITING", "parkBlocker": {"object": "shop.Lock@3d", "owner": "3"}, "stack": []}]}]}}"#;
 const QUERY: &str = "duration >= 0 ms and thread = main\ncount,p99(duration)\nthread,site\ncount\n1h\n-5 s\n*";
 const SECRETS: &str = "-Ddb.password=\"a b\" --token c\0jdbc:h2://user:pw@db.example:5/x?key=%41\0{\"secret\": \"x\"}\0\
                        Authorization: Basic YTpi\0/home/user [fd00::1]:80 192.0.2.1 a@b.example <password>p</password>";
@@ -40,7 +44,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     jfrkit::rewrite::dump(&mut Input::new(Recording::from_bytes(nested.clone())), &mut dump)?;
     let metadata = u64::from_be_bytes(legacy[8..16].try_into()?) as usize;
     let framed = [&(metadata as u16 - 16).to_be_bytes(), &legacy[16..metadata], &legacy[metadata + 8..]].concat();
-    let mut thread_dumps = Vec::new();
+    let mut thread_dumps = vec![JSON_DUMP.into()];
     for chunk in Recording::open(recording("stuck-jdk25.jfr"))?.chunks() {
         let chunk = chunk?;
         let texts = chunk.events_named("jdk.ThreadDump").flatten().filter_map(|event| event.get("result")?.as_str());

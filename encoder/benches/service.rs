@@ -102,6 +102,9 @@ fn main() {
         thread::spawn(move || make_load(address));
     }
 
+    // It serves until the process ends, as the load does.
+    std::mem::forget(runtime);
+
     let mut rates = vec![Vec::new(); MODES.len()];
     for round in 0..rounds {
         for place in (0..MODES.len()).map(|place| (place + round) % MODES.len()) {

@@ -164,7 +164,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracingLayer {
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
         static NAMES: ByCallsite<u64> = ByCallsite::new();
         let is_wanted =
-            self.takes(attributes.metadata()) && (is_enabled::<SpanEvent<'_>>() || is_enabled::<LongEntry<'_>>());
+            self.takes(attributes.metadata()) && (is_enabled::<LongEntry<'_>>() || is_enabled::<SpanEvent<'_>>());
         if is_wanted && let Some(span) = context.span(id) {
             let mut fields = Fields::new(span.metadata());
             attributes.record(&mut fields);

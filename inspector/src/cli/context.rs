@@ -15,6 +15,10 @@ use jfrkit::{Error, Input, Result, terminal_safe};
 use crate::errors::Errors;
 use crate::streams::{self, FileId};
 
+/// The most that Linux gives a user by default.
+#[cfg(target_os = "linux")]
+const PIPE_BYTES: usize = 1 << 20;
+
 pub(crate) struct Context {
     jobs: Option<NonZeroUsize>,
     /// Whether `--redact` or `--no-redact` was given.
@@ -205,6 +209,9 @@ impl Write for Terminal {
 /// `Stdout` would search every block for its last line end, and write it in two parts.
 #[cfg(unix)]
 fn unbuffered_stdout() -> io::Result<impl Write + Send> {
+    // The usual 64 KiB would have both ends take turns at each block. It fails if this is no pipe, which is as well.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(io::stdout(), PIPE_BYTES);
     std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned().map(std::fs::File::from)
 }
 

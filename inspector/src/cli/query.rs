@@ -63,6 +63,7 @@ Examples:
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
+        crate::allocator::give_back_large_blocks();
         let is_for_terminal = self.output.path().is_none() && io::stdout().is_terminal();
         let terminal_width = || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0);
         let width = self.width.or_else(|| terminal_width().filter(|_| is_for_terminal));

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use jfrkit_decoder::{Chunk, Event, Events, Type};
+use jfrkit_decoder::{Chunk, ErrorKind, Event, Events, Type};
 
 use super::census::Census;
 use super::origin::Origin;
@@ -16,22 +16,43 @@ pub(crate) struct Loaded<'i> {
     original: Option<Chunk>,
     file: usize,
     window: Window,
+    span: OnceLock<Range<i128>>,
     census: OnceLock<Census>,
     recording: Arc<str>,
     has_a_path: bool,
     remarks: &'i Remarks,
 }
 
-/// The time that a chunk covers, in nanoseconds since the Unix epoch.
+/// Twenty years. No chunk and no event lasts so long.
+const LONGEST_NANOS: i128 = 20 * 365 * 24 * 3600 * 1_000_000_000;
+/// A writer's last events can come just after it took the time.
+const SLACK_NANOS: i128 = 100_000_000;
+
+/// The time that a chunk covers, in nanoseconds since the Unix epoch. If its header cannot be right, its events tell.
 pub(super) fn span_of(chunk: &Chunk) -> Range<i128> {
-    let start = chunk.start_time().unix_nanos().unwrap_or(0);
-    start..start + chunk.duration().nanos().unwrap_or(0).max(0)
+    let (start, stated) = (chunk.start_time().unix_nanos().unwrap_or(0), chunk.duration().nanos().unwrap_or(0));
+    if (1..LONGEST_NANOS).contains(&stated) {
+        return start..start + stated;
+    }
+    let ends = chunk.events().flatten().filter_map(|it| Some(it.start_time().unix_nanos()? + it.duration().nanos()?));
+    let last = ends.filter(|end| (SLACK_NANOS..LONGEST_NANOS).contains(&(end - start))).max();
+    start..last.unwrap_or(start)
 }
 
 impl<'i> Loaded<'i> {
     pub(super) fn new(chunk: Chunk, file: usize, origin: &Origin, window: Window, remarks: &'i Remarks) -> Self {
         let (recording, has_a_path) = (origin.name_for(&chunk), origin.path.is_some());
-        Self { chunk, original: None, file, window, census: OnceLock::new(), recording, has_a_path, remarks }
+        Self {
+            chunk,
+            original: None,
+            file,
+            window,
+            span: OnceLock::new(),
+            census: OnceLock::new(),
+            recording,
+            has_a_path,
+            remarks,
+        }
     }
 
     /// Has `copy` read in the place of the chunk.
@@ -66,7 +87,34 @@ impl<'i> Loaded<'i> {
 
     /// The time that the chunk covers, whatever the filter says.
     pub(crate) fn span(&self) -> Range<i128> {
-        span_of(&self.chunk)
+        self.span.get_or_init(|| span_of(&self.chunk)).clone()
+    }
+
+    /// Notes the damage if the [span](Self::span) is not the header's, for a job whose figures rest on it.
+    pub(crate) fn check_span(&self) {
+        let Range { start, end } = self.span();
+        if end - start != self.chunk.duration().nanos().unwrap_or(0).max(0) {
+            self.lose_to(0, "the chunk's duration is impossible, so it is taken to end with its last event");
+        }
+    }
+
+    /// Whether an event can have lasted as long as it says. If not, it is noted as damage and to be left out.
+    #[inline]
+    pub(crate) fn lasts_possibly(&self, event: &Event<'_>) -> bool {
+        let is_possible = event.duration().nanos().is_none_or(|nanos| nanos < LONGEST_NANOS);
+        if !is_possible {
+            self.leave_out(event, "duration");
+        }
+        is_possible
+    }
+
+    #[cold]
+    pub(crate) fn leave_out(&self, event: &Event<'_>, impossible: &str) {
+        self.lose_to(event.offset(), &format!("a {} has an impossible {impossible}, and is left out", event.name()));
+    }
+
+    fn lose_to(&self, offset: usize, cause: &str) {
+        self.lose(self.chunk.error(ErrorKind::Corrupt, offset, cause));
     }
 
     /// The filter's time range.

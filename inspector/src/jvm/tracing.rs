@@ -52,6 +52,11 @@ pub(crate) fn busy_nanos(span: Event<'_>) -> i128 {
     span.get(BUSY).and_then(|busy| busy.as_timespan()?.nanos()).unwrap_or(0)
 }
 
+/// One that never was, such as the parent of some log lines, stands for no work.
+pub(crate) fn was_entered(span: Event<'_>) -> bool {
+    span.get(ENTRIES).and_then(|entries| entries.as_u64()) != Some(0)
+}
+
 /// Whether the span's thread did nothing else from its start to its end.
 pub(crate) fn kept_its_thread(span: Event<'_>) -> bool {
     let entries = span.get(ENTRIES).and_then(|entries| entries.as_u64()).unwrap_or(0);

@@ -53,6 +53,7 @@ impl Gather for FindFacts {
     fn read(&self, part: &Part<'_>) -> Facts {
         let (origin, paths) = (Some(part.span().start), Vec::from_iter(part.path().cloned()));
         let mut facts = Facts { origin, paths, pid: process_id(part), ..Facts::default() };
+        part.check_span();
         facts.recorded.add(span_in_range(part));
         for event in part.unfiltered_events(|ty| modern_name(ty) == throws::COUNTER) {
             let time = event.start_time().unix_nanos().unwrap_or(0);

@@ -5,13 +5,12 @@ use std::net::IpAddr;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use jfrkit_format_spec::secrets::{is_among, is_path, words};
 
 use super::identity_shapes::{self, Role};
 use super::memo::Memo;
-use super::{Hit, REDACTED, stands_alone};
-use crate::error::{Error, Result};
+use super::whole_names::WholeNames;
+use super::{Hit, REDACTED};
 
 /// These say nothing about anyone, and are common words. They are replaced only where they are known to be names.
 const COMMON_NAMES: &str = "root admin user guest nobody default system test java app application service server \
@@ -119,24 +118,21 @@ impl Sightings {
 #[derive(Default)]
 pub(super) struct Identities {
     seen: Sightings,
-    /// Finds the names in `sought` where nothing marks them as names.
-    searcher: Option<AhoCorasick>,
-    sought: Vec<(Role, String)>,
+    /// Those that are replaced even where nothing marks them as names.
+    sought: WholeNames<(Role, String)>,
 }
 
 impl Identities {
-    pub(super) fn of(seen: Sightings) -> Result<Self> {
+    pub(super) fn of(seen: Sightings) -> Self {
         let is_sought = |(role, name): &&(Role, String)| {
             *role != Role::Address && name.len() >= LEAST_LEN && !is_among(name, COMMON_NAMES)
         };
         let homes = seen.homes.keys().map(|home| (Role::Home, home.clone()));
-        let sought = Vec::from_iter(seen.numbers.keys().filter(is_sought).cloned().chain(homes));
-        let searcher = AhoCorasick::builder()
-            .match_kind(MatchKind::LeftmostLongest)
-            .ascii_case_insensitive(true)
-            .build(sought.iter().map(|(_, name)| name))
-            .map_err(|_| Error::new("the recording holds too many names to search for"))?;
-        Ok(Self { seen, searcher: Some(searcher), sought })
+        let mut sought = WholeNames::default();
+        for (role, name) in seen.numbers.keys().filter(is_sought).cloned().chain(homes) {
+            sought.add(&name.clone(), (role, name));
+        }
+        Self { seen, sought }
     }
 
     /// What a report calls it, and its alias. `None` for what stays.
@@ -187,13 +183,12 @@ impl Identities {
             }));
         };
         identity_shapes::find(text).into_iter().for_each(|(role, range)| add(role, &text[range.clone()], range));
-        for found in self.searcher.iter().flat_map(|searcher| searcher.find_iter(text)) {
-            let ((role, name), range) = (&self.sought[found.pattern()], found.range());
+        for (range, (role, name)) in self.sought.find(text) {
             // The host `redis` is not the package in `redis.clients.Jedis`.
             let is_package = *role == Role::Host
                 && name.chars().all(char::is_alphabetic)
                 && text[range.end..].strip_prefix('.').is_some_and(|rest| rest.starts_with(char::is_alphabetic));
-            if stands_alone(text, &range) && !is_package {
+            if !is_package {
                 add(*role, name, range);
             }
         }

@@ -15,6 +15,7 @@ mod percent;
 mod redaction;
 mod shapes;
 mod tally;
+mod whole_names;
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -125,7 +126,7 @@ impl Redactor {
         recordings.look_ahead(|chunk| found.read_chunk(&unlearned, chunk))?;
         found.warnings().for_each(|warning| remarks.warn(warning.to_owned()));
         let learned = unlearned.knowing(&found)?;
-        Ok(Self { identities: wishes.anonymise.then(|| Identities::of(found.sightings)).transpose()?, ..learned })
+        Ok(Self { identities: wishes.anonymise.then(|| Identities::of(found.sightings)), ..learned })
     }
 
     /// With no wishes, and knowing no secret yet.
@@ -247,7 +248,7 @@ mod tests {
             let (mut secrets, mut seen) = (Secrets::default(), Sightings::default());
             secrets.add(SECRET, "name", true);
             seen.read_text(&text, in_symbol);
-            let (copies, identities) = (Copies::of(&secrets).unwrap(), Some(Identities::of(seen).unwrap()));
+            let (copies, identities) = (Copies::of(&secrets).unwrap(), Some(Identities::of(seen)));
             let redactor = Redactor { copies, identities, ..Redactor::plain() };
             let redacted = redactor.redact(&text, in_symbol, &mut |_| {}).unwrap();
             prop_assert!(!redacted.contains("kn0wn") && !redacted.contains("cret-1"), "{redacted}");

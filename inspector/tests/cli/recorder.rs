@@ -146,6 +146,7 @@ fn a_stripped_program_is_named_afterwards() {
     assert!((90e6..110e6).contains(&weight_in(&after, "heap_profile.hoard")), "{after}");
     assert!(!after.contains("app.0x") && !after.contains("jfrkit_encoder::recorder"), "{after}");
     assert_eq!(jfrkit!("validate", named).code, 0);
+    assert_eq!([&recording, &named].map(|it| jfrkit!("report", it).stderr.contains("was stripped")), [true, false]);
     for [first, second] in [["app", "app.debug"], ["app.debug", "app"]].map(|files| files.map(|it| scratch.path(it))) {
         let again = scratch.path("again.jfr");
         assert_eq!(jfrkit!("symbolize", recording, "--debug", first, "--debug", second, "-o", again).code, 0);

@@ -83,6 +83,7 @@ impl Report {
             accounts.extend(process.accounts.iter().cloned());
             let shares_a_file = in_file[&process.facts.paths.first().cloned()] > 1;
             let diagnosis = Diagnosis::new(position, Case::of_process(process), shares_a_file);
+            diagnosis.case.lack_of_names().into_iter().for_each(|warning| input.warn(warning));
             findings.extend(links::find_and_link(&diagnosis.case).into_iter().map(|it| diagnosis.complete(it)));
             diagnoses.push(diagnosis);
         }

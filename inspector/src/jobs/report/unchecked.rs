@@ -1,5 +1,6 @@
 //! What a recording cannot tell, and how to record it.
 
+use jfrkit_format_spec::native::offset_of;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -8,6 +9,7 @@ use super::case::Case;
 use super::rules::{RULES, Rule};
 use crate::jvm::events::{CPU_LOAD, RUST_HEAP};
 use crate::jvm::source::Kind;
+use crate::jvm::stacks::Origin;
 use crate::jvm::waits;
 use crate::model::dumps::Dump;
 
@@ -67,6 +69,17 @@ impl Case {
         let are_unseen =
             self.pools.all.iter().any(|pool| pool.is_virtual) && !self.dumps.in_range().any(Dump::has_virtual_threads);
         are_unseen.then(|| Lack::Other(reason.to_owned()))
+    }
+
+    /// The warning for a Rust program that ran stripped. The system's libraries mostly are, and do not count.
+    pub(super) fn lack_of_names(&self) -> Option<&'static str> {
+        let frames =
+            self.stacks.frames.values().iter().filter(|it| it.origin == Origin::Method && !it.name.contains(".so."));
+        let is_unnamed = |name: &str| name.rsplit_once('.').is_some_and(|(_, method)| offset_of(method, 0).is_some());
+        let balance = || frames.map(|frame| if is_unnamed(&frame.name) { 1 } else { -1 }).sum::<i64>();
+        (self.coverage.is_of_our_recorder && balance() > 0).then_some(
+            "the program was stripped, so its functions have no names; use `jfrkit symbolize`, or build with `strip = false`",
+        )
     }
 
     pub(super) fn rust_heap(&self) -> Option<Lack> {

@@ -333,6 +333,9 @@ impl<'q> ReadActivities<'q> {
         for event in part.events_of_threads(|ty| wanted[ty.index()]) {
             let index = event.object().type_index();
             let Some(mut weighed) = scales[index].as_mut().and_then(|scale| scale.weigh(event)) else { continue };
+            if weighed.source.lasts() && !part.lasts_possibly(&event) {
+                continue;
+            }
             let is_later = thinners[index].is_some()
                 && (weighed.source != Source::AllocationSample
                     || finder.takes_for_later(thread_of.get(&event), event.end_ticks(), weighed.amount.weight));

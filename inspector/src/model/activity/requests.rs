@@ -72,7 +72,8 @@ fn route_field(ty: &Type) -> &'static str {
 fn route_of(event: Event<'_>, field: Option<Value<'_>>) -> String {
     let text = tracing::untyped_field(event, &ROUTE_FIELDS).map(Into::into).or_else(|| field?.as_str());
     let text = text.filter(|text| !text.is_empty());
-    text.map_or_else(|| event.name().to_owned(), |text| route_name(&text))
+    let name = || if tracing::is_span(event.ty()) { tracing::span_name(event) } else { event.name().to_owned() };
+    text.map_or_else(name, |text| route_name(&text))
 }
 
 pub(crate) struct Request {
@@ -135,10 +136,14 @@ impl Requests {
         let (mut spellings, mut last_thread) = (HashMap::default(), (0, 0, &[][..]));
         let [mut span_of, mut parent_of] = [tracing::SPAN_ID, tracing::PARENT_ID].map(FieldPath::new);
         let seconds_of_a_tick = 1.0 / part.chunk().header().ticks_per_second as f64;
-        for event in part.events_where(|ty| are_requests[ty.index()]) {
+        for event in part.events_where(|ty| are_requests[ty.index()]).filter(|it| part.lasts_possibly(it)) {
             let (field, is_span) = &mut readers[event.object().type_index()];
             let is_inner = *is_span && parent_of.get(event).and_then(|id| id.as_u64()).is_some_and(|id| id != 0);
-            let Some(thread) = thread_of.get(&event).filter(|_| !is_inner) else { continue };
+            let Some(thread) =
+                thread_of.get(&event).filter(|_| !is_inner && (!*is_span || tracing::was_entered(event)))
+            else {
+                continue;
+            };
             if identity(Some(thread)) != last_thread.0 {
                 let id = thread_id(&thread);
                 last_thread = (identity(Some(thread)), id, moments.get(&id).map_or(&[][..], Vec::as_slice));

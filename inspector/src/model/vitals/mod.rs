@@ -30,6 +30,8 @@ use crate::select::{Gather, Part};
 const MAX_TIMED_TYPES: usize = 16;
 /// Any method is deoptimised a few times while the compiler learns. Only one with so many in a chunk is followed.
 const LEAST_DEOPTIMISATIONS: u64 = 200;
+/// A load is a fraction of the machine. In a container it can be some times that.
+const MOST_LOAD: f64 = 1000.0;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Vital {
@@ -207,7 +209,10 @@ impl Vitals {
             for (_, vital, added, taken) in READINGS.iter().filter(|it| it.0 == name) {
                 let is_wanted = LIMITS.contains(vital) || is_in_range(part, &(time..time));
                 if let (Some(added), Some(taken), true) = (sum(added), sum(taken), is_wanted) {
-                    self.of(vital.clone()).add(time, added - taken);
+                    match name == CPU_LOAD && !(..=MOST_LOAD).contains(&added.abs()) {
+                        true => part.leave_out(&event, "load"),
+                        false => self.of(vital.clone()).add(time, added - taken),
+                    }
                 }
             }
         }
@@ -264,7 +269,7 @@ impl Vitals {
         let place = |index: usize| types.iter().position(|ty| ty.index() == index);
         let mut by_type = Vec::from_iter(types.iter().map(|ty| (!is_span(ty)).then(Series::default)));
         let mut by_span = BySpan::<Series>::default();
-        for event in part.events_where(|ty| place(ty.index()).is_some()) {
+        for event in part.events_where(|ty| place(ty.index()).is_some()).filter(|it| part.lasts_possibly(it)) {
             if let (Some(place), Range { start, end }) = (place(event.ty().index()), span(event)) {
                 let series = by_type[place].as_mut().unwrap_or_else(|| by_span.of(event));
                 series.add(start, end.saturating_sub(start) as f64 / 1e9);

@@ -8,7 +8,7 @@ use jfrkit_decoder::FieldPath;
 
 use super::partners::{self, Whereabouts};
 use super::tasks::{Tasks, id_in};
-use super::timeline::{Span, Timeline};
+use super::timeline::{Span, Timelines};
 use crate::error::Result;
 use crate::ids::Interner;
 use crate::jvm::clock;
@@ -24,25 +24,27 @@ use crate::text::spell::listed;
 pub(super) struct RunSpans {
     pub(super) whereabouts: Whereabouts,
     /// By [`thread_id`].
-    pub(super) threads: HashMap<i64, Timeline>,
+    pub(super) threads: Timelines,
+    /// The operating system's id of those that have one.
+    pub(super) system_ids: HashMap<i64, u64>,
     pub(super) tasks: Tasks,
 }
 
 impl RunSpans {
     fn is_empty(&self) -> bool {
-        self.threads.is_empty() && self.tasks.matches.is_empty()
+        self.threads.spans.is_empty() && self.tasks.matches.is_empty()
     }
 
     fn settle(&mut self) {
         for entry in std::mem::take(&mut self.tasks.long_entries) {
             if let Some(cells) = self.tasks.around(entry.span) {
-                self.threads.entry(entry.thread).or_default().spans.push(Span::new(entry.start, entry.end, cells));
+                self.threads.spans.push(Span::new(entry.thread, entry.start, entry.end, cells));
             }
         }
         if self.tasks.matches.is_empty() {
             self.tasks = Tasks::default();
         }
-        self.threads.values_mut().for_each(Timeline::settle);
+        self.threads.settle();
     }
 }
 
@@ -66,8 +68,8 @@ impl Spans {
     pub(crate) fn seconds_within<'s>(&'s self, part: &Part<'_>) -> impl Iterator<Item = (i64, f64)> + use<'s> {
         let (header, span) = (*part.chunk().header(), part.window().clip(&part.span()));
         let [start, end] = [span.start, span.end].map(|time| clock::ticks_at(&header, time as i64));
-        let threads = self.runs.get(&part.run().id).into_iter().flat_map(|run| &run.threads);
-        threads.map(move |(&id, spans)| (id, spans.ticks_within(start, end) as f64 / header.ticks_per_second as f64))
+        let threads = self.runs.get(&part.run().id).into_iter().flat_map(|run| run.threads.each());
+        threads.map(move |(id, spans)| (id, spans.ticks_within(start, end) as f64 / header.ticks_per_second as f64))
     }
 
     pub(crate) fn warning(&self) -> Option<String> {
@@ -94,7 +96,8 @@ impl Analysis for FindSpans<'_> {
             (part.chunk().schema(), Names::of(part, usize::MAX), EventThread::new());
         let mut by_type = Vec::from_iter(schema.types().iter().map(|_| None));
         let (mut tasks, mut id_of) = (Tasks::of(part), FieldPath::new(tracing::SPAN_ID));
-        let (mut cells, mut by_thread) = (Interner::default(), HashMap::default());
+        let (mut cells, mut threads, mut system_ids) = (Interner::default(), Timelines::default(), HashMap::default());
+        let mut last_thread = (None, 0);
         for event in part.events() {
             let Some(thread) = thread_of.get(&event) else { continue };
             let (keys, is_traced) = by_type[event.object().type_index()].get_or_insert_with(|| {
@@ -109,36 +112,35 @@ impl Analysis for FindSpans<'_> {
                     continue;
                 }
             }
-            let (_, spans) = by_thread.entry(thread.cursor().position()).or_insert((thread, Vec::new()));
-            spans.push(Span::new(event.start_ticks(), event.end_ticks(), cells));
+            if last_thread.0 != Some(thread.cursor().position()) {
+                last_thread = (Some(thread.cursor().position()), thread_id(&thread));
+                system_ids.extend(system_thread_id(&thread).map(|id| (last_thread.1, id)));
+            }
+            threads.spans.push(Span::new(last_thread.1, event.start_ticks(), event.end_ticks(), cells));
         }
-        let mut by_thread = Vec::from_iter(by_thread);
-        by_thread.sort_unstable_by_key(|&(position, _)| position);
-        let mut threads = HashMap::<i64, Timeline>::default();
-        for (_, (thread, spans)) in by_thread {
-            let timeline = threads.entry(thread_id(&thread)).or_default();
-            timeline.system_id = system_thread_id(&thread);
-            timeline.spans.extend(spans);
-        }
-        let run = RunSpans { whereabouts: Whereabouts::of(part), threads, tasks };
+        let run = RunSpans { whereabouts: Whereabouts::of(part), threads, system_ids, tasks };
         Ok(Spans { runs: [(part.run().id, run)].into(), cells, ..Spans::default() })
     }
 
     fn merge(&self, total: &mut Spans, later: Spans) {
         let numbers = later.cells.values().map(|cells| total.cells.intern(cells.clone()));
-        for (id, RunSpans { whereabouts, threads, tasks }) in later.runs {
+        for (id, RunSpans { whereabouts, mut threads, system_ids, tasks }) in later.runs {
             let mut run = match total.runs.remove(&id) {
                 Some(mut run) => {
                     run.whereabouts.add(whereabouts);
                     run
                 }
-                None => RunSpans { whereabouts, threads: HashMap::default(), tasks: Tasks::default() },
+                None => RunSpans {
+                    whereabouts,
+                    threads: Timelines::default(),
+                    system_ids: HashMap::default(),
+                    tasks: Tasks::default(),
+                },
             };
             run.tasks.add(tasks, |cells| numbers[cells]);
-            for (thread, Timeline { system_id, mut spans }) in threads {
-                spans.iter_mut().for_each(|span| span.number = numbers[span.number]);
-                run.threads.entry(thread).or_insert(Timeline { system_id, spans: Vec::new() }).spans.append(&mut spans);
-            }
+            threads.spans.iter_mut().for_each(|span| span.number = numbers[span.number]);
+            run.threads.spans.append(&mut threads.spans);
+            run.system_ids.extend(system_ids);
             total.runs.insert(id, run);
         }
     }

@@ -8,6 +8,7 @@ use jfrkit_decoder::raw::{Meaning, Slot, Stored};
 use jfrkit_decoder::{Chunk, Event, Type, Unit};
 
 use super::aggregate::State;
+use super::reader::MOST_KNOWN_KEYS;
 use super::{Aggregate, Cell, Groups, Select};
 
 /// A stored key of up to this many bytes is looked up as it is. It tells its own length, so padding is unambiguous.
@@ -127,7 +128,9 @@ impl Plain {
     }
 
     pub(super) fn learn(&mut self, key: StoredKey, row: usize) {
-        self.rows.insert(key, row);
+        if self.rows.len() < MOST_KNOWN_KEYS {
+            self.rows.insert(key, row);
+        }
     }
 
     #[inline(never)]
@@ -135,7 +138,7 @@ impl Plain {
         for Input { column, aggregate, place, kind } in &self.inputs {
             for (event, &row) in self.batch_rows.iter().enumerate() {
                 let number = place.map_or(1, |place| self.numbers[event * self.width + place]);
-                match &mut table.rows[row][*column] {
+                match table.state(row, *column) {
                     State::Count(count) => *count += 1,
                     State::Total(Cell::Int(sum, _) | Cell::Span(sum), count) => {
                         (*sum, *count) = (sum.saturating_add(number.into()), *count + 1);

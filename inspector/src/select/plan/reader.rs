@@ -11,6 +11,9 @@ use crate::jvm::names::{method_name, without_closures};
 use crate::jvm::types::modern_name;
 use crate::select::first_weights::FirstWeights;
 
+/// Keys are remembered in their stored form to save reading them. Where a chunk has more, few of them come again.
+pub(super) const MOST_KNOWN_KEYS: usize = 1 << 16;
+
 /// Stands for a value within one chunk, and is cheaper to get and to hash than its cell.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Token<'c> {
@@ -245,7 +248,7 @@ impl<'q, 'c> Keys<'q, 'c> {
             return known;
         }
         let new = number(self.readers.iter_mut().map(|reader| reader.cell(event, names)).collect());
-        if has_tokens {
+        if has_tokens && self.numbers.len() < MOST_KNOWN_KEYS {
             self.numbers.insert(self.tokens.clone(), new);
         }
         self.only = self.readers.is_empty().then_some(new);

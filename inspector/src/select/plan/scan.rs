@@ -101,11 +101,11 @@ impl<'q, 'c> Feed<'q, 'c> {
     #[inline(never)]
     fn add_in_general(&mut self, event: Event<'c>, plan: &Plan<'_>, table: &mut Groups, names: &mut Names) -> usize {
         let row = match plan.row_per_event {
-            true => table.row(plan, Vec::new()),
-            false => self.keys.get(event, names, |key| table.row(plan, key)),
+            true => table.row(plan, &mut []),
+            false => self.keys.get(event, names, |mut key| table.row(plan, &mut key)),
         };
         for (column, reader) in &mut self.inputs {
-            let (aggregate, state) = (plan.columns[*column], &mut table.rows[row][*column]);
+            let (aggregate, state) = (plan.columns[*column], table.state(row, *column));
             match self.scaling.filter(|_| reader.counts_occurrences()) {
                 Some(scaling) => aggregate.merge(state, State::Count(scaling.occurrences(event))),
                 None => aggregate.add(state, reader.cell(event, names), || end_time(event)),

@@ -84,6 +84,16 @@ mod tests {
     }
 
     #[test]
+    fn a_span_that_was_never_entered_is_no_route_and_no_wait() {
+        let fields = [DURATION, "spanId: long", "parentId: long", "busy: long @Timespan(TICKS)", "entries: long"];
+        let recording = service(|second| {
+            let values = |it: jfrkit_fixtures::Payload| it.int(900 * MILLISECOND).int(1).int(0).int(0).int(0);
+            second.with(|made| made.declare("shop.listening", &fields).events("shop.listening", 1, "", values))
+        });
+        assert!(findings(&recording).is_empty() && !text(&recording).contains("waiting in shop::listening"));
+    }
+
+    #[test]
     fn more_traffic_is_no_finding_and_a_slow_span_throughout_is_a_note() {
         assert!(findings(&checkouts(|second| (if second.is_faulty() { 200 } else { 10 }, 20))).is_empty());
         let found = findings(&checkouts(|_| (10, 300)));

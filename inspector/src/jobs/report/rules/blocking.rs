@@ -22,7 +22,9 @@ pub(super) const LONG_ENTRIES: &str = "query LongEntry --by name,site --show cou
 
 pub(super) const RULE: Rule = Rule {
     kind: "blocking",
-    needs: |case| case.rust_event(LONG_ENTRY, Some("add a `TracingLayer` to the program's subscriber")),
+    needs: |case| {
+        case.rust_event(LONG_ENTRY, Some("there are no spans; add a `TracingLayer` to the program's subscriber"))
+    },
     find: |case| [long_polls(case), blocking_calls(case)].concat(),
 };
 

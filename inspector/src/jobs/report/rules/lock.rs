@@ -209,6 +209,30 @@ mod tests {
     }
 
     #[test]
+    fn impossible_values_are_damage_and_hide_no_finding() {
+        let recording = service(|second| {
+            let stack = format!("{REQUEST};shop.Stock.reserve");
+            let damaged = u64::from(second.number == 3);
+            let load = if damaged == 1 { 1e30 } else { 0.1 };
+            let second = second.in_fault(|it| it.blocks("jdk.JavaMonitorEnter", 5, &stack, "shop.Stock"));
+            second
+                .with(|made| made.objects("jdk.JavaMonitorEnter", damaged, &stack, "shop.Stock", 1 << 62))
+                .loads(load, load)
+        });
+        let mut without_durations = Vec::new();
+        for chunk in jfrkit_decoder::Recording::from_bytes(recording.clone()).chunks().map(Result::unwrap) {
+            let header = jfrkit_format_spec::wire::Header { duration_nanos: 0, ..*chunk.header() }.to_bytes();
+            without_durations.extend([&header[..], &chunk.bytes()[header.len()..]].concat());
+        }
+        for recording in [recording, without_durations] {
+            diagnose(&recording, "lock", Some(FAULT), &["shop.Stock.reserve"]);
+            let text = text(&recording);
+            assert!(text.contains("impossible duration") && text.contains("impossible load"), "{text}");
+            assert!(!text.contains("0000000") && !text.contains(" d "), "{text}");
+        }
+    }
+
+    #[test]
     fn each_episode_is_told() {
         let recording = service(|second| {
             let waiters = if (3..5).contains(&(second.number % 6)) { 5 } else { 0 };
