@@ -225,19 +225,28 @@ impl Named<'_> {
         if let Some(bracketed) = bracketed(rest) {
             return bracketed;
         }
+        let bare = &rest[..self.end_of_bare_value(telling)];
+        // A thread dump starts a line with a thread's name in quotes, and would lose the thread with the closing one.
+        let ends_a_word = |&(at, _): &(usize, &str)| bare[at + 1..].chars().next().is_none_or(char::is_whitespace);
+        let closing = bare.match_indices('"').find(ends_a_word).filter(|_| is_in_a_leading_quote(self.before));
+        0..closing.map_or(bare.len(), |(at, _)| at)
+    }
+
+    fn end_of_bare_value(&self, telling: Telling) -> usize {
+        let rest = self.rest;
         let opener = self.before.trim_end_matches(' ').chars().next_back();
         let is_tight = !self.before.ends_with(' ');
         let until = |ends: &dyn Fn(char) -> bool| rest.find(ends).unwrap_or(rest.len());
         let word = match opener {
-            Some('?' | '&') if is_tight => return 0..until(&|c| c == '&' || c.is_whitespace()),
+            Some('?' | '&') if is_tight => return until(&|c| c == '&' || c.is_whitespace()),
             Some(quote @ ('"' | '\'')) if is_tight && self.link != Link::Option && !self.is_name_quoted(quote) => {
-                return 0..until(&|c| c == quote || c == '\n');
+                return until(&|c| c == quote || c == '\n');
             }
             // A connection string has its passwords as they are, and an address has a query after its session.
             Some(';') if telling.is_password && self.link == Link::Equals => {
                 let next_option = |at: usize, c| c == ' ' && rest[at..].starts_with(" -");
                 let end = rest.char_indices().find(|&(at, c)| c == ';' || c == '\n' || next_option(at, c));
-                return 0..end.map_or(rest.len(), |(at, _)| at);
+                return end.map_or(rest.len(), |(at, _)| at);
             }
             Some(';') => until(&|c| ";?".contains(c) || c.is_whitespace()),
             Some(',') if is_tight => until(&|c| c == ',' || c.is_whitespace()),
@@ -248,10 +257,10 @@ impl Named<'_> {
         if let Some(next) =
             NEXT_TIGHT_PAIR.find(&rest[..word.min(rest.floor_char_boundary(JUDGED_BYTES))]).filter(|_| is_listed)
         {
-            return 0..next.start();
+            return next.start();
         }
         let end = if word > 0 { self.with_further_words(word, telling) } else { 0 };
-        0..without_closers(&rest[..end], self.before).len()
+        without_closers(&rest[..end], self.before).len()
     }
 
     /// Nothing marks the end of a value that has spaces, so it is taken to run as far as it can.
@@ -289,6 +298,13 @@ fn is_one_time_code(rest: &str) -> bool {
 /// Whether the word ends in an HTTP scheme, after which the credential comes.
 fn is_scheme(word: &str) -> bool {
     is_among(word.rsplit(['=', ':']).next().unwrap_or_default(), "bearer basic token digest apikey")
+}
+
+/// Whether the line that `before` ends in starts with its only quote.
+fn is_in_a_leading_quote(before: &str) -> bool {
+    let near = &before[before.floor_char_boundary(before.len().saturating_sub(JUDGED_BYTES))..];
+    let line = near.rsplit_once('\n').map(|(_, line)| line).or((near.len() == before.len()).then_some(before));
+    line.is_some_and(|line| line.rfind('"') == Some(0))
 }
 
 /// `value` without the blanks and the punctuation at its end that belong to the list around it.
@@ -400,6 +416,7 @@ mod tests {
             "Map(token -> «one», user -> a)",
             "Login{user=a, password=«one two»}",
             "password=«one two»",
+            "\"job password=«one two»\" #20 prio=5\n\"db /a?token=«t\"wo»\" #21 prio=5",
             "<a:Password type='t'>«one»</a:Password><token><![CDATA[«t<o»]]></token>",
             r#"<property name="db.password" value="«one»"/><entry key="secret">«two»</entry>"#,
             "ALTER ROLE a WITH PASSWORD '«it''s»' LOGIN",

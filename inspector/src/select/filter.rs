@@ -176,8 +176,11 @@ impl Filter {
     }
 
     pub(super) fn accepts_thread(&self, thread: Option<&Object<'_>>) -> bool {
-        let name = thread.and_then(names::thread_name);
-        self.threads.accepts(|pattern| name.as_ref().is_some_and(|name| Patterns::matches(pattern, name)))
+        self.accepts_thread_named(thread.and_then(names::thread_name).as_deref())
+    }
+
+    pub(crate) fn accepts_thread_named(&self, name: Option<&str>) -> bool {
+        self.threads.accepts(|pattern| name.is_some_and(|name| Patterns::matches(pattern, name)))
     }
 
     /// Whether types are chosen by name or category.

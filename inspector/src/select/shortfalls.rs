@@ -129,7 +129,11 @@ impl Coverage {
     pub(crate) fn why_no_samples(&self, kind: Kind) -> String {
         let stated = Vec::from_iter(kind.events().into_iter().filter(|name| self.absence(name) < Absence::Unstated));
         let only_idle_parks = kind == Kind::Lock && self.types.get(PARK).is_some_and(|parks| parks.count > 0);
-        let note = if only_idle_parks { "; the parks that it has wait for work, and not for a lock" } else { "" };
+        let note = if only_idle_parks {
+            "; the parks that it has are for work, a pool or a result, which `report` tells of, and not for a lock"
+        } else {
+            ""
+        };
         self.causes(&stated) + note
     }
 

@@ -67,7 +67,11 @@ pub(crate) fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a 
         let alike = strsim::normalized_damerau_levenshtein(short(&typed), short(&name));
         alike.max(within + alike / 2.0) + strsim::normalized_damerau_levenshtein(&typed, &name) / 100.0
     };
-    let nearest = known.into_iter().map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0));
+    let nearest = known
+        .into_iter()
+        .filter(|name| !name.is_empty())
+        .map(|name| (likeness(name), name))
+        .max_by(|a, b| a.0.total_cmp(&b.0));
     nearest
         .filter(|&(likeness, _)| likeness >= 0.4)
         .map(|(_, name)| format!("; did you mean `{name}`?"))

@@ -9,6 +9,8 @@ use rmcp::model::{CallToolResult, ContentBlock};
 /// With the remarks, an answer stays within some 8,000 tokens.
 const MOST_BYTES: usize = 20_000;
 const MOST_BYTES_OF_REMARKS: usize = 4_000;
+/// Of a longer line, such as a thread dump in one cell, the start is kept.
+const LONGEST_LINE_DROPPED: usize = 1_000;
 
 /// Keeps the start of what is written, and counts the lines of it all.
 pub(super) struct Excerpt {
@@ -37,9 +39,10 @@ impl Excerpt {
         Self { kept: Vec::new(), room, lines: 0, is_cut: false }
     }
 
-    /// The whole lines that were kept, and a sentence on the rest of `what`.
+    /// What was kept, and a sentence on the rest of `what`.
     fn finish(&self, what: &str) -> (String, Option<String>) {
-        let end = memchr::memrchr(b'\n', &self.kept).filter(|_| self.is_cut).map_or(self.kept.len(), |last| last + 1);
+        let is_near = |last: &usize| self.is_cut && self.kept.len() - last <= LONGEST_LINE_DROPPED;
+        let end = memchr::memrchr(b'\n', &self.kept).filter(is_near).map_or(self.kept.len(), |last| last + 1);
         let text = terminal_safe(&String::from_utf8_lossy(&self.kept[..end])).into_owned();
         let cut = format!("{what} cut after {} of {} lines.", text.lines().count(), self.lines);
         (text, self.is_cut.then_some(cut))

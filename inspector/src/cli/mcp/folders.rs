@@ -1,9 +1,13 @@
 //! Keeps the tools within the folders that the user gave.
 
 use std::collections::BTreeSet;
+use std::io;
 use std::path::{Path, PathBuf};
 
+use jfrkit::decoder::raw::is_chunk_file;
 use jfrkit::{Error, Result};
+
+const NAMES_OFFERED: usize = 30;
 
 /// Without links.
 pub(super) struct Folders(Vec<PathBuf>);
@@ -30,11 +34,19 @@ impl Folders {
         let find = |path: &PathBuf| {
             let found =
                 self.0.iter().map(|folder| folder.join(path)).find(|it| self.hold(it) && (it.is_file() || it.is_dir()));
-            let found =
-                found.ok_or_else(|| Error::in_file(path, format!("no such file or folder is in {}", self.listed())))?;
+            let found = found.ok_or_else(|| self.lacking(path))?;
             self.check_contents(&found).map(|()| found)
         };
         paths.iter().map(find).collect()
+    }
+
+    fn lacking(&self, path: &Path) -> Error {
+        let entries = self.0.iter().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+        let names = entries.map(|entry| entry.path()).filter(|it| it.is_dir() || is_chunk_file(it));
+        let names = BTreeSet::from_iter(names.filter_map(|it| Some(it.file_name()?.to_string_lossy().into_owned())));
+        let some = Vec::from_iter(names.into_iter().take(NAMES_OFFERED)).join(", ");
+        let cause = format!("no such file or folder is in {}, where there are: {some}", self.listed());
+        Error::io(path, io::Error::new(io::ErrorKind::NotFound, cause))
     }
 
     /// A job that is given a folder follows its links, and would wait for ever on a pipe.

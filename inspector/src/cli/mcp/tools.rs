@@ -43,7 +43,7 @@ impl TryFrom<BTreeMap<String, IgnoredAny>> for NoOthers {
 
 #[derive(Deserialize, JsonSchema)]
 struct Arguments<Own> {
-    /// Recordings, or the repository folders of JVMs. They may be compressed.
+    /// Recordings, or folders of them. They may be compressed.
     paths: Vec<PathBuf>,
     #[serde(flatten)]
     own: Own,
@@ -273,7 +273,8 @@ impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         let instructions = format!(
             "These tools read Java Flight Recorder files under {}. Start with `report`, and check its findings with the \
-             others. Secrets are redacted.",
+             others. Results speak of the `jfrkit` command: its `--since` is the argument `since` here, and so on, and \
+             `convert --profile` is `call_tree`. Secrets are always redacted.",
             self.folders.listed()
         );
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())

@@ -38,7 +38,9 @@ pub(super) struct Stuck {
 fn is_idle(frames: &[&str]) -> bool {
     let frames = Vec::from_iter(frames.iter().map(|frame| Frame::method(frame.split('(').next().unwrap_or(frame))));
     frames.iter().all(|frame| is_platform(&frame.name))
-        || frames.iter().any(|frame| waits::awaits_a_task(frame) || waits::want_of(frame) == Some(Want::Item))
+        || frames.iter().any(waits::awaits_a_task)
+        // A pool lends its connections through a queue.
+        || frames.iter().filter_map(waits::want_of).min() == Some(Want::Item)
         || waits::manner_of(frames.iter()) == Some(Manner::Listen)
 }
 
@@ -83,4 +85,14 @@ pub(super) fn stuck(dumps: &[&Dump]) -> Vec<Stuck> {
     }
     all.sort_by_key(|it| Reverse((it.dumps, it.group.count)));
     all
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_thread_that_waits_for_a_connection_is_not_idle() {
+        let taking = "java.util.concurrent.SynchronousQueue.poll(SynchronousQueue.java:9)";
+        assert!(super::is_idle(&[taking, "shop.Mailer.run(Mailer.java:3)"]));
+        assert!(!super::is_idle(&[taking, "db.Pool.getConnection(Pool.java:7)", "shop.Cart.load(Cart.java:3)"]));
+    }
 }

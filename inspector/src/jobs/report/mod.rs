@@ -48,7 +48,7 @@ use self::diagnosis::Diagnosis;
 pub use self::finding::{Finding, Severity};
 use crate::error::{Error, ErrorKind, Result};
 pub use crate::model::accounts::{Account, Site, State};
-use crate::model::process::read_processes;
+use crate::model::process::{Process, read_processes};
 use crate::output::{Format, Output, Writes};
 use crate::select::{Input, Selected};
 use crate::text::spell;
@@ -73,6 +73,16 @@ impl Report {
             processes.retain(|process| process.facts.recorded.nanos() > 0);
         }
         if let Some(cause) = input.remarks.missed_range().or(processes.is_empty().then(|| "there is no chunk".into())) {
+            return Err(Error::of_kind(ErrorKind::NoEvents, cause));
+        }
+        let has_nothing = |it: &Process| {
+            // Those of thread dumps are there whatever the filter says.
+            let mut threads = it.activities.stacks.threads.values().iter();
+            let is_named = threads.any(|thread| input.chosen().accepts_thread_named(Some(&thread.name)));
+            !is_named && it.activities.sets.iter().all(|set| set.samples.is_empty())
+        };
+        if input.chosen().chooses_threads() && processes.iter().all(has_nothing) {
+            let cause = "no sample or wait is of a thread that matches; a report without --thread names the groups";
             return Err(Error::of_kind(ErrorKind::NoEvents, cause));
         }
         let mut in_file = HashMap::<_, usize>::default();
