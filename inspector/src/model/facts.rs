@@ -31,6 +31,8 @@ pub(crate) struct Facts {
     /// The start of the earliest chunk, whatever the time range is.
     pub(crate) origin: Option<i128>,
     pub(crate) pid: Option<u64>,
+    /// Whether the filter's types and threads leave any event, whatever its time and values.
+    pub(crate) has_chosen_threads: bool,
     /// The paths of the recordings, in the order in which they came.
     pub(crate) paths: Vec<Arc<str>>,
     /// The readings of [`throws::COUNTER`] in the time range. Each JVM counts from 0.
@@ -53,6 +55,7 @@ impl Gather for FindFacts {
     fn read(&self, part: &Part<'_>) -> Facts {
         let (origin, paths) = (Some(part.span().start), Vec::from_iter(part.path().cloned()));
         let mut facts = Facts { origin, paths, pid: process_id(part), ..Facts::default() };
+        facts.has_chosen_threads = part.events_of_threads(|_| true).next().is_some();
         part.check_span();
         facts.recorded.add(span_in_range(part));
         for event in part.unfiltered_events(|ty| modern_name(ty) == throws::COUNTER) {
@@ -82,6 +85,7 @@ impl Gather for FindFacts {
         later.recorded.all().iter().for_each(|span| total.recorded.add(span.clone()));
         total.origin = total.origin.into_iter().chain(later.origin).min();
         total.pid = total.pid.or(later.pid);
+        total.has_chosen_threads |= later.has_chosen_threads;
         total.paths.extend(later.paths);
         total.paths.dedup();
         for (run, readings) in later.throwables {

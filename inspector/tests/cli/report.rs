@@ -129,7 +129,7 @@ fn each_command_that_digs_further_runs_on_real_incidents() {
 fn a_thread_that_is_not_there_is_no_all_clear() {
     let [sampled, dumped] = ["catalog-base.jfr.gz", "stuck-jdk25.jfr"].map(jfrkit_fixtures::recording);
     for recording in [&sampled, &dumped] {
-        jfrkit!("report", "--thread", "nope-*", recording).fails(2, "no sample or wait is of a thread");
+        jfrkit!("report", "--thread", "nope-*", recording).fails(2, "no event is of a thread");
     }
     assert!(jfrkit!("report", "--thread", "left", dumped).ok().contains("(deadlock)"));
 }

@@ -79,10 +79,10 @@ impl Report {
             // Those of thread dumps are there whatever the filter says.
             let mut threads = it.activities.stacks.threads.values().iter();
             let is_named = threads.any(|thread| input.chosen().accepts_thread_named(Some(&thread.name)));
-            !is_named && it.activities.sets.iter().all(|set| set.samples.is_empty())
+            !is_named && !it.facts.has_chosen_threads
         };
         if input.chosen().chooses_threads() && processes.iter().all(has_nothing) {
-            let cause = "no sample or wait is of a thread that matches; a report without --thread names the groups";
+            let cause = "no event is of a thread that matches; a report without --thread names the groups";
             return Err(Error::of_kind(ErrorKind::NoEvents, cause));
         }
         let mut in_file = HashMap::<_, usize>::default();
