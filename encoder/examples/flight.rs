@@ -26,7 +26,8 @@ fn sell(mut stock: u32) {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let path = std::env::args_os().nth(1).ok_or("usage: flight OUT.jfr")?;
-    let recorder = Recorder::builder().max_size(64_000).dump_on_panic(path).start_in_memory()?;
+    // The stacks of CPU samples would take most of so small a limit.
+    let recorder = Recorder::builder().without_sampling().max_size(64_000).dump_on_panic(path).start_in_memory()?;
 
     let seller = thread::Builder::new().name("seller".into()).spawn(|| sell(5_000))?;
     seller.join().expect_err("the seller ends with a panic");

@@ -110,6 +110,13 @@ fn folders_with_other_process_ids_are_earlier_runs() {
     let names = ["a-9.jfr.chunks", "a-8.jfr.chunks", "a-x.jfr.chunks"];
     names.iter().zip(1..).for_each(|(name, order)| leave_repository(&folder.path().join(name), 150_000, order));
     let mut command = child(folder.path());
-    assert!(command.current_dir(&folder).env("JFRKIT_RECORD", "a-%p.jfr,maxsize=100k").status().unwrap().success());
+    assert!(
+        command
+            .current_dir(&folder)
+            .env("JFRKIT_RECORD", "a-%p.jfr,maxsize=100k,sampling=off")
+            .status()
+            .unwrap()
+            .success()
+    );
     assert_eq!(names.map(|name| folder.path().join(name).exists()), [false, true, true]);
 }

@@ -47,7 +47,7 @@ fn a_recording_has_a_limit_and_tells_what_that_dropped() {
 
     alone(|folder| {
         let path = folder.join("a.jfr");
-        let summary = Recorder::builder().start(&path).unwrap().stop().unwrap();
+        let summary = Recorder::builder().without_sampling().start(&path).unwrap().stop().unwrap();
         assert_eq!(read_file::<ActiveRecording>(&path)[0].max_size, 1 << 30);
         assert_eq!((summary.expired_bytes(), read_file::<ExpiredChunks>(&path).len()), (0, 0));
 
