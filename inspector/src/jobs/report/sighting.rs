@@ -93,7 +93,15 @@ pub(super) fn sightings(process: &Process, axis: &Axis, pools: &Pools) -> Vec<Si
         stack: it.stack,
         is_cut: it.is_cut,
         callers: it.stack,
-        site: code[it.stack].own.first().copied(),
+        site: match it.source {
+            // In a release build the task's own code is often inlined into the runtime's, and only the span tells of it.
+            Source::LongEntry
+                if !code[it.stack].is_of_the_application && classifier.doing(it) == Doing::AwaitingLock =>
+            {
+                it.subject
+            }
+            _ => code[it.stack].own.first().copied(),
+        },
         // That of a long entry is its span, which does not name the lock.
         subject: it.subject.filter(|_| it.source != Source::LongEntry || classifier.doing(it) != Doing::AwaitingLock),
         thread: it.thread,

@@ -154,6 +154,16 @@ mod tests {
     }
 
     #[test]
+    fn a_lock_in_a_poll_whose_code_was_inlined_is_put_down_to_its_span() {
+        let stack = "tokio::runtime::scheduler::multi_thread::worker::Context.run_task;\
+                     std::sys::sync::mutex::futex::Mutex.lock_contended";
+        let recording = service(|second| {
+            second.in_fault(|it| it.waits(LONG_ENTRY, 2, stack, &["name: String"], |it| it.text("shop::cart")))
+        });
+        diagnose(&recording, "lock", Some(FAULT), &["shop::cart"]);
+    }
+
+    #[test]
     fn a_blocking_call_on_an_event_loop_is_a_problem_and_the_loops_own_write_is_none() {
         let calling = |callee: &str| {
             let stack = format!("io.netty.channel.nio.NioEventLoop.run;shop.Router.read;{callee}");
