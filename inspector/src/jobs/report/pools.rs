@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::case::Case;
 use super::finding::Finding;
 use super::sighting::{Basis, Duty, Sighting};
-use super::words::seconds;
+use super::words::{against_usual, seconds};
 use crate::ids::ById;
 use crate::jvm::source::Kind;
 use crate::jvm::stacks::ThreadId;
@@ -184,7 +184,7 @@ impl Case {
         let [Some(during), usual] = self.means_of(waits, &self.times(finding.times.as_ref()), 1.0) else {
             return finding;
         };
-        let usually = usual.map(|usual| format!(", against {} otherwise", seconds(usual))).unwrap_or_default();
+        let usually = against_usual(usual, seconds);
         finding
             .saying(format!("A task that was ready waited {} for a thread on average{usually}.", seconds(during)))
             .with_figures(&[("ready_wait", during)])

@@ -52,7 +52,12 @@ pub(super) fn in_first(methods: &[String]) -> String {
 
 /// `, against 3 otherwise`, unless it was so throughout.
 pub(super) fn against(episodes: &Episodes, spell: impl Fn(f64) -> String) -> String {
-    episodes.when().map(|_| format!(", against {} otherwise", spell(episodes.usual))).unwrap_or_default()
+    against_usual(episodes.when().map(|_| episodes.usual), spell)
+}
+
+/// `, against 3 otherwise`, if there is a usual value.
+pub(super) fn against_usual(usual: Option<f64>, spell: impl Fn(f64) -> String) -> String {
+    usual.map(|usual| format!(", against {} otherwise", spell(usual))).unwrap_or_default()
 }
 
 /// `On average 3 threads`, with "about" if thread dumps tell much of it.

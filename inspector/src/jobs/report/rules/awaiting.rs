@@ -4,7 +4,7 @@ use super::Rule;
 use crate::jobs::report::case::Case;
 use crate::jobs::report::finding::Finding;
 use crate::jobs::report::pools::ANY_TASK;
-use crate::jobs::report::words::{number, seconds, short};
+use crate::jobs::report::words::{against_usual, number, seconds, short};
 use crate::model::vitals::{Bin, Series};
 use crate::output::document::Phrase;
 
@@ -30,7 +30,7 @@ fn describe(case: &Case, span: &str, series: &Series) -> Option<Finding> {
     let [during, usual] = case.means_of(series, &case.times(episodes.when()), LEAST_SPANS);
     let (during, usual) = (during?, usual.filter(|_| episodes.when().is_some()));
     let is_slower = usual.is_some_and(|usual| during >= SURGE_FACTOR * usual);
-    let usually = usual.map(|usual| format!(", against {} otherwise", seconds(usual))).unwrap_or_default();
+    let usually = against_usual(usual, seconds);
     let took = format!(" awaited for {} on average{usually}, and was not busy meanwhile.", seconds(during));
     let finding = Finding::new(format!("Tasks awaited in {}", short(span)))
         .problem_if(is_slower)

@@ -6,7 +6,7 @@ use crate::jobs::report::case::{Case, groups};
 use crate::jobs::report::finding::Finding;
 use crate::jobs::report::harm::{is_mostly, slows_requests};
 use crate::jobs::report::sighting::{Basis, Duty, Sighting};
-use crate::jobs::report::words::{self, against, in_first, number, percent, seconds};
+use crate::jobs::report::words::{self, against, against_usual, in_first, number, percent, seconds};
 use crate::jvm::waits;
 use crate::model::doing::Doing;
 use crate::model::signal::Episodes;
@@ -81,7 +81,7 @@ fn describe(case: &Case, waits: &[&Sighting], episodes: &Episodes) -> Option<Fin
         _ => "query FileRead,FileWrite,FileForce --by path,site --show count,sum(duration),max(duration)",
     };
     let site = case.sites(waits);
-    let usually = usual_mean.map(|usual| format!(", against {} otherwise", seconds(usual))).unwrap_or_default();
+    let usually = against_usual(usual_mean, seconds);
     let (title, length) = match are_short {
         true => (
             "made many short calls to",
