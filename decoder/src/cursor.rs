@@ -1,5 +1,7 @@
 //! The slice cursor under every read.
 
+use std::ops::Range;
+
 use jfrkit_format_spec::wire::{string_tag, varint};
 
 use crate::text::{Encoding, Text};
@@ -15,6 +17,45 @@ pub struct Cursor<'a> {
 
 /// Past the end of any slice, so that all later reads fail too.
 const FAILED: usize = usize::MAX / 2;
+
+const HIGH_BITS: u64 = u64::from_le_bytes([0x80; 8]);
+/// Enough for nearly every stack frame.
+const SHORT_RUN: usize = 16;
+
+/// Varints whose ends were all found at once, so that reading them takes no branch.
+pub struct ShortRun<'a> {
+    bytes: &'a [u8; SHORT_RUN + 8],
+    position: usize,
+    /// A bit for the byte after each varint that is left, and one for the first byte of the next.
+    ends: u64,
+}
+
+impl ShortRun<'_> {
+    #[inline(always)]
+    pub fn skip(&mut self, count: usize) {
+        (0..count).for_each(|_| self.ends &= self.ends.wrapping_sub(1));
+    }
+
+    /// Where the next varint is, and its value.
+    #[inline(always)]
+    pub fn varint(&mut self) -> (Range<usize>, u64) {
+        let start = self.ends.trailing_zeros() as usize % SHORT_RUN;
+        self.skip(1);
+        let word = self.bytes[start..].first_chunk().map_or(0, |&bytes| u64::from_le_bytes(bytes));
+        (self.position + start..self.position + self.ends.trailing_zeros() as usize, first_varint(word))
+    }
+}
+
+/// The value of the varint that starts `word` and ends within it.
+#[inline(always)]
+fn first_varint(word: u64) -> u64 {
+    let ends = !word & HIGH_BITS;
+    let sevens = word & (ends ^ ends.wrapping_sub(1)) & !HIGH_BITS;
+    // Each step closes the gap between neighbouring groups of bits.
+    let fourteens = (sevens & 0x007f_007f_007f_007f) | (sevens & 0x7f00_7f00_7f00_7f00) >> 1;
+    let halves = (fourteens & 0x0000_3fff_0000_3fff) | (fourteens & 0x3fff_0000_3fff_0000) >> 2;
+    (halves & 0x0fff_ffff) | (halves >> 32) << 28
+}
 
 /// A string field as it is stored.
 pub enum StoredString<'a> {
@@ -94,6 +135,29 @@ impl<'a> Cursor<'a> {
         value
     }
 
+    /// As [`varint`](Self::varint), for numbers whose length the CPU cannot foresee.
+    #[inline(always)]
+    pub fn varint_of_any_length(&mut self) -> u64 {
+        let Some(word) = self.window().map(|&bytes| u64::from_le_bytes(bytes)) else { return self.varint() };
+        let len = (!word & HIGH_BITS).trailing_zeros() as usize / 8 + 1;
+        if len == varint::MAX_LEN {
+            return self.varint();
+        }
+        self.position += len;
+        first_varint(word)
+    }
+
+    /// The next `count` varints, if they take at most [`SHORT_RUN`] bytes and none has nine. It steps over them.
+    #[inline(always)]
+    pub fn short_run(&mut self, count: usize) -> Option<ShortRun<'a>> {
+        let bytes = self.window::<{ SHORT_RUN + 8 }>()?;
+        let ends = !varint_run::high_bits_unless_long::<SHORT_RUN>(bytes.first_chunk()?)?;
+        let len = varint_run::select_by_clearing(ends, count - 1) as usize + 1;
+        let run = (len <= SHORT_RUN).then_some(ShortRun { bytes, position: self.position, ends: ends << 1 | 1 })?;
+        self.position += len;
+        Some(run)
+    }
+
     /// A count of items that each take a byte or more, so that no loop or allocation can outgrow the input.
     #[inline(always)]
     pub fn count(&mut self) -> usize {
@@ -149,4 +213,33 @@ fn starts_with_ascii(bytes: &[u8], len: usize) -> bool {
 #[cold]
 fn varint_near_the_end(bytes: &[u8]) -> Option<(u64, usize)> {
     varint::read(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), cases: 20_000, ..ProptestConfig::default() })]
+
+        #[test]
+        fn reads_without_branches_agree_with_the_plain_one(
+            bytes in prop::collection::vec(prop_oneof![1 => 0..0x80_u8, 2 => 0x80..=0xff_u8], 0..40),
+            count in 1..9_usize,
+        ) {
+            let [mut plain, mut any_length, mut at_once] = [Cursor::new(&bytes, 0); 3];
+            let mut run = at_once.short_run(count);
+            for _ in 0..count {
+                let (start, value) = (plain.position(), plain.varint());
+                prop_assert_eq!((any_length.varint_of_any_length(), any_length.position()), (value, plain.position()));
+                if let Some(run) = &mut run {
+                    prop_assert_eq!(run.varint(), (start..plain.position(), value));
+                }
+            }
+            prop_assert_eq!(at_once.position(), run.map_or(0, |_| plain.position()));
+        }
+    }
 }

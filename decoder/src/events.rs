@@ -115,6 +115,18 @@ impl<'a> Event<'a> {
         self.object.layout().start_field.map_or(0, |index| self.object.cursor_at(index).varint() as i64)
     }
 
+    /// The duration as stored.
+    #[inline(always)]
+    pub fn duration_ticks(&self) -> i64 {
+        let mut cursor = self.object.cursor();
+        match (self.object.layout().start_field, self.object.layout().duration_field) {
+            (_, None) => return 0,
+            (Some(0), Some(1)) => _ = cursor.varint(),
+            (_, Some(index)) => cursor = self.object.cursor_at(index),
+        }
+        cursor.varint_of_any_length() as i64
+    }
+
     /// Start plus duration as stored, by which the JDK orders events.
     #[inline(always)]
     pub fn end_ticks(&self) -> i64 {

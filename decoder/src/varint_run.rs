@@ -92,13 +92,13 @@ fn portable(bytes: &[u8], count: usize) -> Option<usize> {
 }
 
 #[inline(always)]
-fn high_bits_by_words(block: &[u8; BLOCK]) -> u64 {
+fn high_bits_by_words<const N: usize>(block: &[u8; N]) -> u64 {
     block.as_chunks().0.iter().rev().fold(0, |bits, word| bits << 8 | high_bits_of_word(word))
 }
 
 /// Bit 7 of each byte, unless the block may have a varint of nine bytes, whose last is not marked by that bit.
 #[inline(always)]
-pub(crate) fn high_bits_unless_long(block: &[u8; BLOCK]) -> Option<u64> {
+pub(crate) fn high_bits_unless_long<const N: usize>(block: &[u8; N]) -> Option<u64> {
     #[cfg(target_arch = "x86_64")]
     let high = x86::high_bits(block);
     #[cfg(not(target_arch = "x86_64"))]
@@ -128,7 +128,7 @@ mod x86 {
     }
 
     #[inline(always)]
-    pub(super) fn high_bits(block: &[u8; BLOCK]) -> u64 {
+    pub(super) fn high_bits<const N: usize>(block: &[u8; N]) -> u64 {
         block.as_chunks::<16>().0.iter().rev().fold(0, |bits, part| {
             // SAFETY: SSE2 is part of x86-64. The load reads the 16 bytes of `part`, and needs no alignment.
             bits << 16 | unsafe { _mm_movemask_epi8(_mm_loadu_si128(part.as_ptr().cast())) } as u64

@@ -10,6 +10,7 @@ mod metadata_cache;
 mod mishaps;
 mod order;
 mod source;
+mod stream;
 mod tar;
 mod zip;
 

@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use bytes::Bytes;
 
 use super::mapped::{Mapped, Pages};
+use super::stream::Stream;
 
 pub(super) struct Source {
     store: Store,
@@ -18,12 +19,7 @@ pub(super) struct Source {
 enum Store {
     Memory(Bytes),
     Mapped(Mapped),
-    /// `buffer[start..]` has been read but not consumed. The reader is dropped at its end.
-    Stream {
-        reader: Option<Box<dyn Read + Send>>,
-        buffer: Vec<u8>,
-        start: usize,
-    },
+    Stream(Stream),
 }
 
 impl Source {
@@ -36,7 +32,7 @@ impl Source {
     }
 
     pub(super) fn stream(reader: impl Read + Send + 'static) -> Self {
-        Self::new(Store::Stream { reader: Some(Box::new(reader)), buffer: Vec::new(), start: 0 })
+        Self::new(Store::Stream(Stream::new(Box::new(reader))))
     }
 
     /// No bytes, and the reason.
@@ -59,14 +55,14 @@ impl Source {
 
     /// Whether look-ahead takes memory.
     pub(super) fn is_buffered(&self) -> bool {
-        matches!(self.store, Store::Stream { .. })
+        matches!(self.store, Store::Stream(_))
     }
 
     pub(super) fn take_failure(&mut self) -> Option<io::Error> {
         self.failure.take()
     }
 
-    /// The next `len` bytes, or all that are left. A buffer grows with the bytes that arrive, not with `len`.
+    /// The next `len` bytes, or all that are left.
     pub(super) fn peek(&mut self, len: usize) -> &[u8] {
         let (rest, outcome): (&[u8], _) = match &mut self.store {
             Store::Memory(bytes) => (bytes, Ok(())),
@@ -74,9 +70,9 @@ impl Source {
                 let outcome = if file.bytes().len() - (self.offset as usize) < len { file.grow() } else { Ok(()) };
                 (&file.bytes()[self.offset as usize..], outcome)
             }
-            Store::Stream { reader, buffer, start } => {
-                let outcome = fill(reader, buffer, start, len);
-                (&buffer[*start..], outcome)
+            Store::Stream(stream) => {
+                let outcome = stream.fill(len);
+                (stream.held(), outcome)
             }
         };
         self.failure = self.failure.take().or(outcome.err());
@@ -97,36 +93,9 @@ impl Source {
         match &mut self.store {
             Store::Memory(bytes) => bytes.split_to(len),
             Store::Mapped(file) => file.share(from..from + len),
-            // Whichever is smaller is copied: the part that is handed out, or the look-ahead that stays.
-            Store::Stream { buffer, start, .. } if len >= buffer.len() / 2 => {
-                let ahead = buffer.split_off(*start + len);
-                Bytes::from(std::mem::replace(buffer, ahead)).slice(std::mem::take(start)..)
-            }
-            Store::Stream { buffer, start, .. } => {
-                *start += len;
-                Bytes::copy_from_slice(&buffer[*start - len..*start])
-            }
+            Store::Stream(stream) => stream.consume(len),
         }
     }
-}
-
-fn fill(
-    reader: &mut Option<Box<dyn Read + Send>>,
-    buffer: &mut Vec<u8>,
-    start: &mut usize,
-    len: usize,
-) -> io::Result<()> {
-    let missing = len.saturating_sub(buffer.len() - *start);
-    let Some(open) = reader.as_mut().filter(|_| missing > 0) else { return Ok(()) };
-    // Only when half is spent, so that many small steps do not each move a large buffer.
-    if *start >= buffer.len() / 2 {
-        buffer.drain(..std::mem::take(start));
-    }
-    let outcome = open.take(missing as u64).read_to_end(buffer);
-    if !matches!(outcome, Ok(read) if read == missing) {
-        *reader = None;
-    }
-    outcome.map(drop)
 }
 
 /// For a decompressor to read from.

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::Metadata;
-use std::io::{self, BufWriter, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -14,10 +14,6 @@ use jfrkit::{Error, Input, Result, terminal_safe};
 
 use crate::errors::Errors;
 use crate::streams::{self, FileId};
-
-/// The most that Linux gives a user by default.
-#[cfg(target_os = "linux")]
-const PIPE_BYTES: usize = 1 << 20;
 
 pub(crate) struct Context {
     jobs: Option<NonZeroUsize>,
@@ -177,45 +173,4 @@ fn say(colour: AnsiColor, level: &str, message: impl Display) {
     let style = colour.on_default().bold();
     // There is nowhere left to report a failure to.
     let _ = writeln!(anstream::stderr(), "jfrkit: {style}{level}{style:#}: {}", terminal_safe(&message.to_string()));
-}
-
-/// Gives `write` the file at `path`, written whole or not at all, or else standard output.
-pub(crate) fn write_to<T>(path: Option<&Path>, write: impl FnOnce(&mut (dyn Write + Send)) -> Result<T>) -> Result<T> {
-    if let Some(path) = path.filter(|&path| !streams::is_stdout(path)) {
-        return jfrkit::write_atomically(path, write);
-    }
-    let stdout: Box<dyn Write + Send> =
-        if io::stdout().is_terminal() { Box::new(Terminal) } else { Box::new(unbuffered_stdout()?) };
-    let mut out = BufWriter::with_capacity(64 << 10, stdout);
-    let result = write(&mut out)?;
-    out.flush()?;
-    Ok(result)
-}
-
-/// Data formats keep some control characters as they are: CSV all of them, and the JDK's JSON DEL. On a terminal,
-/// they are spelled out too.
-struct Terminal;
-
-impl Write for Terminal {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        io::stdout().write_all(terminal_safe(&String::from_utf8_lossy(bytes)).as_bytes()).map(|()| bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        io::stdout().flush()
-    }
-}
-
-/// `Stdout` would search every block for its last line end, and write it in two parts.
-#[cfg(unix)]
-fn unbuffered_stdout() -> io::Result<impl Write + Send> {
-    // The usual 64 KiB would have both ends take turns at each block. It fails if this is no pipe, which is as well.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::pipe::fcntl_setpipe_size(io::stdout(), PIPE_BYTES);
-    std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned().map(std::fs::File::from)
-}
-
-#[cfg(windows)]
-fn unbuffered_stdout() -> io::Result<impl Write + Send> {
-    std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned().map(std::fs::File::from)
 }

@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 use jfrkit::decoder::{ErrorKind, Recording};
 use jfrkit::{Error, Input, Result};
 
-use crate::context::{Context, warn, write_to};
+use crate::context::{Context, warn};
+use crate::output::write_to;
 use crate::options::EventOptions;
 
 /// After this long without a chunk, the folder may be the wrong one.

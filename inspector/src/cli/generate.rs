@@ -4,7 +4,7 @@ use clap::CommandFactory;
 use jfrkit::{Error, Result};
 
 use crate::Cli;
-use crate::context::write_to;
+use crate::output::write_to;
 
 /// Print the completion script for a shell
 #[derive(clap::Args)]

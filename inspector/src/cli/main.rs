@@ -19,6 +19,9 @@ mod locks;
 mod mcp;
 mod metadata;
 mod options;
+mod output;
+#[cfg(target_os = "linux")]
+mod pipe;
 mod print;
 mod progress;
 mod query;
@@ -112,6 +115,7 @@ fn main() -> ExitCode {
     let errors = Errors::as_asked_for(&arguments);
     let cli: Cli = help::parse(arguments, errors);
     signals::install();
+    allocator::keep_freed_blocks();
     let mut context = Context::new(cli.jobs);
     let outcome = match cli.command {
         Command::Report(args) => args.run(&mut context, report::Args::run),

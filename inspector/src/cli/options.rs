@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use jfrkit::{Filter, Format, Input, Moment, Output, Result, Writes};
 
-use crate::context::{Context, write_to};
+use crate::context::{Context};
+use crate::output::write_to;
 
 #[derive(clap::Args)]
 pub(crate) struct TypeOptions {

@@ -1,6 +1,7 @@
 use jfrkit::{Format, Print, Result};
 
-use crate::context::{Context, write_to};
+use crate::context::{Context};
+use crate::output::write_to;
 use crate::follow::{self, FollowOption};
 use crate::options::{EventOptions, ResultOptions};
 

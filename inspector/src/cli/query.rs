@@ -3,7 +3,8 @@ use std::path::PathBuf;
 
 use jfrkit::{Filter, Query, Result};
 
-use crate::context::{Context, write_to};
+use crate::context::{Context};
+use crate::output::write_to;
 use crate::options::{ConditionOptions, ResultOptions, ScopeOptions};
 
 /// Group, count and measure events, or list them

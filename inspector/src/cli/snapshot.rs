@@ -2,7 +2,8 @@ use std::path::{Path, PathBuf};
 
 use jfrkit::{Error, ErrorKind, Result, Snapshot};
 
-use crate::context::{Context, warn, write_to};
+use crate::context::{Context, warn};
+use crate::output::write_to;
 use crate::options::{EventOptions, OutputOption};
 
 /// Print a stable text of a recording, or compare it with a golden file

@@ -3,7 +3,8 @@ use std::fmt::Write;
 use jfrkit::Result;
 use jfrkit::view::{self, View};
 
-use crate::context::{Context, write_to};
+use crate::context::{Context};
+use crate::output::write_to;
 use crate::options::{EventOptions, ResultOptions};
 
 /// Show a table, such as the hottest methods or the garbage collections

@@ -16,6 +16,8 @@ use crate::mutex::lock;
 
 /// Rendering recurses once for each reference that it follows, in frames that a debug build makes large.
 const STACK_BYTES: usize = 32 << 20;
+/// Never shown, since that task's own error comes first.
+const EARLIER_FAILURE: &str = "an earlier task failed";
 
 /// `work` gets its thread's `state`, a task, and a function that takes the task's outputs. The outputs that reach
 /// `sink`, and the error, are the same for any number of threads.
@@ -75,6 +77,33 @@ pub(crate) fn ahead<Task, Output: Send, R>(
     })
 }
 
+/// A task's turn with a value that the tasks of [`in_order`] use one after the other.
+pub(crate) struct Turn<T> {
+    from_earlier: mpsc::Receiver<T>,
+    to_later: mpsc::Sender<T>,
+}
+
+impl<T> Turn<T> {
+    /// One for each task, in their order.
+    pub(crate) fn each(value: T) -> impl Iterator<Item = Self> {
+        let (first, mut next) = mpsc::channel();
+        let _ = first.send(value);
+        std::iter::repeat_with(move || {
+            let (to_later, from_this) = mpsc::channel();
+            Self { from_earlier: std::mem::replace(&mut next, from_this), to_later }
+        })
+    }
+
+    /// Waits until the earlier tasks have had theirs. It fails if one of them ended without.
+    pub(crate) fn take<R>(self, work: impl FnOnce(&mut T) -> R) -> Result<R> {
+        let mut value = self.from_earlier.recv().map_err(|_| Error::new(EARLIER_FAILURE))?;
+        let result = work(&mut value);
+        // There may be no later task.
+        let _ = self.to_later.send(value);
+        Ok(result)
+    }
+}
+
 enum Item<Output> {
     Output(Output),
     End(Result<()>),
@@ -115,7 +144,7 @@ impl<Output, Sink: FnMut(Output) -> Result<()>> Line<Output, Sink> {
             !state.stopped && state.queued > self.capacity && own.is_some_and(|queue| !queue.is_empty())
         };
         let state = self.room.wait_while(state, must_wait).unwrap_or_else(PoisonError::into_inner);
-        if state.stopped { Err(Error::new("an earlier task failed")) } else { Ok(()) }
+        if state.stopped { Err(Error::new(EARLIER_FAILURE)) } else { Ok(()) }
     }
 
     fn drain<'a>(&'a self, mut state: MutexGuard<'a, Queues<Output>>) -> MutexGuard<'a, Queues<Output>> {
@@ -184,6 +213,21 @@ mod tests {
             assert_eq!(run(threads, &[]), (outputs(500), None));
             assert_eq!(run(threads, &[298, 299, 300]), (outputs(299), Some("298".to_owned())));
         }
+    }
+
+    #[test]
+    fn turns_are_taken_in_order_and_a_failed_task_holds_up_no_other() {
+        let (mut sums, tasks) = (Vec::new(), (1..100).zip(Turn::each(0)).map(Ok));
+        let work = |(): &mut (), (task, turn): (u32, Turn<u32>), emit: &mut dyn FnMut(u32) -> Result<()>| {
+            let add = |sum: &mut u32| std::mem::replace(sum, *sum + task);
+            if task == 50 { Err(Error::new(task)) } else { emit(turn.take(add)?) }
+        };
+        let sink = |sum| {
+            sums.push(sum);
+            Ok(())
+        };
+        assert_eq!(in_order(5, tasks, || (), work, sink).unwrap_err().to_string(), "50");
+        assert_eq!(sums, Vec::from_iter((0..49).map(|task| task * (task + 1) / 2)));
     }
 
     #[test]

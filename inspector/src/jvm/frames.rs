@@ -82,7 +82,7 @@ impl FrameReader {
             // Finding the next frame by a skip is faster than by reading, which branches on the length of each number.
             let mut frame = cursor;
             cursor.skip_varints(4);
-            (frame.varint(), frame.varint() as i32)
+            (frame.varint_of_any_length(), frame.varint_of_any_length() as i32)
         });
         Some((method_type?, frames))
     }

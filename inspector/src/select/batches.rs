@@ -11,6 +11,7 @@ use super::{Analysis, Input, Part};
 use crate::error::Result;
 use crate::input::parallel;
 use crate::mutex::lock;
+use crate::text::insertions::Insertions;
 
 /// The text of one batch should stay in a core's cache.
 const BATCH_BYTES: usize = 256 << 10;
@@ -30,6 +31,11 @@ pub(crate) trait Render {
 
     /// `out` is empty, or as the last call left it.
     fn event(&mut self, event: Event<'_>, out: &mut Vec<u8>) -> Result<()>;
+
+    /// Called when `out` is handed on. A renderer that has left texts out of it gives them.
+    fn end_buffer(&mut self) -> Insertions {
+        Insertions::default()
+    }
 }
 
 impl Input {
@@ -39,7 +45,7 @@ impl Input {
         &mut self,
         analysis: A,
         renderer: impl Fn(usize) -> R + Sync,
-        write: impl FnMut(&[u8]) -> Result<()> + Send,
+        write: impl FnMut(&[u8], &Insertions) -> Result<()> + Send,
     ) -> Result<A::Output> {
         // A thread that waits for the next flush would not notice that the output has been closed.
         let (threads, mut total) = (if self.recordings.are_followed() { 1 } else { self.threads }, A::Total::default());
@@ -68,7 +74,7 @@ fn render_stretches<'i, R: Render>(
     threads: usize,
     stretches: impl Iterator<Item = Result<(usize, Stretch<'i>)>> + Send,
     renderer: impl Fn(usize) -> R + Sync,
-    mut write: impl FnMut(&[u8]) -> Result<()> + Send,
+    mut write: impl FnMut(&[u8], &Insertions) -> Result<()> + Send,
 ) -> Result<()> {
     let events_per_batch = &AtomicUsize::new(16);
     let spare_buffers = Mutex::new(Vec::new());
@@ -88,7 +94,7 @@ fn render_stretches<'i, R: Render>(
     });
     let work = |(renderer, last_chunk): &mut (R, Option<usize>),
                 (chunk, stretch, range): (usize, Arc<Stretch<'i>>, Range<usize>),
-                emit: &mut dyn FnMut(Vec<u8>) -> Result<()>| {
+                emit: &mut dyn FnMut((Vec<u8>, Insertions)) -> Result<()>| {
         if last_chunk.replace(chunk) != Some(chunk) {
             renderer.start_chunk(&stretch.part)?;
         }
@@ -100,21 +106,21 @@ fn render_stretches<'i, R: Render>(
             let whole_events = out.len();
             if let Err(error) = renderer.event(event, &mut out) {
                 out.truncate(whole_events);
-                return emit(out).and(Err(error.at(&event)));
+                return emit((out, renderer.end_buffer())).and(Err(error.at(&event)));
             }
             if out.len() > 4 * BATCH_BYTES {
                 emitted += out.len();
-                emit(std::mem::replace(&mut out, new_buffer()))?;
+                emit((std::mem::replace(&mut out, new_buffer()), renderer.end_buffer()))?;
             }
         }
         if let Some(fitting) = (BATCH_BYTES * range.len()).checked_div(emitted + out.len()) {
             events_per_batch.store(fitting.clamp(1, 1 << 14), Ordering::Relaxed);
         }
-        emit(out)
+        emit((out, renderer.end_buffer()))
     };
-    let sink = |mut text: Vec<u8>| {
+    let sink = |(mut text, insertions): (Vec<u8>, Insertions)| {
         if !text.is_empty() {
-            write(&text)?;
+            write(&text, &insertions)?;
         }
         text.clear();
         text.shrink_to(8 * BATCH_BYTES);

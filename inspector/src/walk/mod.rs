@@ -44,6 +44,8 @@ enum Op {
     Number(Number),
     Struct(u32),
     Array(Box<[Op]>),
+    /// An array whose elements are only keys and other varints, this many each, as stack frames are.
+    VarintArray(Box<[Op]>, usize),
     Guard { type_index: u32, guard: Guard, plain: Box<[Op]> },
 }
 
@@ -83,7 +85,8 @@ impl Plans {
                 (None, ..) if slot.array => Op::Varints(1),
                 (None, ..) => continue,
                 (Some(Op::Struct(inner)), ..) if slot.array && is_small_and_flat(self.ops(inner)) => {
-                    Op::Array(self.ops(inner).into())
+                    let each = self.ops(inner);
+                    varints_in(each).map_or(Op::Array(each.into()), |count| Op::VarintArray(each.into(), count))
                 }
                 (Some(single), ..) if slot.array => Op::Array([single].into()),
                 (Some(Op::Varints(1)), "startTime") if ty.is_event() && field.unit().is_none() => {
@@ -146,7 +149,7 @@ impl Plans {
     fn any(&self, ops: &[Op], test: &dyn Fn(&Op) -> bool) -> bool {
         ops.iter().any(|op| match op {
             Op::Struct(inner) => self.any(self.ops(*inner), test),
-            Op::Array(each) => self.any(each, test),
+            Op::Array(each) | Op::VarintArray(each, _) => self.any(each, test),
             op => test(op),
         })
     }
@@ -191,6 +194,7 @@ impl Plans {
                         let count = cursor.count();
                         cursor = self.run(chunk, each, count, cursor, visit);
                     }
+                    Op::VarintArray(each, varints) => cursor = self.run_varints(chunk, each, *varints, cursor, visit),
                     Op::Guard { type_index, guard, plain } => {
                         let guarded = Guarded::new(chunk, *type_index, guard, value_start, cursor);
                         cursor = match visit.replaces(&guarded) {
@@ -203,11 +207,48 @@ impl Plans {
         }
         cursor
     }
+
+    /// Most of a profile goes through here, and the lengths of its varints follow no pattern.
+    #[inline(never)]
+    fn run_varints<'c>(
+        &self,
+        chunk: &'c Chunk,
+        each: &[Op],
+        varints: usize,
+        mut cursor: Cursor<'c>,
+        visit: &mut impl Visit,
+    ) -> Cursor<'c> {
+        for _ in 0..cursor.count() {
+            let Some(mut run) = cursor.short_run(varints) else {
+                cursor = self.run(chunk, each, 1, cursor, visit);
+                continue;
+            };
+            for op in each {
+                if let Op::Key(type_index) = *op {
+                    let (at, key) = run.varint();
+                    visit.key(at, type_index, key);
+                } else if let Op::Varints(count) = *op {
+                    run.skip(count);
+                }
+            }
+        }
+        cursor
+    }
+}
+
+/// The number of varints that `ops` take, if they take nothing else and stop only at keys.
+fn varints_in(ops: &[Op]) -> Option<usize> {
+    let of_op = |op: &Op| match *op {
+        Op::Key(_) => Some(1),
+        Op::Varints(count) => Some(count),
+        _ => None,
+    };
+    ops.iter().map(of_op).sum()
 }
 
 /// Such a struct, as a stack frame is, is walked in its array's own loop.
 fn is_small_and_flat(ops: &[Op]) -> bool {
-    ops.len() <= 8 && !ops.iter().any(|op| matches!(op, Op::Struct(_) | Op::Array(_)))
+    ops.len() <= 8 && !ops.iter().any(|op| matches!(op, Op::Struct(_) | Op::Array(_) | Op::VarintArray(..)))
 }
 
 /// A visit that looks only at keys.

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use jfrkit::export::Export;
 use jfrkit::{Error, Format, Input, Result};
 
-use crate::context::{Context, warn, write_to};
+use crate::context::{Context, warn};
+use crate::output::write_to;
 use crate::follow::{self, FollowOption};
 use crate::options::{EventOptions, format_among};
 use crate::progress::Progress;

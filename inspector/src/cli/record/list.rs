@@ -2,7 +2,8 @@
 
 use jfrkit::{Result, terminal_safe_line, without_secrets};
 
-use crate::context::{Context, write_to};
+use crate::context::{Context};
+use crate::output::write_to;
 
 /// A class path can fill a screen.
 const MOST_CHARS: usize = 160;

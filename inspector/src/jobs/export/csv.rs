@@ -123,7 +123,7 @@ fn rows(
         recording: Vec::new(),
         run: 0,
     };
-    let coverage = input.render(Survey, renderer, |mut stream| {
+    let coverage = input.render(Survey, renderer, |mut stream, _| {
         while let Some(([number, len], rest)) = stream.split_first_chunk().map(|(tag, rest)| (untag(*tag), rest)) {
             write(number, &rest[..len])?;
             stream = &rest[len..];

@@ -77,7 +77,7 @@ impl Export {
         self.run(input, |input, job| {
             let renderer = |cache| json_lines::JsonLines::new(job, cache);
             let is_followed = input.recordings.are_followed();
-            let write = |lines: &[u8]| {
+            let write = |lines: &[u8], _: &_| {
                 out.write_all(lines)?;
                 Ok(if is_followed { out.flush() } else { Ok(()) }?)
             };

@@ -7,6 +7,7 @@ use super::Shapes;
 use crate::error::Result;
 use crate::output::cache::TextCache;
 use crate::select::{Part, Render};
+use crate::text::insertions::Insertions;
 use crate::text::spell::{Snippet, push_integer, push_java_duration, push_java_float};
 
 pub(super) const HEAD: &str = "{\n  \"recording\": {\n    \"events\": [";
@@ -20,7 +21,7 @@ pub(super) struct Json {
 
 impl Json {
     pub(super) fn new(stack_depth: usize, cache_bytes: usize) -> Self {
-        Self { shapes: Shapes::new(stack_depth), cache: TextCache::new(cache_bytes) }
+        Self { shapes: Shapes::new(stack_depth), cache: TextCache::inserting(cache_bytes) }
     }
 }
 
@@ -36,15 +37,16 @@ impl Render for Json {
     }
 
     fn event(&mut self, event: Event<'_>, out: &mut Vec<u8>) -> Result<()> {
-        if out.is_empty() {
-            self.cache.start_buffer();
-        }
         out.extend_from_slice(b", {\n      \"type\": ");
         out.extend_from_slice(&self.shapes.types.entries()[event.object().type_index()].name);
         out.extend_from_slice(b", \n      \"values\": ");
         Writer(&self.shapes).fields(event.object(), 3, &Budget::for_event(&event).trail(), &mut self.cache, out)?;
         out.extend_from_slice(b"\n    }");
         Ok(())
+    }
+
+    fn end_buffer(&mut self) -> Insertions {
+        self.cache.end_buffer()
     }
 }
 

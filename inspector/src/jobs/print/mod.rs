@@ -25,6 +25,7 @@ use crate::jvm::types::Known;
 use crate::output::{Format, Writes};
 use crate::select::Input;
 use crate::select::coverage::Survey;
+use crate::text::insertions::Insertions;
 use crate::text::spell::{Snippet, TimeWriter};
 
 /// Prints events as the JDK's `jfr print` does: chunk by chunk, and within a chunk by their end time.
@@ -77,9 +78,9 @@ impl Print {
             other => return Err(other.refusal::<Self>()),
         };
         let is_followed = input.recordings.are_followed();
-        let write = |events: &[u8]| {
+        let write = |events: &[u8], insertions: &Insertions| {
             out.write_all(std::mem::take(&mut head).as_bytes())?;
-            out.write_all(&events[std::mem::take(&mut separator).len()..])?;
+            insertions.write(events, std::mem::take(&mut separator).len(), &mut out)?;
             Ok(if is_followed { out.flush() } else { Ok(()) }?)
         };
         let coverage = match self.format {

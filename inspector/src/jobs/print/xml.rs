@@ -7,6 +7,7 @@ use super::{Shapes, indent};
 use crate::error::Result;
 use crate::output::cache::TextCache;
 use crate::select::{Part, Render};
+use crate::text::insertions::Insertions;
 use crate::text::spell::{push_integer, push_java_duration, push_java_float, push_markup};
 
 pub(super) const HEAD: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
@@ -20,7 +21,7 @@ pub(super) struct Xml {
 
 impl Xml {
     pub(super) fn new(stack_depth: usize, cache_bytes: usize) -> Self {
-        Self { shapes: Shapes::new(stack_depth), cache: TextCache::new(cache_bytes) }
+        Self { shapes: Shapes::new(stack_depth), cache: TextCache::inserting(cache_bytes) }
     }
 }
 
@@ -42,6 +43,10 @@ impl Render for Xml {
         Writer(&self.shapes).fields(event.object(), 3, &Budget::for_event(&event).trail(), &mut self.cache, out)?;
         out.extend_from_slice(b"    </event>\n\n");
         Ok(())
+    }
+
+    fn end_buffer(&mut self) -> Insertions {
+        self.cache.end_buffer()
     }
 }
 
@@ -115,7 +120,7 @@ impl Writer<'_> {
                     |cache: &mut TextCache, out: &mut Vec<u8>| self.fields(object, level + 1, trail, cache, out);
                 match self.0.types.entries()[object.type_index()].is_stack {
                     false => cache.append(&object, level, trail, out, render)?,
-                    true => render(cache, out)?,
+                    true => cache.repeat(&object, level, trail, out, render)?,
                 }
                 indent(out, level);
             }

@@ -87,7 +87,7 @@ pub(super) fn read(name: Option<&str>, encoding: &Encoding, input: &mut Input) -
 pub(super) fn run(name: Option<&str>, encoding: &Encoding, input: &mut Input) -> Result<Book> {
     let (sheets, mut book) = (Mutex::new(Sheets::default()), Book::default());
     let renderer = |_| Rows::new(name, encoding, &sheets);
-    let coverage = input.render(Survey, renderer, |batch| {
+    let coverage = input.render(Survey, renderer, |batch, _| {
         for (table, row) in frames(batch).filter_map(|framed| framed.split_first_chunk()) {
             let table = usize::from_le_bytes(*table);
             if table >= book.pages.len() {

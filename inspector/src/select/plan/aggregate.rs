@@ -179,11 +179,10 @@ impl Aggregate {
             (State::Set(set), Self::CountDistinct) => Cell::Int(set.len() as i128, None),
             (State::Set(set), _) => Cell::List(set.into_iter().collect()),
             (State::Values(values), _) => {
-                let (like, mut values) = *values;
-                values.settle();
+                let (like, values) = *values;
                 let value = match self {
-                    Self::Percentile(percent) => values.nearest_rank(percent),
-                    Self::Interpolated(percent) => values.interpolated(percent).map(f64::trunc),
+                    Self::Percentile(percent) => values.into_nearest_rank(percent),
+                    Self::Interpolated(percent) => values.into_interpolated(percent).map(f64::trunc),
                     _ => None,
                 };
                 value.map_or(Cell::Null, |value| like.with_number(value))

@@ -34,7 +34,7 @@ impl Distribution {
         }
     }
 
-    /// Sorts what has been added. The other methods need this first.
+    /// Sorts what has been added. [`nearest_rank`](Self::nearest_rank) needs this first.
     pub(crate) fn settle(&mut self) {
         self.unsorted.sort_unstable_by(f64::total_cmp);
         self.runs.extend(self.unsorted.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u64)));
@@ -71,17 +71,33 @@ impl Distribution {
 
     /// The least value that `percent` of all values do not exceed.
     pub(crate) fn nearest_rank(&self, percent: f64) -> Option<f64> {
-        // In integers, since 99.9% of 1,000 is a little over 999 in floating point.
-        let billionths = (percent * 1e7).round() as u128;
-        self.at((billionths * u128::from(self.count())).div_ceil(1_000_000_000) as u64)
+        self.at(rank_of(percent, self.count()))
+    }
+
+    /// The same for one that has not been settled. Finding one value is much quicker than sorting all.
+    pub(super) fn into_nearest_rank(mut self, percent: f64) -> Option<f64> {
+        if self.runs.is_empty() && !self.unsorted.is_empty() {
+            let count = self.unsorted.len() as u64;
+            let place = rank_of(percent, count).clamp(1, count) as usize - 1;
+            return Some(*self.unsorted.select_nth_unstable_by(place, f64::total_cmp).1);
+        }
+        self.settle();
+        self.nearest_rank(percent)
     }
 
     /// Between the two values around the rank `percent` of (count + 1).
-    pub(super) fn interpolated(&self, percent: f64) -> Option<f64> {
+    pub(super) fn into_interpolated(mut self, percent: f64) -> Option<f64> {
+        self.settle();
         let rank = percent / 100.0 * (self.count() + 1) as f64;
         let (low, high) = (self.at(rank as u64)?, self.at(rank as u64 + 1)?);
         Some(if low == high || rank.fract() == 0.0 { low } else { low + rank.fract() * (high - low) })
     }
+}
+
+fn rank_of(percent: f64, count: u64) -> u64 {
+    // In integers, since 99.9% of 1,000 is a little over 999 in floating point.
+    let billionths = (percent * 1e7).round() as u128;
+    (billionths * u128::from(count)).div_ceil(1_000_000_000) as u64
 }
 
 fn round_up(value: f64) -> f64 {
@@ -105,7 +121,10 @@ mod tests {
         let thousand = of((1..=1000).rev());
         let ranks = [0.01, 50.0, 99.0, 99.9, 99.91, 100.0].map(|percent| thousand.nearest_rank(percent).unwrap());
         assert_eq!(ranks, [1.0, 500.0, 990.0, 999.0, 1000.0, 1000.0]);
-        assert_eq!(of([10, 20, 30, 40]).interpolated(50.0), Some(25.0));
+        let unsettled = Distribution { unsorted: (1..=1000).rev().map(f64::from).collect(), ..Distribution::default() };
+        let selected = [0.01, 50.0, 99.0, 99.9, 99.91, 100.0].map(|it| unsettled.clone().into_nearest_rank(it).unwrap());
+        assert_eq!(selected, ranks);
+        assert_eq!(of([10, 20, 30, 40]).into_interpolated(50.0), Some(25.0));
         assert_eq!(of([]).nearest_rank(50.0), None);
     }
 

@@ -15,7 +15,8 @@ use super::{Aggregate, Cell, Groups, Select};
 const KEY_BYTES: usize = 32;
 const BATCH_EVENTS: usize = 4096;
 
-pub(super) type StoredKey = [u8; KEY_BYTES];
+/// In two halves, which hash more quickly than bytes do.
+pub(super) type StoredKey = (u128, u128);
 
 enum Step {
     SkipVarints(usize),
@@ -163,7 +164,7 @@ impl Plain {
     #[inline(always)]
     fn read(&mut self, event: Event<'_>) -> Option<StoredKey> {
         let (chunk, mut cursor) = (event.object().chunk(), event.object().cursor());
-        let mut key = [0; KEY_BYTES];
+        let mut key = (0, 0);
         for step in &self.steps {
             match *step {
                 Step::SkipVarints(count) => cursor.skip_varints(count),
@@ -175,7 +176,7 @@ impl Plain {
                 }
                 Step::Number { bits, unsigned, meaning } => {
                     // All that stands for "not available" or "forever" is at the ends of the range.
-                    let stored = Some(cursor.varint())
+                    let stored = Some(cursor.varint_of_any_length())
                         .filter(|&stored| stored < (1 << (bits - u8::from(!unsigned)).min(63)) - 1)?;
                     let number = match meaning {
                         Meaning::Timespan(unit) => {
@@ -195,7 +196,8 @@ impl Plain {
 #[inline(always)]
 fn padded(bytes: &[u8], len: usize) -> Option<StoredKey> {
     const MASKS: [[u8; KEY_BYTES]; 2] = [[u8::MAX; KEY_BYTES], [0; KEY_BYTES]];
-    let mask: &StoredKey = MASKS.as_flattened()[KEY_BYTES.checked_sub(len)?..].first_chunk()?;
-    let block: &StoredKey = bytes.first_chunk()?;
-    Some(std::array::from_fn(|at| block[at] & mask[at]))
+    let mask: &[u8; KEY_BYTES] = MASKS.as_flattened()[KEY_BYTES.checked_sub(len)?..].first_chunk()?;
+    let halves = [bytes.first_chunk()?, mask].map(|block| block.as_chunks().0);
+    let half = |at: usize| u128::from_le_bytes(halves[0][at]) & u128::from_le_bytes(halves[1][at]);
+    Some((half(0), half(1)))
 }

@@ -29,7 +29,7 @@ use super::cut::Excerpt;
 use super::overwrite::SCRUBBED_METADATA_IDS;
 use super::report::Rewritten;
 use crate::error::Result;
-use crate::input::parallel;
+use crate::input::parallel::{self, Turn};
 use crate::jvm::clock;
 use crate::secrets::Redactor;
 
@@ -68,9 +68,9 @@ impl Rebuild<'_> {
         mut out: impl Write + Send,
     ) -> Result<Rewritten> {
         let first_metadata_id = if self.is_scrubbed { SCRUBBED_METADATA_IDS.start } else { 1 };
-        let (mut file_types, mut file_keys) = (FileTypes::new(self.one_clock, first_metadata_id), FileKeys::default());
+        let mut file_types = FileTypes::new(self.one_clock, first_metadata_id);
         let (mut file_clock, mut previous) = (FileClock::new(self.one_clock), None::<Header>);
-        let placed = excerpts.map(|excerpt| {
+        let placed = excerpts.map(|excerpt| -> Result<_> {
             let excerpt = excerpt?;
             let (chunk, stored) = (excerpt.part.chunk(), *excerpt.part.chunk().header());
             let is_of_a_new_writer =
@@ -79,30 +79,25 @@ impl Rebuild<'_> {
             let (header, retime) = file_clock.place(&stored, excerpt.span.as_ref());
             Ok(Placed { excerpt, header, is_of_a_new_writer, types, retime })
         });
-        let reach =
-            |placed: Placed<'i>| Ok((reach::by(placed.excerpt.events(), placed.changes(self.redactor)), placed));
+        let work = |(): &mut (), (placed, turn): (Placed<'i>, Turn<FileKeys>), emit: &mut dyn FnMut(_) -> Result<()>| {
+            let (changes, mut assembler) = (placed.changes(self.redactor), Assembler::new(placed.header));
+            assembler.mark_run(placed.excerpt.part.run().id.0 as u64);
+            let reached = reach::by(placed.excerpt.events(), changes);
+            let keys = turn.take(|file_keys| {
+                if placed.is_of_a_new_writer {
+                    file_keys.new_writer();
+                }
+                file_keys.assign(changes, reached, &mut assembler)
+            })?;
+            emit(self.finish(placed, keys, assembler))
+        };
         let mut report = Rewritten::default();
         let sink = |(bytes, of_chunk): (Vec<u8>, Rewritten)| {
             report.add(of_chunk);
             Ok(out.write_all(&bytes)?)
         };
-        // Each of the two parallel stages has half of the threads. A single thread does both in turn.
-        let threads = threads.min(MAX_THREADS);
-        parallel::ahead(threads / 2, placed, reach, |chunks| {
-            let keyed = chunks.map(|chunk| {
-                let (reached, placed) = chunk?;
-                if placed.is_of_a_new_writer {
-                    file_keys.new_writer();
-                }
-                let mut assembler = Assembler::new(placed.header);
-                assembler.mark_run(placed.excerpt.part.run().id.0 as u64);
-                Ok((file_keys.assign(placed.changes(self.redactor), reached, &mut assembler), placed, assembler))
-            });
-            let work = |(): &mut (), (keys, placed, assembler), emit: &mut dyn FnMut(_) -> Result<()>| {
-                emit(self.finish(placed, keys, assembler))
-            };
-            parallel::in_order(threads.div_ceil(2), keyed, || (), work, sink)
-        })?;
+        let tasks = placed.zip(Turn::each(FileKeys::default())).map(|(placed, turn)| Ok((placed?, turn)));
+        parallel::in_order(threads.min(MAX_THREADS), tasks, || (), work, sink)?;
         if let Some((redactor, tally)) = self.redactor.zip(report.redacted.as_mut()) {
             tally.add(file_types.redacted);
             tally.redact_names(redactor);

@@ -47,7 +47,7 @@ struct Copy<'t, 'a> {
 }
 
 impl Visit for Copy<'_, '_> {
-    #[inline]
+    #[inline(always)]
     fn key(&mut self, at: Range<usize>, type_index: u32, key: u64) {
         let new = match self.transcriber.pools.get(type_index, key) {
             Some(constant) => self.keys[constant.index as usize],
