@@ -15,6 +15,7 @@ import tempfile
 import venv
 from pathlib import Path
 
+import training
 import wheel_backend
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -24,12 +25,19 @@ OLDEST_GLIBC = "manylinux_2_17"
 COMPLETIONS = {"bash": "jfrkit.bash", "zsh": "_jfrkit", "fish": "jfrkit.fish", "powershell": "jfrkit.ps1"}
 
 
-def build_wheel(folder: Path, for_old_glibc: bool) -> Path:
+def build_wheel(folder: Path, for_old_glibc: bool, with_profile: bool) -> Path:
     options = ["--zig", "--compatibility", OLDEST_GLIBC] if for_old_glibc else ["--compatibility", "linux"]
-    # maturin looks for zig in the `python3` on the path. Without the flag, Windows needs Visual C++'s runtime.
+    options = options if sys.platform == "linux" else []
+    # maturin looks for zig in the `python3` on the path.
     os.environ["CARGO_ZIGBUILD_PYTHON_PATH"] = sys.executable
-    os.environ["CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS"] = "-C target-feature=+crt-static"
-    return wheel_backend.build(folder, options if sys.platform == "linux" else [])
+    if IS_WINDOWS:
+        # Without it, Windows needs Visual C++'s runtime.
+        os.environ["RUSTFLAGS"] = "-C target-feature=+crt-static"
+    if with_profile and (merger := training.find_merger()):
+        return wheel_backend.build(folder, options, [f"-Cprofile-use={training.profile(merger, folder, options)}"])
+    if with_profile:
+        print("This Rust has no llvm-tools, so the command is built without a profile.", file=sys.stderr)
+    return wheel_backend.build(folder, options)
 
 
 def install(wheel: Path, folder: Path) -> Path:
@@ -65,10 +73,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=ROOT / "target/package")
     parser.add_argument("--own-glibc", action="store_true", help="link against this machine's, as `cargo build` does")
+    parser.add_argument("--no-profile", action="store_true", help="build the command once, and not twice")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        wheel = build_wheel(folder, for_old_glibc=not args.own_glibc)
+        wheel = build_wheel(folder, for_old_glibc=not args.own_glibc, with_profile=not args.no_profile)
         _, version, *_, platforms = wheel.stem.split("-")
         archive = build_archive(install(wheel, folder / "venv"), f"jfrkit-{version}-{platforms.split('.')[0]}", folder)
         args.out.mkdir(parents=True, exist_ok=True)

@@ -18,26 +18,36 @@ ROOT = Path(__file__).resolve().parent.parent
 SCRIPTS = ROOT / "target/wheel-data/scripts"
 
 
-def _maturin(project: Path, folder: Path, options: Sequence[str]) -> Path:
+def _maturin(project: Path, folder: Path, options: Sequence[str], rust_flags: Sequence[str]) -> Path:
     # pip puts the one that it installs for a build on the path, and an environment that is not active has its own.
     maturin = shutil.which("maturin") or Path(sys.executable).with_name("maturin")
-    quiet = os.environ | {"MATURIN_NO_MISSING_BUILD_BACKEND_WARNING": "1"}
-    subprocess.run([maturin, "build", "--release", "--out", folder, *options], cwd=project, env=quiet, check=True)
+    environment = os.environ | {"MATURIN_NO_MISSING_BUILD_BACKEND_WARNING": "1"}
+    if rust_flags:
+        environment["CARGO_ENCODED_RUSTFLAGS"] = "\x1f".join([*os.environ.get("RUSTFLAGS", "").split(), *rust_flags])
+    subprocess.run([maturin, "build", "--release", "--out", folder, *options], cwd=project, env=environment, check=True)
     [wheel] = folder.glob("*.whl")
     return wheel
 
 
-def build(folder: Path, options: Sequence[str]) -> Path:
-    """`options` are maturin's."""
+def build_command(folder: Path, options: Sequence[str], rust_flags: Sequence[str]) -> Path:
+    with (
+        tempfile.TemporaryDirectory() as temporary,
+        zipfile.ZipFile(_maturin(ROOT / "inspector", Path(temporary), options, rust_flags)) as wheel,
+    ):
+        [name] = (name for name in wheel.namelist() if ".data/scripts/" in name)
+        command = folder / Path(name).name
+        command.write_bytes(wheel.read(name))
+    command.chmod(0o755)
+    return command
+
+
+def build(folder: Path, options: Sequence[str], command_flags: Sequence[str] = ()) -> Path:
+    """`options` are maturin's, and `command_flags` the compiler's for the command."""
+    shutil.rmtree(SCRIPTS, ignore_errors=True)
+    SCRIPTS.mkdir(parents=True)
+    build_command(SCRIPTS, options, command_flags)
     with tempfile.TemporaryDirectory() as temporary:
-        with zipfile.ZipFile(_maturin(ROOT / "inspector", Path(temporary, "command"), options)) as wheel:
-            [name] = (name for name in wheel.namelist() if ".data/scripts/" in name)
-            shutil.rmtree(SCRIPTS, ignore_errors=True)
-            SCRIPTS.mkdir(parents=True)
-            command = SCRIPTS / Path(name).name
-            command.write_bytes(wheel.read(name))
-            command.chmod(0o755)
-        return Path(shutil.copy(_maturin(ROOT, Path(temporary, "both"), options), folder))
+        return Path(shutil.copy(_maturin(ROOT, Path(temporary), options, []), folder))
 
 
 def build_wheel(
