@@ -5,13 +5,17 @@ use jfrkit_format_spec::wire::{self, CHECKPOINT_TYPE_ID, HEADER_SIZE, Header, ME
 
 /// A checkpoint is ended once it is this large, as some readers take a record's size for an `int`.
 const CHECKPOINT_BYTES: usize = 64 << 20;
+const PART_BYTES: usize = 512 << 10;
 
 /// A chunk in the making: events, and constants that are gathered into checkpoints.
 pub struct Assembler {
     header: Header,
-    chunk: Vec<u8>,
-    /// For the next checkpoint: each pool's type id, number of entries, and entries.
-    pools: Vec<(u64, u64, Vec<u8>)>,
+    /// The chunk so far is these, end to end, and then `last`. Constants become parts, so that they are not copied again.
+    parts: Vec<Vec<u8>>,
+    bytes_of_parts: usize,
+    last: Vec<u8>,
+    /// For the next checkpoint: each pool's type id, number of entries, and entries in parts.
+    pools: Vec<(u64, u64, Vec<Vec<u8>>)>,
     /// The position in `pools` of each type id.
     places: HashMap<u64, usize>,
     pool_bytes: usize,
@@ -24,7 +28,9 @@ impl Assembler {
         let header = Header { checkpoint_offset: 0, state: 0, flags: Header::COMPRESSED_INTEGERS, ..header };
         Self {
             header,
-            chunk: vec![0; HEADER_SIZE],
+            parts: Vec::new(),
+            bytes_of_parts: 0,
+            last: vec![0; HEADER_SIZE],
             pools: Vec::new(),
             places: HashMap::default(),
             pool_bytes: 0,
@@ -39,34 +45,39 @@ impl Assembler {
     }
 
     pub fn reserve(&mut self, bytes: usize) {
-        self.chunk.reserve(bytes);
+        self.last.reserve(bytes);
     }
 
     /// The offset that the next record will have.
     pub fn position(&self) -> usize {
-        self.chunk.len()
+        self.bytes_of_parts + self.last.len()
     }
 
     /// Adds a whole record, with its size in front.
     #[inline]
     pub fn copy_record(&mut self, record: &[u8]) {
-        self.chunk.extend_from_slice(record);
+        self.last.extend_from_slice(record);
     }
 
     /// Adds a record from its type id onwards.
     #[inline]
     pub fn add_record(&mut self, body: &[u8]) {
-        wire::write_record(&mut self.chunk, body);
+        wire::write_record(&mut self.last, body);
     }
 
     /// Adds a constant. Pools are stored in the order of their first constants.
     #[inline]
     pub fn add_constant(&mut self, type_id: u64, key: u64, value: &[u8]) {
         let place = *self.places.entry(type_id).or_insert_with(|| {
-            self.pools.push((type_id, 0, Vec::new()));
+            self.pools.push((type_id, 0, vec![Vec::new()]));
             self.pools.len() - 1
         });
-        let (_, count, entries) = &mut self.pools[place];
+        let (_, count, parts) = &mut self.pools[place];
+        if parts.last().is_some_and(|entries| entries.len() + value.len() + varint::MAX_LEN > PART_BYTES) {
+            parts.push(Vec::with_capacity(PART_BYTES));
+        }
+        let last = parts.len() - 1;
+        let entries = &mut parts[last];
         *count += 1;
         varint::write(entries, key);
         entries.extend_from_slice(value);
@@ -79,21 +90,23 @@ impl Assembler {
     /// Writes the constants added so far. Of two with one key, the JDK takes the one in the earlier checkpoint.
     pub fn end_checkpoint(&mut self) {
         self.places.clear();
-        let pools = std::mem::take(&mut self.pools);
         self.pool_bytes = 0;
-        let mut heads = vec![Vec::new(); pools.len() + 1];
-        varint::write(&mut heads[0], pools.len() as u64);
-        for (head, &(type_id, count, _)) in heads[1..].iter_mut().zip(&pools) {
-            varint::write(head, type_id);
-            varint::write(head, count);
+        let numbers = |numbers: &[u64]| {
+            let mut bytes = Vec::new();
+            numbers.iter().for_each(|&number| varint::write(&mut bytes, number));
+            bytes
+        };
+        let mut parts = vec![numbers(&[self.pools.len() as u64])];
+        for (type_id, count, entries) in std::mem::take(&mut self.pools) {
+            parts.push(numbers(&[type_id, count]));
+            parts.extend(entries);
         }
-        let parts = heads[1..].iter().zip(&pools).flat_map(|(head, (_, _, entries))| [&head[..], entries]);
-        self.add_checkpoint(&[&heads[0][..]].into_iter().chain(parts).collect::<Vec<_>>());
+        self.add_checkpoint(parts);
     }
 
     /// Adds a checkpoint, linked to the one before it. `pools`, end to end, are their count and the pools.
-    fn add_checkpoint(&mut self, pools: &[&[u8]]) {
-        let start = self.chunk.len() as u64;
+    fn add_checkpoint(&mut self, pools: Vec<Vec<u8>>) {
+        let start = self.position() as u64;
         let previous = std::mem::replace(&mut self.header.checkpoint_offset, start);
         let mut head = Vec::new();
         let delta = if previous == 0 { 0 } else { previous.wrapping_sub(start) };
@@ -105,13 +118,25 @@ impl Assembler {
         // The size counts its own bytes.
         let width =
             (1..varint::MAX_LEN).find(|&width| varint::len((len + width) as u64) <= width).unwrap_or(varint::MAX_LEN);
-        varint::write(&mut self.chunk, (len + width) as u64);
-        self.chunk.extend(head);
-        pools.iter().for_each(|part| self.chunk.extend_from_slice(part));
+        varint::write(&mut self.last, (len + width) as u64);
+        self.last.extend(head);
+        for part in [std::mem::take(&mut self.last)].into_iter().chain(pools) {
+            self.bytes_of_parts += part.len();
+            self.parts.push(part);
+        }
     }
 
     /// The finished chunk. The JDK parses its metadata only if `metadata_id` differs from that of the chunk before.
-    pub fn finish(mut self, metadata_id: u64, metadata_body: &[u8]) -> Vec<u8> {
+    pub fn finish(self, metadata_id: u64, metadata_body: &[u8]) -> Vec<u8> {
+        let mut parts = self.finish_in_parts(metadata_id, metadata_body).into_iter();
+        let mut chunk = parts.next().unwrap_or_default();
+        chunk.reserve_exact(parts.as_slice().iter().map(Vec::len).sum());
+        parts.for_each(|part| chunk.extend_from_slice(&part));
+        chunk
+    }
+
+    /// The same, to be written end to end.
+    pub fn finish_in_parts(mut self, metadata_id: u64, metadata_body: &[u8]) -> Vec<Vec<u8>> {
         // async-profiler's converter needs a checkpoint, even if it has no pools.
         if !self.pools.is_empty() || self.header.checkpoint_offset == 0 {
             self.end_checkpoint();
@@ -121,10 +146,11 @@ impl Assembler {
             varint::write(&mut record, number);
         }
         record.extend_from_slice(metadata_body);
-        self.header.metadata_offset = self.chunk.len() as u64;
+        self.header.metadata_offset = self.position() as u64;
         self.add_record(&record);
-        self.header.size = self.chunk.len() as u64;
-        self.chunk[..HEADER_SIZE].copy_from_slice(&self.header.to_bytes());
-        self.chunk
+        self.header.size = self.position() as u64;
+        self.parts.push(self.last);
+        self.parts[0][..HEADER_SIZE].copy_from_slice(&self.header.to_bytes());
+        self.parts
     }
 }

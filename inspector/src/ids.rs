@@ -14,18 +14,19 @@ pub(crate) trait Id: Copy {
 
 macro_rules! id_type {
     ($name:ident) => {
+        /// One more than its index, so that an `Option` of it is no larger.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub(crate) struct $name(u32);
+        pub(crate) struct $name(std::num::NonZeroU32);
 
         impl $crate::ids::Id for $name {
             #[inline]
             fn from_index(index: usize) -> Self {
-                Self(index as u32)
+                Self(std::num::NonZeroU32::MIN.saturating_add(index as u32))
             }
 
             #[inline]
             fn index(self) -> usize {
-                self.0 as usize
+                self.0.get() as usize - 1
             }
         }
     };

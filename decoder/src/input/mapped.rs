@@ -1,4 +1,4 @@
-//! Files mapped into memory.
+//! Files mapped into memory, and advice on pages.
 #![allow(unsafe_code)]
 
 use std::fs::File;
@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use memmap2::Mmap;
+
+const HUGE_PAGE: usize = 2 << 20;
 
 pub(super) struct Mapped {
     file: File,
@@ -57,9 +59,8 @@ pub(crate) struct Pages {
 impl Pages {
     /// Takes the pages out of the resident set. They come back from the system's cache when they are read again.
     pub(crate) fn release(&self) {
-        // One page fault can map this much, which brings back the end of the part before this one. So the release
+        // One page fault can map a huge page, which brings back the end of the part before this one. So the release
         // starts that much earlier.
-        const HUGE_PAGE: usize = 2 << 20;
         let [start, end] = [self.range.start, self.range.end].map(|offset| offset - offset % HUGE_PAGE);
         #[cfg(unix)]
         if start < end {
@@ -83,4 +84,17 @@ impl Drop for Pages {
     fn drop(&mut self) {
         self.release();
     }
+}
+
+/// An empty buffer that Linux is asked to back with huge pages, so that filling it takes few faults.
+pub(super) fn large_buffer(capacity: usize) -> Vec<u8> {
+    let buffer = Vec::<u8>::with_capacity(capacity);
+    #[cfg(target_os = "linux")]
+    {
+        let before = buffer.as_ptr().align_offset(HUGE_PAGE).min(capacity);
+        let (start, len) = (buffer.as_ptr().wrapping_add(before).cast_mut(), capacity - before);
+        // SAFETY: the range lies within the buffer, and this advice changes no byte. Failure leaves the pages small.
+        let _ = unsafe { rustix::mm::madvise(start.cast(), len - len % HUGE_PAGE, rustix::mm::Advice::LinuxHugepage) };
+    }
+    buffer
 }

@@ -6,6 +6,8 @@ use std::sync::mpsc::{self, Receiver, Sender};
 
 use bytes::Bytes;
 
+use super::mapped::large_buffer;
+
 /// What one read gives is still in the CPU's cache when a decompressor takes its checksum.
 const READ_BYTES: usize = 512 << 10;
 /// Buffers of these sizes are used again, since the first write to each new page costs as much as unpacking into it.
@@ -55,7 +57,10 @@ impl Stream {
     fn make_room(&mut self, len: usize) {
         if self.buffer.len() < REUSED_BYTES.start && len >= REUSED_BYTES.start {
             // Room that is only reserved takes no memory, and spares the copies of a growing buffer.
-            let mut large = self.spares.try_recv().unwrap_or_else(|_| Vec::with_capacity(REUSED_BYTES.end / 2));
+            let mut large = self
+                .spares
+                .try_recv()
+                .unwrap_or_else(|_| large_buffer(len.min(REUSED_BYTES.end) + REUSED_BYTES.end / 4));
             large.resize(self.held.len().max(large.len()), 0);
             large[..self.held.len()].copy_from_slice(self.held());
             (self.buffer, self.held) = (large, 0..self.held.len());

@@ -17,7 +17,9 @@ pub(crate) fn give_back_large_blocks() {
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn set(mapped_from_bytes: i32, spare_bytes: i32) {
     let trimmed_from = (libc::M_TRIM_THRESHOLD, 2 * mapped_from_bytes);
-    for (parameter, bytes) in [(libc::M_MMAP_THRESHOLD, mapped_from_bytes), (libc::M_TOP_PAD, spare_bytes), trimmed_from] {
+    for (parameter, bytes) in
+        [(libc::M_MMAP_THRESHOLD, mapped_from_bytes), (libc::M_TOP_PAD, spare_bytes), trimmed_from]
+    {
         // SAFETY: it only sets a parameter, and is called before the job starts its threads.
         unsafe { libc::mallopt(parameter, bytes) };
     }

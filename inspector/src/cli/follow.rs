@@ -10,8 +10,8 @@ use jfrkit::decoder::{ErrorKind, Recording};
 use jfrkit::{Error, Input, Result};
 
 use crate::context::{Context, warn};
-use crate::output::write_to;
 use crate::options::EventOptions;
+use crate::output::write_to;
 
 /// After this long without a chunk, the folder may be the wrong one.
 const PATIENCE: Duration = Duration::from_secs(5);

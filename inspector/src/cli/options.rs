@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use jfrkit::{Filter, Format, Input, Moment, Output, Result, Writes};
 
-use crate::context::{Context};
+use crate::context::Context;
 use crate::output::write_to;
 
 #[derive(clap::Args)]

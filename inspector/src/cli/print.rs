@@ -1,9 +1,9 @@
 use jfrkit::{Format, Print, Result};
 
-use crate::context::{Context};
-use crate::output::write_to;
+use crate::context::Context;
 use crate::follow::{self, FollowOption};
 use crate::options::{EventOptions, ResultOptions};
+use crate::output::write_to;
 
 /// Print events as text, JSON or XML, as the JDK's `jfr print` does
 #[derive(clap::Args)]

@@ -3,9 +3,9 @@ use std::path::PathBuf;
 
 use jfrkit::{Filter, Query, Result};
 
-use crate::context::{Context};
-use crate::output::write_to;
+use crate::context::Context;
 use crate::options::{ConditionOptions, ResultOptions, ScopeOptions};
+use crate::output::write_to;
 
 /// Group, count and measure events, or list them
 #[derive(clap::Args)]

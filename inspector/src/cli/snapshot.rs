@@ -3,8 +3,8 @@ use std::path::{Path, PathBuf};
 use jfrkit::{Error, ErrorKind, Result, Snapshot};
 
 use crate::context::{Context, warn};
-use crate::output::write_to;
 use crate::options::{EventOptions, OutputOption};
+use crate::output::write_to;
 
 /// Print a stable text of a recording, or compare it with a golden file
 #[derive(clap::Args)]

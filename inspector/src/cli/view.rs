@@ -3,9 +3,9 @@ use std::fmt::Write;
 use jfrkit::Result;
 use jfrkit::view::{self, View};
 
-use crate::context::{Context};
-use crate::output::write_to;
+use crate::context::Context;
 use crate::options::{EventOptions, ResultOptions};
+use crate::output::write_to;
 
 /// Show a table, such as the hottest methods or the garbage collections
 #[derive(clap::Args)]

@@ -99,9 +99,12 @@ impl<'i> Loaded<'i> {
     }
 
     /// Whether an event can have lasted as long as it says. If not, it is noted as damage and to be left out.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn lasts_possibly(&self, event: &Event<'_>) -> bool {
-        let is_possible = event.duration().nanos().is_none_or(|nanos| nanos < LONGEST_NANOS);
+        // So few are possible whatever their unit, and spare the conversion.
+        const FEW_TICKS: i64 = (LONGEST_NANOS / 1_000_000_000) as i64;
+        let is_possible =
+            event.duration_ticks() < FEW_TICKS || event.duration().nanos().is_none_or(|nanos| nanos < LONGEST_NANOS);
         if !is_possible {
             self.leave_out(event, "duration");
         }

@@ -23,6 +23,7 @@ pub(crate) mod scaling;
 pub(crate) mod settings;
 pub(crate) mod source;
 pub(crate) mod stable_names;
+mod stack_table;
 pub(crate) mod stacks;
 pub(crate) mod throttle;
 pub(crate) mod throws;

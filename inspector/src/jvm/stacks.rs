@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::stable_names::{frame_name, pool_name};
+use super::stack_table::StackTable;
 use crate::ids::{ById, Interner, id_type};
 use crate::text::pattern::Patterns;
 
@@ -88,7 +89,7 @@ impl Thread {
 #[derive(Default)]
 pub(crate) struct Stacks {
     pub(crate) frames: Interner<FrameId, Frame>,
-    pub(crate) stacks: Interner<StackId, Arc<[FrameId]>>,
+    pub(crate) stacks: StackTable,
     pub(crate) threads: Interner<ThreadId, Thread>,
 }
 
@@ -121,23 +122,41 @@ impl Stacks {
         let frames: ById<_, _> =
             std::mem::take(&mut chunk.frames).into_iter().map(|it| self.frames.intern(it)).collect();
         chunk.stack_frames.iter_mut().for_each(|frame| *frame = frames[*frame]);
-        let stacks = chunk.stacks().map(|stack| self.stacks.intern_ref(stack)).collect();
+        let stacks = chunk.stacks().map(|stack| self.stacks.intern(stack)).collect();
         let threads = chunk.threads.into_iter().map(|thread| self.threads.intern(thread)).collect();
         Renumbering { frames, stacks, threads }
     }
 
+    /// The ids of a stack's frames, outermost first.
+    #[inline]
+    pub(crate) fn of(&self, stack: StackId) -> impl DoubleEndedIterator<Item = FrameId> + Clone + use<'_> {
+        self.stacks.frames(stack)
+    }
+
+    /// The frames themselves.
+    #[inline]
+    pub(crate) fn frames_of(&self, stack: StackId) -> impl DoubleEndedIterator<Item = &Frame> + Clone {
+        self.of(stack).map(|frame| &self.frames[frame])
+    }
+
+    /// Whether each stack has a frame that passes `test`.
+    pub(crate) fn having(&self, test: impl FnMut(&Frame) -> bool) -> ById<StackId, bool> {
+        let passes = self.frames.values().map(test);
+        self.stacks.map(|stack| self.of(stack).any(|frame| passes[frame]))
+    }
+
     /// The frame that the innermost call of `method` in this stack calls, glue aside.
     pub(crate) fn callee(&self, stack: StackId, method: FrameId) -> Option<FrameId> {
-        let frames = &self.stacks[stack];
-        let below = &frames[frames.iter().rposition(|&frame| frame == method)? + 1..];
-        below.iter().copied().find(|&frame| self.frames[frame].origin != Origin::Hidden)
+        let inwards = self.of(stack).rev();
+        let below = inwards.clone().position(|frame| frame == method)?;
+        inwards.take(below).filter(|&frame| self.frames[frame].origin != Origin::Hidden).last()
     }
 
     /// Takes in those of another analysis or input.
     pub(crate) fn absorb(&mut self, other: &Self) -> Renumbering {
         let frames = other.frames.values().map(|frame| self.frames.intern(frame.clone()));
         let stacks =
-            other.stacks.values().map(|stack| self.stacks.intern(stack.iter().map(|&it| frames[it]).collect()));
+            other.stacks.map(|stack| self.stacks.intern(&Vec::from_iter(other.of(stack).map(|it| frames[it]))));
         let threads = other.threads.values().map(|thread| self.threads.intern(thread.clone()));
         Renumbering { frames, stacks, threads }
     }

@@ -12,17 +12,14 @@ pub(crate) fn own_awaits<'p>(part: &'p Part<'_>) -> Vec<(Event<'p>, f64)> {
     let awaited =
         |span: Event<'_>| (span.duration().nanos().unwrap_or(0) - tracing::busy_nanos(span)).max(0) as f64 / 1e9;
     let mut of_children = HashMap::<Option<u64>, f64>::default();
-    for span in part.unfiltered_events(tracing::is_span).filter(|&it| tracing::was_entered(it)) {
+    for span in part.unfiltered_possible_events(tracing::is_span).filter(|&it| tracing::was_entered(it)) {
         *of_children.entry(parent_of.get(span).and_then(|id| id.as_u64())).or_default() += awaited(span);
     }
     let own = |span: Event<'p>| {
         let of_children = of_children.get(&span_of.get(span).and_then(|id| id.as_u64())).unwrap_or(&0.0);
         (span, (awaited(span) - of_children).max(0.0))
     };
-    part.events_where(tracing::is_span)
-        .filter(|&it| part.lasts_possibly(&it) && tracing::was_entered(it))
-        .map(own)
-        .collect()
+    part.events_where(tracing::is_span).filter(|&it| tracing::was_entered(it)).map(own).collect()
 }
 
 /// The index of a span's type and, if that is shared, its target and name as they are stored.

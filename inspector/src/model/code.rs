@@ -80,10 +80,10 @@ pub(crate) fn read_code(stacks: &Stacks, application: &Application) -> ById<Stac
         is_an_event_loop: frame.is_an_event_loop(),
         want: waits::want_of(frame),
     });
-    stacks.stacks.values().map(|stack| {
-        let all = stack.iter().fold(Role::default(), |all, &frame| all.or(roles[frame]));
+    stacks.stacks.map(|stack| {
+        let all = stacks.of(stack).fold(Role::default(), |all, frame| all.or(roles[frame]));
         let nearest = all.nearness;
-        let own = stack.iter().rev().copied().filter(|&frame| nearest.is_some() && roles[frame].nearness == nearest);
+        let own = stacks.of(stack).rev().filter(|&frame| nearest.is_some() && roles[frame].nearness == nearest);
         Code {
             own: own.collect(),
             is_of_the_application: nearest == Some(APPLICATION),

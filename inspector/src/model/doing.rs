@@ -85,7 +85,7 @@ impl<'a> Classifier<'a> {
 
     /// What the thread spent a long entry into a span on, unless it computed, which samples tell of.
     pub(crate) fn wait_in_entry(&mut self, entry: &Activity) -> Option<Doing> {
-        let frames = self.stacks.stacks[entry.stack].iter().rev().map(|&it| &self.stacks.frames[it]);
+        let frames = self.stacks.frames_of(entry.stack).rev();
         let frames = frames.take_while(|frame| !frame.runs_tasks());
         match waits::manner_of(frames.clone())? {
             Manner::Lock => Some(self.doing(entry)),
@@ -93,6 +93,20 @@ impl<'a> Classifier<'a> {
             // `std::io` also writes into memory.
             Manner::OtherIo if !frames.clone().any(|frame| frame.name.contains("std::sys::")) => None,
             Manner::Listen | Manner::Read | Manner::OtherIo => Some(Doing::InSystemCall),
+        }
+    }
+
+    /// The frame to blame for an activity in which the thread was `doing` this, and what it was about.
+    pub(crate) fn site_and_subject(&self, activity: &Activity, doing: Doing) -> [Option<FrameId>; 2] {
+        let code = &self.code[activity.stack];
+        let own = code.own.first().copied();
+        match (activity.source, doing) {
+            // The subject is the span, which does not name the lock. In a release build the task's own code is often
+            // inlined into the runtime's, and only the span tells of it.
+            (Source::LongEntry, Doing::AwaitingLock) => {
+                [if code.is_of_the_application { own } else { activity.subject }, None]
+            }
+            _ => [own, activity.subject],
         }
     }
 
@@ -113,7 +127,7 @@ impl<'a> Classifier<'a> {
                 let is_long = activity.amount.greatest >= LONG_WAIT_NANOS;
                 let key = (activity.source, activity.stack, activity.subject, [activity.is_cut, is_long]);
                 *self.verdicts.entry(key).or_insert_with(|| {
-                    let frames = self.stacks.stacks[activity.stack].iter().rev().map(|&it| &self.stacks.frames[it]);
+                    let frames = self.stacks.frames_of(activity.stack).rev();
                     let subject = activity.subject.map(|subject| &*self.stacks.frames[subject].name);
                     let code = &self.code[activity.stack];
                     Wait { frames: frames.collect(), code, subject, is_cut: activity.is_cut, is_long }

@@ -31,7 +31,7 @@ pub(crate) struct Facts {
     /// The start of the earliest chunk, whatever the time range is.
     pub(crate) origin: Option<i128>,
     pub(crate) pid: Option<u64>,
-    /// Whether the filter's types and threads leave any event, whatever its time and values.
+    /// If the filter tests events: whether its types and threads leave any event, whatever its time and values.
     pub(crate) has_chosen_threads: bool,
     /// The paths of the recordings, in the order in which they came.
     pub(crate) paths: Vec<Arc<str>>,
@@ -55,7 +55,7 @@ impl Gather for FindFacts {
     fn read(&self, part: &Part<'_>) -> Facts {
         let (origin, paths) = (Some(part.span().start), Vec::from_iter(part.path().cloned()));
         let mut facts = Facts { origin, paths, pid: process_id(part), ..Facts::default() };
-        facts.has_chosen_threads = part.events_of_threads(|_| true).next().is_some();
+        facts.has_chosen_threads = part.tests_events() && part.events_of_threads(|_| true).next().is_some();
         part.check_span();
         facts.recorded.add(span_in_range(part));
         for event in part.unfiltered_events(|ty| modern_name(ty) == throws::COUNTER) {

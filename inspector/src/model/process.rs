@@ -50,12 +50,14 @@ pub(crate) fn read_whole_processes(input: &mut Input) -> Result<Vec<Process>> {
 }
 
 fn read(input: &mut Input, is_whole: bool) -> Result<Vec<Process>> {
+    input.will_give_figures();
     let activities = ReadActivities {
         kinds: &[Kind::Cpu, Kind::Wall, Kind::Wait, Kind::Allocation, Kind::Exceptions],
         naming: Naming { normalise: true, tells_threads_apart: true, shortens: true, ..Naming::default() },
         threads: true,
         times: true,
         most: (!is_whole).then_some(ACTIVITIES_KEPT),
+        limits_rate: true,
         in_detail: true,
         ..ReadActivities::default()
     };

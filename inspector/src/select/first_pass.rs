@@ -135,6 +135,7 @@ impl Input {
     fn for_first_pass(&mut self, during: Option<&During>, fields: &[String]) -> Result<Self> {
         let filter = during.map_or_else(Filter::new, |it| Filter::new().events(&it.events).all_of(&it.conditions));
         let mut first = Self::of(self.recordings.again()?).filter(filter).jobs(self.threads);
+        first.shared.leaves_out_the_impossible = self.shared.leaves_out_the_impossible;
         first.named_application = self.named_application.clone();
         first.shared.redaction = self.shared.redaction.clone();
         first.remarks.is_cancelled = self.remarks.is_cancelled.clone();

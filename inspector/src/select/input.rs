@@ -51,6 +51,7 @@ pub(super) struct Shared {
     pub(super) names: Mutex<Names>,
     pub(super) vocabulary: Mutex<Vocabulary>,
     pub(super) foresight: Foresight,
+    pub(super) leaves_out_the_impossible: bool,
 }
 
 impl Input {
@@ -187,6 +188,11 @@ impl Input {
     /// Adds a job's own conditions to the filter.
     pub(crate) fn narrow(&mut self, add: impl FnOnce(Filter) -> Filter) {
         self.shared.filter = add(std::mem::take(&mut self.shared.filter));
+    }
+
+    /// Says that the job gives figures, and no copy of the events. It then sees only the [possible](super::possible) ones.
+    pub(crate) fn will_give_figures(&mut self) {
+        self.shared.leaves_out_the_impossible = true;
     }
 
     pub(crate) fn chosen(&self) -> &Filter {

@@ -14,6 +14,7 @@ mod order;
 mod part;
 mod pass;
 pub(crate) mod plan;
+mod possible;
 mod scope;
 mod shortfalls;
 mod vocabulary;

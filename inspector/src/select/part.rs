@@ -8,6 +8,7 @@ use jfrkit_decoder::{Event, Object, Type};
 use super::filter::{EventTest, Selection};
 use super::first_pass::Foresight;
 use super::input::Shared;
+use super::possible::Possible;
 use crate::error::Result;
 use crate::input::{CheckedEvents, Loaded, Window};
 use crate::jvm::description::describes_the_process;
@@ -102,7 +103,17 @@ impl<'i> Part<'i> {
 
     fn of_threads(&self, window: Window, mut wanted: impl FnMut(&Type) -> bool) -> Filtered<'_> {
         let checked = self.of_types(|ty| wanted(ty) && self.accepts(ty));
-        Filtered { checked, test: self.shared.filter.event_test(window), selection: None }
+        let possible = self.shared.leaves_out_the_impossible.then(|| Possible::new(self));
+        Filtered { checked, possible, test: self.shared.filter.event_test(window), selection: None }
+    }
+
+    /// The possible events of the types that `wanted` accepts, whatever the filter says.
+    pub(crate) fn unfiltered_possible_events(
+        &self,
+        wanted: impl FnMut(&Type) -> bool,
+    ) -> impl Iterator<Item = Event<'_>> {
+        let possible = Possible::new(self);
+        self.unfiltered_events(wanted).filter(move |event| possible.accepts(event))
     }
 
     /// The filter's conditions, if it has any.
@@ -114,6 +125,7 @@ impl<'i> Part<'i> {
 /// Written out, rather than made of adapters, so that it is inlined into each job's loop.
 struct Filtered<'p> {
     checked: CheckedEvents<'p>,
+    possible: Option<Possible<'p>>,
     test: Option<EventTest<'p>>,
     selection: Option<Box<Selection<'p>>>,
 }
@@ -125,7 +137,8 @@ impl<'p> Iterator for Filtered<'p> {
     fn next(&mut self) -> Option<Event<'p>> {
         loop {
             let event = self.checked.next()?;
-            if self.test.as_mut().is_none_or(|test| test.accepts(event))
+            if self.possible.as_ref().is_none_or(|possible| possible.accepts(&event))
+                && self.test.as_mut().is_none_or(|test| test.accepts(event))
                 && self.selection.as_mut().is_none_or(|selection| selection.accepts(event))
             {
                 return Some(event);

@@ -40,13 +40,19 @@ enum Op {
     Bytes(usize),
     Varints(usize),
     Key(u32),
-    String { in_symbol: bool },
+    String {
+        in_symbol: bool,
+    },
     Number(Number),
     Struct(u32),
     Array(Box<[Op]>),
     /// An array whose elements are only keys and other varints, this many each, as stack frames are.
     VarintArray(Box<[Op]>, usize),
-    Guard { type_index: u32, guard: Guard, plain: Box<[Op]> },
+    Guard {
+        type_index: u32,
+        guard: Guard,
+        plain: Box<[Op]>,
+    },
 }
 
 /// Chooses fields, by their type and their position in it.

@@ -7,6 +7,7 @@ mod convert;
 mod diff;
 #[cfg(target_os = "linux")]
 mod follow;
+mod impossible;
 mod inputs;
 mod legacy;
 #[cfg(target_os = "linux")]

@@ -123,3 +123,18 @@ fn a_call_tree_indents_at_forks_and_leaves_out_what_is_small() {
     ];
     assert!(tree.starts_with("CPU profile: 200 samples.") && tree.lines().skip(4).eq(expected), "{tree}");
 }
+
+#[test]
+fn long_output_is_the_same_in_any_pipe_as_in_a_file() {
+    let scratch = folder();
+    let print = "jfrkit print --json long.jfr";
+    shell(&scratch, &format!("for _ in $(seq 200); do cat in.jfr; done > long.jfr; {print} > file.json")).ok();
+    assert!(scratch.path("file.json").metadata().unwrap().len() > 10 << 20);
+    // The last has a pipe that is open for reading too.
+    for script in
+        ["@ | cmp - file.json", "@ | (sleep 1; cmp - file.json)", "mkfifo p; cmp p file.json & @ 1<>p; wait $!"]
+    {
+        shell(&scratch, &script.replace('@', print)).ok();
+    }
+    assert_eq!(shell(&scratch, &format!("{print} | head -c 9000000 | wc -c")).ok(), "9000000\n");
+}

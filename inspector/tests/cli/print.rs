@@ -159,3 +159,24 @@ fn summaries_merge_types_by_name_and_chunks_account_for_every_byte() {
     }
     assert_eq!(end, joined.len() as u64);
 }
+
+#[test]
+fn long_constants_that_come_again_are_printed_whole_each_time() {
+    let method = |number: usize| format!("call{number}{}", "x".repeat(1000 + number % 400));
+    let stack = |event: usize| [event / 2 % 400, event / 2 * 7 % 400].map(method);
+    let add =
+        |made: jfrkit_fixtures::MadeUp, event| made.samples(1, &stack(event).map(|it| format!("a.B.{it}")).join(";"));
+    let recording = (0..4000).fold(jfrkit_fixtures::MadeUp::jvm(), add).build();
+    let expected = Vec::from_iter((0..4000).flat_map(|event| stack(event).into_iter().rev()));
+
+    let json: serde_json::Value = serde_json::from_str(&crate::support::on(&recording, "print --json").ok()).unwrap();
+    let events = json["recording"]["events"].as_array().unwrap().iter();
+    let frames = events.flat_map(|event| event["values"]["stackTrace"]["frames"].as_array().unwrap());
+    assert!(frames.map(|frame| frame["method"]["name"].as_str().unwrap()).eq(&expected));
+
+    let xml = crate::support::on(&recording, "print --xml").ok();
+    let xml = roxmltree::Document::parse(&xml).unwrap();
+    let methods = xml.descendants().filter(|node| node.attribute("name") == Some("method"));
+    let names = methods.flat_map(|method| method.children().filter(|node| node.attribute("name") == Some("name")));
+    assert!(names.map(|name| name.text().unwrap()).eq(&expected));
+}

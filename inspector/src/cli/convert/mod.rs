@@ -6,9 +6,9 @@ use jfrkit::export::Export;
 use jfrkit::{Error, Format, Input, Result};
 
 use crate::context::{Context, warn};
-use crate::output::write_to;
 use crate::follow::{self, FollowOption};
 use crate::options::{EventOptions, format_among};
+use crate::output::write_to;
 use crate::progress::Progress;
 
 /// Convert to JSON Lines, CSV, Parquet, a flame graph or another profile format

@@ -2,7 +2,7 @@
 
 use jfrkit::{Result, terminal_safe_line, without_secrets};
 
-use crate::context::{Context};
+use crate::context::Context;
 use crate::output::write_to;
 
 /// A class path can fill a screen.

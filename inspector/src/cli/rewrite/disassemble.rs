@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use jfrkit::rewrite::Disassemble;
 use jfrkit::{Error, Result, terminal_safe_line};
 
-use crate::context::{Context};
+use crate::context::Context;
 use crate::output::write_to;
 
 /// Split a recording into files of a few chunks each

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use jfrkit::Result;
 
-use crate::context::{Context};
+use crate::context::Context;
 use crate::output::write_to;
 
 /// Write a recording as JSON Lines that can be edited, and turned back with `encode`

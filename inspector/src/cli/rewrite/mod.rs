@@ -16,9 +16,9 @@ use std::path::Path;
 use jfrkit::rewrite::Rewritten;
 use jfrkit::{Error, Format, Input, Output, Result, Writes, terminal_safe_line};
 
-use crate::context::{Context};
-use crate::output::write_to;
+use crate::context::Context;
 use crate::options::format_among;
+use crate::output::write_to;
 use crate::streams;
 
 #[derive(clap::Args)]

@@ -99,6 +99,7 @@ impl Budgets {
     /// # Ok::<(), jfrkit::Error>(())
     /// ```
     pub fn check(&self, name: &str, input: &mut Input) -> Result<Judgement> {
+        input.will_give_figures();
         self.0.iter().flat_map(Budget::choosing_fields).for_each(|field| input.will_read(field));
         self.0.iter().filter_map(|budget| budget.field.as_deref()).for_each(|field| input.will_measure(field));
         let plans =

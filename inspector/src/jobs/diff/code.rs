@@ -29,15 +29,15 @@ impl<'a> Code<'a> {
         let recorder = each_frame(&Frame::is_recorder_at_work);
         let (harness, measured) = (each_frame(&Frame::is_of_a_harness), each_frame(&Frame::is_benchmark_loop));
         let is_benchmark = stacks.frames.values().iter().any(Frame::is_benchmark_loop);
-        let path = |stack: &[FrameId]| {
-            let has = |marks: &ById<FrameId, bool>| stack.iter().any(|&frame| marks[frame]);
+        let path = |stack: StackId| {
+            let has = |marks: &ById<FrameId, bool>| stacks.of(stack).any(|frame| marks[frame]);
             let is_set_up = is_benchmark && has(&harness) && !has(&measured);
             if has(&ignored) || has(&recorder) || is_set_up {
                 return Box::default();
             }
             // With no application frame, as in a pool thread or a stack that was cut short, the library's must do.
             let kept = if has(&own) { &own } else { &visible };
-            let mut path = Vec::from_iter(stack.iter().copied().filter(|&frame| kept[frame]));
+            let mut path = Vec::from_iter(stacks.of(stack).filter(|&frame| kept[frame]));
             // Samples slip between an inlined closure and its function, and people look for the function.
             path.dedup_by(|inner, outer| stacks.frames[*inner].is_closure_in(&stacks.frames[*outer]));
             if path.iter().any(|&frame| stacks.frames[frame].is_of_the_recorder()) {
@@ -49,10 +49,10 @@ impl<'a> Code<'a> {
         let mut seen = own.map(|_| [false; 2]);
         for (side, runs) in runs.sides().into_iter().enumerate() {
             for sample in runs.iter().flat_map(Run::samples) {
-                stacks.stacks[sample.stack].iter().for_each(|&frame| seen[frame][side] = true);
+                stacks.of(sample.stack).for_each(|frame| seen[frame][side] = true);
             }
         }
-        let paths = stacks.stacks.values().map(|stack| path(stack));
+        let paths = stacks.stacks.map(path);
         Self { stacks, seen, paths, own, ignored }
     }
 
@@ -91,7 +91,7 @@ impl<'a> Code<'a> {
 
     /// The library call that the application's innermost frame in this stack makes.
     pub(super) fn library_call(&self, stack: StackId) -> Option<FrameId> {
-        let innermost = *self.stacks.stacks[stack].iter().rfind(|&&frame| self.own[frame])?;
+        let innermost = self.stacks.of(stack).rfind(|&frame| self.own[frame])?;
         self.stacks.callee(stack, innermost)
     }
 }

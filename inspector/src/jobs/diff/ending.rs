@@ -48,13 +48,12 @@ impl Gather for FindLastMoments {
 /// What can cut a run short, and can also happen in one that does all of its work.
 fn signs(run: &Run, stacks: &Stacks) -> [(bool, &'static str); 3] {
     let sites = run.tallies.0.values().flat_map(|tally| &tally.sites).map(|site| site.stack);
-    let mut frames =
-        sites.chain(run.samples().map(|sample| sample.stack)).flat_map(|stack| stacks.stacks[stack].iter());
+    let mut frames = sites.chain(run.samples().map(|sample| sample.stack)).flat_map(|stack| stacks.frames_of(stack));
     let LastMoments { shutdowns, collections, .. } = &run.last_moments;
     [
         // Before it gives up, a JVM collects the whole heap once more.
         (collections.windows(2).any(|pair| pair == [true; 2]), "its heap was full"),
-        (frames.any(|&frame| &*stacks.frames[frame].name == UNCAUGHT), "an exception ended a thread"),
+        (frames.any(|frame| &*frame.name == UNCAUGHT), "an exception ended a thread"),
         (*shutdowns < run.processes(), "its recording stops before the JVM shut down"),
     ]
 }

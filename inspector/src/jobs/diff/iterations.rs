@@ -93,7 +93,7 @@ impl Iterations {
             return allocated.weight as f64 / each;
         }
         let read = Vec::from_iter(self.0.iter().map(|span| run.facts.recorded.nanos_in(span)).filter(|&it| it > 0));
-        let is_in_loop = |stack: StackId| stacks.stacks[stack].iter().any(|&it| stacks.frames[it].is_benchmark_loop());
+        let is_in_loop = |stack: StackId| stacks.frames_of(stack).any(|it| it.is_benchmark_loop());
         let in_loop = run.cpu.samples.iter().filter(|it| is_in_loop(it.stack)).map(|it| it.amount.weight).sum::<u64>();
         match (fork.repeat, read.len()) {
             (Repeat::Once, 0) => fork.threads * fork.nanos.len() as f64,

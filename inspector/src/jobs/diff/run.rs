@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::ending::{FindLastMoments, LastMoments};
 use super::outside::Figure;
 use super::tally::{CountEvents, Tallies, Tally};
-use super::tuning::{RUNS_THAT_AGREE, SAME_LOAD, SAMPLES_FOR_A_LOAD, STAGES};
+use super::tuning::{RUNS_THAT_AGREE, SAME_LOAD, SAMPLES_FOR_A_LOAD, STACKS_KEPT, STAGES};
 use crate::error::{Error, Result};
 use crate::jvm::application::Evidence;
 use crate::jvm::resolve::Naming;
@@ -64,9 +64,11 @@ impl Run {
             naming: NAMING,
             cpu_steps,
             weights: Weights::Steadied,
+            most: Some(STACKS_KEPT),
             ..ReadActivities::default()
         };
         let analysis = (samples, CountEvents, Survey, FindFacts, (FindApplication, FindLastMoments));
+        input.will_give_figures();
         let programs = input.analyse(ByProgram(analysis))?;
         let mut runs = Vec::new();
         for (program, (sampled, (mut tallies, event_stacks), coverage, facts, (evidence, last_moments))) in programs {

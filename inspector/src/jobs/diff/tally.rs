@@ -90,7 +90,7 @@ impl Tallies {
         let mut sizes = ["bytesRead", "bytesWritten"].map(FieldPath::new);
         let (mut positions, mut by_span) = (HashMap::default(), BySpan::<Tally>::default());
         let untyped_spans = schema.type_named(UNTYPED_SPAN).map(Type::index);
-        for event in part.events().filter(|it| part.lasts_possibly(it)) {
+        for event in part.events() {
             let tally = &mut tallies[event.ty().index()];
             let duration = held_up.nanos(event) as f64;
             tally.count += 1;

@@ -188,3 +188,7 @@ pub(super) const SAMPLES_OF_A_PROGRAM: u64 = 20;
 pub(super) const SAMPLES_FOR_A_COUNT: u64 = 100;
 /// The fraction of lost samples or cut stacks that is worth a warning.
 pub(super) const NOTABLE_LOSS: f64 = 0.05;
+
+/// A run with more different stacks of one kind is thinned to about so many. That moves the cost of a method with 1% of
+/// the total by at most about 3% of itself, which the tests take into account, and bounds memory.
+pub(super) const STACKS_KEPT: usize = 100_000;

@@ -20,13 +20,13 @@ struct Footprint {
 impl Footprint {
     fn of(run: &Run, code: &Code<'_>) -> Self {
         let stacks = BTreeSet::from_iter(run.samples().map(|sample| sample.stack));
-        let frames = stacks.into_iter().flat_map(|stack| code.stacks.stacks[stack].iter().copied()).collect();
+        let frames = stacks.into_iter().flat_map(|stack| code.stacks.of(stack)).collect();
         let mut heavy = BTreeMap::new();
         for sample in &(if run.cpu.samples.is_empty() { &run.allocation } else { &run.cpu }).samples {
             // Two benchmarks may well spend their time in the same method.
-            let mut frames = code.stacks.stacks[sample.stack].iter();
-            let benchmark = frames.find(|&&frame| code.stacks.frames[frame].is_timed_benchmark());
-            if let Some(&method) = benchmark.or(code.path(sample.stack).last()) {
+            let mut frames = code.stacks.of(sample.stack);
+            let benchmark = frames.find(|&frame| code.stacks.frames[frame].is_timed_benchmark());
+            if let Some(method) = benchmark.or(code.path(sample.stack).last().copied()) {
                 *heavy.entry(method).or_default() += sample.amount.samples;
             }
         }

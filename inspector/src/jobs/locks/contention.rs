@@ -32,10 +32,10 @@ pub(super) fn of(Activities { stacks, sets, .. }: &Activities, application: &App
     let mut alike = BTreeMap::<_, Vec<&Activity>>::new();
     let is_the_recorders = |wait: &&Activity| {
         wait.subject.is_some_and(|class| stacks.frames[class].is_of_the_recorder())
-            || stacks.stacks[wait.stack].iter().any(|&frame| stacks.frames[frame].is_recorder_at_work())
+            || stacks.frames_of(wait.stack).any(|frame| frame.is_recorder_at_work())
     };
     for wait in sets.iter().flat_map(|set| &set.samples).filter(|wait| !is_the_recorders(wait)) {
-        let mut frames = stacks.stacks[wait.stack].iter().rev().map(|&frame| &stacks.frames[frame]);
+        let mut frames = stacks.frames_of(wait.stack).rev();
         let site = frames.find(|frame| frame.origin != Origin::Label && !is_waiting_code(&frame.name));
         alike.entry((wait.source, wait.subject.map(|class| &stacks.frames[class].name), site)).or_default().push(wait);
     }

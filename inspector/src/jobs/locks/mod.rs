@@ -57,6 +57,7 @@ impl Locks {
     pub fn read(input: &mut Input) -> Result<Self> {
         let naming = Naming { signatures: true, ..Naming::default() };
         let waits = ReadActivities { kinds: &[Kind::Lock], naming, threads: true, ..ReadActivities::default() };
+        input.will_give_figures();
         let (by_process, samples, evidence, coverage) =
             input.analyse((ByProcess(ListDumps), waits, FindApplication, Survey))?;
         let stuck = by_process.iter().flat_map(|dumps| stacks::stuck(&dump::comparable(dumps))).collect();

@@ -257,11 +257,11 @@ impl Export {
         };
         for (found, wanted) in [(matching(&self.include), true), (matching(&self.exclude), false)] {
             let Some(found) = found else { continue };
-            let has_frame = |&frame: &FrameId| found[frame];
-            let has_stack = stacks.stacks.values().map(|stack| stack.iter().any(has_frame));
+            let has_frame = |frame: FrameId| found[frame];
+            let has_stack = stacks.stacks.map(|stack| stacks.of(stack).any(has_frame));
             profile
                 .samples
-                .retain(|sample| (has_stack[sample.stack] || sample.subject.iter().any(has_frame)) == wanted);
+                .retain(|sample| (has_stack[sample.stack] || sample.subject.is_some_and(has_frame)) == wanted);
         }
         if profile.samples.is_empty() {
             let hint = first_miss.unwrap_or_default();

@@ -134,8 +134,8 @@ pub(super) fn write(shaped: &Shaped, out: &mut dyn Write) -> io::Result<()> {
         let samples = samples.iter().map(|sample| {
             let path = shaped.path(sample).rev().inspect(|&frame| used[frame] = true);
             let values = [sample.amount.samples, sample.amount.weight].map(signed)[..columns].to_vec();
-            let texts = sample.labels.iter().flat_map(|&labels| shaped.stacks.stacks[labels].iter());
-            let labels = shaped.label_keys.iter().zip(texts).map(|(key, &text)| Label {
+            let texts = sample.labels.iter().flat_map(|&labels| shaped.stacks.of(labels));
+            let labels = shaped.label_keys.iter().zip(texts).map(|(key, text)| Label {
                 key: strings.intern_ref(key.as_str()),
                 text: strings.intern_ref(&*terminal_safe_line(&shaped.stacks.frames[text].name)),
             });

@@ -24,6 +24,7 @@ impl Profile {
     pub(super) fn gather(samples: ReadActivities<'_>, with_application: bool, input: &mut Input) -> Result<Self> {
         samples.labels.iter().map(String::as_str).chain(samples.weight_field).for_each(|field| input.require(field));
         samples.weight_field.iter().for_each(|field| input.will_measure(field));
+        input.will_give_figures();
         let with_application = with_application || samples.kinds.contains(&Kind::Wait);
         let (Activities { stacks, mut sets, .. }, coverage, evidence) =
             input.analyse((samples, Survey, with_application.then_some(FindApplication)))?;
@@ -59,7 +60,7 @@ impl Profile {
         }
         coverage.warn_of(Total::Weight, input, &set.decisive_events());
         set.accuracy = set.accuracy.max(coverage.accuracy(&set.decisive_events(), Total::Weight));
-        if set.samples.iter().all(|sample| &*stacks.frames[stacks.stacks[sample.stack][0]].name == NO_STACK) {
+        if set.samples.iter().all(|sample| stacks.frames_of(sample.stack).all(|frame| &*frame.name == NO_STACK)) {
             let (all, remedy) = (set.events().join(" and "), coverage.jdk.setting(&set.events(), "stackTrace=true"));
             input.warn(format!("{all} was recorded without stack traces; record with {remedy}"));
         }

@@ -19,8 +19,8 @@ fn restack<'a>(
     let mut changed = HashMap::default();
     for id in ids {
         *id = *changed.entry(*id).or_insert_with(|| {
-            let frames = change(stacks, &stacks.stacks[*id].clone());
-            stacks.stacks.intern(frames.into())
+            let frames = change(stacks, &Vec::from_iter(stacks.of(*id)));
+            stacks.stacks.intern(&frames)
         });
     }
 }
@@ -68,25 +68,18 @@ pub(super) struct Shaped {
 impl Shaped {
     /// The frames of a sample as they are shown, from the root.
     pub(super) fn path(&self, sample: &Activity) -> impl DoubleEndedIterator<Item = FrameId> + Clone {
-        self.turned_path(sample, self.reverse)
+        let calls = |is_wanted: bool| is_wanted.then(|| self.calls(sample)).into_iter().flatten();
+        self.roots(sample).chain(calls(!self.reverse)).chain(calls(self.reverse).rev())
     }
 
     /// The frames before the stack: the labels.
     pub(super) fn roots(&self, sample: &Activity) -> impl DoubleEndedIterator<Item = FrameId> + Clone {
-        let labels = sample.labels.filter(|_| self.label_keys.is_empty()).map_or(&[][..], |it| &self.stacks.stacks[it]);
-        labels.iter().copied()
+        sample.labels.filter(|_| self.label_keys.is_empty()).into_iter().flat_map(|labels| self.stacks.of(labels))
     }
 
-    pub(super) fn turned_path(
-        &self,
-        sample: &Activity,
-        reverse: bool,
-    ) -> impl DoubleEndedIterator<Item = FrameId> + Clone {
-        let stack = &self.stacks.stacks[sample.stack];
-        let (forward, backward) = if reverse { (&[][..], &stack[..]) } else { (&stack[..], &[][..]) };
-        let (first, last) = if reverse { (sample.subject, None) } else { (None, sample.subject) };
-        let roots = self.roots(sample);
-        roots.chain(first).chain(forward.iter().copied()).chain(backward.iter().rev().copied()).chain(last)
+    /// The frames after those, from the outermost.
+    pub(super) fn calls(&self, sample: &Activity) -> impl DoubleEndedIterator<Item = FrameId> + Clone + use<'_> {
+        self.stacks.of(sample.stack).chain(sample.subject)
     }
 
     /// One sample for each distinct path, in the order in which they first came.

@@ -149,6 +149,7 @@ impl Query {
             return Err(Error::new("name the event types to query; `jfrkit summary FILE` lists them"));
         }
         input.narrow(|filter| filter.events(&self.events));
+        input.will_give_figures();
         let columns = || self.show.iter().chain(self.sort.iter().map(|order| &order.column));
         let is_field = |column: &Column| matches!(column.measure, Measure::Field(_));
         let is_list = self.by.is_empty() && self.every.is_none() && columns().all(is_field);

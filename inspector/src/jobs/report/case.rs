@@ -131,7 +131,7 @@ impl Case {
         test: impl Fn(&Frame) -> bool,
     ) -> Vec<&'a Sighting> {
         let passes = self.stacks.frames.values().map(test);
-        sightings.into_iter().filter(|it| self.stacks.stacks[it.stack].iter().any(|&frame| passes[frame])).collect()
+        sightings.into_iter().filter(|it| self.stacks.of(it.stack).any(|frame| passes[frame])).collect()
     }
 
     /// Those with a frame that ends in one of `endings`.
@@ -145,7 +145,7 @@ impl Case {
 
     /// The innermost frame that is not the JDK's.
     pub(super) fn innermost_beyond_the_jdk(&self, sighting: &Sighting) -> Option<&Frame> {
-        let mut frames = self.stacks.stacks[sighting.stack].iter().rev().map(|&frame| &self.stacks.frames[frame]);
+        let mut frames = self.stacks.frames_of(sighting.stack).rev();
         frames.find(|frame| frame.is_beyond_the_jdk())
     }
 

@@ -116,8 +116,8 @@ pub(super) fn read_mechanisms(stacks: &Stacks, code: &ById<StackId, Code>) -> Me
     let positions = stacks.frames.values().map(|frame| position(&frame.name));
     let of_stack = |(stack, code): (StackId, &Code)| {
         let site = code.own.first().filter(|_| code.is_of_the_application);
-        let called = Vec::from_iter(stacks.stacks[stack].iter().rev().take_while(|frame| Some(*frame) != site));
-        called.into_iter().rev().filter_map(|&frame| Some((positions[frame]?, frame))).min_by_key(|it| it.0)
+        let called = Vec::from_iter(stacks.of(stack).rev().take_while(|frame| Some(frame) != site));
+        called.into_iter().rev().filter_map(|frame| Some((positions[frame]?, frame))).min_by_key(|it| it.0)
     };
     code.entries().map(of_stack).collect()
 }

@@ -77,42 +77,37 @@ pub(super) fn are_inferred(waits: &[&Sighting]) -> bool {
 pub(super) fn sightings(process: &Process, axis: &Axis, pools: &Pools) -> Vec<Sighting> {
     let Process { activities, code, .. } = process;
     let mut classifier = Classifier::new(&activities.stacks, code);
-    let mut sighting = |kind: Option<Kind>, it: &Activity, is_in_periods: bool| Sighting {
-        doing: match classifier.doing(it) {
-            Doing::InSystemCall => what_is_called(process, it.stack),
-            doing => doing,
-        },
-        basis: if matches!(kind, Some(Kind::Cpu | Kind::Wall)) { Basis::Sample } else { Basis::Event },
-        duty: match (&code[it.stack], pools.of(it.thread)) {
-            (code, pool) if code.handles_a_request || it.request.is_some() || (it.is_cut && pool.serves) => {
-                Duty::Request
-            }
-            (code, pool) if code.is_a_pools_task || (it.is_cut && pool.runs_tasks) => Duty::Task,
-            _ => Duty::Unknown,
-        },
-        stack: it.stack,
-        is_cut: it.is_cut,
-        callers: it.stack,
-        site: match it.source {
-            // In a release build the task's own code is often inlined into the runtime's, and only the span tells of it.
-            Source::LongEntry
-                if !code[it.stack].is_of_the_application && classifier.doing(it) == Doing::AwaitingLock =>
-            {
-                it.subject
-            }
-            _ => code[it.stack].own.first().copied(),
-        },
-        // That of a long entry is its span, which does not name the lock.
-        subject: it.subject.filter(|_| it.source != Source::LongEntry || classifier.doing(it) != Doing::AwaitingLock),
-        thread: it.thread,
-        other_thread: it.owner.and_then(|owner| activities.stacks.threads[owner].id),
-        route: it.request,
-        span: axis.seconds(it.time)..axis.seconds(if it.source.lasts() { it.end } else { it.time }),
-        weight: match it.source.lasts() || matches!(kind, Some(Kind::Cpu | Kind::Wall)) {
-            true => seconds_of(it.amount.weight, is_in_periods),
-            false => it.amount.weight as f64,
-        },
-        count: it.amount.samples as f64,
+    let mut sighting = |kind: Option<Kind>, it: &Activity, is_in_periods: bool| {
+        let doing = classifier.doing(it);
+        let [site, subject] = classifier.site_and_subject(it, doing);
+        Sighting {
+            doing: match doing {
+                Doing::InSystemCall => what_is_called(process, it.stack),
+                doing => doing,
+            },
+            basis: if matches!(kind, Some(Kind::Cpu | Kind::Wall)) { Basis::Sample } else { Basis::Event },
+            duty: match (&code[it.stack], pools.of(it.thread)) {
+                (code, pool) if code.handles_a_request || it.request.is_some() || (it.is_cut && pool.serves) => {
+                    Duty::Request
+                }
+                (code, pool) if code.is_a_pools_task || (it.is_cut && pool.runs_tasks) => Duty::Task,
+                _ => Duty::Unknown,
+            },
+            stack: it.stack,
+            is_cut: it.is_cut,
+            callers: it.stack,
+            site,
+            subject,
+            thread: it.thread,
+            other_thread: it.owner.and_then(|owner| activities.stacks.threads[owner].id),
+            route: it.request,
+            span: axis.seconds(it.time)..axis.seconds(if it.source.lasts() { it.end } else { it.time }),
+            weight: match it.source.lasts() || matches!(kind, Some(Kind::Cpu | Kind::Wall)) {
+                true => seconds_of(it.amount.weight, is_in_periods),
+                false => it.amount.weight as f64,
+            },
+            count: it.amount.samples as f64,
+        }
     };
     let of_the_program = activities.all().filter(|(_, it, _)| !code[it.stack].is_the_recorders);
     let mut sightings = Vec::from_iter(of_the_program.filter_map(|(kind, it, is_in_periods)| {
@@ -147,8 +142,8 @@ fn drop_samples_of_recorded_locks(sightings: &mut Vec<Sighting>) {
 }
 
 fn what_is_called(Process { activities, .. }: &Process, stack: StackId) -> Doing {
-    let innermost = activities.stacks.stacks[stack].iter().rev().take(FRAMES_OF_A_CALL);
-    let has = |part| innermost.clone().any(|&frame| activities.stacks.frames[frame].name.contains(part));
+    let innermost = activities.stacks.frames_of(stack).rev().take(FRAMES_OF_A_CALL);
+    let has = |part| innermost.clone().any(|frame| frame.name.contains(part));
     match () {
         _ if has("Socket") => Doing::AwaitingPeer,
         _ if has("File") => Doing::AwaitingFile,
@@ -160,7 +155,7 @@ fn what_is_called(Process { activities, .. }: &Process, stack: StackId) -> Doing
 fn find_callers(Process { activities, code, dumped, .. }: &Process, sightings: &mut [Sighting]) {
     let stacks = &activities.stacks;
     let lacks_callers = |it: &Sighting| it.is_cut && !code[it.stack].is_of_the_application;
-    let key = |it: &Sighting| (&*stacks.threads[it.thread].pool, stacks.stacks[it.stack][0]);
+    let key = |it: &Sighting| (&*stacks.threads[it.thread].pool, stacks.of(it.stack).next());
     let wanted = HashSet::from_iter(sightings.iter().filter(|it| lacks_callers(it)).map(key));
     let mut counts = HashMap::<(&str, StackId), f64>::default();
     for (thread, stack) in sightings.iter().map(|it| (it.thread, it.stack)).chain(dumped.iter().copied()) {
@@ -170,10 +165,10 @@ fn find_callers(Process { activities, code, dumped, .. }: &Process, sightings: &
     }
     let mut callers = HashMap::default();
     for ((pool, stack), _) in ranked(counts.into_iter()) {
-        let called = stacks.stacks[stack].iter().rev().take_while(|&&frame| frame != code[stack].own[0]);
+        let called = stacks.of(stack).rev().take_while(|&frame| frame != code[stack].own[0]);
         called
-            .filter(|&&frame| wanted.contains(&(pool, frame)))
-            .for_each(|&frame| _ = callers.entry((pool, frame)).or_insert(stack));
+            .filter(|&frame| wanted.contains(&(pool, Some(frame))))
+            .for_each(|frame| _ = callers.entry((pool, Some(frame))).or_insert(stack));
     }
     for it in sightings.iter_mut().filter(|it| lacks_callers(it)) {
         if let Some(&stack) = callers.get(&key(it)) {

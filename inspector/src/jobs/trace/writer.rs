@@ -88,15 +88,9 @@ impl<'a> Writer<'a> {
         let interned = Interned {
             names: frames().map(|(id, frame)| Name { id, text: safe(&frame.name) }).collect(),
             frames: frames().map(|(id, _)| Frame { id, name: id, mapping: ONLY_MAPPING }).collect(),
-            stacks: stacks
-                .stacks
-                .values()
-                .entries()
-                .map(|(id, frames)| Stack {
-                    id: interned_id(id),
-                    frames: frames.iter().copied().map(interned_id).collect(),
-                })
-                .collect(),
+            stacks: Vec::from_iter(
+                stacks.stacks.map(|id| Stack { id: interned_id(id), frames: stacks.of(id).map(interned_id).collect() }),
+            ),
             mappings: vec![Mapping { id: ONLY_MAPPING }],
         };
         self.write(None, Packet { interned: Some(interned), flags: FORGETS_INTERNED, ..Packet::default() })?;

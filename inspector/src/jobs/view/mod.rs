@@ -110,6 +110,7 @@ impl View {
     /// ```
     pub fn write(&self, input: &mut Input, mut out: impl Write) -> Result<()> {
         self.format.check::<Self>()?;
+        input.will_give_figures();
         let name = self.name.as_str();
         let several = [ALL_VIEWS, ALL_EVENTS].contains(&name);
         if several && self.format == Format::Csv {
@@ -142,6 +143,7 @@ impl View {
     /// # Ok::<(), jfrkit::Error>(())
     /// ```
     pub fn tables(&self, input: &mut Input) -> Result<Vec<Table>> {
+        input.will_give_figures();
         let encoding = Encoding { format: Format::Json, zone: TimeZone::UTC, cell_height: self.cell_height };
         let views = self.declarations();
         let tables = match self.name.as_str() {

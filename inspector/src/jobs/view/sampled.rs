@@ -45,9 +45,11 @@ pub(super) fn rows(view: &Declaration, sampled: &Activities) -> Rows {
 }
 
 fn group_of(sample: &Activity, grouping: Grouping, stacks: &Stacks) -> Cell {
-    let (top, thread) = (&stacks.frames[stacks.stacks[sample.stack][0]], &stacks.threads[sample.thread]);
+    let (top, thread) = (stacks.frames_of(sample.stack).next(), &stacks.threads[sample.thread]);
     match grouping {
-        Grouping::Method => top.signature.as_deref().map_or(Cell::Null, |it| Cell::Method(it.0.clone(), it.1 as i64)),
+        Grouping::Method => {
+            top.and_then(|it| it.signature.as_deref()).map_or(Cell::Null, |it| Cell::Method(it.0.clone(), it.1 as i64))
+        }
         Grouping::Class => sample.subject.map_or(Cell::Null, |class| Cell::Class(stacks.frames[class].name.clone())),
         Grouping::Thread => thread.id.map_or(Cell::Null, |id| Cell::Thread(thread.name.clone(), id)),
     }

@@ -72,7 +72,7 @@ impl Application {
 
     /// The innermost frame of a stack that is the application's.
     pub(crate) fn site<'s>(&self, stacks: &'s Stacks, stack: StackId) -> Option<&'s Frame> {
-        stacks.stacks[stack].iter().rev().map(|&frame| &stacks.frames[frame]).find(|frame| self.holds(frame))
+        stacks.frames_of(stack).rev().find(|frame| self.holds(frame))
     }
 
     /// A warning for each pattern that names none of `frames`.

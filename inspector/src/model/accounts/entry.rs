@@ -16,19 +16,26 @@ const SITES_OF_A_STATE: usize = 3;
 #[derive(Clone, Copy)]
 pub(super) struct Entry {
     pub(super) state: Option<State>,
-    /// The stack and the subject.
-    pub(super) place: Option<(StackId, Option<FrameId>)>,
+    pub(super) place: Option<Place>,
     pub(super) seconds: f64,
     pub(super) is_inferred: bool,
 }
 
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    stack: StackId,
+    site: FrameId,
+    subject: Option<FrameId>,
+}
+
 impl Entry {
     pub(super) fn of(activity: &Activity, seconds: f64, classifier: &mut Classifier<'_>) -> Self {
-        let place = Some((activity.stack, activity.subject));
         let doing = match activity.source {
             Source::LongEntry => classifier.wait_in_entry(activity),
             _ => Some(classifier.doing(activity)),
         };
+        let [site, subject] = doing.map(|doing| classifier.site_and_subject(activity, doing)).unwrap_or_default();
+        let place = site.map(|site| Place { stack: activity.stack, site, subject });
         Self { state: doing.and_then(State::of), place, seconds, is_inferred: false }
     }
 
@@ -67,7 +74,7 @@ pub(super) fn summed_up(sums: &Sums, entries: &[Entry], classifier: &Classifier<
     let mut by_site = BTreeMap::<(State, FrameId), Vec<&Entry>>::new();
     for (state, entry) in entries.iter().filter(|it| it.seconds > 0.0).filter_map(|it| Some((it.state?, it))) {
         *seconds.entry(state).or_default() += entry.seconds;
-        if let Some(&site) = entry.place.and_then(|(stack, _)| classifier.code[stack].own.first()) {
+        if let Some(Place { site, .. }) = entry.place {
             by_site.entry((state, site)).or_default().push(entry);
         }
     }
@@ -79,15 +86,15 @@ pub(super) fn summed_up(sums: &Sums, entries: &[Entry], classifier: &Classifier<
         *named.entry(*state).and_modify(|count| *count += 1).or_insert(1) <= SITES_OF_A_STATE
     });
     let sites = largest.into_iter().map(|(seconds, (state, site), entries)| {
-        let commonest = |frame_of: &dyn Fn((StackId, Option<FrameId>)) -> Option<FrameId>| {
+        let commonest = |frame_of: &dyn Fn(Place) -> Option<FrameId>| {
             let frames = ranked(entries.iter().filter_map(|it| Some((frame_of(it.place?)?, it.seconds))));
             frames.first().map(|&(frame, _)| stacks.frames[frame].name.to_string())
         };
         Site {
             state,
             method: stacks.frames[site].name.to_string(),
-            via: commonest(&|(stack, _)| stacks.callee(stack, site)),
-            subject: commonest(&|(_, subject)| subject),
+            via: commonest(&|place| stacks.callee(place.stack, site)),
+            subject: commonest(&|place| place.subject),
             seconds,
             inferred: 2.0 * total(entries.iter().copied().filter(|it| it.is_inferred)) > seconds,
         }

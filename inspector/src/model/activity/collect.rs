@@ -54,6 +54,8 @@ pub(crate) struct ReadActivities<'a> {
     pub(crate) weight_field: Option<&'a str>,
     /// [Thins](Thinner) the samples of each source to between this many and twice as many. Not for [`Kind::Live`].
     pub(crate) most: Option<usize>,
+    /// With `most`, also thins those of a type that come faster than a JVM's own settings allow, before reading them.
+    pub(crate) limits_rate: bool,
     /// For a diagnosis: also reads the [`OTHERS`](crate::jvm::source::OTHERS), all subjects, and the requests.
     pub(crate) in_detail: bool,
 }
@@ -140,8 +142,7 @@ impl Collector {
             }
         }
         // Idle threads wait longest, so they are thinned apart from the others, which they would crowd out.
-        let awaits_a_task = self.stacks.frames.values().map(waits::awaits_a_task);
-        let is_idle = self.stacks.stacks.values().map(|stack| stack.iter().any(|&frame| awaits_a_task[frame]));
+        let is_idle = self.stacks.having(waits::awaits_a_task);
         for batches in alike.into_values() {
             let samples = || batches.iter().flat_map(|batch| &batch.samples);
             let mut thinners =

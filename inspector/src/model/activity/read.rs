@@ -283,7 +283,10 @@ impl<'q> ReadActivities<'q> {
             scales.iter_mut().for_each(|scale| _ = scale.take_if(is_outdone));
         }
         let seconds = (part.chunk().header().duration_nanos / NANOS_PER_SECOND).unsigned_abs();
-        let most = self.most.map(|most| seconds.saturating_mul(KEPT_PER_SECOND).min(most as u64).max(KEPT_OF_A_CHUNK));
+        let most = self
+            .most
+            .filter(|_| self.limits_rate)
+            .map(|most| seconds.saturating_mul(KEPT_PER_SECOND).min(most as u64).max(KEPT_OF_A_CHUNK));
         let is_thinned =
             |ty: &Type| !part.tests_events() && scales[ty.index()].as_ref().is_some_and(Scale::can_be_thinned);
         let thinner = |ty| RunningThinner::to(most.filter(|_| is_thinned(ty))?, part.count(ty));
@@ -333,9 +336,6 @@ impl<'q> ReadActivities<'q> {
         for event in part.events_of_threads(|ty| wanted[ty.index()]) {
             let index = event.object().type_index();
             let Some(mut weighed) = scales[index].as_mut().and_then(|scale| scale.weigh(event)) else { continue };
-            if weighed.source.lasts() && !part.lasts_possibly(&event) {
-                continue;
-            }
             let is_later = thinners[index].is_some()
                 && (weighed.source != Source::AllocationSample
                     || finder.takes_for_later(thread_of.get(&event), event.end_ticks(), weighed.amount.weight));

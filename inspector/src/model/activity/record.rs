@@ -120,10 +120,11 @@ impl Stacks {
     /// Forgets the stacks and threads that none of `samples` has, and renumbers the others.
     pub(crate) fn keep_only<'a>(&mut self, samples: impl Iterator<Item = &'a mut Activity>) {
         let (stacks, threads) = (std::mem::take(&mut self.stacks), std::mem::take(&mut self.threads));
-        let (mut new_stacks, mut new_threads) = (stacks.values().map(|_| None), threads.values().map(|_| None));
+        let (mut new_stacks, mut new_threads) = (stacks.map(|_| None), threads.values().map(|_| None));
         for sample in samples {
             for stack in [Some(&mut sample.stack), sample.labels.as_mut()].into_iter().flatten() {
-                *stack = *new_stacks[*stack].get_or_insert_with(|| self.stacks.intern(stacks[*stack].clone()));
+                *stack = *new_stacks[*stack]
+                    .get_or_insert_with(|| self.stacks.intern(&Vec::from_iter(stacks.frames(*stack))));
             }
             for thread in [Some(&mut sample.thread), sample.owner.as_mut()].into_iter().flatten() {
                 *thread = *new_threads[*thread].get_or_insert_with(|| self.threads.intern(threads[*thread].clone()));

@@ -136,7 +136,7 @@ impl Requests {
         let (mut spellings, mut last_thread) = (HashMap::default(), (0, 0, &[][..]));
         let [mut span_of, mut parent_of] = [tracing::SPAN_ID, tracing::PARENT_ID].map(FieldPath::new);
         let seconds_of_a_tick = 1.0 / part.chunk().header().ticks_per_second as f64;
-        for event in part.events_where(|ty| are_requests[ty.index()]).filter(|it| part.lasts_possibly(it)) {
+        for event in part.events_where(|ty| are_requests[ty.index()]) {
             let (field, is_span) = &mut readers[event.object().type_index()];
             let is_inner = *is_span && parent_of.get(event).and_then(|id| id.as_u64()).is_some_and(|id| id != 0);
             let Some(thread) =

@@ -43,8 +43,8 @@ pub(crate) struct DumpedThread {
 
 impl DumpedThread {
     fn stack(&self, stacks: &mut Stacks) -> StackId {
-        let frames = self.methods.iter().rev().map(|name| stacks.frames.intern(Frame::method(name))).collect();
-        stacks.stacks.intern(frames)
+        let frames = Vec::from_iter(self.methods.iter().rev().map(|name| stacks.frames.intern(Frame::method(name))));
+        stacks.stacks.intern(&frames)
     }
 }
 

@@ -35,8 +35,7 @@ impl Vitals {
         let id = |event: Event<'_>| event.get("gcId")?.as_i64();
         let (mut collections, mut held_up) = (HashMap::default(), HeldUp::new());
         let has_pauses = part.unfiltered_events(|ty| modern_name(ty) == gc::PAUSE).next().is_some();
-        for event in part.unfiltered_events(|ty| modern_name(ty) == gc::COLLECTION).filter(|it| part.lasts_possibly(it))
-        {
+        for event in part.unfiltered_possible_events(|ty| modern_name(ty) == gc::COLLECTION) {
             let (collection, span) = (Collection::of(event), span(event));
             collections.insert(id(event), collection);
             if is_in_range(part, &span) {
@@ -46,8 +45,9 @@ impl Vitals {
                 self.of(Vital::Collecting).add_span(span);
             }
         }
-        let events = part.unfiltered_events(|ty| [gc::PAUSE, gc::CPU_TIME, HEAP_SUMMARY].contains(&&*modern_name(ty)));
-        for event in events.filter(|&event| is_in_range(part, &span(event)) && part.lasts_possibly(&event)) {
+        let events =
+            part.unfiltered_possible_events(|ty| [gc::PAUSE, gc::CPU_TIME, HEAP_SUMMARY].contains(&&*modern_name(ty)));
+        for event in events.filter(|&event| is_in_range(part, &span(event))) {
             let collection = collections.get(&id(event)).copied().unwrap_or_default();
             match &*modern_name(event.ty()) {
                 gc::PAUSE => self.add_pause(span(event), collection),
@@ -78,8 +78,7 @@ impl Vitals {
     }
 
     pub(super) fn read_safepoints(&mut self, part: &Part<'_>) {
-        let events = part.unfiltered_events(|ty| [SAFEPOINT, OPERATION].contains(&&*modern_name(ty)));
-        let events = events.filter(|it| part.lasts_possibly(it));
+        let events = part.unfiltered_possible_events(|ty| [SAFEPOINT, OPERATION].contains(&&*modern_name(ty)));
         for (event, span) in events.map(|event| (event, span(event))).filter(|(_, span)| is_in_range(part, span)) {
             if modern_name(event.ty()) == SAFEPOINT {
                 if span.end.saturating_sub(span.start) >= LATE_FOR_A_SAFEPOINT_NANOS {

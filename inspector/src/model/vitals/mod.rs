@@ -30,8 +30,6 @@ use crate::select::{Gather, Part};
 const MAX_TIMED_TYPES: usize = 16;
 /// Any method is deoptimised a few times while the compiler learns. Only one with so many in a chunk is followed.
 const LEAST_DEOPTIMISATIONS: u64 = 200;
-/// A load is a fraction of the machine. In a container it can be some times that.
-const MOST_LOAD: f64 = 1000.0;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Vital {
@@ -203,16 +201,13 @@ impl Vitals {
     }
 
     fn read_readings(&mut self, part: &Part<'_>) {
-        for event in part.unfiltered_events(|ty| READINGS.iter().any(|it| it.0 == modern_name(ty))) {
+        for event in part.unfiltered_possible_events(|ty| READINGS.iter().any(|it| it.0 == modern_name(ty))) {
             let (name, time) = (modern_name(event.ty()), span(event).start);
             let sum = |fields: &[&str]| fields.iter().map(|&field| number(event.get(field)?)).sum::<Option<f64>>();
             for (_, vital, added, taken) in READINGS.iter().filter(|it| it.0 == name) {
                 let is_wanted = LIMITS.contains(vital) || is_in_range(part, &(time..time));
                 if let (Some(added), Some(taken), true) = (sum(added), sum(taken), is_wanted) {
-                    match name == CPU_LOAD && !(..=MOST_LOAD).contains(&added.abs()) {
-                        true => part.leave_out(&event, "load"),
-                        false => self.of(vital.clone()).add(time, added - taken),
-                    }
+                    self.of(vital.clone()).add(time, added - taken);
                 }
             }
         }
@@ -269,7 +264,7 @@ impl Vitals {
         let place = |index: usize| types.iter().position(|ty| ty.index() == index);
         let mut by_type = Vec::from_iter(types.iter().map(|ty| (!is_span(ty)).then(Series::default)));
         let mut by_span = BySpan::<Series>::default();
-        for event in part.events_where(|ty| place(ty.index()).is_some()).filter(|it| part.lasts_possibly(it)) {
+        for event in part.events_where(|ty| place(ty.index()).is_some()) {
             if let (Some(place), Range { start, end }) = (place(event.ty().index()), span(event)) {
                 let series = by_type[place].as_mut().unwrap_or_else(|| by_span.of(event));
                 series.add(start, end.saturating_sub(start) as f64 / 1e9);

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use super::tree::{GAP, Ranking, Tree, count_boxes};
+use super::paths::{Path, PathReader};
+use super::tree::{GAP, Ranking, Tree};
 use crate::ids::ById;
 use crate::jvm::stacks::{Frame, FrameId};
 use crate::model::activity::Unit;
@@ -10,17 +11,8 @@ use crate::text::spell;
 
 /// Beyond this many boxes the thinnest are left out, so that the page still loads in a second or two.
 const MAX_BOXES: usize = 1_000_000;
-/// The share of the total below which boxes are left out at first. It is doubled until the rest are few enough.
-const FIRST_SHARE_LEFT_OUT: f64 = 5e-7;
 /// From here on, a fraction is lost in the digits that the page shows.
 const ROUNDED_FROM: f64 = 1e4;
-
-/// A stack, from the root, with its value. In a comparison that is the head's, and `before` is the base's.
-pub(crate) struct Path {
-    pub(crate) frames: Vec<FrameId>,
-    pub(crate) value: f64,
-    pub(crate) before: f64,
-}
 
 /// A change that is more than noise. Only these are coloured.
 #[derive(Serialize)]
@@ -77,23 +69,23 @@ impl Serialize for Number {
 }
 
 impl Graph {
-    /// With `blames` it is a comparison.
-    pub(crate) fn new(
+    /// `frames_of` gives the frames of a path, from the root. With `blames` it is a comparison.
+    pub(crate) fn new<Key: Copy, Frames: DoubleEndedIterator<Item = FrameId>>(
         label: String,
         mut note: String,
         unit: Unit,
         frames: &ById<FrameId, Frame>,
         is_application: &dyn Fn(&Frame) -> bool,
-        mut paths: Vec<Path>,
+        (mut paths, frames_of): (Vec<Path<Key>>, impl Fn(Key) -> Frames),
         blames: Option<Vec<Blame>>,
     ) -> Self {
         let ranking = Ranking::new(frames, is_application);
-        paths.iter_mut().for_each(|path| ranking.rank(&mut path.frames));
-        if let Some(share) = sort_and_fit(&mut paths, &ranking, MAX_BOXES) {
+        let reader = PathReader { ranking: &ranking, frames_of };
+        if let Some(share) = reader.sort_and_fit(&mut paths, MAX_BOXES) {
             note += &format!(" · callers below {:.4}% are left out, as {GAP}", share * 100.0);
         }
-        let (tree, tips) = ranking.tree(stacks(&paths));
-        let by_box = |value: fn(&Path) -> f64| {
+        let (tree, tips) = ranking.tree(paths.iter().map(|path| reader.frames(path)));
+        let by_box = |value: fn(&Path<Key>) -> f64| {
             let mut sums = vec![Number(0.0); tree.boxes()];
             paths.iter().zip(&tips).for_each(|(path, &tip)| sums[tip].0 += value(path));
             sums
@@ -105,68 +97,5 @@ impl Graph {
 
     pub(super) fn is_comparison(&self) -> bool {
         self.comparison.is_some()
-    }
-}
-
-fn stacks(paths: &[Path]) -> impl Iterator<Item = &[FrameId]> {
-    paths.iter().map(|path| &path.frames[..])
-}
-
-fn width(paths: &[Path]) -> f64 {
-    f64::max(paths.iter().map(|path| path.value).sum(), paths.iter().map(|path| path.before).sum())
-}
-
-/// Gives the share of the total below which boxes had to be left out, if any.
-fn sort_and_fit(paths: &mut [Path], ranking: &Ranking<'_>, max_boxes: usize) -> Option<f64> {
-    let (total, mut share) = (width(paths), None);
-    loop {
-        paths.sort_by(|a, b| a.frames.cmp(&b.frames));
-        if count_boxes(stacks(paths)) <= max_boxes || share >= Some(1.0) {
-            return share;
-        }
-        let next = share.map_or(FIRST_SHARE_LEFT_OUT, |share| 2.0 * share);
-        leave_out_thin_boxes(paths, ranking, next * total);
-        share = Some(next);
-    }
-}
-
-/// A path keeps its last method and its class, so that the own cost of each stays exact.
-fn leave_out_thin_boxes(paths: &mut [Path], ranking: &Ranking<'_>, least: f64) {
-    let mut pending = vec![(0, paths)];
-    while let Some((depth, paths)) = pending.pop() {
-        let ended = paths.partition_point(|path| path.frames.len() == depth);
-        for callee in paths[ended..].chunk_by_mut(|a, b| a.frames[depth] == b.frames[depth]) {
-            if width(callee) >= least {
-                pending.push((depth + 1, callee));
-                continue;
-            }
-            for Path { frames, .. } in callee {
-                let has_class = frames.last().is_some_and(|&last| ranking.is_label(last));
-                let kept_from = frames.len().saturating_sub(1 + usize::from(has_class));
-                if depth < kept_from {
-                    frames.splice(depth..kept_from, [ranking.gap]);
-                }
-            }
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::ids::Id;
-    use crate::jvm::stacks::Origin;
-
-    #[test]
-    fn thin_stacks_lose_their_callers_and_keep_their_method() {
-        let frames = (0..200).map(|at| Frame { origin: Origin::Method, ..Frame::label(&format!("m{at:03}")) });
-        let ranking = Ranking::new(&frames.collect(), &|_| false);
-        let path = |value, ids: [usize; 4]| Path { frames: ids.map(FrameId::from_index).into(), value, before: 0.0 };
-        let mut paths = Vec::from_iter((100..200).map(|caller| path(1.0, [0, caller, 4, 5])));
-        paths.push(path(900.0, [0, 1, 2, 3]));
-        assert!(sort_and_fit(&mut paths, &ranking, 10).is_some_and(|share| share < 0.003));
-        assert_eq!(paths[0].frames, [0, 1, 2, 3].map(FrameId::from_index));
-        let shortened = [FrameId::from_index(0), ranking.gap, FrameId::from_index(5)];
-        assert!(paths[1..].iter().all(|path| path.frames == shortened));
     }
 }

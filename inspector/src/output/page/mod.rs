@@ -6,10 +6,12 @@
 mod assemble;
 mod graph;
 mod pack;
+mod paths;
 #[cfg(test)]
 mod tests;
 pub(crate) mod timeline;
 mod tree;
 
 pub(crate) use self::assemble::{Target, write_page};
-pub(crate) use self::graph::{Blame, Graph, Path};
+pub(crate) use self::graph::{Blame, Graph};
+pub(crate) use self::paths::Path;

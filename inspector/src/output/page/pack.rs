@@ -5,6 +5,8 @@
 
 use std::io::{self, Write};
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
 use flate2::Compression;
 use flate2::write::ZlibEncoder;
 use serde::Serialize;
@@ -57,7 +59,7 @@ pub(super) fn pack(
 ) -> io::Result<Packed> {
     samples.retain(|sample| sample.value > 0);
     for sample in &mut samples {
-        ranking.rank(&mut sample.frames);
+        sample.frames.iter_mut().for_each(|frame| *frame = ranking.rank(*frame));
         sample.time[0] = sample.time[0].min(slots * PARTS_OF_A_SLOT - 1);
     }
     let (given, mut depth_limit) = (samples.len(), None);
@@ -76,7 +78,7 @@ pub(super) fn pack(
             let wanted = (samples.len() as f64 * MARGIN / excess) as usize;
             thin(&mut samples, slots, wanted.saturating_sub(slots).max(FEWEST_SAMPLES / 2));
         } else {
-            let deepest = stacks(&samples).map(<[_]>::len).max().unwrap_or(0);
+            let deepest = stacks(&samples).map(Iterator::count).max().unwrap_or(0);
             shorten(&mut samples, *depth_limit.insert((deepest / 2).max(LEAST_DEPTH)), ranking.gap);
         }
     };
@@ -87,8 +89,8 @@ pub(super) fn pack(
     Ok(Packed { text, remarks: thinned.into_iter().chain(shortened).collect() })
 }
 
-fn stacks(samples: &[TimedSample]) -> impl Iterator<Item = &[FrameId]> {
-    samples.iter().map(|sample| &sample.frames[..])
+fn stacks(samples: &[TimedSample]) -> impl Iterator<Item: Iterator<Item = FrameId>> {
+    samples.iter().map(|sample| sample.frames.iter().copied())
 }
 
 fn sort(samples: &mut [TimedSample]) {
@@ -154,17 +156,7 @@ fn encode(samples: &[TimedSample], ranking: &Ranking<'_>) -> io::Result<String> 
     };
     let mut deflater = ZlibEncoder::new(Vec::new(), COMPRESSION);
     deflater.write_all(&serde_json::to_vec(&unpacked)?)?;
-    Ok(base64(&deflater.finish()?))
-}
-
-/// Without padding, which browsers do not need.
-fn base64(bytes: &[u8]) -> String {
-    const DIGITS: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let digits = bytes.chunks(3).flat_map(|group| {
-        let bits = group.iter().zip([16, 8, 0]).map(|(&byte, shift)| usize::from(byte) << shift).sum::<usize>();
-        [18, 12, 6, 0].into_iter().take(group.len() + 1).map(move |shift| DIGITS[(bits >> shift) % DIGITS.len()])
-    });
-    digits.map(char::from).collect()
+    Ok(STANDARD_NO_PAD.encode(deflater.finish()?))
 }
 
 #[cfg(test)]
@@ -221,13 +213,5 @@ mod tests {
             assert!(packed.text.len() <= room);
             assert_eq!(packed.remarks.len(), remarks, "{:?}", packed.remarks);
         }
-    }
-
-    #[test]
-    fn base64_is_that_of_rfc_4648() {
-        assert_eq!(
-            [&b"foob"[..], b"fooba", b"foobar", &[0xfb, 0xff]].map(base64),
-            ["Zm9vYg", "Zm9vYmE", "Zm9vYmFy", "+/8"]
-        );
     }
 }

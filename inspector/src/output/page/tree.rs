@@ -55,8 +55,9 @@ impl<'a> Ranking<'a> {
         Self { ranks, frames, is_application, gap }
     }
 
-    pub(super) fn rank(&self, stack: &mut [FrameId]) {
-        stack.iter_mut().for_each(|frame| *frame = self.ranks[*frame]);
+    #[inline]
+    pub(super) fn rank(&self, frame: FrameId) -> FrameId {
+        self.ranks[frame]
     }
 
     pub(super) fn is_label(&self, rank: FrameId) -> bool {
@@ -64,12 +65,12 @@ impl<'a> Ranking<'a> {
     }
 
     /// The tree of stacks that are ranked and sorted, and the box in which each ends.
-    pub(super) fn tree<'s>(&self, stacks: impl Iterator<Item = &'s [FrameId]>) -> (Tree, Vec<usize>) {
+    pub(super) fn tree(&self, stacks: impl Iterator<Item: Iterator<Item = FrameId>>) -> (Tree, Vec<usize>) {
         let mut tree =
             Tree { names: vec!["all".to_owned()], colours: vec![LABEL_COLOUR], depths: vec![0], frames: vec![0] };
         let mut positions = self.frames.map(|_| None);
         let mut tips = Vec::new();
-        for (shared, stack) in with_shared_lengths(stacks) {
+        with_shared_lengths(stacks, |shared, stack| {
             for (&rank, depth) in stack.iter().zip(1..).skip(shared) {
                 let position = *positions[rank].get_or_insert_with(|| {
                     tree.names.push(spell::terminal_safe_line(&self.frames[rank].text()).into_owned());
@@ -81,7 +82,7 @@ impl<'a> Ranking<'a> {
             }
             // A stack sorts before those that continue it, so one that adds no box is the same as the last.
             tips.push(tree.boxes() - 1);
-        }
+        });
         (tree, tips)
     }
 
@@ -97,17 +98,22 @@ impl<'a> Ranking<'a> {
 }
 
 /// The size of the tree that sorted stacks would make.
-pub(super) fn count_boxes<'s>(stacks: impl Iterator<Item = &'s [FrameId]>) -> usize {
-    1 + with_shared_lengths(stacks).map(|(shared, stack)| stack.len() - shared).sum::<usize>()
+pub(super) fn count_boxes(stacks: impl Iterator<Item: Iterator<Item = FrameId>>) -> usize {
+    let mut boxes = 1;
+    with_shared_lengths(stacks, |shared, stack| boxes += stack.len() - shared);
+    boxes
 }
 
-/// Each stack, with the number of frames at its start that the one before it has too.
-fn with_shared_lengths<'s>(
-    stacks: impl Iterator<Item = &'s [FrameId]>,
-) -> impl Iterator<Item = (usize, &'s [FrameId])> {
-    let mut last: &[FrameId] = &[];
-    stacks.map(move |stack| {
-        let before = std::mem::replace(&mut last, stack);
-        (before.iter().zip(stack).take_while(|(a, b)| a == b).count(), stack)
-    })
+/// Visits each stack, with the number of frames at its start that the one before it has too.
+pub(super) fn with_shared_lengths(
+    stacks: impl Iterator<Item: Iterator<Item = FrameId>>,
+    mut visit: impl FnMut(usize, &[FrameId]),
+) {
+    let (mut before, mut stack) = (Vec::new(), Vec::new());
+    for frames in stacks {
+        std::mem::swap(&mut before, &mut stack);
+        stack.clear();
+        frames.for_each(|frame| stack.push(frame));
+        visit(before.iter().zip(&stack).take_while(|(a, b)| a == b).count(), &stack);
+    }
 }

@@ -122,7 +122,8 @@ mod tests {
         let ranks = [0.01, 50.0, 99.0, 99.9, 99.91, 100.0].map(|percent| thousand.nearest_rank(percent).unwrap());
         assert_eq!(ranks, [1.0, 500.0, 990.0, 999.0, 1000.0, 1000.0]);
         let unsettled = Distribution { unsorted: (1..=1000).rev().map(f64::from).collect(), ..Distribution::default() };
-        let selected = [0.01, 50.0, 99.0, 99.9, 99.91, 100.0].map(|it| unsettled.clone().into_nearest_rank(it).unwrap());
+        let selected =
+            [0.01, 50.0, 99.0, 99.9, 99.91, 100.0].map(|it| unsettled.clone().into_nearest_rank(it).unwrap());
         assert_eq!(selected, ranks);
         assert_eq!(of([10, 20, 30, 40]).into_interpolated(50.0), Some(25.0));
         assert_eq!(of([]).nearest_rank(50.0), None);

@@ -241,3 +241,19 @@ fn a_modest_change_against_a_larger_one_may_be_the_compilers() {
     assert_eq!(outcome(&compare(fixed(140), unchanged)), "regression; cpu worse a.App.rank");
     assert_eq!(outcome(&compare(unchanged, fixed(170))), "regression; cpu better a.App.rank; cpu worse a.App.parse");
 }
+
+#[test]
+fn a_run_with_very_many_stacks_keeps_its_total_and_its_culprit() {
+    let run = |extra| {
+        let stack = |it: u64| format!("a.App.main;a.App.serve;lib.One.m{};lib.Other.m{}", it / 400, it % 400);
+        let made = (0..120_000).fold(measured(1000), |made, number| timed(made, 1, &stack(number)));
+        [timed(made, extra, BASE[0].0)]
+    };
+    let found = report(diff(run(0), run(60_000), &JSON));
+    assert_eq!(outcome(&found), "regression; cpu worse a.App.rank");
+    for (figure, milliseconds) in
+        [(&found["totals"][0]["before"], 150_000.0), (&found["findings"][0]["after"], 66_000.0)]
+    {
+        assert!((figure.as_f64().unwrap() / 1e6 - milliseconds).abs() < 10.0, "{figure}");
+    }
+}

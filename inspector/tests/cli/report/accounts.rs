@@ -156,3 +156,26 @@ fn blocked_event_loops_spend_their_time_in_io() {
     let busiest = &report(&std::fs::read(path).unwrap(), "")["accounts"][0];
     assert!(busiest["threads"] == 2 && share(busiest, "io") > 0.9, "{busiest:#}");
 }
+
+#[test]
+fn a_lock_in_a_task_whose_code_was_inlined_is_put_down_to_its_span() {
+    const DURATION: &str = "duration: long @Timespan(TICKS)";
+    const WAITING: &str = "libc.clone3;std::sys::sync::mutex::futex::Mutex.lock_contended;libc.syscall";
+    let span =
+        [DURATION, "spanId: long", "parentId: long", "busy: long @Timespan(TICKS)", "entries: long", "route: String"];
+    let made = MadeUp::jvm().declare("shop.cart", &span).thread("tokio-runtime-worker");
+    let made = made.declare("tracing.LongEntry", &[DURATION, "name: String", "target: String", "spanId: long"]);
+    let made = (1..10).fold(made, |made, id| {
+        let (start, nanos) = (100 * id, 80_000_000);
+        let made = made
+            .at(start)
+            .events("shop.cart", 1, "", |it| it.int(nanos).int(id).int(0).int(nanos).int(1).text("/cart"));
+        made.events("tracing.LongEntry", 1, WAITING, |it| it.int(nanos - 2000).text("cart").text("shop").int(id))
+    });
+    let found: Value = serde_json::from_str(&on(&made.build(), "report --json --app shop").stdout).unwrap();
+    let site = &account(&found, "/cart")["sites"][0];
+    assert_eq!(
+        [&site["state"], &site["method"], &site["subject"]],
+        [&"lock".into(), &"shop::cart".into(), &Value::Null]
+    );
+}

@@ -64,10 +64,10 @@ fn graphs(whole: &Comparison, benchmark: Option<&str>, report: &Comparison) -> V
     let mut frames = report.stacks.frames.values().clone();
     let truncated = frames.push(Frame::label(TRUNCATED));
     let graphs = pictures.into_iter().map(|picture| {
-        let paths = picture.stacks.iter().map(|(&(stack, class, is_cut), &[before, value])| {
-            let stack = report.stacks.stacks[stack].iter().copied();
-            Path { frames: is_cut.then_some(truncated).into_iter().chain(stack).chain(class).collect(), value, before }
-        });
+        let paths = Vec::from_iter(picture.stacks.iter().map(|(&key, &[before, value])| Path::new(key, value, before)));
+        let frames_of = |(stack, class, is_cut): (_, Option<_>, bool)| {
+            is_cut.then_some(truncated).into_iter().chain(report.stacks.of(stack)).chain(class)
+        };
         let figures = match picture.is_adjusted {
             true => "Each run is scaled by the methods that did not change.",
             false => "As measured.",
@@ -78,7 +78,7 @@ fn graphs(whole: &Comparison, benchmark: Option<&str>, report: &Comparison) -> V
             picture.unit,
             &frames,
             &|frame| report.application.holds(frame),
-            paths.collect(),
+            (paths, frames_of),
             Some(findings(picture.kind).map(|finding| Blame::new(frame_of(finding), finding.is_worse())).collect()),
         )
     });

@@ -138,7 +138,7 @@ impl<'c> Graphs<'c> {
         }
         let scale = if unit == Unit::Nanoseconds { 1e9 } else { 1.0 };
         let samples = values.into_iter().map(|((stack, is_cut, subject, time, whose), value)| {
-            let frames = is_cut.then_some(case.truncated).into_iter().chain(case.stacks.stacks[stack].iter().copied());
+            let frames = is_cut.then_some(case.truncated).into_iter().chain(case.stacks.of(stack));
             TimedSample { frames: frames.chain(subject).collect(), time, value: (value * scale).round() as u64, whose }
         });
         samples.filter(|sample| sample.value > 0).collect()

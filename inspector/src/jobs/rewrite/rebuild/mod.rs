@@ -79,22 +79,23 @@ impl Rebuild<'_> {
             let (header, retime) = file_clock.place(&stored, excerpt.span.as_ref());
             Ok(Placed { excerpt, header, is_of_a_new_writer, types, retime })
         });
-        let work = |(): &mut (), (placed, turn): (Placed<'i>, Turn<FileKeys>), emit: &mut dyn FnMut(_) -> Result<()>| {
-            let (changes, mut assembler) = (placed.changes(self.redactor), Assembler::new(placed.header));
-            assembler.mark_run(placed.excerpt.part.run().id.0 as u64);
-            let reached = reach::by(placed.excerpt.events(), changes);
-            let keys = turn.take(|file_keys| {
-                if placed.is_of_a_new_writer {
-                    file_keys.new_writer();
-                }
-                file_keys.assign(changes, reached, &mut assembler)
-            })?;
-            emit(self.finish(placed, keys, assembler))
-        };
+        let work =
+            |(): &mut (), (placed, turn): (Placed<'i>, Turn<FileKeys>), emit: &mut dyn FnMut(_) -> Result<()>| {
+                let (changes, mut assembler) = (placed.changes(self.redactor), Assembler::new(placed.header));
+                assembler.mark_run(placed.excerpt.part.run().id.0 as u64);
+                let reached = reach::by(placed.excerpt.events(), changes);
+                let keys = turn.take(|file_keys| {
+                    if placed.is_of_a_new_writer {
+                        file_keys.new_writer();
+                    }
+                    file_keys.assign(changes, reached, &mut assembler)
+                })?;
+                emit(self.finish(placed, keys, assembler))
+            };
         let mut report = Rewritten::default();
-        let sink = |(bytes, of_chunk): (Vec<u8>, Rewritten)| {
+        let sink = |(parts, of_chunk): (Vec<Vec<u8>>, Rewritten)| {
             report.add(of_chunk);
-            Ok(out.write_all(&bytes)?)
+            Ok(parts.iter().try_for_each(|part| out.write_all(part))?)
         };
         let tasks = placed.zip(Turn::each(FileKeys::default())).map(|(placed, turn)| Ok((placed?, turn)));
         parallel::in_order(threads.min(MAX_THREADS), tasks, || (), work, sink)?;
@@ -105,11 +106,11 @@ impl Rebuild<'_> {
         Ok(report)
     }
 
-    fn finish(self, placed: Placed<'_>, keys: ChunkKeys, mut assembler: Assembler) -> (Vec<u8>, Rewritten) {
+    fn finish(self, placed: Placed<'_>, keys: ChunkKeys, mut assembler: Assembler) -> (Vec<Vec<u8>>, Rewritten) {
         let Placed { excerpt, header, types, .. } = &placed;
         let (chunk, mut transcriber) = (excerpt.part.chunk(), Transcriber::new(placed.changes(self.redactor)));
         let (mut counts, mut bytes) = (vec![0; types.all.len()], Vec::new());
-        assembler.reserve(chunk.bytes().len());
+        assembler.reserve(chunk.bytes().len().saturating_sub(excerpt.part.census().checkpoints.bytes as usize));
         for event in excerpt.events() {
             let type_index = event.ty().index();
             counts[type_index] += 1;
@@ -150,6 +151,6 @@ impl Rebuild<'_> {
             *sums = [sums[0] + written, sums[1] + excerpt.part.count(ty)];
             report.events += written;
         }
-        (assembler.finish(types.metadata_id, &types.metadata), report)
+        (assembler.finish_in_parts(types.metadata_id, &types.metadata), report)
     }
 }
