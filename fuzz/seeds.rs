@@ -26,6 +26,15 @@ const JSON_DUMP: &str = r#"{"threadDump": {"processId": "7", "time": "2026-03-01
 const QUERY: &str = "duration >= 0 ms and thread = main\ncount,p99(duration)\nthread,site\ncount\n1h\n-5 s\n*";
 const SECRETS: &str = "-Ddb.password=\"a b\" --token c\0jdbc:h2://user:pw@db.example:5/x?key=%41\0{\"secret\": \"x\"}\0\
                        Authorization: Basic YTpi\0/home/user [fd00::1]:80 192.0.2.1 a@b.example <password>p</password>";
+const NAMES: &str = "a.B$$Lambda$53/0x00007f86.run pool-1-thread-2 /items/12?id=3 Login { password: \"x\" }";
+const CRITERION: &str = "{\"iters\": [1, 2, 3], \"times\": [10, 21, 29]}\0{\"iters\": [1, 2], \"times\": [30, 62]}";
+
+/// A file of a JVM's counters that has one.
+fn counters() -> Vec<u8> {
+    let (name, value) = (b"java.rt.vmArgs\0\0", b"-XX:+UseG1GC\0");
+    let entry = [(20 + name.len() + value.len()) as u32, 20, 1, 0, 20 + name.len() as u32].map(u32::to_ne_bytes);
+    [&[0xca, 0xfe, 0xc0, 0xc0][..], &[0; 20], &28_u32.to_ne_bytes(), entry.as_flattened(), name, value].concat()
+}
 
 fn main() -> Result<(), Box<dyn Error>> {
     let legacy = legacy_recording();
@@ -50,6 +59,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let texts = chunk.events_named("jdk.ThreadDump").flatten().filter_map(|event| event.get("result")?.as_str());
         thread_dumps.extend(texts.map(|text| text.as_bytes().to_vec()));
     }
+    let jmh_output = [b"#\n", &fs::read(recording("jmh/output.txt"))?[..3000]].concat();
     let recordings = vec![nested.repeat(2), nested, modern, legacy];
     let seeds = [
         ("jobs", [recordings.clone(), vec![fs::read(recording("../written/writer-0.1.jfr"))?]].concat()),
@@ -57,6 +67,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("query", vec![QUERY.into(), "site ~ *Till* or not thread in (a, 'b c')\nrate,sum(duration)".into()]),
         ("environment", vec!["a.jfr,sampling=200/s,heap=512k,maxage=1m 30s,signal=USR2,a.B#period=everyChunk".into()]),
         ("redact", vec![SECRETS.into()]),
+        ("names", vec![NAMES.into(), counters()]),
+        ("scores", vec![CRITERION.into(), fs::read(recording("jmh/base/jmh-result.json"))?, jmh_output]),
         ("legacy", vec![framed]),
         ("metadata", vec![XML.into(), include_bytes!("../encoder/examples/shop.toml").into()]),
         ("thread_dump", thread_dumps),

@@ -16,9 +16,23 @@ impl Chunk {
     /// The events of `T`'s type, as `T`: a struct that derives `Event` or comes from a metadata file, or
     /// `Recorded` of one for the time, thread and stack trace as well. Both are in `jfrkit-format-spec`.
     ///
-    /// Fields are matched by name, once for the chunk, so one struct reads every version of an event: those that it
-    /// does not name are skipped, and an `Option` is `None` if the chunk lacks its field. A field that is missing or of
-    /// another type gives an [`ErrorKind::Mismatch`]. The iterator ends after an error.
+    /// Fields are matched by name, once for the chunk, so one struct reads every version of an event. The errors below
+    /// are of [`ErrorKind::Mismatch`], and the iterator ends after one.
+    ///
+    /// | The recording has | The result |
+    /// |---|---|
+    /// | A field that the struct lacks | It is skipped |
+    /// | No such field | `None` for an `Option`, the default for `#[jfr(default)]`, and otherwise an error |
+    /// | An integer of another width | Its value, or an error if that does not fit |
+    /// | A signed integer for an unsigned one of the same width, or the reverse | The same bits, since JDKs differ in what they mark as unsigned |
+    /// | A time in another unit | It is converted, rounding towards zero. Ticks are read as nanoseconds. |
+    /// | A time that is "not available", or a negative `Duration` | `None` for an `Option`, `i64::MIN` for "not available" in an `i64`, and otherwise an error |
+    /// | A null string | `None` for an `Option`, and otherwise an empty string |
+    /// | A null float | `None` for an `Option`, and otherwise NaN |
+    /// | Any other null, or a reference that closes a cycle | `None` for an `Option`, and otherwise an error |
+    /// | Any other type | An error that names the field and both types |
+    ///
+    /// One event may expand to at most 16 million values.
     pub fn typed<T: FromEvent>(&self) -> impl Iterator<Item = Result<T>> {
         let mut events = Some(self.events_named(T::Event::info().name));
         let mut typed = Typed::default();

@@ -233,6 +233,7 @@ impl RecorderBuilder {
     }
 
     /// Ends a chunk once it has about this many bytes; 12 MiB by default. On disk, a flush ends one that has 256 KiB.
+    /// A chunk also ends at a quarter of the [size](Self::max_size) or the [age](Self::max_age) that is kept.
     pub fn max_chunk_size(mut self, bytes: usize) -> Self {
         self.options.max_chunk_size = bytes;
         self
@@ -331,9 +332,36 @@ impl RecorderBuilder {
         super::environment::parse(self, text).is_ok()
     }
 
-    /// Starts recording to disk. The file at `path` is written when the recorder stops or the process ends, also by
-    /// a signal such as `SIGTERM`, by `process::exit` or by an abort. A file that is there already is moved into the
-    /// folder `PATH.earlier`.
+    /// Starts recording to disk, into the file at `path`, which is `app.jfr` below.
+    ///
+    /// # When the process ends
+    ///
+    /// The file is written even if `stop` is never called, and the process ends with the status that it would have had.
+    ///
+    /// | End | `app.jfr` |
+    /// |---|---|
+    /// | `main` returns or panics, `process::exit`, or any abort, such as a stack overflow | Has all events, and a `jdk.Shutdown` if a panic or an abort ended it |
+    /// | SIGTERM, SIGINT, SIGHUP or SIGQUIT | Has all events. Other threads run on while it is written. |
+    /// | One of those signals that the program handles, or that comes to a container's PID 1 | Is a copy, made before the handler runs. Recording goes on, and the copy is renewed each second, or less often if it is large. If the process still runs a minute later, the copy is removed. |
+    /// | `kill -9`, a segmentation fault, `_exit` or `exec` | Is missing, unless there is such a copy. The folder has everything up to the last flush. jfrkit reads it as it is, and `cat app.jfr.chunks/*.jfr > app.jfr` makes a file of it. |
+    ///
+    /// The recorder puts its own handler in front of each of those signals and SIGABRT, unless the signal is ignored.
+    /// It finds a handler that the program installs later within 100 ms. Until then, one that ends the process at once
+    /// leaves only the folder.
+    ///
+    /// - Code that tests for a signal's default action sees the recorder's handler. So call `ctrlc::try_set_handler`
+    ///   before the start, or use `ctrlc::set_handler`.
+    /// - If the writer thread is stuck, as in a hook, the file gets what was flushed. A program's handler waits at most
+    ///   3 s, and the end of the process at most 20 s.
+    ///
+    /// At its start, a run moves an earlier `app.jfr` to `app.jfr.earlier/app.jfr.1`, `.2` and so on. If an earlier
+    /// folder is there, it uses `app.jfr.chunks.2` and so on, and the highest number is the latest. Of these files and
+    /// folders, also those with another `%p`, it keeps up to 32 within twice `max_size`: always the newest, then the
+    /// largest, then the next newest. Processes that run at the same time need paths of their own.
+    ///
+    /// On Windows, the file is written when `main` returns, at a panic that aborts, and at Ctrl-C or the close of the
+    /// console, unless a handler that was added later takes that event. `process::exit` and `process::abort` leave only
+    /// the folder, as a kill does, so call `stop` first. This code has only been type-checked.
     pub fn start(self, path: impl AsRef<Path>) -> Result<Recorder> {
         Recorder::start(self, Some(path.as_ref()))
     }

@@ -111,6 +111,18 @@ pub(crate) fn watch_forks() {}
 /// assert!(path.exists() && summary.dropped_events() == 0);
 /// # Ok::<(), jfrkit_encoder::Error>(())
 /// ```
+///
+/// # Loss and errors
+///
+/// | When | What happens |
+/// |---|---|
+/// | More than `buffer_size` (32 MiB) of events wait to be written | Further events are dropped, and counted in `jdk.DataLoss` and `summary()`. With `lossless(true)`, the commit waits. |
+/// | More than 4 MiB of distinct stacks wait to be written | New stacks are recorded as empty and `truncated`. With `lossless(true)`, the commit waits. |
+/// | There is no room for a sample | It is counted in `jdk.CPUTimeSamplesLost` and `summary()`. |
+/// | A chunk cannot be written | It is counted in `jdk.DataLoss`, and recording goes on. Each later `flush`, `dump` and `stop` does what it can, and returns the error. |
+/// | The chunks' folder is deleted | It is created again, and the lost chunks are counted in `jdk.DataLoss`. |
+/// | Two types have the same name, or a hook panics | That type or hook is left out, and `stop` returns the error. |
+/// | The final file cannot be written | `stop` returns the error, and the folder stays. |
 #[must_use = "the recording ends when this is dropped"]
 pub struct Recorder {
     session: Arc<Session>,
@@ -233,6 +245,15 @@ impl Recorder {
     /// recorder.stop_sampling();
     /// # Ok::<(), jfrkit_encoder::Error>(())
     /// ```
+    ///
+    /// # Limits
+    ///
+    /// - Its handler stays installed after it stops. A thread that blocks the signal gets no samples.
+    /// - A wall-clock sample can make a system call fail with `EINTR`, and on older kernels a CPU sample rarely can. A
+    ///   wait that is interrupted for the stack of a long entry is resumed, and its time limit starts again.
+    /// - A new thread is found at its first commit, or within 20 ms (200 ms among thousands of threads). A thread that
+    ///   exits sooner is not sampled, and a dump lacks the samples of that last interval.
+    /// - If a thread never commits an event, only the first 15 bytes of its name are known.
     pub fn start_sampling(&self, sampling: Sampling) -> Result<()> {
         self.check_process()?;
         let (mut sampler, _unsampled) = (unpoisoned(&self.sampler), Unsampled::new());

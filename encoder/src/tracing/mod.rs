@@ -68,6 +68,9 @@ struct LogEvent<'a> {
 /// An entry of a span that lasts 10 ms, such as a poll that blocks, is a `tracing.LongEntry`. The
 /// [settings](crate::RecorderBuilder::configure_named) for `tracing.Span` and `tracing.Event` hold for all spans and events.
 ///
+/// A field is added to its type when it first gets a value, so one name can stand for several versions of a type. A
+/// field whose values are of several kinds is widened to a floating-point number or to text.
+///
 /// The value of a field with a secret's name, such as `password`, is recorded as `<redacted>`.
 ///
 /// ```

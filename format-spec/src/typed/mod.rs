@@ -75,9 +75,43 @@ pub(crate) mod private {
 /// | `display` | Store what `Display` writes, up to a `max_len` of 1,024 by default. It implies `write_only` |
 /// | `skip` | Leave the field out, and read it as `Default::default()` |
 ///
-/// A field is a `bool`, `char`, integer, float, string, path, IP address, `Duration`, `SystemTime`, or a struct, newtype or
-/// enum that derives `ValueType`; or a `Vec`, slice, `Option` or `Arc` of one. It reads back as it
-/// was written.
+/// # Field types
+///
+/// A field reads back as it was written, into a typed struct or through serde.
+///
+/// | Rust | In the recording |
+/// |---|---|
+/// | `bool`, integers up to 64 bits, `f32`, `f64` | Java's type of that width; unsigned ones are marked so |
+/// | `char`, `String`, `&str`, `Cow<str>`, `Box<str>`, `Arc<str>` | A string |
+/// | `u128`, `i128`, `IpAddr`, `SocketAddr`, `PathBuf`, `&Path` | Its text. Bytes of a path that are no UTF-8 become `�`, and count as cut. |
+/// | An enum without data that derives `ValueType` | The name of its variant |
+/// | A newtype that derives `ValueType` | What it holds |
+/// | Any `Display` type, with `#[jfr(display)]` | Its text, up to `max_len` or 1,024 bytes. Read it back as a `String`. |
+/// | Anything, with `#[jfr(skip)]` | Nothing. It reads back as its default. |
+/// | `Duration` | Nanoseconds; `Duration::MAX` is "forever" |
+/// | `SystemTime` | Milliseconds since the epoch. For a field `due`, the field `dueNanos` has the rest. |
+/// | A `ValueType`, also in an `Arc` or `Box` | A struct, inline or `pooled` |
+/// | `Vec<T>`, `&[T]`, `[T; N]` | An array. Unsigned integers are stored as the next wider signed ones, and a `u64` as the `long` with its bits. |
+/// | `Option` of a string or a struct | Null for `None`. The struct is pooled. |
+/// | `Option` of an integer or `bool` | Null for `None`. The value is pooled, which takes a look-up and, in the recorder, a lock. |
+/// | `Option` of a float | For `None`, a NaN that the JDK and jfrkit show as null |
+/// | `Option` of a time | "Not available" for `None` |
+/// | `Option` of an array | For a field `tags`, the field `tagsAbsent` tells `None` from an empty array. |
+///
+/// `Option<Option<T>>` does not compile, nor does an array of optional structs that is not `pooled`. The message says
+/// what to write.
+///
+/// # Values that are cut
+///
+/// A value that cannot be stored whole is marked, and counted in `cut_values()` of the `Writer`, the `Capture` or the
+/// recorder's `summary()`.
+///
+/// | Value | Mark |
+/// |---|---|
+/// | A string over its `max_len` | It ends in `…`, which takes 3 of those bytes. |
+/// | An array `tags` over its `max_len` | The field `tagsTruncated` is true. |
+/// | A `Duration` over 292 years | It is "forever". |
+/// | A `SystemTime` over 292 million years from 1970, or `Some(i64::MIN)` with a unit of time | It is "not available". |
 pub trait Event: private::Record {
     /// The least and greatest size of an encoded event, and the size header that follows from them.
     const SIZE: SizeBounds;

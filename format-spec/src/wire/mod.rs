@@ -1,4 +1,6 @@
 //! Byte-level pieces of the format. Shared between jfrkit's crates, and not part of the stable API.
+//!
+//! `layout.md`, beside this file, describes the format.
 
 mod element_tree;
 mod header;

@@ -302,14 +302,14 @@ fn is_scheme(word: &str) -> bool {
 
 /// Whether the line that `before` ends in starts with its only quote.
 fn is_in_a_leading_quote(before: &str) -> bool {
-    let near = &before[before.floor_char_boundary(before.len().saturating_sub(JUDGED_BYTES))..];
+    let near = judged_end(before);
     let line = near.rsplit_once('\n').map(|(_, line)| line).or((near.len() == before.len()).then_some(before));
     line.is_some_and(|line| line.rfind('"') == Some(0))
 }
 
 /// `value` without the blanks and the punctuation at its end that belong to the list around it.
 fn without_closers<'t>(value: &'t str, before: &str) -> &'t str {
-    let near = &before[before.floor_char_boundary(before.len().saturating_sub(JUDGED_BYTES))..];
+    let near = judged_end(before);
     let is_in_a_list = near.contains(['{', '[', '(']);
     let closes =
         |c| [('{', '}'), ('[', ']'), ('(', ')')].iter().any(|&(open, close)| c == close && near.contains(open));
@@ -364,6 +364,10 @@ fn bracketed(rest: &str) -> Option<Range<usize>> {
         }
     }
     Some(0..rest.len())
+}
+
+fn judged_end(text: &str) -> &str {
+    &text[text.floor_char_boundary(text.len().saturating_sub(JUDGED_BYTES))..]
 }
 
 #[cfg(test)]

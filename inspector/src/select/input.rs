@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use jfrkit_decoder::Recording;
+use jfrkit_decoder::{Recording, Schema};
 
 use super::filter::{Filter, Names};
 use super::first_pass::{Foresight, Needs};
@@ -52,6 +52,14 @@ pub(super) struct Shared {
     pub(super) vocabulary: Mutex<Vocabulary>,
     pub(super) foresight: Foresight,
     pub(super) leaves_out_the_impossible: bool,
+}
+
+impl Shared {
+    /// Keeps the names of a chunk's types and fields. It is an error if a condition does not fit them.
+    pub(super) fn take_note_of(&self, schema: &Schema) -> Result<()> {
+        lock(&self.names).add(&self.filter, schema);
+        lock(&self.vocabulary).add(&self.filter, schema)
+    }
 }
 
 impl Input {

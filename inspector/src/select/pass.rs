@@ -47,8 +47,7 @@ impl Input {
             std::mem::replace(&mut prepared, Ok(()))?;
             let Some(loaded) = chunks.next()? else { return lock(&shared.vocabulary).check_all_found().map(|()| None) };
             if std::mem::replace(&mut schema, loaded.chunk().layouts().identity) != schema {
-                lock(&shared.names).add(&shared.filter, loaded.chunk().schema());
-                lock(&shared.vocabulary).add(&shared.filter, loaded.chunk().schema())?;
+                shared.take_note_of(loaded.chunk().schema())?;
             }
             Part::new(loaded, &mut runs, shared).map(Some)
         };
@@ -69,9 +68,7 @@ impl Input {
         let (shared, mut seen, mut fitting) = (&self.shared, foldhash::HashSet::default(), Ok(()));
         self.recordings.look_ahead(|chunk| {
             if seen.insert(chunk.layouts().identity) {
-                lock(&shared.names).add(&shared.filter, chunk.schema());
-                fitting = std::mem::replace(&mut fitting, Ok(()))
-                    .and(lock(&shared.vocabulary).add(&shared.filter, chunk.schema()));
+                fitting = std::mem::replace(&mut fitting, Ok(())).and(shared.take_note_of(chunk.schema()));
                 let chosen = chunk.schema().event_types().filter(|ty| shared.filter.accepts_type(ty));
                 chosen.for_each(|ty| look(chunk.schema(), ty));
             }

@@ -57,6 +57,7 @@ pub(super) enum Direction {
 /// A quantity on both sides, as the mean of a run or an operation.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Change {
+    /// What was compared.
     pub(super) measure: &'static str,
     pub(super) unit: Unit,
     /// The base's, in nanoseconds, bytes or a count.
@@ -98,22 +99,25 @@ pub struct Finding {
     /// What it is about.
     pub kind: Kind,
     pub(super) direction: Direction,
-    /// A method as `package.Class.method`, a class, an event type, or `total` for a change spread over all code.
+    /// A method as `package.Class.method`, a class, an event type, `process`, `score`, or `total` for all code.
     pub name: String,
     /// The application's methods through which most of the change came, nearest first.
     pub callers: Vec<String>,
     /// The call, often into a library, that has most of the change.
     pub via: Option<String>,
+    /// The object's class that has most of the change.
     pub(super) class: Option<String>,
     /// As measured.
     #[serde(flatten)]
     pub change: Change,
     /// The change as a fraction of the base's total or, for locks, of the length of a run.
     pub(super) share: Option<f64>,
+    /// `None` if the figures that were tested are those measured.
     pub(super) adjusted: Option<Adjusted>,
     /// Its share of the total before and after, if shares are compared.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) shares: Option<[f64; 2]>,
+    /// One-sided, and before correction.
     pub(super) p_value: f64,
     /// Whether it is a profile's change of not much more than the floor.
     #[serde(skip)]

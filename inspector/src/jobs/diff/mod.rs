@@ -1,6 +1,30 @@
 //! Compares runs of two versions of a program, and says whether the second is worse, and where.
 //!
 //! Start at [`Diff`].
+//!
+//! # Method
+//!
+//! 1. Addresses and serial numbers are removed from generated names, also those of Clojure, Groovy, Kotlin and Scala,
+//!    so that they match after an edit. Clojure's `fn__147` is `fn__N`.
+//! 2. The cost of library code is charged to the method of the application that called it.
+//! 3. A busy machine changes the sample counts of all methods. So the runs are scaled by the ratio that most of the
+//!    cost agrees on, and each method is measured against those that did not change. Where real CPU time was recorded,
+//!    a method whose time did not rise is never a regression.
+//! 4. Each change gets a t-test on logarithms. A few runs say little about their own spread, so it is blended with the
+//!    spread expected from sampling and the JIT compiler. Bonferroni's correction allows for the number of methods
+//!    tested, and several benchmarks share one significance level. A small change, or a rise while the total falls,
+//!    needs stronger evidence.
+//! 5. The most certain change is traced to the callee or caller that accounts for it. Its samples are set aside and the
+//!    rest is tested again, so each culprit is named once. Cost that only moved, through inlining or renaming, is not
+//!    reported. Changed code also changes how the compiler treats other code. So a change of time by less than half,
+//!    against a larger change the other way, is only a suspect unless its allocation changed too.
+//! 6. A rise that is left over is spread over all code, and is reported under the name `total`. With scores it is named
+//!    after the innermost method that holds it all.
+//! 7. If a type's events now come from other methods, or their number changed greatly, they may be a different mix of
+//!    operations. Their total time is then compared in place of the median and the mean.
+//!
+//! The samples are those of a profile, except that an allocation sample that is heavy by chance is spread over its
+//! thread.
 
 mod blame;
 mod code;

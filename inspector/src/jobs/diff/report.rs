@@ -35,9 +35,11 @@ pub(super) struct Total {
 pub(super) struct Sensitivity {
     pub(super) kind: Kind,
     pub(super) unit: Unit,
+    /// Of the base and of the head.
     pub(super) samples: [u64; 2],
     /// In a small or new method, and in the method where it is hardest to see.
     pub(super) in_a_method: [f64; 2],
+    /// Spread over all code.
     pub(super) in_total: Option<f64>,
     #[serde(skip)]
     pub(super) yardstick: f64,
@@ -57,12 +59,14 @@ pub struct Comparison {
     pub(super) verdict: Verdict,
     pub(super) base_runs: usize,
     pub(super) head_runs: usize,
+    /// The event type that figures are divided by, or `operation` with scores.
     pub(super) per: Option<String>,
     /// Whether shares were compared, with figures for one second.
     pub(super) shares: bool,
     /// The code that is blamed.
     #[schemars(with = "String")]
     pub(super) application: Application,
+    /// What clearly changed, by kind and the largest first.
     pub(super) findings: Vec<Finding>,
     /// Rises that are too likely to pass and too unsure to fail.
     pub(super) suspects: Vec<Finding>,
@@ -72,7 +76,9 @@ pub struct Comparison {
     pub advice: Vec<String>,
     /// How the sides differ apart from their code, and which settings could hide a change.
     pub warnings: Vec<String>,
+    /// For each profile, the smallest rise that would have shown.
     pub(super) sensitivity: Vec<Sensitivity>,
+    /// Every measure, changed or not.
     pub(super) totals: Vec<Total>,
     /// If there are any, they hold the sensitivity, the totals and the pictures.
     #[serde(skip_serializing_if = "Vec::is_empty")]

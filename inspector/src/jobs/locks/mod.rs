@@ -12,6 +12,18 @@
 //! report.write(Format::Text, std::io::stdout())?;
 //! # Ok::<(), jfrkit::Error>(())
 //! ```
+//!
+//! # JSON
+//!
+//! | Object | Keys |
+//! |---|---|
+//! | Dump | `time`, `threads` and `virtual_threads` (counts), `deadlocks`, `chains` (the longest first), `locks` (the most waiters first), `stacks` |
+//! | Stack | `count`, the names of `threads`, `state`, `frames` (the innermost first), `idle`. In `stuck` it also has `dumps`, a count. |
+//! | Deadlock, chain | `blocked` (a count of all threads that it holds up), `links` |
+//! | Link | `waiter`, `lock` (with `class` and `address`), `holder` (`null` if unknown) |
+//! | Lock | `class`, `address` (`null` for a class's initialisation), `holders`, `waiters`, `in_wait` |
+//! | Waiter, holder | `thread`, `id`, `state`, `frame`; all but the first can be `null` |
+//! | Contention | `kind` (`monitor` or `park`), `class`, `site`, `callers`, `count`, `total`, `longest`, and the names of `waiters` and `holders` |
 
 mod contention;
 mod document;

@@ -28,10 +28,11 @@ struct Change {
     route: Option<String>,
     /// `None` for all busy time.
     state: Option<State>,
+    /// `None` for the whole state.
     method: Option<String>,
-    /// Of the busy time.
+    /// Of the busy time, in the baseline and now.
     share: [f64; 2],
-    /// How many were at it on average.
+    /// How many were at it on average, in the baseline and now.
     threads: [f64; 2],
 }
 
@@ -39,8 +40,9 @@ struct Change {
 pub(super) struct Baseline {
     recordings: Vec<String>,
     changes: Vec<Change>,
-    /// The titles of the problems that only the baseline has, and of those that both have.
+    /// The titles of the problems that only the baseline has.
     gone: Vec<String>,
+    /// The titles of the problems that both have.
     known: Vec<String>,
     /// How the JVMs and the machines differ.
     setup: Vec<String>,

@@ -17,7 +17,9 @@ struct Process<'r> {
     start: String,
     /// How much time was recorded.
     seconds: f64,
+    /// Its process id.
     pid: Option<u64>,
+    /// The paths of its recordings.
     recordings: &'r [String],
     /// The JVM and the machine, in words.
     setup: &'r BTreeMap<&'static str, String>,
@@ -35,8 +37,10 @@ pub(super) struct Json<'r> {
     leading: Process<'r>,
     /// The problems and then the notes.
     findings: &'r [Finding],
+    /// For each process, its groups and then its routes, the busiest first.
     accounts: &'r [Account],
     processes: Vec<Process<'r>>,
+    /// With `--baseline`.
     #[serde(skip_serializing_if = "Option::is_none")]
     baseline: Option<&'r Baseline>,
     warnings: &'r [String],

@@ -1,4 +1,13 @@
-//! From the ledger to accounts. Events count first, since they are exact; then stops and samples; then thread dumps.
+//! From the ledger to accounts.
+//!
+//! 1. Waits that have an event count first, since they are exact. They are added up before anything is thinned.
+//! 2. Pauses of the whole JVM take their share of the rest.
+//! 3. Samples split what remains into `running` and `io`. That finds reads and writes below the event's threshold,
+//!    since a native sample has its true weight. The CPU time in thread dumps makes up for missed samples.
+//! 4. A park, sleep or lock below the threshold leaves neither an event nor a sample. If thread dumps caught the group
+//!    in such waits, they split the remainder, and the table says "about". Otherwise it is `unexplained`.
+//!
+//! A short recording has two dumps, so step 4 is rough for a group of few threads.
 
 use foldhash::HashMap;
 

@@ -1,4 +1,20 @@
 //! One rule to a file, with its tests. A rule judges its own kind alone; [`links`](super::links) joins those that are one fault.
+//!
+//! - Saturation needs no baseline. A pool that serves requests or tasks, and has no idle time, is a problem. The
+//!   finding is what fills it, if one thing does.
+//! - Episodes are the times when a measure is far above its lowest fifth. One must last two seconds, unless it comes
+//!   three times. A start-up is neither an episode nor a baseline. Code that runs only in the episodes is blamed before
+//!   code that always runs.
+//! - Two faults are two findings. One is "a result" of another only through a link: it is the work of a lock's owner or
+//!   of the same pool, it fills the same heap, or the whole process stood still for a quarter of the time.
+//! - A leak is a floor that rises and does not level off. It is a problem only if a collection of old objects left it
+//!   there.
+//! - A batch job is meant to use all that it can get. So high CPU use, heavy allocation and a growing heap are problems
+//!   only in a service: a program that handles requests, or whose threads mostly wait for work.
+//! - If your own timed events got slower in an episode, even a mild finding there counts as a problem.
+//! - A JVM records a wait only when it ends. A thread in the last thread dump is taken to be stuck if it has not moved
+//!   since an earlier dump, or has been silent for far longer than it usually is. Waits that are too short for an event
+//!   count if dumps caught them twice, and the finding says "about".
 
 #[cfg(test)]
 mod trial;

@@ -3,6 +3,12 @@
 //! From one chunk to the next, the JDK keeps the old value of a key that is defined again, the old metadata if its id
 //! is the same, and the first clock. So across the whole output a type id, a key and a tick each have one meaning.
 //!
+//! These also change, so that the JDK can read the result:
+//!
+//! - In events from Mission Control's writer, `startTime` and `duration` become the first fields.
+//! - A field that holds a simple type inline, as Datadog writes it, is declared as the value inside.
+//! - The settings of format 0.9 are repeated as `jdk.ActiveSetting` events.
+//!
 //! ```text
 //! in order:         type ids, clock                  keys                            write
 //! several at once:                  ╰> what is kept ─╯    ╰> events, stack traces ───╯

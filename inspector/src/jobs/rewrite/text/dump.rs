@@ -22,6 +22,35 @@ const BATCH_BYTES: usize = 256 << 10;
 /// assert!(text.starts_with(br#"{"record":"chunk","#));
 /// # Ok::<(), jfrkit::Error>(())
 /// ```
+///
+/// # The form
+///
+/// Each line is an object whose `"record"` says what it is.
+///
+/// | `record` | Members; those in parentheses are optional |
+/// |---|---|
+/// | `chunk` | `dump` (1, the version of this form), `version` (such as `[2,1]`), `startNanos`, `durationNanos`, `startTicks`, `ticksPerSecond`, (`locale`, `gmtOffsetMillis`, `dstMillis`) |
+/// | `type` | `name`, (`id`, `superType`, `simple`, `fields`, `annotations`, `settings`) |
+/// | `constant` | `type`, `key`, `value` |
+/// | `event` | `type`, `values` |
+/// | `raw` | `typeId`, `bytes`: an event whose type is not declared |
+///
+/// | Part of a type | Members |
+/// |---|---|
+/// | Field | `name`, `type`, (`pooled`, `array`, `annotations`) |
+/// | Annotation | `type`, (`values`): text by member, with `value-0`, `value-1` for an array |
+/// | Setting | `name`, `type`, `default`, (`annotations`) |
+///
+/// Types are referred to by name. If two have the same name, the later one is `name#id`. Values are written like this:
+///
+/// | Field | JSON |
+/// |---|---|
+/// | Integer, character, time | The stored number. Times are in their field's unit, which is mostly ticks. Past 2^53 it is a string, since many tools would round it. |
+/// | `float`, `double` | A number, or `"NaN"`, `"Infinity"`, `"-Infinity"`; `null` for a Rust program's `None` |
+/// | Pooled | The constant's key. A key that is not defined, usually 0, reads as null. |
+/// | String | A string or `null`; `{"pooled": KEY}`; or, if it is not plain Unicode, `{"utf8": [...]}`, `{"utf16": [...]}` or `{"latin1": [...]}` with its units |
+/// | Struct | An object; an array in field order if two fields have one name |
+/// | Array | An array |
 pub fn dump(input: &mut Input, mut out: impl Write) -> Result<()> {
     input.parts().try_for_each(|part| dump_chunk(&part?, &mut out))
 }

@@ -1,4 +1,4 @@
-//! A recording as JSON Lines, and back. `docs/rewriting.md` describes the form.
+//! A recording as JSON Lines, and back. [`dump()`] describes the form.
 
 mod dump;
 mod encode;
