@@ -26,15 +26,18 @@ COMPLETIONS = {"bash": "jfrkit.bash", "zsh": "_jfrkit", "fish": "jfrkit.fish", "
 
 
 def build_wheel(folder: Path, for_old_glibc: bool, with_profile: bool) -> Path:
-    options = ["--zig", "--compatibility", OLDEST_GLIBC] if for_old_glibc else ["--compatibility", "linux"]
-    options = options if sys.platform == "linux" else []
+    own = ["--compatibility", "linux"] if sys.platform == "linux" else []
+    options = ["--zig", "--compatibility", OLDEST_GLIBC] if for_old_glibc and own else own
     # maturin looks for zig in the `python3` on the path.
     os.environ["CARGO_ZIGBUILD_PYTHON_PATH"] = sys.executable
     if IS_WINDOWS:
         # Without it, Windows needs Visual C++'s runtime.
         os.environ["RUSTFLAGS"] = "-C target-feature=+crt-static"
     if with_profile and (merger := training.find_merger()):
-        return wheel_backend.build(folder, options, [f"-Cprofile-use={training.profile(merger, folder, options)}"])
+        # zig cannot link the counters. Functions have the same names in both builds if both name their target.
+        target = ["--target", subprocess.check_output(["rustc", "--print", "host-tuple"], text=True).strip()]
+        profile = training.profile(merger, folder, own + target)
+        return wheel_backend.build(folder, options + target, [f"-Cprofile-use={profile}"])
     if with_profile:
         print("This Rust has no llvm-tools, so the command is built without a profile.", file=sys.stderr)
     return wheel_backend.build(folder, options)

@@ -61,13 +61,15 @@ def train(command: Path) -> None:
                 source.write_bytes(recording)
                 words = [{"IN": source, "OUT": Path(folder, "out")}.get(word, word) for word in job.split()]
                 # The counters are not atomic.
-                run = subprocess.run([command, *words, "--jobs", "1"], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+                run = subprocess.run(
+                    [command, *words, "--jobs", "1"], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+                )
                 if run.returncode not in (0, 1):
                     raise SystemExit(f"`jfrkit {job}` failed: {run.stderr.decode()}")
 
 
 def profile(merger: Path, folder: Path, options: Sequence[str]) -> Path:
-    """`options` are maturin's, and must be those of the build that uses the profile."""
+    """`options` are maturin's."""
     counts, merged = folder / "counts", folder / "jfrkit.profdata"
     train(wheel_backend.build_command(folder, options, [f"-Cprofile-generate={counts}"]))
     subprocess.run([merger, "merge", "-o", merged, counts], check=True)

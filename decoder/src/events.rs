@@ -134,7 +134,7 @@ impl<'a> Event<'a> {
         let mut cursor = self.object.cursor();
         match (layout.start_field, layout.duration_field) {
             (Some(0), None) => cursor.varint() as i64,
-            (Some(0), Some(1)) => cursor.varint().wrapping_add(cursor.varint()) as i64,
+            (Some(0), Some(1)) => cursor.varint().wrapping_add(cursor.varint_of_any_length()) as i64,
             (start, duration) => {
                 let stored = |field: Option<usize>| field.map_or(0, |index| self.object.cursor_at(index).varint());
                 stored(start).wrapping_add(stored(duration)) as i64

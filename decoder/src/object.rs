@@ -62,7 +62,7 @@ impl<'a> Object<'a> {
 
     /// The value of the field at this position in [`Type::fields`].
     #[inline]
-    pub fn field_at(&self, index: usize) -> Option<Value<'a>> {
+    pub(crate) fn field_at(&self, index: usize) -> Option<Value<'a>> {
         let slot = self.layout().slots.get(index)?;
         Some(value::read(self.chunk, slot, &mut self.cursor_at(index), false, 0))
     }

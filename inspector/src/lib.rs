@@ -1,5 +1,5 @@
 //! Inspects, converts, compares and rewrites Java Flight Recorder files. It has every job of the `jfrkit`
-//! command but `bench`.
+//! command but `bench`, `record` and `mcp`.
 //!
 //! Every job reads an [`Input`], which holds the recordings, a [`Filter`] and, afterwards, what was lost.
 //!
@@ -28,6 +28,7 @@ mod output;
 mod secrets;
 mod select;
 mod text;
+mod text_files;
 mod walk;
 
 pub use error::{Error, ErrorKind, Result};

@@ -6,8 +6,22 @@ use std::path::Path;
 use regex::Regex;
 
 /// From the top. The command is a crate of its own above them, and can use only what the library exports.
-const FLOORS: [&str; 13] =
-    ["jobs", "output", "model", "select", "secrets", "walk", "jvm", "input", "text", "files", "error", "ids", "mutex"];
+const FLOORS: [&str; 14] = [
+    "jobs",
+    "output",
+    "model",
+    "select",
+    "secrets",
+    "walk",
+    "jvm",
+    "input",
+    "text",
+    "text_files",
+    "files",
+    "error",
+    "ids",
+    "mutex",
+];
 
 /// The paths in a file that it must not use. `module` is its own, as in `["jobs", "diff", "run"]`.
 fn faults(module: &[&str], source: &str) -> Vec<String> {

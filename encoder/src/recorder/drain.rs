@@ -16,7 +16,8 @@ use super::platform::HeapSampler;
 use super::producer::IS_WRITER_THREAD;
 use super::session::{Pools, Session};
 use super::settings::Period;
-use super::store::{Snapshot, Store, size_of_parts};
+use super::snapshot::Snapshot;
+use super::store::{Store, size_of_parts};
 use crate::chunk::Envelope;
 use crate::sync::unpoisoned;
 

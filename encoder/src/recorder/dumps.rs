@@ -14,7 +14,7 @@ use super::drain::Request;
 use super::events::{Panic, Shutdown};
 use super::producer::{Anchor, IS_WRITER_THREAD, Stack};
 use super::session::Session;
-use super::store::Snapshot;
+use super::snapshot::Snapshot;
 use super::switchboard;
 use crate::error::{Error, Result};
 use crate::inner_secrets::without_inner_secrets;

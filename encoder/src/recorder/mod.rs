@@ -35,6 +35,7 @@ mod probe;
 pub(crate) mod producer;
 mod session;
 mod settings;
+mod snapshot;
 #[cfg(any(native, feature = "tracing"))]
 pub(crate) mod span_mark;
 mod stack;
@@ -79,7 +80,8 @@ use self::output::Output;
 use self::platform::heap::Unsampled;
 use self::platform::{HeapSampler, Sampler};
 use self::session::Session;
-use self::store::{Snapshot, Store};
+use self::snapshot::Snapshot;
+use self::store::Store;
 use self::switchboard::Claim;
 use crate::error::{Error, Result};
 use crate::sync::unpoisoned;

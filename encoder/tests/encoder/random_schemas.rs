@@ -35,6 +35,20 @@ fn define(is_event: bool, fields: &[RandomField]) -> (TypeHandle, BoxedStrategy<
     (definition.build().unwrap(), fields.iter().map(|field| field.values.clone()).collect::<Vec<_>>().boxed())
 }
 
+#[test]
+fn a_definition_leaves_out_the_standard_fields_that_it_omits() {
+    let omissions = [TypeDefinition::omit_duration, TypeDefinition::omit_thread, TypeDefinition::omit_stack_trace];
+    let standard = ["startTime", "duration", "eventThread", "stackTrace"];
+    for (omit, omitted) in omissions.into_iter().zip(&standard[1..]) {
+        let mut writer = jfrkit_encoder::Writer::new(Vec::new());
+        let tick = omit(TypeDefinition::event("test.Tick")).build().unwrap();
+        writer.write_values(&tick, &[], jfrkit_encoder::Context::at_unix_nanos(1)).unwrap();
+        let chunk = jfrkit_decoder::Recording::from_bytes(writer.finish().unwrap()).chunks().next().unwrap().unwrap();
+        let event = chunk.events().next().unwrap().unwrap();
+        assert!(event.fields().map(|(field, _)| field.name()).eq(standard.into_iter().filter(|name| name != omitted)));
+    }
+}
+
 fn varied(field: RandomField, [array, pooled, optional]: [bool; 3]) -> RandomField {
     use FieldType::{String, Struct, U8, U16, U32, U64};
     let pooled = pooled && matches!(field.ty, String | Struct(_));

@@ -1,4 +1,5 @@
 //! The `jfrkit` command. Each module parses one command's options, makes one call to the library, and renders.
+//! `bench`, `record` and `mcp` also run processes or serve requests.
 
 mod allocator;
 #[cfg(unix)]

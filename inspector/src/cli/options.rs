@@ -161,9 +161,14 @@ pub(crate) struct OutputOption {
     output: Option<PathBuf>,
 }
 
+/// `-` means standard output, as no path does.
+pub(crate) fn unless_a_dash(output: Option<&Path>) -> Option<&Path> {
+    output.filter(|&path| path != Path::new("-"))
+}
+
 impl OutputOption {
     pub(crate) fn path(&self) -> Option<&Path> {
-        self.output.as_deref().filter(|&path| path != Path::new("-"))
+        unless_a_dash(self.output.as_deref())
     }
 }
 

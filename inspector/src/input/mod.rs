@@ -15,4 +15,4 @@ pub(crate) use self::per_type::PerType;
 pub(crate) use self::recordings::Recordings;
 pub(crate) use self::remarks::Remarks;
 pub use self::time::Moment;
-pub(crate) use self::time::{TimeRange, Window};
+pub(crate) use self::time::{TimeRange, Window, hull};

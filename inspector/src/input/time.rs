@@ -166,8 +166,7 @@ impl Misses {
     pub(super) fn add(&mut self, window: Window, chunk: Range<i128>) {
         self.any_met |= window.meets(&chunk);
         self.any_forwards |= window.since < window.until;
-        self.span =
-            Some(self.span.take().map_or(chunk.clone(), |all| all.start.min(chunk.start)..all.end.max(chunk.end)));
+        self.span = Some(hull(self.span.as_ref().unwrap_or(&chunk), &chunk));
     }
 
     pub(super) fn warning(&self) -> Option<String> {
@@ -185,6 +184,11 @@ impl Misses {
             spelled(span.end)
         ))
     }
+}
+
+/// The shortest range that holds both.
+pub(crate) fn hull<T: Ord + Copy>(a: &Range<T>, b: &Range<T>) -> Range<T> {
+    a.start.min(b.start)..a.end.max(b.end)
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use jfrkit_decoder::{Primitive, Type};
 
 use super::types::{LEGACY_SETTINGS, is_built_in, modern_name};
+use crate::jvm::events::JVM;
 
 /// The settings, and the JVM and machine that ran. Variables, properties and processes are not among these, since no
 /// figure depends on them and they hold secrets.
@@ -11,7 +12,7 @@ const DESCRIBING: [&str; 12] = [
     "jdk.ActiveSetting",
     "jdk.CPUInformation",
     "jdk.CPUTimeStampCounter",
-    "jdk.JVMInformation",
+    JVM,
     "jdk.OSInformation",
     "jdk.VirtualizationInformation",
     "datadog.DatadogProfilerConfig",

@@ -7,6 +7,12 @@ use super::types::text;
 /// From this version on, a recording's settings can be given on the command line.
 const SETTINGS_AS_OPTIONS: u32 = 17;
 
+/// Of a text that starts with a version, such as `25.0.1` or `1.8.0_292`.
+#[cfg_attr(not(unix), allow(unreachable_pub))]
+pub fn major_version(version: &str) -> Option<u32> {
+    version.strip_prefix("1.").unwrap_or(version).split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
 /// The major version of a JDK, if it is known. An unknown one is taken to be recent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Jdk(pub(crate) Option<u32>);
@@ -16,8 +22,7 @@ impl Jdk {
     pub(crate) fn of(event: Event<'_>) -> Self {
         let description = text(event, "jvmVersion");
         let version = description.split_once("JRE (").or_else(|| description.split_once("VM (")).map_or("", |it| it.1);
-        let mut numbers = version.strip_prefix("1.").unwrap_or(version).split(|c: char| !c.is_ascii_digit());
-        Self(numbers.next().and_then(|major| major.parse().ok()))
+        Self(major_version(version))
     }
 
     pub(crate) fn is_at_least(self, version: u32) -> bool {

@@ -6,8 +6,6 @@
 //! | CPU samples that found no room | `jdk.CPUTimeSamplesLost` |
 //! | Threads that Datadog's wall sampler passed over | `datadog.WallClockSamplingEpoch` |
 
-use std::ops::Range;
-
 use foldhash::HashMap;
 use jfrkit_decoder::{Event, Type};
 
@@ -17,6 +15,7 @@ use super::run::is_of_our_recorder;
 use super::source::Source;
 use super::throttle::Throttle;
 use super::throws;
+use super::types::exact_span;
 use super::types::{EventThread, modern_name};
 
 const LOST_SAMPLES: &str = "jdk.CPUTimeSamplesLost";
@@ -101,7 +100,7 @@ impl Scaling {
     fn add_lost_samples(&mut self, ty: &Type, part: &Placed<'_>) {
         let mut thread_of = EventThread::new();
         let mut thread = |event: &Event<'_>| thread_of.get(event).as_ref().map(thread_id);
-        let is_in_range = |event: &Event<'_>| part.window().meets(&span_of(event));
+        let is_in_range = |event: &Event<'_>| part.window().meets(&exact_span(*event));
         let mut lost = HashMap::<_, u64>::default();
         for event in part.unfiltered_events(|ty| ty.name() == LOST_SAMPLES).filter(is_in_range) {
             let sum = lost.entry(thread(&event)).or_default();
@@ -131,7 +130,7 @@ impl Scaling {
         let (mut epochs, mut lost) = (Vec::new(), 0_u64);
         for epoch in part.unfiltered_events(|ty| ty.name() == DATADOG_WALL_ROUNDS) {
             let (threads, sampled) = (number(&epoch, "samplePoolSize"), number(&epoch, "numSuccessfulSamples"));
-            let inside = part.window().clip(&span_of(&epoch));
+            let inside = part.window().clip(&exact_span(epoch));
             let rounds = u64::try_from((inside.end - inside.start) / i128::from(period.nanos)).unwrap_or(u64::MAX);
             lost = lost.saturating_add(threads.saturating_sub(sampled).saturating_mul(rounds));
             epochs.extend((sampled > 0).then(|| (epoch.start_ticks(), threads.max(sampled) as f64 / sampled as f64)));
@@ -154,9 +153,4 @@ fn events_of<'p>(ty: &Type, part: &'p Placed<'_>) -> Box<dyn Iterator<Item = Eve
 
 fn number(event: &Event<'_>, field: &str) -> u64 {
     event.get(field).and_then(|number| number.as_u64()).unwrap_or(0)
-}
-
-fn span_of(event: &Event<'_>) -> Range<i128> {
-    let start = event.start_time().unix_nanos().unwrap_or(0);
-    start..start + event.duration().nanos().unwrap_or(0)
 }

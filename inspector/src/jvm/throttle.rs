@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use jfrkit_decoder::Type;
 
 use super::placed::Placed;
+use super::types::exact_span;
 use super::types::modern_name;
 use crate::text::quantity::Quantity;
 
@@ -45,7 +46,7 @@ impl Throttle {
         let mut counts = HashMap::<i128, u64>::default();
         part.count(ty) as f64 >= half_full
             && part.unfiltered_events(|other| other.index() == ty.index()).any(|event| {
-                let end = event.start_time().unix_nanos().unwrap_or(0) + event.duration().nanos().unwrap_or(0);
+                let end = exact_span(event).end;
                 let count = counts.entry(end / self.window).or_default();
                 *count += 1;
                 *count as f64 >= half_full

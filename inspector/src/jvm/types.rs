@@ -39,6 +39,13 @@ pub(crate) fn span(event: Event<'_>) -> Range<i64> {
     start..start.saturating_add(event.duration().nanos().unwrap_or(0).clamp(0, i64::MAX.into()) as i64)
 }
 
+/// As [`span`], for times outside its range, and with a negative duration as it is.
+#[inline]
+pub(crate) fn exact_span(event: Event<'_>) -> Range<i128> {
+    let start = event.start_time().unix_nanos().unwrap_or(0);
+    start..start + event.duration().nanos().unwrap_or(0)
+}
+
 pub(crate) fn text(event: Event<'_>, field: &str) -> String {
     event.get(field).and_then(|text| text.as_str()).unwrap_or_default().into_owned()
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jfrkit_decoder::Unit;
 
 use super::stretches::{Stretches, span_in_range};
+use crate::jvm::events::JVM;
 use crate::jvm::process::process_id;
 use crate::jvm::run::RunId;
 use crate::jvm::throws;
@@ -15,7 +16,7 @@ use crate::text::spell;
 
 /// A label, and the event and field that give it.
 const SETUP: [(&str, &str, &str); 5] = [
-    ("JVM", "jdk.JVMInformation", "jvmVersion"),
+    ("JVM", JVM, "jvmVersion"),
     ("maximum heap size", "jdk.GCHeapConfiguration", "maxSize"),
     ("garbage collector", "jdk.GCConfiguration", "oldCollector"),
     ("number of hardware threads", "jdk.CPUInformation", "hwThreads"),

@@ -14,7 +14,7 @@ pub(crate) mod facts;
 pub(crate) mod process;
 mod secrets;
 pub(crate) mod signal;
-mod stretches;
+pub(crate) mod stretches;
 pub(crate) mod vitals;
 
 use std::hash::Hash;

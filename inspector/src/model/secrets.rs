@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::error::Result;
+use crate::jvm::events::JVM;
 use crate::jvm::types::modern_name;
 use crate::secrets::names_of_secrets;
 use crate::select::{Analysis, Input, Part};
@@ -11,8 +12,8 @@ use crate::select::{Analysis, Input, Part};
 const TEXTS: [(&str, &[&str]); 5] = [
     ("jdk.InitialEnvironmentVariable", &["key", "value"]),
     ("jdk.InitialSystemProperty", &["key", "value"]),
-    ("jdk.JVMInformation", &["jvmArguments"]),
-    ("jdk.JVMInformation", &["javaArguments"]),
+    (JVM, &["jvmArguments"]),
+    (JVM, &["javaArguments"]),
     ("jdk.SystemProcess", &["commandLine"]),
 ];
 

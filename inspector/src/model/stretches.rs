@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::input::Loaded;
+use crate::input::{Loaded, hull};
 
 /// Nanoseconds since the Unix epoch, in order and apart. The chunks of two writers overlap, and count once.
 #[derive(Clone, Debug, Default)]
@@ -37,13 +37,12 @@ impl Stretches {
     }
 }
 
-pub(super) fn hull(a: &Range<i64>, b: &Range<i64>) -> Range<i64> {
-    a.start.min(b.start)..a.end.max(b.end)
-}
-
 /// The part of a chunk that is in the time range.
 pub(super) fn span_in_range(chunk: &Loaded<'_>) -> Range<i64> {
-    let Range { start, end } = chunk.window().clip(&chunk.span());
+    clamped(chunk.window().clip(&chunk.span()))
+}
+
+pub(crate) fn clamped(Range { start, end }: Range<i128>) -> Range<i64> {
     let [start, end] = [start, end].map(|time| time.clamp(i64::MIN.into(), i64::MAX.into()) as i64);
     start..end
 }

@@ -137,9 +137,9 @@ impl<'p> Iterator for Filtered<'p> {
     fn next(&mut self) -> Option<Event<'p>> {
         loop {
             let event = self.checked.next()?;
-            if self.possible.as_ref().is_none_or(|possible| possible.accepts(&event))
-                && self.test.as_mut().is_none_or(|test| test.accepts(event))
+            if self.test.as_mut().is_none_or(|test| test.accepts(event))
                 && self.selection.as_mut().is_none_or(|selection| selection.accepts(event))
+                && self.possible.as_ref().is_none_or(|possible| possible.accepts(&event))
             {
                 return Some(event);
             }

@@ -35,6 +35,7 @@ fn queries_and_views_leave_them_out_and_say_so() {
         on(&recording, "convert --to collapsed --profile lock").fails(3, wait).stdout,
         "a.App.main;a.App.pay;a.Ledger 50000000\n"
     );
+    on(&recording, "query JavaMonitorEnter --where duration<1s").ok();
     on(&recording, "locks").fails(3, wait);
     on(&recording, "report").fails(3, wait).fails(3, load);
 }

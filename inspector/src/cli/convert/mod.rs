@@ -57,7 +57,7 @@ const FORMATS: &[Format] = &[
 
 impl Args {
     pub(crate) fn run(self, context: &mut Context) -> Result<()> {
-        let output = self.output.as_deref().filter(|&output| output != Path::new("-"));
+        let output = crate::options::unless_a_dash(self.output.as_deref());
         let format = self.to.or_else(|| Format::of_file(output?, FORMATS).ok()?).ok_or_else(|| {
             Error::new(
                 "say which format to write, with --to jsonl, csv, parquet, collapsed, tree, flamegraph, pprof, firefox or perfetto",

@@ -20,14 +20,10 @@ use crate::signals::{end_gently, is_interrupted};
 const PAUSES: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(30)];
 const POLL: Duration = Duration::from_millis(20);
 
-/// The major version of the JDK, if the program is `java`. Any other is taken to start a recent one.
-fn version_of(program: &Path) -> u32 {
-    let version = || {
-        let said = String::from_utf8(Command::new(program).arg("-version").output().ok()?.stderr).ok()?;
-        let version = said.split_once("version \"")?.1;
-        version.strip_prefix("1.").unwrap_or(version).split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
-    };
-    program.ends_with("java").then(version).flatten().unwrap_or(u32::MAX)
+/// The major version of the JDK, if the program is `java`.
+fn version_of(program: &Path) -> Option<u32> {
+    let output = program.ends_with("java").then(|| Command::new(program).arg("-version").output())?.ok()?;
+    jfrkit::record::major_version(String::from_utf8_lossy(&output.stderr).split_once("version \"")?.1)
 }
 
 pub(super) fn record(words: &[OsString], lock_owners: bool, path: &Path, context: &mut Context) -> Result<()> {

@@ -97,7 +97,7 @@ fn save(path: &Path, context: &mut Context, record: impl FnOnce(&std::fs::File) 
     // A recording of a live process is as private as the process.
     jfrkit::keep_as_private_as(&scratch.as_file().metadata()?);
     let mut file = scratch.into_file();
-    crate::output::write_to(Some(path).filter(|&path| path != Path::new("-")), |out| {
+    crate::output::write_to(Some(path), |out| {
         record(&file)?;
         std::io::Seek::rewind(&mut file)?;
         let input = context.set_up(jfrkit::Input::new(jfrkit::decoder::Recording::from_reader("the recording", file)));

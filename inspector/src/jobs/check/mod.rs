@@ -34,12 +34,12 @@ pub use self::report::{Judgement, Outcome, Status};
 use self::rules::{Budget, RulesFile};
 use self::scope::FindScopes;
 use crate::error::{Error, Result};
-use crate::files;
 use crate::model::facts::FindFacts;
 use crate::select::Input;
 use crate::select::coverage::{Recorded, Survey};
 use crate::select::plan::Plans;
 use crate::text::pattern::did_you_mean;
+use crate::text_files;
 
 /// The rules of a budgets file, from [`load`](Self::load) or from its text with [`parse`](str::parse).
 #[derive(Clone, Debug)]
@@ -49,7 +49,7 @@ impl FromStr for Budgets {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let file: RulesFile = files::parse_toml(text).map_err(|error| {
+        let file: RulesFile = text_files::parse_toml(text).map_err(|error| {
             let message = error.to_string();
             let hint = if message.contains("expected a sequence") {
                 "\nbegin each budget with [[budget]], in double brackets"
@@ -80,7 +80,7 @@ impl Budgets {
     /// ```
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        files::read_text(path)?.parse().map_err(|error| Error::in_file(path, error))
+        text_files::read_text(path)?.parse().map_err(|error| Error::in_file(path, error))
     }
 
     /// Judges all of `input` as one run, which the report calls `name`.

@@ -118,7 +118,7 @@ impl Diff {
     /// # Ok::<(), jfrkit::Error>(())
     /// ```
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self { config: crate::files::read_toml(path.as_ref())?, ..Self::default() })
+        Ok(Self { config: crate::text_files::read_toml(path.as_ref())?, ..Self::default() })
     }
 
     /// Divides the costs of each run by its number of events of this type, for runs of unequal length.

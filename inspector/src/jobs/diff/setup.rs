@@ -163,10 +163,13 @@ pub(super) fn comparable(kind: Kind, runs: Runs<'_>, report: &mut Comparison) ->
 
     let cut = |profile: &ActivitySet| profile.cut() as f64 / profile.total().samples.max(1) as f64;
     let most_cut = runs.means(|run| cut(profile(run))).into_iter().fold(0.0, f64::max);
-    if most_cut > NOTABLE_LOSS {
+    if let Some(&ActivitySet { cut_by, .. }) = runs.all.iter().map(profile).find(|it| it.cut() > 0)
+        && most_cut > NOTABLE_LOSS
+    {
         report.warnings.push(format!(
-            "{:.0}% of the {noun} stacks were cut short, which can hide a culprit's name; raise the limit with -XX:FlightRecorderOptions:stackdepth=256",
-            most_cut * 100.0
+            "{:.0}% of the {noun} stacks were cut short, which can hide a culprit's name; {}",
+            most_cut * 100.0,
+            cut_by.how_to_keep_deeper_stacks()
         ));
     }
     let lost = |run: &Run| {

@@ -8,14 +8,15 @@ use jfrkit_decoder::raw::{Budget, Trail};
 use jfrkit_decoder::{Event, Field, Object, TimeUnit, Type, Unit, Value};
 
 use crate::error::{Error, ErrorKind, Result};
-use crate::files;
 use crate::jvm::frames::FrameReader;
 use crate::jvm::types::Known;
+use crate::jvm::types::exact_span;
 use crate::jvm::{names, stable_names};
 use crate::select::coverage::Survey;
 use crate::select::{Input, Part};
 use crate::text::pattern::{Patterns, did_you_mean};
 use crate::text::spell::{self, push_java_float, push_json_string, terminal_safe, terminal_safe_line};
+use crate::text_files;
 
 /// More of a diff than this is read by nobody, and fills a build log.
 const MAX_DIFF_LINES: usize = 500;
@@ -131,7 +132,7 @@ impl Snapshot {
     /// space at the end of the file do not count, as editors and Git change them.
     pub fn compare(golden: impl AsRef<Path>, text: &str) -> Result<Option<String>> {
         let lines = |text: &str| text.trim_end().lines().flat_map(|line| [line.trim_end(), "\n"]).collect::<String>();
-        let (expected, found) = (lines(&files::read_text(golden.as_ref())?), lines(text));
+        let (expected, found) = (lines(&text_files::read_text(golden.as_ref())?), lines(text));
         Ok((expected != found).then(|| {
             // Past the deadline the diff is still right, only not the shortest.
             let diff =
@@ -156,8 +157,7 @@ impl Snapshot {
         let mut writer = Writer { options: self, frames: FrameReader::new(), text: Vec::new() };
         let mut events = Texts::new();
         for event in part.events() {
-            let end = || event.start_time().unix_nanos().unwrap_or(0) + event.duration().nanos().unwrap_or(0);
-            let place = self.keeps_order.then(|| (end(), event.offset()));
+            let place = self.keeps_order.then(|| (exact_span(event).end, event.offset()));
             *events.entry((place, writer.event(&event).map_err(|error| error.at(&event))?)).or_default() += 1;
         }
         Ok(events)

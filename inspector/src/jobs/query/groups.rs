@@ -12,9 +12,9 @@ use jfrkit_decoder::Unit;
 use super::column::{Divisor, Measure, Statistic, compare, field_heading, heading};
 use super::{MAX_ROWS, Query, Rows, explain};
 use crate::error::{Error, Result};
-use crate::input::Window;
 use crate::jvm::clock::NANOS_PER_SECOND;
 use crate::model::facts::FindFacts;
+use crate::model::stretches::clamped;
 use crate::output::sheet::{Heading, Sheet};
 use crate::select::Input;
 use crate::select::coverage::{Coverage, Survey, Total};
@@ -64,13 +64,11 @@ pub(super) fn table(query: &Query, input: &mut Input) -> Result<(Sheet, Rows)> {
         None if rows.is_empty() && query.by.is_empty() => rows.push(shape.empty_row(&headings)),
         None => {}
     }
-    let whole = Window::ALL.since..Window::ALL.until;
     let mut headings = shape.divide(&mut rows, headings, |row| {
-        let span = match (query.every, &row[0]) {
-            (Some(length), &Cell::Time(start)) => start..start + i128::from(length),
-            _ => whole.clone(),
-        };
-        overlap(&recorded, &span) as f64 / NANOS_PER_SECOND as f64
+        facts.recorded.seconds_in(&match (query.every, &row[0]) {
+            (Some(length), &Cell::Time(start)) => clamped(start..start + i128::from(length)),
+            _ => i64::MIN..i64::MAX,
+        })
     });
     let mut rows = shape.sorted(rows);
     headings.truncate(shape.keys.len() + shape.shown);
@@ -94,13 +92,6 @@ fn check_rows(rows: usize) -> Result<()> {
         "the query makes more than {MAX_ROWS} rows; group by fields with fewer values, use a longer --every, or narrow \
          it with --where or --since"
     )))
-}
-
-/// How much of `span` lies in the stretches, which are in order.
-fn overlap(stretches: &[Range<i128>], span: &Range<i128>) -> i128 {
-    let reaching = &stretches[stretches.partition_point(|stretch| stretch.end <= span.start)..];
-    let within = reaching.iter().take_while(|stretch| stretch.start < span.end);
-    within.map(|stretch| stretch.end.min(span.end) - stretch.start.max(span.start)).sum()
 }
 
 impl<'q> Shape<'q> {

@@ -90,6 +90,11 @@ impl Attached {
         }
     }
 
+    /// Whether the recorder's threads run. Asking for its recordings would start them.
+    pub(super) fn has_recorded(&self) -> Result<bool> {
+        Ok(self.run("Thread.print")?.contains("\"JFR "))
+    }
+
     pub(super) fn failure(&self, command: &str, cause: &str) -> Error {
         let name = command.split(' ').next().unwrap_or(command);
         Error::new(format!("{name} failed in process {}: {}", self.0.pid, cause.trim()))

@@ -8,6 +8,7 @@ use jfrkit_decoder::Recording;
 
 use super::attach::Attached;
 use super::folder::Folder;
+use super::major_version;
 use crate::error::Result;
 use crate::jvm::options::Jdk;
 use crate::jvm::waits::{is_lock_class, is_semaphore};
@@ -40,9 +41,7 @@ impl Dumper {
     pub fn attach(pid: u32, name: &str, lock_owners: bool) -> Result<Self> {
         let jvm = Attached::to(pid)?;
         let version = jvm.run("VM.version")?;
-        let major = version
-            .rsplit_once("JDK ")
-            .and_then(|(_, it)| it.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok());
+        let major = version.rsplit_once("JDK ").and_then(|(_, it)| major_version(it));
         Ok(Self {
             folder: Folder::make(&jvm.0, name).map_err(|error| jvm.failure("mkdir", &error.to_string()))?,
             insists_on_owners: lock_owners,

@@ -18,3 +18,4 @@ pub use self::dumper::Dumper;
 pub use self::process::{Jvm, jvms};
 pub use self::session::{Record, Session};
 pub use self::settings::{PRIVATE_EVENTS, settings};
+pub use crate::jvm::options::major_version;

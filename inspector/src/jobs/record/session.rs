@@ -36,10 +36,9 @@ impl Record {
     pub fn start(&self, pid: u32, length: Duration) -> Result<Session> {
         let dumper = Dumper::attach(pid, &self.name, self.lock_owners)?;
         let Dumper { jvm, folder, jdk, .. } = &dumper;
-        create_file(&folder.inside, SETTINGS, jvm.0.owner)?
-            .write_all(settings(jdk.0.unwrap_or(u32::MAX)).as_bytes())?;
+        create_file(&folder.inside, SETTINGS, jvm.0.owner)?.write_all(settings(jdk.0).as_bytes())?;
         // The depth holds for all recordings, and can be set only before the first.
-        if !jvm.run("Thread.print")?.contains("\"JFR ") && !jvm.run("VM.command_line")?.contains("stackdepth") {
+        if !jvm.has_recorded()? && !jvm.run("VM.command_line")?.contains("stackdepth") {
             jvm.run(&format!("JFR.configure stackdepth={STACK_DEPTH}"))?;
         }
         let command = format!(
@@ -60,8 +59,7 @@ impl Record {
     /// Writes what the JVM's running recordings hold, with one thread dump of ours.
     pub fn dump(&self, pid: u32, out: impl Write) -> Result<()> {
         let mut dumper = Dumper::attach(pid, &self.name, self.lock_owners)?;
-        // Asking for its recordings would start the recorder's threads.
-        if !dumper.jvm.run("Thread.print")?.contains("\"JFR ") || !dumper.jvm.run("JFR.check")?.contains("(running)") {
+        if !dumper.jvm.has_recorded()? || !dumper.jvm.run("JFR.check")?.contains("(running)") {
             return Err(Error::new(format!("process {pid} has no running recording; leave out --dump to make one")));
         }
         dumper.take()?;
@@ -77,7 +75,7 @@ impl Record {
         outlive();
         let Ok(_folder) = Folder::open(&process, &self.name) else { return Ok(()) };
         let jvm = Attached(process);
-        if jvm.run("Thread.print")?.contains("\"JFR ") {
+        if jvm.has_recorded()? {
             jvm.run(&format!("JFR.stop name={}", self.name))?;
         }
         Ok(())

@@ -44,8 +44,9 @@ const EVENTS: [(RangeInclusive<u32>, &str, &str); 16] = [
     ),
 ];
 
-/// A `.jfc` file for this major version of the JDK.
-pub fn settings(jdk: u32) -> String {
+/// A `.jfc` file for this major version of the JDK. An unknown one is taken to be recent.
+pub fn settings(jdk: Option<u32>) -> String {
+    let jdk = jdk.unwrap_or(u32::MAX);
     let mut xml =
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<configuration version=\"2.0\" label=\"jfrkit\">\n".to_owned();
     for (_, settings, events) in EVENTS.iter().filter(|(jdks, ..)| jdks.contains(&jdk)) {

@@ -5,6 +5,7 @@ use super::finding::Finding;
 use super::words;
 use crate::model::doing::Doing;
 use crate::model::signal::Signal;
+use crate::model::signal::mean;
 use crate::model::vitals::{Bin, Series, Vital};
 use crate::output::page::timeline::{Chart, Line, Scale};
 
@@ -111,12 +112,9 @@ fn spell(scale: &Scale, value: f64) -> String {
 pub(super) fn sparkline(chart: &Chart) -> (String, String) {
     let values = &chart.lines[0].values;
     let width = values.len().min(SPARK_WIDTH);
-    let mean = |column: usize| {
-        let known =
-            Vec::from_iter(values[column * values.len() / width..(column + 1) * values.len() / width].iter().flatten());
-        (!known.is_empty()).then(|| known.iter().copied().sum::<f64>() / known.len() as f64)
-    };
-    let mut columns = Vec::from_iter((0..width).map(mean));
+    let known =
+        |column: usize| values[column * values.len() / width..(column + 1) * values.len() / width].iter().flatten();
+    let mut columns = Vec::from_iter((0..width).map(|column| mean(known(column).copied())));
     // A level holds until it is read again.
     for column in 1..width {
         columns[column] = columns[column].or(columns[column - 1].filter(|_| is_a_level(chart)));

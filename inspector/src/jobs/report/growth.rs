@@ -1,6 +1,7 @@
 //! Finds a level that rises and does not level off.
 
 use super::case::Case;
+use super::words::number;
 use crate::model::signal::{Times, length};
 
 /// A trend needs this many readings, and this many of them must be rises. A single step is something being loaded.
@@ -37,6 +38,15 @@ fn drop_the_last_tooth(readings: &mut Vec<(f64, f64)>) {
 }
 
 impl Growth {
+    pub(super) fn figures_of_bytes(&self) -> [(&'static str, f64); 3] {
+        [("from_bytes", self.from), ("to_bytes", self.to), ("bytes_per_second", self.per_second())]
+    }
+
+    pub(super) fn in_words_for_a_count(&self) -> String {
+        let [from, to, rate] = [self.from, self.to, self.per_second()].map(number);
+        format!("Their number grew from {from} to {to}, by {rate} a second.")
+    }
+
     pub(super) fn amount(&self) -> f64 {
         self.to - self.from
     }

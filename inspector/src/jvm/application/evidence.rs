@@ -6,6 +6,7 @@ use jfrkit_decoder::FieldPath;
 
 use super::well_known::{self, BENCHMARK_GLUE, is_glue, is_launcher, is_platform, is_well_known, owner};
 use crate::input::Loaded;
+use crate::jvm::events::JVM;
 use crate::jvm::process::main_class;
 use crate::jvm::resolve::{Naming, Resolver};
 use crate::jvm::run::is_of_our_recorder;
@@ -101,7 +102,7 @@ impl Evidence {
     /// From all events, whatever the filter says, so that every job takes the same application.
     pub(crate) fn read(part: &Loaded<'_>) -> Self {
         let (mut evidence, schema) = (Evidence::default(), part.chunk().schema());
-        for event in part.unfiltered_events(|ty| modern_name(ty) == "jdk.JVMInformation") {
+        for event in part.unfiltered_events(|ty| modern_name(ty) == JVM) {
             let arguments = event.get("javaArguments").and_then(|arguments| arguments.as_str()).unwrap_or_default();
             evidence.mains.extend(
                 main_class(&arguments).filter(|class| !is_launcher(class)).map(|class| format!("{class}.main")),

@@ -8,10 +8,11 @@ use foldhash::HashMap;
 use super::roster::Roster;
 use super::seconds_of;
 use crate::error::Result;
+use crate::input::hull;
 use crate::jvm::source::{Kind, Source};
 use crate::jvm::stable_names::family_name;
 use crate::model::activity::{Activities, Activity, Collector, MAX_ROUTES, OTHER_ROUTES, Piece, ReadActivities};
-use crate::model::stretches::{Stretches, hull};
+use crate::model::stretches::Stretches;
 use crate::select::{Analysis, Input, Part};
 
 /// Further pools whose names differ only in their numbers are one group, as when each task makes its own.

@@ -10,6 +10,7 @@ use super::live::Liveness;
 use super::read::{Batch, ChunkSamples, Piece};
 use super::{ActivitySet, Amount, Thinner};
 use crate::error::Result;
+use crate::input::hull;
 use crate::jvm::first_allocations::Firsts;
 use crate::jvm::resolve::Naming;
 use crate::jvm::run::{RunId, Writer};
@@ -249,7 +250,7 @@ impl Collector {
                     input.warn(format!("async-profiler sampled `{event}`, so the profile shows that and not CPU time"));
                 }
                 let span = &chunk.span_in_range;
-                set.span = Some(set.span.map_or(span.clone(), |all| all.start.min(span.start)..all.end.max(span.end)));
+                set.span = Some(hull(set.span.as_ref().unwrap_or(span), span));
                 set.cut_by = if batch.samples.iter().any(|it| it.is_cut) { chunk.writer } else { set.cut_by };
                 set.sources.insert(batch.source);
                 if batch.source == Source::Unfreed {

@@ -14,6 +14,9 @@ use crate::jvm::stacks::{FrameId, Renumbering, StackId, Stacks, ThreadId};
 use crate::text::accuracy::Accuracy;
 use crate::text::spell;
 
+/// What sums of squares in floating point can be off by.
+const ROUNDING: f64 = 1.0 + 1e-9;
+
 /// The unit of a weight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -70,7 +73,10 @@ impl Amount {
 
     /// With each sample weighing 1.
     pub(crate) fn counted(self) -> Self {
-        Self { samples: self.samples, weight: self.samples, squares: self.samples as f64, greatest: 1 }
+        // One that thinning kept stands for all its samples at once, and is as uncertain as a single one of that weight.
+        let stands_for_others = self.squares > self.greatest as f64 * self.weight as f64 * ROUNDING;
+        let squares = (self.samples as f64).powi(if stands_for_others { 2 } else { 1 });
+        Self { samples: self.samples, weight: self.samples, squares, greatest: 1 }
     }
 }
 
@@ -215,7 +221,6 @@ impl ActivitySet {
 
     /// Whether each sample stands for the same time, so that their numbers rank stacks as the time does.
     pub(crate) fn weighs_evenly(&self) -> bool {
-        const ROUNDING: f64 = 1.0 + 1e-9;
         let first = self.samples.first().map(|it| it.amount);
         let times = |a: Amount, b: Amount| u128::from(a.weight) * u128::from(b.samples);
         // Periodic samples that were added up had one period. Others were alike if their variance is the least.

@@ -63,3 +63,16 @@ impl RunningThinner {
         self.thinner.keeps(amount)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sample_that_stands_for_others_stays_as_uncertain_when_it_is_counted() {
+        let (mut thinner, mut kept) = (Thinner { step: 200, passed: 195 }, Amount::one(10));
+        assert!(thinner.keeps(&mut kept));
+        assert_eq!((kept.counted().weight, kept.counted().squares), (20, 400.0));
+        assert_eq!([10, 30, 20].map(Amount::one).into_iter().sum::<Amount>().counted().squares, 3.0);
+    }
+}

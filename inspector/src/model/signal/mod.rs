@@ -22,7 +22,7 @@ pub(crate) fn overlap(a: &Span, b: &Span) -> f64 {
     length(&(a.start.max(b.start)..a.end.min(b.end)))
 }
 
-fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+pub(crate) fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
     let (count, sum) = values.fold((0u32, 0.0), |(count, sum), value| (count + 1, sum + value));
     (count > 0).then(|| sum / f64::from(count))
 }

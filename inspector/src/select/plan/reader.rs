@@ -8,7 +8,7 @@ use super::{Cell, CellKind, Select, type_label};
 use crate::jvm::application;
 use crate::jvm::description::describes_the_process;
 use crate::jvm::names::{method_name, without_closures};
-use crate::jvm::types::modern_name;
+use crate::jvm::types::{exact_span, modern_name};
 use crate::select::first_weights::FirstWeights;
 
 /// Keys are remembered in their stored form to save reading them. Where a chunk has more, few of them come again.
@@ -176,7 +176,7 @@ impl<'q> Reader<'q> {
             (Select::Literal(text), _) => Cell::text(text),
             (Select::Run, _) => Cell::Int(names.run.0 as i128, None),
             (Select::Recording, _) => Cell::Text(names.recording.clone()),
-            (Select::EndTime, _) => Cell::Time(end_time(event)),
+            (Select::EndTime, _) => Cell::Time(exact_span(event).end),
             (Select::TypeName, _) => Cell::text(modern_name(event.ty())),
             (Select::TypeLabel, _) => Cell::text(type_label(event.ty())),
             (Select::NameOfId(_), _) => with_id().map_or(Cell::Null, |ty| Cell::text(modern_name(ty))),
@@ -203,11 +203,6 @@ impl<'q> Reader<'q> {
         };
         self.resolve(value, event, names)
     }
-}
-
-#[inline]
-pub(super) fn end_time(event: Event<'_>) -> i128 {
-    event.start_time().unix_nanos().unwrap_or(0) + event.duration().nanos().unwrap_or(0)
 }
 
 /// Numbers the keys of one type's events in one chunk. A key is looked up by its stored form, such as a constant's

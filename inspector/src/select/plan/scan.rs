@@ -6,12 +6,12 @@ use super::aggregate::State;
 use super::condition::Tests;
 use super::names::Names;
 use super::plain::Plain;
-use super::reader::{Keys, Reader, end_time};
+use super::reader::{Keys, Reader};
 use super::select::Select;
 use super::{Aggregate, Groups, Plan, Source};
 use crate::jvm::scaling::Scaling;
 use crate::jvm::throws;
-use crate::jvm::types::is_named;
+use crate::jvm::types::{exact_span, is_named};
 use crate::select::Part;
 
 /// The table of each plan, for this chunk alone.
@@ -108,7 +108,7 @@ impl<'q, 'c> Feed<'q, 'c> {
             let (aggregate, state) = (plan.columns[*column], table.state(row, *column));
             match self.scaling.filter(|_| reader.counts_occurrences()) {
                 Some(scaling) => aggregate.merge(state, State::Count(scaling.occurrences(event))),
-                None => aggregate.add(state, reader.cell(event, names), || end_time(event)),
+                None => aggregate.add(state, reader.cell(event, names), || exact_span(event).end),
             }
         }
         row

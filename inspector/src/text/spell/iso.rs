@@ -134,8 +134,14 @@ pub(crate) fn rfc3339(unix_nanos: i128) -> String {
 /// Appends a duration as Java's `Duration` spells it: `PT0S`, `PT25H1M1.00000001S`, `PT-1M-1.5S`.
 #[inline]
 pub(crate) fn push_java_duration(out: &mut Vec<u8>, span: Timespan) {
+    let without_trailing_zeros = |last_eight: u64| 9 - last_eight.leading_zeros() as usize / 8;
     let nanos = match span.nanos() {
         Some(0) => return out.extend_from_slice(b"PT0S"),
+        Some(nanos @ 1..1_000_000_000) => {
+            out.extend_from_slice(b"PT0");
+            push_fraction(out, nanos as u32, without_trailing_zeros);
+            return out.push(b'S');
+        }
         Some(nanos) => nanos,
         None if span.is_forever() => return out.extend_from_slice(b"PT2562047788015215H30M7.999999999S"),
         None => return out.extend_from_slice(b"PT-2562047788015215H-30M-8S"),
@@ -157,7 +163,7 @@ pub(crate) fn push_java_duration(out: &mut Vec<u8>, span: Timespan) {
     if seconds % 60 != 0 || fraction != 0 {
         push_part(out, seconds % 60);
         if fraction != 0 {
-            push_fraction(out, fraction, |last_eight| 9 - last_eight.leading_zeros() as usize / 8);
+            push_fraction(out, fraction, without_trailing_zeros);
         }
         out.push(b'S');
     }

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::{Fork, Repeat, Score};
 use crate::error::{Error, Result};
-use crate::files;
+use crate::text_files;
 
 /// The folders beside `new` hold earlier results.
 const SAMPLES: &str = "new/sample.json";
@@ -31,7 +31,7 @@ pub(super) fn is_result(file: &Path) -> bool {
 }
 
 fn parse<T: DeserializeOwned>(file: &Path) -> Result<T> {
-    serde_json::from_str(&files::read_text(file)?)
+    serde_json::from_str(&text_files::read_text(file)?)
         .map_err(|error| Error::in_file(file, format!("criterion's results cannot be read: {error}")))
 }
 

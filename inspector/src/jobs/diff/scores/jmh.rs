@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::{Fork, Repeat, Score};
 use crate::error::{Error, Result};
-use crate::files;
+use crate::text_files;
 
 /// A file is JMH's if one of these keys comes within its first bytes. Other JSON beside a recording can be gigabytes.
 const MARKS: [&str; 2] = ["\"jmhVersion\"", "\"warmupIterations\""];
@@ -114,7 +114,7 @@ pub(super) fn read(file: &Path) -> Result<Vec<Score>> {
     if !MARKS.iter().any(|mark| String::from_utf8_lossy(&start).contains(mark)) {
         return Ok(Vec::new());
     }
-    let benchmarks: Vec<Benchmark> = serde_json::from_str(&files::read_text(file)?)
+    let benchmarks: Vec<Benchmark> = serde_json::from_str(&text_files::read_text(file)?)
         .map_err(|error| Error::in_file(file, format!("JMH's results cannot be read: {error}")))?;
     let score = |benchmark: &Benchmark| {
         let (name, folder) = (benchmark.name(), file.parent().unwrap_or(file).to_owned());

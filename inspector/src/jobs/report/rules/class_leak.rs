@@ -5,7 +5,7 @@ use crate::jobs::report::blame::Contrast;
 use crate::jobs::report::case::Case;
 use crate::jobs::report::finding::Finding;
 use crate::jobs::report::growth::Growth;
-use crate::jobs::report::words::{in_first, number};
+use crate::jobs::report::words::in_first;
 use crate::jvm::events::CLASS_COUNTER;
 use crate::model::doing::Doing;
 use crate::model::vitals::Vital;
@@ -47,12 +47,7 @@ fn find(case: &Case) -> Vec<Finding> {
         .during(growth.times.as_ref())
         .growing_for(growth.seconds)
         .explaining_all(if case.is_a_service { &["cpu", "allocation", "exceptions", "lock"] } else { &[] }, &methods)
-        .saying(format!(
-            "Their number grew from {} to {}, by {} a second.",
-            number(growth.from),
-            number(growth.to),
-            number(growth.per_second())
-        ))
+        .saying(growth.in_words_for_a_count())
         .with_figures(&[("from_classes", growth.from), ("to_classes", growth.to), ("per_second", growth.per_second())])
         .blaming(methods, Some(Doing::Allocating))
         .advising(

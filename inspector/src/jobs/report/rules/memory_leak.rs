@@ -141,11 +141,7 @@ fn describe(case: &Case, growth: &Growth) -> Finding {
             (is_guessed && !methods.is_empty())
                 .then_some("No old object has a stack trace, so the methods are only those that allocate enough."),
         )
-        .with_figures(&[
-            ("from_bytes", growth.from),
-            ("to_bytes", growth.to),
-            ("bytes_per_second", growth.per_second()),
-        ])
+        .with_figures(&growth.figures_of_bytes())
         .blaming(methods, Some(if is_guessed { Doing::Allocating } else { Doing::Surviving }))
         .advising(
             match case.coverage.is_of_our_recorder {

@@ -54,11 +54,7 @@ fn describe(case: &Case, title: &str, what: &str, growth: &Growth) -> Finding {
             bytes(growth.to),
             byte_rate(growth.per_second())
         ))
-        .with_figures(&[
-            ("from_bytes", growth.from),
-            ("to_bytes", growth.to),
-            ("bytes_per_second", growth.per_second()),
-        ])
+        .with_figures(&growth.figures_of_bytes())
         .blaming(contrast.methods(&takers), Some(Doing::Allocating))
         .singling_out(&takers)
 }

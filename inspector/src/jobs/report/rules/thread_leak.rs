@@ -8,7 +8,7 @@ use crate::jobs::report::case::Case;
 use crate::jobs::report::finding::Finding;
 use crate::jobs::report::growth::Growth;
 use crate::jobs::report::sighting::{Basis, Duty, Sighting};
-use crate::jobs::report::words::{in_first, number};
+use crate::jobs::report::words::in_first;
 use crate::jvm::events::THREAD_COUNTER;
 use crate::jvm::stable_names::family_name;
 use crate::model::doing::Doing;
@@ -61,12 +61,7 @@ fn find(case: &Case) -> Vec<Finding> {
         .problem_if(!is_a_pool)
         .growing_for(growth.seconds)
         .during(when)
-        .saying(format!(
-            "Their number grew from {} to {}, by {} a second.",
-            number(growth.from),
-            number(growth.to),
-            number(growth.per_second())
-        ))
+        .saying(growth.in_words_for_a_count())
         .saying_any(name)
         .with_figures(&[("from_threads", growth.from), ("to_threads", growth.to), ("per_second", growth.per_second())])
         .blaming(methods, Some(Doing::StartingThread))
