@@ -2,6 +2,7 @@
 """Prints jfrkit's wall time and peak memory on 100 MB, ten times that, one huge chunk, many small ones, and one file.
 
 With --many it does so on recordings with very many hosts, stacks, threads or rows, and on a tenth as many.
+With --outputs it writes each format of text to nowhere, into a pipe and to a file.
 """
 
 import argparse
@@ -9,9 +10,8 @@ import json
 import subprocess
 from pathlib import Path
 
-from race import median_of_three, recording
+from race import SMALL, median_of_three, recording
 
-SMALL = Path(__file__).parent / "../fixtures/recordings/shop-jdk25.jfr"
 JOBS = [
     ("events", "summary IN"),
     ("events", "print IN"),
@@ -28,6 +28,8 @@ JOBS = [
     ("profile", "view hot-methods IN"),
     ("profile", "scrub IN OUT"),
 ]
+FORMATS = ["print", "print --json", "print --xml", "convert --to jsonl", "convert --to csv --events shop.Request"]
+ENDS = ["", "| cat", "> OUT"]
 # What there are many of, how many, the job, and its exit code.
 MANY = [
     ("hosts", 300_000, "scrub --anonymise IN OUT", 0),
@@ -50,6 +52,12 @@ def measure_many(jfrkit: str, folder: Path) -> None:
             print(f"  {count:,} {kind}: {seconds:.2f} s, {memory} MB")
 
 
+def measure_outputs(jfrkit: str, source: Path) -> None:
+    for job in FORMATS:
+        times = (f"{end or 'nowhere'} {median_of_three(jfrkit, f'{job} IN {end}', source)[0]:.2f} s" for end in ENDS)
+        print(f"{job}: {', '.join(times)}")
+
+
 def repeated(source: Path, times: int, folder: Path) -> Path:
     path = folder / f"{source.stem}-{times}-times.jfr"
     if not path.exists():
@@ -65,7 +73,10 @@ def main() -> None:
     parser.add_argument("--jdk", type=Path, required=True, help="the folder that holds JDK 25's bin/")
     parser.add_argument("--data", type=Path, default=Path("target/bench-data"))
     parser.add_argument("--many", action="store_true")
+    parser.add_argument("--outputs", action="store_true")
     args = parser.parse_args()
+    if args.outputs:
+        return measure_outputs(args.jfrkit, recording(args.jdk, args.data, "events", 100))
     if args.many:
         args.data.mkdir(parents=True, exist_ok=True)
         return measure_many(args.jfrkit, args.data)

@@ -62,7 +62,7 @@ def train(command: Path) -> None:
                 words = [{"IN": source, "OUT": Path(folder, "out")}.get(word, word) for word in job.split()]
                 # The counters are not atomic.
                 run = subprocess.run(
-                    [command, *words, "--jobs", "1"], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+                    [command, *words, "--jobs", "1"], check=False, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
                 )
                 if run.returncode not in (0, 1):
                     raise SystemExit(f"`jfrkit {job}` failed: {run.stderr.decode()}")

@@ -15,7 +15,7 @@ const DESCRIPTION: &str = r#"{"full_id": "parse", "directory_name": "parse"}"#;
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let folder = tempfile::tempdir().unwrap();
     let [base, head] = ["base", "head"].map(|side| folder.path().join(side));
-    for (side, text) in [&base, &head].into_iter().zip(bytes.splitn(2, |&byte| byte == 0).cycle()) {
+    for (side, text) in [&base, &head].into_iter().zip(bytes.split(|&byte| byte == 0).cycle()) {
         let criterions = side.join("parse/new");
         fs::create_dir_all(&criterions).unwrap();
         match text.first() {

@@ -90,3 +90,20 @@ fn move_into(joined: &Path, files: &[PathBuf]) -> io::Result<File> {
     }
     Ok(out)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_join_that_stops_halfway_leaves_all_chunks_to_be_read() {
+        let (folder, whole) =
+            (tempfile::tempdir().unwrap(), fs::read(jfrkit_fixtures::recording("shop-jdk25.jfr")).unwrap());
+        let files = ["0.jfr", "1.jfr", "2.jfr"].map(|name| folder.path().join(name));
+        files.iter().for_each(|file| fs::write(file, &whole).unwrap());
+        let chunks = || jfrkit_decoder::Recording::open(folder.path()).unwrap().chunks().flatten().count();
+        let before = chunks();
+        move_into(&files[0].with_extension(JOINED_EXTENSION), &files[..2]).unwrap();
+        assert_eq!((chunks(), folder.path().read_dir().unwrap().count()), (before, 2));
+    }
+}

@@ -147,20 +147,3 @@ fn reserve_in(folder: &Path) -> Option<File> {
     let mut file = File::create(&path).ok()?;
     fs::remove_file(path).and_then(|()| file.write_all(&vec![u8::MAX; RESERVE_BYTES])).ok().map(|()| file)
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_join_that_stops_halfway_leaves_all_chunks_to_be_read() {
-        let (folder, whole) =
-            (tempfile::tempdir().unwrap(), fs::read(jfrkit_fixtures::recording("shop-jdk25.jfr")).unwrap());
-        let files = ["0.jfr", "1.jfr", "2.jfr"].map(|name| folder.path().join(name));
-        files.iter().for_each(|file| fs::write(file, &whole).unwrap());
-        let chunks = || jfrkit_decoder::Recording::open(folder.path()).unwrap().chunks().flatten().count();
-        let before = chunks();
-        move_into(&files[0].with_extension(JOINED_EXTENSION), &files[..2]).unwrap();
-        assert_eq!((chunks(), folder.path().read_dir().unwrap().count()), (before, 2));
-    }
-}
