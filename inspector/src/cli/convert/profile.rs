@@ -88,6 +88,10 @@ impl Options {
     }
 
     pub(super) fn write(&self, format: Format, input: &mut Input, out: &mut (dyn Write + Send)) -> Result<()> {
+        if format == Format::FlameGraph {
+            // It needs the most memory after the reading.
+            crate::allocator::give_back_large_blocks();
+        }
         let mut export = self.profile.map(Kind::from).into_iter().fold(Export::new(format), Export::kind);
         export = match self.weight.as_deref() {
             Some("samples" | "count") => export.weight(profile::Weight::Samples),

@@ -70,7 +70,7 @@ impl Serialize for Number {
 
 impl Graph {
     /// `frames_of` gives the frames of a path, from the root. With `blames` it is a comparison.
-    pub(crate) fn new<Key: Copy, Frames: DoubleEndedIterator<Item = FrameId>>(
+    pub(crate) fn new<Key: Copy, Frames: Iterator<Item = FrameId>>(
         label: String,
         mut note: String,
         unit: Unit,
@@ -80,11 +80,11 @@ impl Graph {
         blames: Option<Vec<Blame>>,
     ) -> Self {
         let ranking = Ranking::new(frames, is_application);
-        let reader = PathReader { ranking: &ranking, frames_of };
+        let reader = PathReader { ranking: &ranking, frames_of: &frames_of };
         if let Some(share) = reader.sort_and_fit(&mut paths, MAX_BOXES) {
             note += &format!(" · callers below {:.4}% are left out, as {GAP}", share * 100.0);
         }
-        let (tree, tips) = ranking.tree(paths.iter().map(|path| reader.frames(path)));
+        let (tree, tips) = ranking.tree(reader.stacks(&paths));
         let by_box = |value: fn(&Path<Key>) -> f64| {
             let mut sums = vec![Number(0.0); tree.boxes()];
             paths.iter().zip(&tips).for_each(|(path, &tip)| sums[tip].0 += value(path));

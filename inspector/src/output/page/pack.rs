@@ -78,7 +78,7 @@ pub(super) fn pack(
             let wanted = (samples.len() as f64 * MARGIN / excess) as usize;
             thin(&mut samples, slots, wanted.saturating_sub(slots).max(FEWEST_SAMPLES / 2));
         } else {
-            let deepest = stacks(&samples).map(Iterator::count).max().unwrap_or(0);
+            let deepest = samples.iter().map(|sample| sample.frames.len()).max().unwrap_or(0);
             shorten(&mut samples, *depth_limit.insert((deepest / 2).max(LEAST_DEPTH)), ranking.gap);
         }
     };
@@ -89,8 +89,8 @@ pub(super) fn pack(
     Ok(Packed { text, remarks: thinned.into_iter().chain(shortened).collect() })
 }
 
-fn stacks(samples: &[TimedSample]) -> impl Iterator<Item: Iterator<Item = FrameId>> {
-    samples.iter().map(|sample| sample.frames.iter().copied())
+fn stacks(samples: &[TimedSample]) -> impl Iterator<Item: FnOnce(&mut Vec<FrameId>)> {
+    samples.iter().map(|sample| |frames: &mut Vec<_>| frames.extend_from_slice(&sample.frames))
 }
 
 fn sort(samples: &mut [TimedSample]) {

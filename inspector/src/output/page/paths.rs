@@ -22,65 +22,64 @@ impl<Key> Path<Key> {
 }
 
 /// Reads the frames of paths where they are kept, since a copy of them would take the most memory of all.
-pub(super) struct PathReader<'r, FramesOf> {
+pub(super) struct PathReader<'r, Key, Frames> {
     pub(super) ranking: &'r Ranking<'r>,
     /// From the root.
-    pub(super) frames_of: FramesOf,
+    pub(super) frames_of: &'r dyn Fn(Key) -> Frames,
 }
 
 /// A path among those that are sorted.
 struct Place {
     /// The number of frames that it shares with the one before.
     shared: u32,
-    /// The depth of the first of the frames that it [keeps](PathReader::last_frames) in any case.
+    /// The depth of the first of the frames that it [keeps](PathReader::kept_from) in any case.
     kept_from: u32,
 }
 
-impl<FramesOf> PathReader<'_, FramesOf> {
-    /// With their ranks for ids.
-    pub(super) fn frames<Key: Copy, Frames: DoubleEndedIterator<Item = FrameId>>(
-        &self,
-        path: &Path<Key>,
-    ) -> impl Iterator<Item = FrameId>
-    where
-        FramesOf: Fn(Key) -> Frames,
-    {
-        let ranked = || (self.frames_of)(path.key).map(|frame| self.ranking.rank(frame));
-        let after_gap = path.gap.map(|_| self.last_frames(ranked())).unwrap_or_default();
-        let rest = path.gap.map(|_| self.ranking.gap).into_iter().chain(after_gap.into_iter().flatten());
-        ranked().take(path.gap.map_or(usize::MAX, |depth| depth as usize)).chain(rest)
+impl<Key: Copy, Frames: Iterator<Item = FrameId>> PathReader<'_, Key, Frames> {
+    /// Puts a path's frames into `frames`, with their ranks for ids.
+    fn read(&self, path: &Path<Key>, frames: &mut Vec<FrameId>) {
+        frames.clear();
+        (self.frames_of)(path.key).for_each(|frame| frames.push(self.ranking.rank(frame)));
+        if let Some(depth) = path.gap {
+            frames.splice(depth as usize..self.kept_from(frames), [self.ranking.gap]);
+        }
+    }
+
+    pub(super) fn stacks(&self, paths: &[Path<Key>]) -> impl Iterator<Item: FnOnce(&mut Vec<FrameId>)> {
+        paths.iter().map(move |path| move |frames: &mut Vec<_>| self.read(path, frames))
     }
 
     /// A path keeps its last method and its class, so that the own cost of each stays exact.
-    fn last_frames(&self, mut ranked: impl DoubleEndedIterator<Item = FrameId>) -> [Option<FrameId>; 2] {
-        let last = ranked.next_back();
-        [last.filter(|&last| self.ranking.is_label(last)).and_then(|_| ranked.next_back()), last]
+    fn kept_from(&self, frames: &[FrameId]) -> usize {
+        let has_class = frames.last().is_some_and(|&last| self.ranking.is_label(last));
+        frames.len().saturating_sub(1 + usize::from(has_class))
     }
 
     /// Gives the share of the total below which boxes had to be left out, if any.
-    pub(super) fn sort_and_fit<Key: Copy, Frames: DoubleEndedIterator<Item = FrameId>>(
-        &self,
-        paths: &mut [Path<Key>],
-        max_boxes: usize,
-    ) -> Option<f64>
-    where
-        FramesOf: Fn(Key) -> Frames,
-    {
-        let (total, mut share) = (width(paths), None);
+    pub(super) fn sort_and_fit(&self, paths: &mut [Path<Key>], max_boxes: usize) -> Option<f64> {
+        let (total, mut share, mut one, mut other) = (width(paths), None, Vec::new(), Vec::new());
         loop {
-            paths.sort_by(|a, b| self.frames(a).cmp(self.frames(b)));
+            paths.sort_by(|a, b| {
+                self.read(a, &mut one);
+                self.read(b, &mut other);
+                one.cmp(&other)
+            });
             let (mut boxes, mut places) = (1, Vec::with_capacity(paths.len()));
-            with_shared_lengths(paths.iter().map(|path| self.frames(path)), |shared, stack| {
-                let kept = self.last_frames(stack.iter().copied()).iter().flatten().count();
-                places.push(Place { shared: shared as u32, kept_from: (stack.len() - kept) as u32 });
+            with_shared_lengths(self.stacks(paths), |shared, stack| {
+                places.push(Place { shared: shared as u32, kept_from: self.kept_from(stack) as u32 });
                 boxes += stack.len() - shared;
             });
             if boxes <= max_boxes || share >= Some(1.0) {
                 return share;
             }
-            let next = share.map_or(FIRST_SHARE_LEFT_OUT, |share| 2.0 * share);
-            leave_out_thin_boxes(paths, &places, next * total);
-            share = Some(next);
+            // Sorting and counting again is in vain until a share leaves something out.
+            while share < Some(1.0) {
+                let next = *share.insert(share.map_or(FIRST_SHARE_LEFT_OUT, |share| 2.0 * share));
+                if leave_out_thin_boxes(paths, &places, next * total) {
+                    break;
+                }
+            }
         }
     }
 }
@@ -89,8 +88,9 @@ fn width<Key>(paths: &[Path<Key>]) -> f64 {
     f64::max(paths.iter().map(|path| path.value).sum(), paths.iter().map(|path| path.before).sum())
 }
 
-fn leave_out_thin_boxes<Key>(paths: &mut [Path<Key>], places: &[Place], least: f64) {
-    let mut pending = vec![(0, paths, places)];
+/// Whether there were any.
+fn leave_out_thin_boxes<Key>(paths: &mut [Path<Key>], places: &[Place], least: f64) -> bool {
+    let (mut pending, mut has_any) = (vec![(0, paths, places)], false);
     while let Some((depth, mut paths, places)) = pending.pop() {
         for places in places.chunk_by(|_, next| next.shared > depth) {
             let callee = paths.split_off_mut(..places.len()).unwrap_or_default();
@@ -100,10 +100,13 @@ fn leave_out_thin_boxes<Key>(paths: &mut [Path<Key>], places: &[Place], least: f
                 continue;
             }
             for (path, _) in callee.iter_mut().zip(places).filter(|(_, place)| depth < place.kept_from) {
-                path.gap = Some(path.gap.map_or(depth, |gap| gap.min(depth)));
+                if path.gap.is_none_or(|gap| depth < gap) {
+                    (path.gap, has_any) = (Some(depth), true);
+                }
             }
         }
     }
+    has_any
 }
 
 #[cfg(test)]
@@ -117,12 +120,17 @@ mod tests {
         let frames = (0..200).map(|at| Frame { origin: Origin::Method, ..Frame::label(&format!("m{at:03}")) });
         let ranking = Ranking::new(&frames.collect(), &|_| false);
         let reader =
-            PathReader { ranking: &ranking, frames_of: |ids: [usize; 4]| ids.map(FrameId::from_index).into_iter() };
+            PathReader { ranking: &ranking, frames_of: &|ids: [usize; 4]| ids.map(FrameId::from_index).into_iter() };
+        let frames = |path: &Path<_>| {
+            let mut frames = Vec::new();
+            reader.read(path, &mut frames);
+            frames
+        };
         let mut paths = Vec::from_iter((100..200).map(|caller| Path::new([0, caller, 4, 5], 1.0, 0.0)));
         paths.push(Path::new([0, 1, 2, 3], 900.0, 0.0));
         assert!(reader.sort_and_fit(&mut paths, 10).is_some_and(|share| share < 0.003));
-        assert!(reader.frames(&paths[0]).eq([0, 1, 2, 3].map(FrameId::from_index)));
+        assert_eq!(frames(&paths[0]), [0, 1, 2, 3].map(FrameId::from_index));
         let shortened = [FrameId::from_index(0), ranking.gap, FrameId::from_index(5)];
-        assert!(paths[1..].iter().all(|path| reader.frames(path).eq(shortened)));
+        assert!(paths[1..].iter().all(|path| frames(path) == shortened));
     }
 }

@@ -65,7 +65,7 @@ impl<'a> Ranking<'a> {
     }
 
     /// The tree of stacks that are ranked and sorted, and the box in which each ends.
-    pub(super) fn tree(&self, stacks: impl Iterator<Item: Iterator<Item = FrameId>>) -> (Tree, Vec<usize>) {
+    pub(super) fn tree(&self, stacks: impl Iterator<Item: FnOnce(&mut Vec<FrameId>)>) -> (Tree, Vec<usize>) {
         let mut tree =
             Tree { names: vec!["all".to_owned()], colours: vec![LABEL_COLOUR], depths: vec![0], frames: vec![0] };
         let mut positions = self.frames.map(|_| None);
@@ -98,22 +98,23 @@ impl<'a> Ranking<'a> {
 }
 
 /// The size of the tree that sorted stacks would make.
-pub(super) fn count_boxes(stacks: impl Iterator<Item: Iterator<Item = FrameId>>) -> usize {
+pub(super) fn count_boxes(stacks: impl Iterator<Item: FnOnce(&mut Vec<FrameId>)>) -> usize {
     let mut boxes = 1;
     with_shared_lengths(stacks, |shared, stack| boxes += stack.len() - shared);
     boxes
 }
 
-/// Visits each stack, with the number of frames at its start that the one before it has too.
+/// Visits each stack, with the number of frames at its start that the one before it has too. Here and above, a stack is
+/// given as a function that puts its frames into an empty list.
 pub(super) fn with_shared_lengths(
-    stacks: impl Iterator<Item: Iterator<Item = FrameId>>,
+    stacks: impl Iterator<Item: FnOnce(&mut Vec<FrameId>)>,
     mut visit: impl FnMut(usize, &[FrameId]),
 ) {
     let (mut before, mut stack) = (Vec::new(), Vec::new());
-    for frames in stacks {
+    for push_frames in stacks {
         std::mem::swap(&mut before, &mut stack);
         stack.clear();
-        frames.for_each(|frame| stack.push(frame));
+        push_frames(&mut stack);
         visit(before.iter().zip(&stack).take_while(|(a, b)| a == b).count(), &stack);
     }
 }
