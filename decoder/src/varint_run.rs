@@ -3,6 +3,11 @@
 
 use jfrkit_format_spec::wire::varint;
 
+#[cfg(not(target_arch = "x86_64"))]
+use self::high_bits_by_words as high_bits;
+#[cfg(target_arch = "x86_64")]
+use self::x86::high_bits;
+
 pub(crate) const BLOCK: usize = 64;
 
 /// The bytes taken by the first `count` varints, or `None` if there are fewer.
@@ -14,8 +19,7 @@ pub(crate) fn length(bytes: &[u8], count: usize) -> Option<usize> {
 /// The fields of an event mostly lie within 16 bytes, and do not repay a call into the vector code.
 #[inline(always)]
 fn within_two_words(bytes: &[u8], count: usize) -> Option<usize> {
-    let ([first, second], 1..=8) = (bytes.first_chunk::<16>()?.as_chunks().0, count) else { return None };
-    let ends = last_bytes(high_bits_of_word(first) | high_bits_of_word(second) << 8);
+    let ends = last_bytes(high_bits(bytes.first_chunk::<16>().filter(|_| (1..=8).contains(&count))?));
     let end = select_by_clearing(ends, count - 1) as usize;
     (end < 16).then_some(end + 1)
 }
@@ -56,21 +60,33 @@ fn by_blocks(
     high_bits: impl Fn(&[u8; BLOCK]) -> u64,
     select: impl Fn(u64, usize) -> u32,
 ) -> Option<usize> {
-    // Invariant: `position` is the start of a varint.
-    let mut position = 0;
+    // The last `open` bytes before `position` start a varint. Blocks lie end to end wherever they can, so that the CPU need
+    // not wait for one block to know where the next is.
+    let (mut position, mut open) = (0, 0);
     while count > 0
         && let Some(block) = bytes[position..].first_chunk()
     {
         crate::prefetch::ahead_of(bytes, position);
-        let ends = last_bytes(high_bits(block));
+        let high = high_bits(block);
+        if open + high.trailing_ones() as usize >= varint::MAX_LEN && open > 0 {
+            std::hint::cold_path();
+            position -= std::mem::take(&mut open);
+            continue;
+        }
+        let ends = last_bytes(high);
         let found = ends.count_ones() as usize;
         if found >= count {
             return Some(position + select(ends, count - 1) as usize + 1);
         }
         count -= found;
-        position += BLOCK - ends.leading_zeros() as usize;
+        (position, open) = (position + BLOCK, ends.leading_zeros() as usize);
+        if ends != !high {
+            // What follows a varint of nine bytes has not been looked at.
+            std::hint::cold_path();
+            position -= std::mem::take(&mut open);
+        }
     }
-    one_by_one(bytes, position, count)
+    one_by_one(bytes, position - open, count)
 }
 
 /// Marks the last byte of each varint, up to the first one whose ninth byte has its high bit set. Never zero.
@@ -99,10 +115,7 @@ fn high_bits_by_words<const N: usize>(block: &[u8; N]) -> u64 {
 /// Bit 7 of each byte, unless the block may have a varint of nine bytes, whose last is not marked by that bit.
 #[inline(always)]
 pub(crate) fn high_bits_unless_long<const N: usize>(block: &[u8; N]) -> Option<u64> {
-    #[cfg(target_arch = "x86_64")]
-    let high = x86::high_bits(block);
-    #[cfg(not(target_arch = "x86_64"))]
-    let high = high_bits_by_words(block);
+    let high = high_bits(block);
     let two = high & (high >> 1);
     let four = two & (two >> 2);
     (four & (four >> 4) == 0).then_some(high)

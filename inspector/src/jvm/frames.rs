@@ -1,36 +1,40 @@
 //! Reads the frames of a stored stack trace.
 
+use std::sync::Arc;
+
 use jfrkit_decoder::raw::{Meaning, Stored};
 use jfrkit_decoder::{Array, Chunk, FieldPath, Object};
 
-use super::names;
+use super::names::{self, Method};
 use super::stacks::{Frame, Origin};
 
 /// Makes the frame of a stored method, without a line.
-pub(crate) struct MethodReader([FieldPath; 4]);
+pub(crate) struct MethodReader {
+    texts: [FieldPath; 3],
+    hidden: FieldPath,
+}
 
 impl Default for MethodReader {
     fn default() -> Self {
-        Self(["type.name", "name", "descriptor", "hidden"].map(FieldPath::new))
+        Self { texts: Method::PATHS.map(FieldPath::new), hidden: FieldPath::new("hidden") }
     }
 }
 
 impl MethodReader {
-    pub(crate) fn frame(&mut self, method: Option<Object<'_>>) -> Frame {
-        let [class, name, descriptor, hidden] = self.0.each_mut().map(|path| path.get(method?));
-        let [class, name, descriptor] =
-            [class, name, descriptor].map(|text| text.and_then(|text| text.as_str()).unwrap_or_default());
-        let origin = match &*descriptor {
+    pub(crate) fn frame(&mut self, stored: Option<Object<'_>>, with_signature: bool) -> Frame {
+        let method = Method::from_values(self.texts.each_mut().map(|path| path.get(stored?)));
+        let origin = match method.descriptor.as_deref().unwrap_or_default() {
             names::KERNEL_DESCRIPTOR => Origin::Kernel,
-            _ if names::is_native(&class, &descriptor) => Origin::Native,
-            _ if hidden.and_then(|hidden| hidden.as_bool()) == Some(true) => Origin::Hidden,
+            descriptor if names::is_native(method.class.as_deref().unwrap_or_default(), descriptor) => Origin::Native,
+            _ if stored.and_then(|it| self.hidden.get(it)?.as_bool()) == Some(true) => Origin::Hidden,
             _ => Origin::Method,
         };
+        let has_signature = with_signature && stored.is_some();
         Frame {
-            name: names::without_closures(&names::qualified_name(&class, &name, &descriptor)).into(),
+            name: names::without_closures(&method.qualified_name()).into(),
             line: 0,
             origin,
-            signature: None,
+            signature: has_signature.then(|| Arc::new((method.signature().into(), method.overload()))),
         }
     }
 }

@@ -4,18 +4,18 @@ use std::borrow::Cow;
 use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
-use jfrkit_decoder::Object;
+use jfrkit_decoder::{Object, Value};
 
 /// A stored class name as source code spells it: `java/lang/String` is `java.lang.String`, and `[[I` is `int[][]`.
 pub(crate) fn type_name(stored: &str) -> String {
     match descriptor_types(stored).next() {
-        Some(array) if stored.starts_with('[') => array,
+        Some((element, dimensions @ 1..)) => element.replace('/', ".") + &"[]".repeat(dimensions),
         _ => stored.replace('/', "."),
     }
 }
 
-/// The types in a descriptor such as `I[Ljava/lang/String;`.
-fn descriptor_types(mut rest: &str) -> impl Iterator<Item = String> {
+/// The types in a descriptor such as `I[Ljava/lang/String;`: the stored name of each, and its dimensions.
+fn descriptor_types(mut rest: &str) -> impl Iterator<Item = (&str, usize)> {
     std::iter::from_fn(move || {
         let element = rest.trim_start_matches('[');
         let dimensions = rest.len() - element.len();
@@ -38,15 +38,19 @@ fn descriptor_types(mut rest: &str) -> impl Iterator<Item = String> {
             'Z' => "boolean",
             _ => "<unknown-descriptor-type>",
         };
-        Some(name.replace('/', ".") + &"[]".repeat(dimensions))
+        Some((name, dimensions))
     })
 }
 
 /// The parameters of a method descriptor without their packages: `int, String[]`.
 pub(crate) fn parameters(descriptor: &str) -> String {
     let inside = descriptor.strip_prefix('(').and_then(|rest| rest.rsplit_once(')')).map_or("", |(inside, _)| inside);
-    let short = |name: String| name.rsplit_once('.').map_or(name.clone(), |(_, short)| short.to_owned());
-    descriptor_types(inside).map(short).collect::<Vec<_>>().join(", ")
+    let mut text = String::with_capacity(inside.len());
+    for (place, (name, dimensions)) in descriptor_types(inside).enumerate() {
+        text.extend([if place > 0 { ", " } else { "" }, name.rsplit(['/', '.']).next().unwrap_or(name)]);
+        text.extend(std::iter::repeat_n("[]", dimensions));
+    }
+    text
 }
 
 /// The name of a `java.lang.Class` value.
@@ -54,25 +58,56 @@ pub(crate) fn class_name(class: &Object<'_>) -> Option<String> {
     Some(type_name(&class.get("name")?.as_str()?))
 }
 
-/// A method value as the JDK prints it: `java.util.List.add(int, Object)`.
-pub(crate) fn printed_signature(method: &Object<'_>) -> String {
-    let text = |path| method.get(path).and_then(|value| value.as_str()).unwrap_or(Cow::Borrowed("null"));
-    format!("{}.{}({})", text("type.name").replace('/', "."), text("name"), parameters(&text("descriptor")))
+/// The texts of a method value, as they are stored.
+pub(crate) struct Method<'a> {
+    pub(super) class: Option<Cow<'a, str>>,
+    name: Option<Cow<'a, str>>,
+    pub(super) descriptor: Option<Cow<'a, str>>,
 }
 
-/// As [`printed_signature`], except that a native function without a library is its symbol, and not `.pow()`, and
-/// that a Rust closure goes [by its function](without_closures).
-pub(crate) fn method_signature(method: &Object<'_>) -> String {
-    let has_class = method.get("type.name").and_then(|class| class.as_str()).is_none_or(|class| !class.is_empty());
-    match (has_class, method_name(Some(method))) {
-        (true, name) if without_closures(&name) == name => printed_signature(method),
-        (_, name) => without_closures(&name).to_owned(),
+impl<'a> Method<'a> {
+    pub(super) const PATHS: [&'static str; 3] = ["type.name", "name", "descriptor"];
+
+    pub(crate) fn of(method: Option<&Object<'a>>) -> Self {
+        Self::from_values(Self::PATHS.map(|path| method?.get(path)))
     }
-}
 
-/// Tells apart methods whose signatures are spelled alike.
-pub(crate) fn overload(method: &Object<'_>) -> u64 {
-    FixedState::default().hash_one(method.get("descriptor").and_then(|descriptor| descriptor.as_str()))
+    /// The values are those at [`PATHS`](Self::PATHS).
+    pub(super) fn from_values(values: [Option<Value<'a>>; 3]) -> Self {
+        let [class, name, descriptor] = values.map(|value| value?.as_str());
+        Self { class, name, descriptor }
+    }
+
+    fn texts_or<'s>(&'s self, missing: &'s str) -> [&'s str; 3] {
+        [&self.class, &self.name, &self.descriptor].map(|text| text.as_deref().unwrap_or(missing))
+    }
+
+    /// `java.util.List.add`.
+    pub(super) fn qualified_name(&self) -> String {
+        let [class, name, descriptor] = self.texts_or("");
+        qualified_name(class, name, descriptor)
+    }
+
+    /// As the JDK prints it: `java.util.List.add(int, Object)`.
+    pub(crate) fn printed_signature(&self) -> String {
+        let [class, name, descriptor] = self.texts_or("null");
+        [&class.replace('/', "."), ".", name, "(", &parameters(descriptor), ")"].concat()
+    }
+
+    /// As [`printed_signature`](Self::printed_signature), except that a native function without a library is its symbol,
+    /// and not `.pow()`, and that a Rust closure goes [by its function](without_closures).
+    pub(crate) fn signature(&self) -> String {
+        let name = self.qualified_name();
+        match without_closures(&name) {
+            whole if whole == name && self.class.as_deref() != Some("") => self.printed_signature(),
+            function => function.to_owned(),
+        }
+    }
+
+    /// Tells apart methods whose signatures are spelled alike.
+    pub(crate) fn overload(&self) -> u64 {
+        FixedState::default().hash_one(&self.descriptor)
+    }
 }
 
 /// The Java name of a thread value or, for a thread that has none, the operating system's.
@@ -114,8 +149,7 @@ pub(crate) fn is_native(class: &str, descriptor: &str) -> bool {
 
 /// A method value as `java.util.List.add`.
 pub(crate) fn method_name(method: Option<&Object<'_>>) -> String {
-    let text = |path| method.and_then(|method| method.get(path)?.as_str()).unwrap_or_default();
-    qualified_name(&text("type.name"), &text("name"), &text("descriptor"))
+    Method::of(method).qualified_name()
 }
 
 /// Native code goes by its symbol alone, without the library that profilers put in the place of its class.

@@ -1,7 +1,6 @@
 //! Turns a chunk's stack traces, classes and threads into frames, reading each constant once.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use foldhash::HashMap;
 use jfrkit_decoder::{Chunk, Object, Value};
@@ -194,15 +193,13 @@ impl<'c> Resolver<'c> {
         if let Some(&known) = self.methods.get(&(identity(method), line)) {
             return known;
         }
-        let frame = self.method_reader.frame(method);
+        let frame = self.method_reader.frame(method, self.naming.signatures);
         let name = if self.naming.normalise {
             self.naming.stable(stable_names::frame_name(&frame.name)).into()
         } else {
             frame.name
         };
-        let signature = method.filter(|_| self.naming.signatures);
-        let signature = signature.map(|it| Arc::new((names::method_signature(&it).into(), names::overload(&it))));
-        let id = self.out.frames.push(Frame { name, line, signature, ..frame });
+        let id = self.out.frames.push(Frame { name, line, ..frame });
         self.methods.insert((identity(method), line), id);
         id
     }

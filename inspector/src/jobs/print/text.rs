@@ -237,7 +237,7 @@ impl Writer {
             Some(Known::ThreadGroup) => out.name(&object, trail, || format!("\"{}\"", text(&object, "name"))),
             Some(Known::Class) => out.name(&object, trail, || class(&object)),
             Some(Known::ClassLoader) => out.name(&object, trail, || self.class_loader(&object)),
-            Some(Known::Method) => out.name(&object, trail, || names::printed_signature(&object)),
+            Some(Known::Method) => out.name(&object, trail, || names::Method::of(Some(&object)).printed_signature()),
             Some(Known::StackFrame) => frame(object, trail, out),
             Some(Known::StackTrace) => self.stack_trace(object, level, trail, out),
             Some(Known::OldObject) => old_object(object, None, level, trail, out),
@@ -331,7 +331,7 @@ fn class(class: &Object<'_>) -> String {
 
 fn frame(frame: Object<'_>, trail: &Trail<'_>, out: &mut Out<'_>) -> Result<()> {
     match out.paths.method.get(frame).and_then(|method| method.as_object()) {
-        Some(method) => out.name(&method, trail, || names::printed_signature(&method))?,
+        Some(method) => out.name(&method, trail, || names::Method::of(Some(&method)).printed_signature())?,
         None => out.push("N/A"),
     }
     if let Some(line @ 0..) = out.paths.line.get(frame).and_then(|line| line.as_i64()) {

@@ -35,6 +35,8 @@ const TIME_STEPS: i64 = 200;
 /// give, and at least [`KEPT_OF_A_CHUNK`].
 const KEPT_PER_SECOND: u64 = 320;
 const KEPT_OF_A_CHUNK: u64 = 2500;
+/// Stack traces lie all over a chunk, so each is asked for this much earlier than it is read.
+const GROUPS_AHEAD: usize = 8;
 
 /// The samples of one source in one chunk.
 pub(super) struct Batch {
@@ -219,7 +221,9 @@ impl<'q> ReadActivities<'q> {
                 let period = period(source);
                 let of_source = || groups.iter().filter(|it| it.source == source);
                 let addresses = of_source().filter(|_| source == Source::Unfreed).map(|it| it.address).collect();
+                let mut ahead = of_source().skip(GROUPS_AHEAD);
                 let samples = of_source().map(|group| {
+                    part.chunk().prefetch(identity(ahead.next().and_then(|group| group.trace)));
                     let mut activity = group.resolve(&mut resolver, &names, period);
                     let nanos = group.nanos_of_a_period(period).filter(|_| kind == Some(Kind::Wall)).unwrap_or(0);
                     activity.amount.weight =

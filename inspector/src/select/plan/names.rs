@@ -120,7 +120,8 @@ impl Names {
             }
             Some(Known::Class) => names::class_name(&object).map_or(Cell::Null, |name| Cell::Class(name.into())),
             Some(Known::Method) => {
-                Cell::Method(names::method_signature(&object).into(), names::overload(&object) as i64)
+                let method = names::Method::of(Some(&object));
+                Cell::Method(method.signature().into(), method.overload() as i64)
             }
             Some(Known::ClassLoader | Known::OldObject) => {
                 class_of(object).map_or(Cell::Null, |name| Cell::Class(name.into()))

@@ -148,7 +148,7 @@ impl<'q> Reader<'q> {
             Select::Frame(mut test) => first(&mut test),
             Select::Site | Select::Application => {
                 let application = names.application.as_deref()?;
-                let own = first(&mut |method| application.holds(&names.methods.frame(Some(*method))));
+                let own = first(&mut |method| application.holds(&names.methods.frame(Some(*method), false)));
                 let takes_a_library = own.is_none() && matches!(self.select, Select::Application);
                 if takes_a_library { names.stacks.methods(stack).find(application::is_outside_the_jdk) } else { own }
             }
