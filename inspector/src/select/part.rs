@@ -139,7 +139,10 @@ impl<'p> Iterator for Filtered<'p> {
             let event = self.checked.next()?;
             if self.test.as_mut().is_none_or(|test| test.accepts(event))
                 && self.selection.as_mut().is_none_or(|selection| selection.accepts(event))
-                && self.possible.as_ref().is_none_or(|possible| possible.accepts(&event))
+                && self.possible.as_ref().is_none_or(
+                    #[inline(always)]
+                    |possible| possible.accepts(&event),
+                )
             {
                 return Some(event);
             }

@@ -66,6 +66,28 @@ fn groups_are_measured_sorted_and_cut() {
 }
 
 #[test]
+fn unusual_events_among_thousands_count_once() {
+    // A long key, a negative number and a duration that is not available each leave the quick path.
+    let routes = ["/a", "/bb", "/a/route/that/is/too/long/to/be/looked/up/as/it/is"];
+    let bytes = |number: i64| if number % 7 == 0 { -number } else { number };
+    let duration = |number: i64| Some(number).filter(|number| number % 11 != 0);
+    let made = (0..2000).fold(service(), |made, number| {
+        made.events("a.Request", 1, "a.Shop.main", |fields| {
+            fields.int(duration(number).unwrap_or(i64::MIN)).text(routes[number as usize % 3]).int(bytes(number))
+        })
+    });
+    let query = "query Request --by route --show count,sum(bytes),p50(duration) --format csv";
+    let table = on(&made.build(), query).ok();
+    for (first, route) in (0..).zip(routes) {
+        let numbers = Vec::from_iter((first..2000).step_by(3));
+        let durations = Vec::from_iter(numbers.iter().filter_map(|&it| duration(it)));
+        let (sum, median) = (numbers.iter().map(|&it| bytes(it)).sum::<i64>(), durations[(durations.len() - 1) / 2]);
+        let row = format!("{route},{},{sum},{median}", numbers.len());
+        assert!(table.lines().any(|line| line == row), "{row} is not in {table}");
+    }
+}
+
+#[test]
 fn intervals_include_the_empty_ones() {
     let times =
         |query| rows(query).replace("2023-11-14T22:13:", "").replace(".000000000Z", "").replace("00000000Z", "");

@@ -117,8 +117,12 @@ impl<'q, 'c> Tests<'q, 'c> {
         Self(conditions.iter().map(|condition| condition.any_of.iter().map(test).collect()).collect())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn accept(&mut self, event: Event<'c>, names: &mut Names) -> bool {
+        self.0.is_empty() || self.all_accept(event, names)
+    }
+
+    fn all_accept(&mut self, event: Event<'c>, names: &mut Names) -> bool {
         self.0.iter_mut().all(|any_of| any_of.iter_mut().any(|test| test.accepts(event, names)))
     }
 }

@@ -4,12 +4,17 @@
 const EXACT_VALUES: usize = 1 << 18;
 /// Beyond that, values are rounded up to this many bits, which is within 0.013%.
 const SIGNIFICANT_BITS: u32 = 13;
+/// Fewer values are not worth an allocation of their own.
+const VALUES_OF_A_PIECE: usize = 64;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Distribution {
     /// Ascending distinct values, each with its count.
     runs: Vec<(f64, u64)>,
     unsorted: Vec<f64>,
+    /// More unsorted values, as merging brought them. One growing vector would touch twice the memory.
+    pieces: Vec<Box<[f64]>>,
+    values_in_pieces: usize,
     rounded: bool,
 }
 
@@ -28,14 +33,27 @@ impl Distribution {
             self.runs.extend(other.runs);
             self.settle();
         }
-        self.unsorted.extend(other.unsorted);
-        if self.unsorted.len() >= EXACT_VALUES {
+        self.values_in_pieces += other.values_in_pieces;
+        self.pieces.extend(other.pieces);
+        if other.unsorted.len() >= VALUES_OF_A_PIECE {
+            self.values_in_pieces += other.unsorted.len();
+            self.pieces.push(other.unsorted.into());
+        } else {
+            self.unsorted.extend(other.unsorted);
+        }
+        if self.unsorted.len() + self.values_in_pieces >= EXACT_VALUES {
             self.settle();
         }
     }
 
+    fn join_pieces(&mut self) {
+        self.unsorted.reserve_exact(std::mem::take(&mut self.values_in_pieces));
+        self.pieces.drain(..).for_each(|piece| self.unsorted.extend_from_slice(&piece));
+    }
+
     /// Sorts what has been added. [`nearest_rank`](Self::nearest_rank) needs this first.
     pub(crate) fn settle(&mut self) {
+        self.join_pieces();
         self.unsorted.sort_unstable_by(f64::total_cmp);
         self.runs.extend(self.unsorted.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as u64)));
         self.unsorted.clear();
@@ -76,6 +94,7 @@ impl Distribution {
 
     /// The same for one that has not been settled. Finding one value is much quicker than sorting all.
     pub(super) fn into_nearest_rank(mut self, percent: f64) -> Option<f64> {
+        self.join_pieces();
         if self.runs.is_empty() && !self.unsorted.is_empty() {
             let count = self.unsorted.len() as u64;
             let place = rank_of(percent, count).clamp(1, count) as usize - 1;
@@ -127,6 +146,20 @@ mod tests {
         assert_eq!(selected, ranks);
         assert_eq!(of([10, 20, 30, 40]).into_interpolated(50.0), Some(25.0));
         assert_eq!(of([]).nearest_rank(50.0), None);
+    }
+
+    #[test]
+    fn merged_pieces_of_any_size_all_count() {
+        let unsettled = |values: std::ops::Range<u32>| Distribution {
+            unsorted: values.map(f64::from).collect(),
+            ..Distribution::default()
+        };
+        let (mut all, mut later) = (unsettled(1..10), unsettled(10..20));
+        later.merge(unsettled(20..500));
+        all.merge(later);
+        all.merge(unsettled(500..1001));
+        assert_eq!([1.0, 25.0, 99.0].map(|it| all.clone().into_nearest_rank(it).unwrap()), [10.0, 250.0, 990.0]);
+        assert_eq!(all.into_interpolated(50.0), Some(500.5));
     }
 
     #[test]

@@ -1,10 +1,11 @@
-//! The usual query, statistics of whole numbers by at most one field, read in one walk over an event's bytes.
+//! The usual query, statistics of whole numbers by at most one field, for a batch of events at a time.
 //!
-//! It only adds to rows that the general path has begun, and leaves to that path whatever is unusual. The numbers are
-//! added in batches, since the rows lie all over memory, and a tight loop waits for many of them at once.
+//! Within an event, each field's place depends on the one before. So a field is read for all events of the batch before the
+//! next is, and the CPU can work on many at once. It only adds to rows that the general path has begun, and leaves to that
+//! path whatever is unusual.
 
 use foldhash::HashMap;
-use jfrkit_decoder::raw::{Meaning, Slot, Stored};
+use jfrkit_decoder::raw::{Cursor, Meaning, Slot, Stored};
 use jfrkit_decoder::{Chunk, Event, Type, Unit};
 
 use super::aggregate::State;
@@ -13,10 +14,11 @@ use super::{Aggregate, Cell, Groups, Select};
 
 /// A stored key of up to this many bytes is looked up as it is. It tells its own length, so padding is unambiguous.
 const KEY_BYTES: usize = 32;
-const BATCH_EVENTS: usize = 4096;
+/// So few that a batch stays in the CPU's nearest caches.
+const BATCH_EVENTS: usize = 512;
 
 /// In two halves, which hash more quickly than bytes do.
-pub(super) type StoredKey = (u128, u128);
+type StoredKey = (u128, u128);
 
 enum Step {
     SkipVarints(usize),
@@ -35,23 +37,36 @@ struct Input {
     kind: Cell,
 }
 
-pub(super) struct Plain {
+/// An event of the batch.
+struct Waiting {
+    offset: usize,
+    /// Of the next field to be read.
+    position: usize,
+    /// Not if its key is long, or a number may mean "not available".
+    is_usual: bool,
+}
+
+pub(super) struct Plain<'c> {
+    chunk: &'c Chunk,
     steps: Vec<Step>,
     inputs: Vec<Input>,
     rows: HashMap<StoredKey, usize>,
-    /// The row of each event of the batch, and `width` numbers for each, in nanoseconds where they are durations.
-    batch_rows: Vec<usize>,
+    batch: Vec<Waiting>,
+    /// One for each event of the batch.
+    keys: Vec<StoredKey>,
+    /// The same. `None` if the general path has taken it.
+    batch_rows: Vec<Option<u32>>,
+    /// The first number of each event, then the second of each, and so on. Durations are in nanoseconds.
     numbers: Vec<i64>,
-    width: usize,
 }
 
-impl Plain {
+impl<'c> Plain<'c> {
     /// `inputs` are columns, each with what fills it.
     pub(super) fn new(
         keys: &[Select<'_>],
         inputs: &[(usize, Select<'_>)],
         columns: &[Aggregate],
-        chunk: &Chunk,
+        chunk: &'c Chunk,
         ty: &Type,
     ) -> Option<Self> {
         let slots = &chunk.layouts().types[ty.index()].slots;
@@ -108,38 +123,94 @@ impl Plain {
             };
             Input { column, aggregate: columns[column], place: read.iter().position(|&at| Some(at) == field), kind }
         };
-        let (inputs, (rows, batch_rows, numbers)) =
-            (inputs.iter().zip(&fields).map(input).collect(), Default::default());
-        Some(Self { steps, inputs, rows, batch_rows, numbers, width: read.len() })
+        let inputs = inputs.iter().zip(&fields).map(input).collect();
+        let (rows, batch, keys, batch_rows, numbers) = Default::default();
+        Some(Self { chunk, steps, inputs, rows, batch, keys, batch_rows, numbers })
     }
 
-    /// Takes the event if it can. If not, the error has the key for which its row is to be [learnt](Self::learn), if any.
+    /// True if the batch is now full, and to be [flushed](Self::flush).
     #[inline(always)]
-    pub(super) fn add(&mut self, event: Event<'_>, table: &mut Groups) -> Result<(), Option<StoredKey>> {
-        let key = self.read(event);
-        let Some(&row) = key.as_ref().and_then(|key| self.rows.get(key)) else {
-            self.numbers.truncate(self.batch_rows.len() * self.width);
-            return Err(key);
-        };
-        self.batch_rows.push(row);
-        if self.batch_rows.len() == BATCH_EVENTS {
-            self.flush(table);
-        }
-        Ok(())
+    pub(super) fn add(&mut self, event: Event<'_>) -> bool {
+        self.batch.push(Waiting {
+            offset: event.offset(),
+            position: event.object().cursor().position(),
+            is_usual: true,
+        });
+        self.batch.len() == BATCH_EVENTS
     }
 
-    pub(super) fn learn(&mut self, key: StoredKey, row: usize) {
-        if self.rows.len() < MOST_KNOWN_KEYS {
-            self.rows.insert(key, row);
-        }
-    }
-
+    /// `add_in_general` gives the row to which it has added the event.
     #[inline(never)]
-    pub(super) fn flush(&mut self, table: &mut Groups) {
+    pub(super) fn flush(
+        &mut self,
+        table: &mut Groups,
+        mut add_in_general: impl FnMut(Event<'c>, &mut Groups) -> usize,
+    ) {
+        self.read();
+        self.batch_rows.clear();
+        for (event, key) in self.batch.iter().zip(&self.keys) {
+            let known = self.rows.get(key).filter(|_| event.is_usual).map(|&row| row as u32);
+            self.batch_rows.push(known);
+            if known.is_none()
+                && let Some(row) = Event::at(self.chunk, event.offset).map(|event| add_in_general(event, table))
+                && event.is_usual
+                && self.rows.len() < MOST_KNOWN_KEYS
+            {
+                self.rows.insert(*key, row);
+            }
+        }
+        self.add_to_rows(table);
+        self.batch.clear();
+    }
+
+    fn read(&mut self) {
+        let (bytes, layouts, clock) = (self.chunk.bytes(), &**self.chunk.layouts(), *self.chunk.clock());
+        let Self { batch, keys, numbers, .. } = self;
+        keys.resize(batch.len(), (0, 0));
+        numbers.clear();
+        for step in &self.steps {
+            match *step {
+                Step::SkipVarints(count) => {
+                    batch.iter_mut().for_each(|event| event.advance(bytes, |cursor| cursor.skip_varints(count)));
+                }
+                Step::Skip(slot) => {
+                    batch.iter_mut().for_each(|event| event.advance(bytes, |cursor| layouts.skip_slot(slot, cursor)));
+                }
+                Step::Key(slot) => {
+                    for (event, key) in batch.iter_mut().zip(&mut *keys) {
+                        let start = event.position;
+                        event.advance(bytes, |cursor| layouts.skip_slot(slot, cursor));
+                        let stored = bytes.get(start..).and_then(|rest| padded(rest, event.position - start));
+                        event.is_usual &= stored.is_some();
+                        *key = stored.unwrap_or_default();
+                    }
+                }
+                Step::Number { bits, unsigned, meaning } => {
+                    // All that stands for "not available" or "forever" is at the ends of the range.
+                    let limit = (1 << (bits - u8::from(!unsigned)).min(63)) - 1;
+                    numbers.extend(batch.iter_mut().map(|event| {
+                        let stored = event.advance(bytes, Cursor::varint_of_any_length);
+                        let number = match meaning {
+                            _ if stored >= limit => None,
+                            Meaning::Timespan(unit) => {
+                                clock.timespan(stored as i64, unit).nanos().and_then(|nanos| nanos.try_into().ok())
+                            }
+                            _ => Some(stored as i64),
+                        };
+                        event.is_usual &= number.is_some();
+                        number.unwrap_or(0)
+                    }));
+                }
+            }
+        }
+    }
+
+    fn add_to_rows(&self, table: &mut Groups) {
         for Input { column, aggregate, place, kind } in &self.inputs {
-            for (event, &row) in self.batch_rows.iter().enumerate() {
-                let number = place.map_or(1, |place| self.numbers[event * self.width + place]);
-                match table.state(row, *column) {
+            for (event, row) in self.batch_rows.iter().enumerate() {
+                let Some(row) = *row else { continue };
+                let number = place.map_or(1, |place| self.numbers[place * self.batch.len() + event]);
+                match table.state(row as usize, *column) {
                     State::Count(count) => *count += 1,
                     State::Total(Cell::Int(sum, _) | Cell::Span(sum), count) => {
                         (*sum, *count) = (sum.saturating_add(number.into()), *count + 1);
@@ -156,39 +227,16 @@ impl Plain {
                 }
             }
         }
-        self.batch_rows.clear();
-        self.numbers.clear();
     }
+}
 
-    /// Reads the numbers, and gives the key. `None` for a long key, and for a number that may mean "not available".
+impl Waiting {
     #[inline(always)]
-    fn read(&mut self, event: Event<'_>) -> Option<StoredKey> {
-        let (chunk, mut cursor) = (event.object().chunk(), event.object().cursor());
-        let mut key = (0, 0);
-        for step in &self.steps {
-            match *step {
-                Step::SkipVarints(count) => cursor.skip_varints(count),
-                Step::Skip(slot) => chunk.layouts().skip_slot(slot, &mut cursor),
-                Step::Key(slot) => {
-                    let start = cursor.position();
-                    chunk.layouts().skip_slot(slot, &mut cursor);
-                    key = padded(chunk.bytes().get(start..)?, cursor.position() - start)?;
-                }
-                Step::Number { bits, unsigned, meaning } => {
-                    // All that stands for "not available" or "forever" is at the ends of the range.
-                    let stored = Some(cursor.varint_of_any_length())
-                        .filter(|&stored| stored < (1 << (bits - u8::from(!unsigned)).min(63)) - 1)?;
-                    let number = match meaning {
-                        Meaning::Timespan(unit) => {
-                            chunk.clock().timespan(stored as i64, unit).nanos()?.try_into().ok()?
-                        }
-                        _ => stored as i64,
-                    };
-                    self.numbers.push(number);
-                }
-            }
-        }
-        Some(key)
+    fn advance<'b, T>(&mut self, bytes: &'b [u8], read: impl FnOnce(&mut Cursor<'b>) -> T) -> T {
+        let mut cursor = Cursor::new(bytes, self.position);
+        let value = read(&mut cursor);
+        self.position = cursor.position();
+        value
     }
 }
 

@@ -35,8 +35,8 @@ pub(crate) fn scan(plans: &[Plan<'_>], part: &Part<'_>) -> Vec<Groups> {
             feed.add(event, &plans[feed.plan], &mut tables[feed.plan], &mut names);
         }
     }
-    for feed in feeds.into_iter().flatten().flatten() {
-        feed.plain.into_iter().for_each(|mut plain| plain.flush(&mut tables[feed.plan]));
+    for mut feed in feeds.into_iter().flatten().flatten() {
+        feed.flush(&plans[feed.plan], &mut tables[feed.plan], &mut names);
     }
     tables
 }
@@ -49,12 +49,17 @@ fn counts_throwables(source: &Source<'_>) -> bool {
 struct Feed<'q, 'c> {
     plan: usize,
     tests: Tests<'q, 'c>,
+    plain: Option<Plain<'c>>,
+    general: General<'q, 'c>,
+    skips_second_accounts: bool,
+}
+
+/// The path that can add any event to any table.
+struct General<'q, 'c> {
     keys: Keys<'q, 'c>,
     inputs: Vec<(usize, Reader<'q>)>,
-    plain: Option<Plain>,
     /// Set if some events stand for more than themselves.
     scaling: Option<&'c Scaling>,
-    skips_second_accounts: bool,
 }
 
 impl<'q, 'c> Feed<'q, 'c> {
@@ -74,11 +79,10 @@ impl<'q, 'c> Feed<'q, 'c> {
         let is_as_stored = scaling.is_none() && !keys.amends() && !inputs.iter().any(|(_, reader)| reader.amends());
         Self {
             plan,
-            plain: plain.filter(|_| is_as_stored && !whole.row_per_event),
+            // With several sources, a batch would change the order in which rows are met.
+            plain: plain.filter(|_| is_as_stored && !whole.row_per_event && whole.sources.len() == 1),
             tests: Tests::new(&source.conditions, schema, ty),
-            keys,
-            inputs,
-            scaling,
+            general: General { keys, inputs, scaling },
             skips_second_accounts: counts_throwables(source) && is_named(ty, throws::EXCEPTION),
         }
     }
@@ -90,16 +94,24 @@ impl<'q, 'c> Feed<'q, 'c> {
         {
             return;
         }
-        let Err(stored_key) = self.plain.as_mut().map_or(Err(None), |plain| plain.add(event, table)) else { return };
-        let row = self.add_in_general(event, plan, table, names);
-        if let (Some(plain), Some(key)) = (&mut self.plain, stored_key) {
-            plain.learn(key, row);
+        match self.plain.as_mut().map(|plain| plain.add(event)) {
+            Some(true) => self.flush(plan, table, names),
+            Some(false) => {}
+            None => _ = self.general.add(event, plan, table, names),
         }
     }
 
+    fn flush(&mut self, plan: &Plan<'_>, table: &mut Groups, names: &mut Names) {
+        if let Some(plain) = &mut self.plain {
+            plain.flush(table, |event, table| self.general.add(event, plan, table, names));
+        }
+    }
+}
+
+impl<'c> General<'_, 'c> {
     /// Gives the row.
     #[inline(never)]
-    fn add_in_general(&mut self, event: Event<'c>, plan: &Plan<'_>, table: &mut Groups, names: &mut Names) -> usize {
+    fn add(&mut self, event: Event<'c>, plan: &Plan<'_>, table: &mut Groups, names: &mut Names) -> usize {
         let row = match plan.row_per_event {
             true => table.row(plan, &mut []),
             false => self.keys.get(event, names, |mut key| table.row(plan, &mut key)),
