@@ -12,6 +12,7 @@ import random
 import subprocess
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -101,8 +102,10 @@ def main() -> int:
     parser.add_argument("--draws", type=int, default=200, help="sets of unchanged runs; each case gets a quarter")
     args = parser.parse_args()
     missed = 0
-    for folder in args.folders:
-        for label, hits, least, most in rates(args.jfrkit, folder, args.draws):
+    with ThreadPoolExecutor() as pool:
+        by_folder = pool.map(lambda folder: list(rates(args.jfrkit, folder, args.draws)), args.folders)
+    for folder, its_rates in zip(args.folders, by_folder, strict=True):
+        for label, hits, least, most in its_rates:
             rate = sum(hits) / len(hits)
             is_met = least <= rate <= most
             missed += not is_met
