@@ -34,10 +34,7 @@ def build_wheel(folder: Path, for_old_glibc: bool, with_profile: bool) -> Path:
         # Without it, Windows needs Visual C++'s runtime.
         os.environ["RUSTFLAGS"] = "-C target-feature=+crt-static"
     if with_profile and (merger := training.find_merger()):
-        # zig cannot link the counters. Functions have the same names in both builds if both name their target.
-        target = ["--target", subprocess.check_output(["rustc", "--print", "host-tuple"], text=True).strip()]
-        profile = training.profile(merger, folder, own + target)
-        return wheel_backend.build(folder, options + target, [f"-Cprofile-use={profile}"])
+        return training.build_wheel(merger, folder, options)
     if with_profile:
         print("This Rust has no llvm-tools, so the command is built without a profile.", file=sys.stderr)
     return wheel_backend.build(folder, options)

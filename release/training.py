@@ -1,6 +1,8 @@
 """Builds the command with counters and runs it on our own small recordings, so that the compiler learns what is hot."""
 
 import gzip
+import json
+import re
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -12,6 +14,7 @@ RECORDINGS = wheel_backend.ROOT / "fixtures/recordings"
 # So many copies of the events make the work on them outweigh that of starting.
 COPIES_OF_REQUESTS = 10_000
 COPIES_OF_A_PROFILE = 200
+HOTTEST_FUNCTIONS = 200
 FOR_ANY = [
     "print IN",
     "print --json IN",
@@ -68,9 +71,30 @@ def train(command: Path) -> None:
                     raise SystemExit(f"`jfrkit {job}` failed: {run.stderr.decode()}")
 
 
-def profile(merger: Path, folder: Path, options: Sequence[str]) -> Path:
-    """`options` are maturin's."""
-    counts, merged = folder / "counts", folder / "jfrkit.profdata"
-    train(wheel_backend.build_command(folder, options, [f"-Cprofile-generate={counts}"]))
-    subprocess.run([merger, "merge", "-o", merged, counts], check=True)
-    return merged
+def check_that_it_applied(merger: Path, profile: Path) -> None:
+    """The compiler says nothing when a profile has other names for the functions than the build has."""
+    counted = subprocess.check_output([merger, "show", f"--topn={HOTTEST_FUNCTIONS}", profile])
+    names = re.findall(rb"_ZN6jfrkit[\w$.]+", counted)
+    workspace = subprocess.check_output(
+        ["cargo", "metadata", "--no-deps", "--format-version=1"], cwd=wheel_backend.ROOT
+    )
+    # The command is stripped of names, and its library is not.
+    libraries = Path(json.loads(workspace)["target_directory"]).glob("*/release/deps/libjfrkit-*.rlib")
+    built_since = [it.read_bytes() for it in libraries if it.stat().st_mtime > profile.stat().st_mtime]
+    if not any(name in library for library in built_since for name in names):
+        raise SystemExit("the build has none of the profile's hottest functions, so it did not use the profile")
+
+
+def build_wheel(merger: Path, folder: Path, options: Sequence[str]) -> Path:
+    """`options` are maturin's. Both builds get them, since they go into the names of functions."""
+    counts, profile = folder / "counts", folder / "jfrkit.profdata"
+    # With a target named, build scripts get no counters.
+    options = [*options, "--target", subprocess.check_output(["rustc", "--print", "host-tuple"], text=True).strip()]
+    # zig cannot link the counters.
+    linker = ["-Clinker=cc"] if "--zig" in options else []
+    unaudited = [*options, "--auditwheel", "skip"]
+    train(wheel_backend.build_command(folder, unaudited, [f"-Cprofile-generate={counts}", *linker]))
+    subprocess.run([merger, "merge", "-o", profile, counts], check=True)
+    wheel = wheel_backend.build(folder, options, [f"-Cprofile-use={profile}"])
+    check_that_it_applied(merger, profile)
+    return wheel
