@@ -115,6 +115,10 @@ pub(super) fn with_shared_lengths(
         std::mem::swap(&mut before, &mut stack);
         stack.clear();
         push_frames(&mut stack);
-        visit(before.iter().zip(&stack).take_while(|(a, b)| a == b).count(), &stack);
+        visit(shared_length(&before, &stack), &stack);
     }
+}
+
+pub(super) fn shared_length(one: &[FrameId], other: &[FrameId]) -> usize {
+    one.iter().zip(other).take_while(|(a, b)| a == b).count()
 }
